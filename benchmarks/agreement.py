@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 import phisical_core as pc
-from phisical_core.structure.reading import find_structures
+from phisical_core.reading import find_structures
 from phisical_core.verdicts.categories import CATEGORIES, UNSCORED, categorise
 
 # cctbx crashes in a process that has loaded gemmi.

@@ -11,7 +11,7 @@ from pathlib import Path
 import gemmi
 from timing import ROOT, against_peer, duration, median, row
 
-from phisical_core.structure.reading import read_structure
+from phisical_core.reading import read_structure
 
 PHISICAL = Path(sys.executable).with_name("phisical")
 LARGE = 100_000  # atoms

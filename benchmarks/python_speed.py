@@ -10,11 +10,11 @@ from timing import ROOT, against_floor, against_peer, duration, median, row
 
 import phisical_core as pc
 from phisical_core.chemistry import TERMS
-from phisical_core.density.query import parse_query
-from phisical_core.density.scoring import score_residues
+from phisical_core.mixtures.query import parse_query
+from phisical_core.mixtures.scoring import score_residues
+from phisical_core.reading import read_structure
 from phisical_core.reports.formats import render
 from phisical_core.structure.angles import measure
-from phisical_core.structure.reading import read_structure
 
 ROWS = 100_000
 

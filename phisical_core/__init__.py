@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .density.model import Model
-    from .density.scoring import score
-    from .density.store import load_model, load_models
     from .errors import PhisicalError
+    from .mixtures.model import Model
+    from .mixtures.scoring import score
+    from .mixtures.store import load_model, load_models
+    from .result import Result, check
     from .structure.atoms import Atoms
-    from .verdicts.result import Result, check
 
 __version__ = "1.0.0"
 __all__ = ["Atoms", "Model", "PhisicalError", "Result", "check", "load_model", "load_models", "score"]
@@ -17,13 +17,13 @@ __all__ = ["Atoms", "Model", "PhisicalError", "Result", "check", "load_model", "
 # Imported on first use, so that a viewer starts no slower, and the command line can set BLAS up before NumPy loads.
 _HOMES = {
     "Atoms": ".structure.atoms",
-    "Model": ".density.model",
+    "Model": ".mixtures.model",
     "PhisicalError": ".errors",
-    "Result": ".verdicts.result",
-    "check": ".verdicts.result",
-    "load_model": ".density.store",
-    "load_models": ".density.store",
-    "score": ".density.scoring",
+    "Result": ".result",
+    "check": ".result",
+    "load_model": ".mixtures.store",
+    "load_models": ".mixtures.store",
+    "score": ".mixtures.scoring",
 }
 
 

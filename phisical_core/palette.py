@@ -16,7 +16,7 @@ CATEGORY_COLORS = dict(zip(CATEGORIES, ("#e8390e", "#ffc933", "#8fb4d9", "#65666
 # The continuous scale passes through the categories' colours. Bits beyond its ends get the colour of the end.
 SCALE = {-8.0: "#a3123a", -4.0: "#e8390e", -2.0: "#ff9a1f", 0.0: "#f7e6a1", 2.0: "#b5cde3", 4.0: "#6f9fd0"}
 MARKER_COLOR = "#a64dff"
-# In Å, by `Verdicts.flips`: a flip across the outlier line gets the stronger marker.
+# In Å, by `Verdicts.borderline`: a flip across the outlier line gets the stronger marker.
 MARKER_RADII = np.array([0.0, 0.5, 0.95])
 GHOST_COLOR = "#2ee6b8"
 GHOST_RADIUS = 0.14

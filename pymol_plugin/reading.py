@@ -21,14 +21,14 @@ def read_atoms(name: str, states: Sequence[int]) -> Reading:
     atoms: list = []
     labels: dict[tuple, int] = {}
     # `iterate` costs by the expression, so the labels that atoms share are numbered as they come.
-    expression = "add((name, alt, rank, index, number((state, segi, chain, resv, resi, resn), size())))"
+    expression = "add((name, alt, protons, q, b, rank, index, number((state, segi, chain, resv, resi, resn), size())))"
     space = {"add": atoms.extend, "number": labels.setdefault, "size": labels.__len__}
     for state in states:
         cmd.iterate_state(state, f"%{name}", expression, space=space)
     found = [each for state in states if (each := cmd.get_coords(f"%{name}", state)) is not None]
     xyz = np.concatenate(found) if found else np.empty((0, 3), np.float32)
 
-    rank, index, residue = (np.array(atoms[field::5], np.intp) for field in (2, 3, 4))
+    rank, index, residue = (np.array(atoms[field::8], np.intp) for field in (5, 6, 7))
     model, segment, chain, number, resi, resn = zip(*labels, strict=True) if labels else [()] * 6
     icode = ["" if text[-1:].isdigit() else text[-1:] for text in resi]
     residues = Residues(
@@ -36,5 +36,16 @@ def read_atoms(name: str, states: Sequence[int]) -> Reading:
         np.array(icode, str), as_names(resn),
     )  # fmt: skip
     order = np.lexsort((rank, residues.model[residue]))
-    names, altlocs = as_names(atoms[0::5]), np.array(atoms[1::5], "U1")
-    return Reading(Atoms(names[order], altlocs[order], xyz[order], residue[order], residues), index[order], order)
+    names, altlocs = as_names(atoms[0::8]), np.array(atoms[1::8], "U1")
+    element, occupancy, b_factor = (np.array(atoms[field::8], np.float32)[order] for field in (2, 3, 4))
+    table = Atoms(
+        names[order],
+        altlocs[order],
+        xyz[order],
+        residue[order],
+        residues,
+        element.clip(0).astype(np.uint8),
+        occupancy,
+        b_factor,
+    )
+    return Reading(table, index[order], order)

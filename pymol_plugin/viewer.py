@@ -11,7 +11,7 @@ from phisical_core.errors import PhisicalError
 from phisical_core.palette import legend_text, parse_mode
 from phisical_core.reports.formats import save_results
 from phisical_core.reports.text import brief, describe, report_text
-from phisical_core.verdicts.result import Result
+from phisical_core.result import Result
 from phisical_core.viewer.inspector import Inspector
 from phisical_core.viewer.markup import SELECTIONS
 from phisical_core.viewer.protocol import Molecule, Target

@@ -9,7 +9,7 @@ import pytest
 import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS
 from phisical_core.cli.train import message_table
-from phisical_core.density.store import SHIPPED
+from phisical_core.mixtures.store import SHIPPED
 
 from support.places import ROOT
 

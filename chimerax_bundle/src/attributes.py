@@ -9,7 +9,7 @@ from chimerax.core import commands
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from phisical_core.verdicts.result import Result
+    from phisical_core.result import Result
 
 PREFIX = "phisical_"
 _NOTE = PREFIX + "style"

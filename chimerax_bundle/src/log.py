@@ -4,8 +4,8 @@ import re
 from html import escape
 
 from phisical_core.reports.tables import html_table, shares_table
-from phisical_core.reports.wording import NOT_MOLPROBITY, coverage, judged_by, remark, verdict, with_symbols
-from phisical_core.verdicts.result import Result
+from phisical_core.result import Result
+from phisical_core.wording import NOT_MOLPROBITY, coverage, judged_by, remark, verdict, with_symbols
 
 from .molecule import ChimeraxMolecule
 

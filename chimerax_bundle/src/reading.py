@@ -39,7 +39,19 @@ def read_atoms(structure: Any) -> Reading:
         name=as_names(residues.names),
     )
     residue = residues.indices(atoms.residues)
-    return Reading(Atoms(as_names(atoms.names)[source], altloc, xyz.astype(np.float32), residue[source], table), source)
+    return Reading(
+        Atoms(
+            as_names(atoms.names)[source],
+            altloc,
+            xyz.astype(np.float32),
+            residue[source],
+            table,
+            atoms.element_numbers[source],
+            atoms.occupancies[source],
+            atoms.bfactors[source],
+        ),
+        source,
+    )
 
 
 def _model_number(structure: Any) -> int:

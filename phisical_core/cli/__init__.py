@@ -49,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def complain(error: Exception | str) -> None:
-    from ..reports.wording import printable
+    from ..wording import printable
 
     print(f"phisical: {printable(str(error))}", file=sys.stderr)
 

@@ -10,11 +10,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..errors import PhisicalError
+from ..reading import STRUCTURE_NAME, find_structures, read_atoms
 from ..reports.formats import FORMATS, format_of, render, save_report, write_report
 from ..reports.text import WORST
-from ..structure.reading import STRUCTURE_NAME, find_structures, read_atoms
+from ..result import check_atoms
 from ..verdicts.categories import OUTLIER, make_criteria
-from ..verdicts.result import check_atoms
 from ..workers import cores, in_parallel
 from . import BAD_INPUT, complain
 from .options import add_criteria

@@ -3,9 +3,9 @@
 import argparse
 import re
 
-from ..density.model import DEFAULT_STEP
 from ..errors import PhisicalError
-from ..verdicts.result import Result
+from ..mixtures.model import DEFAULT_STEP
+from ..result import Result
 
 RESIDUE_HELP = "[CHAIN:]NUMBER with any insertion code, such as A:368 or H:100B"
 

@@ -5,8 +5,8 @@ import argparse
 from ..errors import PhisicalError
 from ..plots.figures import save_figure, save_residue
 from ..plots.overview import overview_figure
-from ..reports.wording import coverage
-from ..verdicts.result import check
+from ..result import check
+from ..wording import coverage
 from .options import RESIDUE_HELP, add_criteria, add_residue_details, find_residue
 
 

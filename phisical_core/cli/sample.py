@@ -7,10 +7,10 @@ from typing import TextIO
 
 import numpy as np
 
-from ..density.query import PREPRO, parse_query
-from ..density.store import load_model
 from ..errors import PhisicalError
 from ..files import replacing
+from ..mixtures.query import PREPRO, parse_query
+from ..mixtures.store import load_model
 from .options import add_models
 
 MOST = 10_000_000

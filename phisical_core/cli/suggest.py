@@ -4,7 +4,7 @@ import argparse
 
 from ..repair.suggest import CAUTION
 from ..reports.text import describe, suggestions_text
-from ..verdicts.result import check
+from ..result import check
 from .options import RESIDUE_HELP, add_models, add_residue_details, find_residue
 
 

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..density.model import Model
 from ..errors import PhisicalError
-from ..reports.wording import printable
+from ..mixtures.model import Model
+from ..wording import printable
 from ..workers import cores
 
 # Scoring time grows with the number of components, and the last ones that MML would add change few verdicts.
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     from ..fitting.structures import read_structures
     from ..fitting.table import read_table
     from ..fitting.training import Settings, train
-    from ..structure.reading import STRUCTURE_NAME
+    from ..reading import STRUCTURE_NAME
 
     source = Path(args.source).expanduser()
     has_structures = source.is_dir() or STRUCTURE_NAME.fullmatch(source.name)

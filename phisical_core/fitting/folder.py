@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS
-from ..density.model import Model
-from ..density.store import load_model, model_path, save_model
 from ..errors import PhisicalError
 from ..files import replacing
+from ..mixtures.model import Model
+from ..mixtures.store import load_model, model_path, save_model
 from .mixture import Mixture
 
 CHAINS = "chains.txt"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..density.vonmises import Kernel, features, make_kernel
+from ..mixtures.vonmises import Kernel, features, make_kernel
 
 # Components × rows at a time, so that a block stays in the processor's cache.
 _BLOCK = 65_536

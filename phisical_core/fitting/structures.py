@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import PhisicalError
+from ..reading import find_structures, read_atoms
 from ..structure.angles import measure
-from ..structure.reading import find_structures, read_atoms
 from ..structure.topology import build_topology
 from ..workers import in_parallel
 from .soundness import assess

@@ -14,8 +14,8 @@ from typing import TextIO
 import numpy as np
 
 from ..chemistry import KINDS, TERMS, terms_of
-from ..density.query import PREPRO
 from ..errors import PhisicalError
+from ..mixtures.query import PREPRO
 from ..verdicts.notes import SWAPPED_METHYLS
 from .training_set import TrainingSet
 

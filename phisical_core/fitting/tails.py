@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..density.query import PREPRO, parse_query
+from ..mixtures.query import PREPRO, parse_query
 from ..verdicts.categories import OUTLIER_BELOW
 from .descent import descend
 from .em import evaluate, expect

@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from .. import __version__
 from ..chemistry import AMINO_ACIDS, KINDS, periods_of, terms_of
-from ..density.compression import BITS_PER_NAT
-from ..density.model import Model, wrap
-from ..density.store import ModelSet
 from ..errors import PhisicalError
+from ..mixtures.compression import BITS_PER_NAT
+from ..mixtures.model import Model, wrap
+from ..mixtures.store import ModelSet
 from ..verdicts.categories import judge, make_criteria, shares
 from ..workers import in_parallel
 from .em import evaluate

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import KINDS, terms_of
-from ..density.model import wrap
+from ..mixtures.model import wrap
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..palette import CATEGORY_COLORS
-from ..reports.wording import verdict
+from ..result import Result
 from ..verdicts.categories import CATEGORIES, FAVORED
-from ..verdicts.result import Result
+from ..wording import verdict
 from .qt import Qt, QtCore, QtGui, QtWidgets, box, list_like
 
 COLUMNS = ("Residue", "Bits", "Verdict", "Check")
@@ -53,7 +53,7 @@ class ResidueModel(QtCore.QAbstractTableModel):
         if column == "Residue":
             return str(self.result.label(row))
         if column == "Verdict":
-            return verdict(category, verdicts.flips[row])
+            return verdict(category, verdicts.borderline[row])
         if category == "unscored":
             return ""
         return (
@@ -130,7 +130,7 @@ class ResidueTable(QtWidgets.QWidget):
 
     def _filtered(self, result: Result) -> NDArray:
         category = result.verdicts.category
-        masks = {"not favored": category < FAVORED, "borderline": result.verdicts.flips > 0}
+        masks = {"not favored": category < FAVORED, "borderline": result.verdicts.borderline > 0}
         masks |= {name: category == index for index, name in enumerate(CATEGORIES)}
         wanted = masks.get(self.filter.currentText(), np.ones(len(category), bool))
         if self.chain.currentIndex() > 0:

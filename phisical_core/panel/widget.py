@@ -8,10 +8,10 @@ import numpy as np
 from ..chemistry import CHI_TERMS
 from ..errors import PhisicalError
 from ..palette import CATEGORY_COLORS
-from ..reports.wording import bit_range, odds, remark, verdict, with_symbols
 from ..verdicts.categories import CATEGORIES, categorise
 from ..viewer.inspector import Inspector, Place
 from ..viewer.tracking import Tracked
+from ..wording import bit_range, odds, remark, verdict, with_symbols
 from .plot_pane import PlotPane
 from .qt import Qt, QtCore, QtWidgets, box, button, paragraph
 from .residue_table import ResidueTable

@@ -9,12 +9,12 @@ from contourpy import contour_generator
 from numpy.typing import NDArray
 
 from ..chemistry import SYMBOLS, TERMS
-from ..density.landscape import landscape
-from ..density.model import Model, wrap
+from ..mixtures.landscape import landscape
+from ..mixtures.model import Model, wrap
 from ..palette import CATEGORY_COLORS
-from ..repair.rotamers import staggered_terms
+from ..result import Result
 from ..verdicts.categories import CATEGORIES, FAVORED_FROM, OUTLIER_BELOW, categorise
-from ..verdicts.result import Result
+from ..verdicts.rotamers import staggered_terms
 from .histograms import histogram
 from .views import View, known_terms
 

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from ..errors import PhisicalError
 from ..files import PathLike, replacing
-from ..reports.wording import remark, verdict, with_symbols
-from ..verdicts.result import Result
+from ..result import Result
+from ..wording import remark, verdict, with_symbols
 from .field import Field, Window
 from .plot import FONT_SIZE, INK, Plot
 from .views import View, choose_views

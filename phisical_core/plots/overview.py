@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS, KINDS
 from ..palette import CATEGORY_COLORS
+from ..result import Result
 from ..structure.atoms import run_starts
 from ..verdicts.categories import ALLOWED, CATEGORIES, FAVORED, OUTLIER, OUTLIER_BELOW, UNSCORED, categorise
-from ..verdicts.result import Result
 from .field import BOUNDARIES, line_style
 from .histograms import histogram
 from .plot import FONT_SIZE, INK

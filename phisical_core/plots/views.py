@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..chemistry import SYMBOLS, TERMS
-from ..density.query import PREPRO, Query, parse_query
 from ..errors import PhisicalError
-from ..repair.explain import blame
+from ..mixtures.query import PREPRO, Query, parse_query
+from ..result import Result
 from ..verdicts.categories import FAVORED, categorise
-from ..verdicts.result import Result
+from ..verdicts.explain import blame
 
 
 class View(NamedTuple):

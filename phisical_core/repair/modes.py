@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..density.model import Angles, Model, wrap
-from ..density.query import Query
-from .rotamers import BIN_CENTRES, name_rotamers, name_table, rotatable_terms
+from ..mixtures.model import Angles, Model, wrap
+from ..mixtures.query import Query
+from ..verdicts.rotamers import BIN_CENTRES, name_rotamers, name_table, rotatable_terms
 
 _CLIMBS = 30
 _SETTLED = 0.1  # degrees

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from ..aliases import ATOM_ALIASES
 from ..chemistry import CHI_PATHS
+from ..result import Result
 from ..structure.atoms import is_hydrogen
 from ..structure.neighbours import distances
-from ..verdicts.result import Result
-from .rotamers import rotatable_terms
+from ..verdicts.rotamers import rotatable_terms
 
 # The letter in an atom's name that says how many bonds it is from CA, which is at depth 0.
 _REMOTENESS = "BGDEZH"

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import TERMS
-from ..density.model import wrap
 from ..errors import PhisicalError
+from ..mixtures.model import wrap
+from ..result import Result
 from ..verdicts.categories import OUTLIER_BELOW
 from ..verdicts.notes import missing_atoms, reason_unscored
-from ..verdicts.result import Result
+from ..verdicts.rotamers import rotamer_names, rotatable_terms
 from .modes import side_chain_modes
-from .rotamers import rotamer_names, rotatable_terms
 from .sidechain import SideChain, side_chain
 from .surroundings import contacts, covalent_link, surroundings
 

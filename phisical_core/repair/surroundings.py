@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from ..aliases import WATERS, identify
 from ..chemistry import CLASH_UNDER
+from ..result import Result
 from ..structure.atoms import elements, is_hydrogen
 from ..structure.neighbours import distances
 from ..structure.templates import CA, C, N
-from ..verdicts.result import Result
 from .sidechain import SideChain
 
 # An ion's ligands come this near.

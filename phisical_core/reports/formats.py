@@ -10,8 +10,8 @@ from typing import Any, TextIO
 
 from ..errors import PhisicalError
 from ..files import PathLike, replacing
+from ..result import Result
 from ..verdicts.records import FIELDS
-from ..verdicts.result import Result
 from .text import WORST, report_text
 
 FORMATS = ("text", "json", "csv", "html")

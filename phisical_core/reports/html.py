@@ -13,10 +13,10 @@ from ..plots.overview import overview_figure
 from ..plots.svg import data_uri, field_svg
 from ..plots.views import explaining_views
 from ..repair.suggest import CAUTION
+from ..result import Result
 from ..verdicts.categories import OUTLIER
-from ..verdicts.result import Result
+from ..wording import NOT_MOLPROBITY, bit_range, coverage, judged_by, remark, verdict, with_symbols
 from .tables import html_table, models_table, shares_table
-from .wording import NOT_MOLPROBITY, bit_range, coverage, judged_by, remark, verdict, with_symbols
 
 # Beyond this many outliers, a plot has only the outlier and favored lines: the rest would take tens of megabytes.
 FULLY_CONTOURED = 200

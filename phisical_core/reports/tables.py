@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .wording import percent
+from ..wording import percent
 
 
 def shares_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..verdicts.result import Result
+from ..result import Result
+from ..wording import NOT_MOLPROBITY, bit_range, coverage, judged_by, odds, percent, printable, remark, verdict
 from .tables import models_table, shares_table, text_table
-from .wording import NOT_MOLPROBITY, bit_range, coverage, judged_by, odds, percent, printable, remark, verdict
 
 if TYPE_CHECKING:
     from ..repair.suggest import Suggestion

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import NO_KIND
-from ..density.model import wrap
+from ..mixtures.model import wrap
 from .conformers import COINCIDENT_UNDER
 from .templates import TORSION_STARTS, WALK
 from .topology import Topology

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import PhisicalError
+from .crystal import Crystal
 
 # Names are eight bytes wide so that they compare and sort as integers.
 NAME = "S8"
@@ -34,8 +35,10 @@ class Atoms:
     xyz: NDArray  # (atoms, 3) float32, in Å
     residue: NDArray  # index into `residues`
     residues: Residues
-    b_factor: NDArray | None = None
-    occupancy: NDArray | None = None
+    element: NDArray  # the atomic number that the source states, or 0; `Topology.element` mends its guesses
+    occupancy: NDArray
+    b_factor: NDArray  # Å², or a predicted model's pLDDT; NaN where the source has none
+    crystal: Crystal | None = None
 
     def __len__(self) -> int:
         return len(self.name)
@@ -70,14 +73,20 @@ class Atoms:
         altloc: ArrayLike = "",
         segment: ArrayLike = "",
         model: ArrayLike = 1,
+        element: ArrayLike = 0,
+        occupancy: ArrayLike = 1.0,
+        b_factor: ArrayLike = np.nan,
     ) -> "Atoms":
         """Make a table from one value per atom. A single value serves all atoms."""
         try:
             coordinates = np.array(xyz, np.float32).reshape(len(name), 3)
-            altlocs, *labels = (
+            altlocs, elements, occupancies, b_factors, *labels = (
                 np.broadcast_to(np.asarray(column, kind), len(name))
                 for column, kind in (
                     (altloc, "U1"),
+                    (element, np.uint8),
+                    (occupancy, np.float32),
+                    (b_factor, np.float32),
                     (model, int),
                     (segment, str),
                     (chain, str),
@@ -90,7 +99,9 @@ class Atoms:
             raise PhisicalError(f"each column needs one value for each of the {len(name)} atoms: {error}") from None
         starts = run_starts(*labels)
         residues = Residues(*(column[starts] for column in labels))
-        return cls(as_names(name), altlocs, coordinates, starts.cumsum() - 1, residues)
+        return cls(
+            as_names(name), altlocs, coordinates, starts.cumsum() - 1, residues, elements, occupancies, b_factors
+        )
 
 
 def as_names(names: Any) -> NDArray:

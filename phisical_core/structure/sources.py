@@ -15,7 +15,7 @@ def to_atoms(source: Any) -> Atoms:
     if isinstance(source, Atoms):
         return source
     if isinstance(source, str | os.PathLike):
-        from .reading import read_atoms
+        from ..reading import read_atoms
 
         return read_atoms(source)
     if hasattr(source, "make_mmcif_document"):
@@ -56,8 +56,9 @@ def from_gemmi(structure: Any) -> Atoms:
         xyz=flat.pos.astype(np.float32),
         residue=np.arange(len(starts)).repeat(counts[filled]),
         residues=residues,
-        b_factor=flat.b_iso,
+        element=flat.elements,
         occupancy=flat.occ,
+        b_factor=flat.b_iso,
     )
 
 

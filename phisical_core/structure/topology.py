@@ -14,6 +14,15 @@ from .sites import Sites, find_sites
 from .templates import C_BEFORE, CA, CA_BEFORE, N_AFTER, SLOTS, C, N, Template
 
 
+class ResidueKey(NamedTuple):
+    """A place in a chain. It outlasts a mutation, a change of conformer or state, and a reload."""
+
+    segment: str
+    chain: str
+    number: int
+    icode: str
+
+
 class Label(NamedTuple):
     """What identifies a row to a user."""
 
@@ -24,6 +33,10 @@ class Label(NamedTuple):
     icode: str
     altloc: str
     residue: str
+
+    @property
+    def key(self) -> ResidueKey:
+        return ResidueKey(self.segment, self.chain, self.number, self.icode)
 
     def __str__(self) -> str:
         return self._text(":".join(part for part in (self.segment, self.chain) if part))

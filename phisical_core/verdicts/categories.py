@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..density.model import DEFAULT_STEP
-from ..density.query import CHECKS, Query, parse_query
-from ..density.scoring import score_residues
-from ..density.store import ModelSet, load_models
 from ..errors import PhisicalError
 from ..files import PathLike
+from ..mixtures.model import DEFAULT_STEP
+from ..mixtures.query import CHECKS, Query, parse_query
+from ..mixtures.scoring import score_residues
+from ..mixtures.store import ModelSet, load_models
 
 OUTLIER_BELOW = -4.0
 FAVORED_FROM = 0.0
@@ -85,7 +85,7 @@ class Verdicts:
         return (self.scores[0] == self.bits).argmax(axis=0)
 
     @cached_property
-    def flips(self) -> NDArray:
+    def borderline(self) -> NDArray:
         """0 where the category is stable, 1 where it flips at the favored line, 2 where it crosses the outlier line."""
         low, high = categorise(self.worst[1:])
         return (low != high) * (1 + (low == OUTLIER))
@@ -101,4 +101,4 @@ def shares(verdicts: Verdicts) -> dict[str, float]:
     """The fraction of the scored residues that is in each category, and that is borderline."""
     scored = verdicts.category != UNSCORED
     found = {name: verdicts.category == index for index, name in enumerate(CATEGORIES[:UNSCORED])}
-    return {name: float(mask[scored].mean()) for name, mask in {**found, "borderline": verdicts.flips > 0}.items()}
+    return {name: float(mask[scored].mean()) for name, mask in {**found, "borderline": verdicts.borderline > 0}.items()}

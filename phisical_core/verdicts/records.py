@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import TERMS
-from ..density.query import CHECKS
-from ..repair.explain import explain
-from ..repair.rotamers import rotamer_names
+from ..mixtures.query import CHECKS
+from ..result import Result
 from ..structure.topology import Label
+from ..verdicts.explain import explain
+from ..verdicts.rotamers import rotamer_names
 from .categories import CATEGORIES
 from .notes import notes
-from .result import Result
 
 FIELDS = (
     *Label._fields,
@@ -45,7 +45,7 @@ def verdict_columns(result: Result, rows: NDArray) -> dict[str, list]:
         **dict(zip(("bits", "bits_low", "bits_high"), _bits(verdicts.worst[:, rows]), strict=True)),
         **{f"{name}_bits": by_check.get(name, [None] * len(rows)) for name in CHECKS},
         "category": np.array(CATEGORIES, object)[verdicts.category[rows]].tolist(),
-        "borderline": (verdicts.flips[rows] > 0).tolist(),
+        "borderline": (verdicts.borderline[rows] > 0).tolist(),
         "check": np.where(result.unscored[rows], "", np.array(checks, object)[verdicts.deciding[rows]]).tolist(),
     }
 

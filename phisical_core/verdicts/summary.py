@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..density.model import DEFAULT_STEP, Model
-from ..density.query import Query
+from ..mixtures.model import DEFAULT_STEP, Model
+from ..mixtures.query import Query
+from ..result import Result
 from .categories import CATEGORIES, UNSCORED, Verdicts, shares
 from .notes import reason_unscored
-from .result import Result
 
 SHARES = (*CATEGORIES[:UNSCORED], "borderline")
 _SAMPLES = 2000
@@ -35,7 +35,7 @@ def _count(result: Result, rows: NDArray) -> dict[str, Any]:
     unscored = result.unscored[rows]
     scored = rows[~unscored]
     counts = dict(zip(CATEGORIES, np.bincount(result.verdicts.category[rows], minlength=4).tolist(), strict=True))
-    counts["borderline"] = int(np.count_nonzero(result.verdicts.flips[scored]))
+    counts["borderline"] = int(np.count_nonzero(result.verdicts.borderline[scored]))
     reasons = Counter(reason_unscored(result.topology, result.torsions, row) for row in rows[unscored].tolist())
     return {
         "residues": len(rows),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..errors import PhisicalError
 from ..repair.suggest import CAUTION, Suggestion, suggest
 from ..reports.text import describe, suggestions_text
-from ..verdicts.result import Result
+from ..result import Result
 from .protocol import Target
 from .tracking import Tracked
 from .workspace import Workspace

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..palette import MARKER_RADII, shades
+from ..result import Result
 from ..verdicts.categories import ALLOWED, OUTLIER
-from ..verdicts.result import Result
 
 SELECTIONS = ("phisical_outlier", "phisical_allowed", "phisical_borderline")
 
@@ -49,15 +49,17 @@ class Markup:
     def selections(self) -> dict[str, NDArray]:
         """The atoms in each of `SELECTIONS`."""
         verdicts = self.result.verdicts
-        masks = verdicts.category == OUTLIER, verdicts.category == ALLOWED, verdicts.flips > 0
+        masks = verdicts.category == OUTLIER, verdicts.category == ALLOWED, verdicts.borderline > 0
         return {name: self.atoms[mask[self._members[1]]] for name, mask in zip(SELECTIONS, masks, strict=True)}
 
     @cached_property
     def markers(self) -> NDArray:
         """A ball on the CA of each borderline conformer, shape (n, 4) as x, y, z and radius."""
         result = self.result
-        rows = result.rows[result.verdicts.flips[result.rows] > 0]
-        return np.column_stack([result.xyz[result.topology.anchors(rows)], MARKER_RADII[result.verdicts.flips[rows]]])
+        rows = result.rows[result.verdicts.borderline[result.rows] > 0]
+        return np.column_stack(
+            [result.xyz[result.topology.anchors(rows)], MARKER_RADII[result.verdicts.borderline[rows]]]
+        )
 
     def rescored(self, previous: "Markup | None") -> NDArray:
         """The worst row of each residue with a score that differs from that in an earlier markup of the same atoms."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from numpy.typing import NDArray
 
-from ..density.store import ModelSet
+from ..mixtures.store import ModelSet
 from ..palette import parse_mode
+from ..result import Result
 from ..verdicts.categories import Criteria, make_criteria
-from ..verdicts.result import Result
 
 NOTE_VERSION = 1
 

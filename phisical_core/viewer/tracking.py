@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import NoProteinError, PhisicalError
-from ..verdicts.result import Result, check_atoms
+from ..result import Result, check_atoms
 from .markup import Markup
 from .protocol import Change, Molecule
 from .style import Style, positions

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..density.model import DEFAULT_STEP
-from ..density.store import ModelSet, load_models
 from ..errors import NoProteinError
 from ..files import PathLike
+from ..mixtures.model import DEFAULT_STEP
+from ..mixtures.store import ModelSet, load_models
 from ..palette import parse_mode
+from ..result import Result, check_atoms
 from ..verdicts.categories import Criteria, make_criteria
-from ..verdicts.result import Result, check_atoms
 from .protocol import Change, Molecule, Target, Viewer
 from .style import Style, positions, style_from_note
 from .tracking import Tracked

@@ -38,5 +38,5 @@ def test_scoring_imports_neither_fitting_nor_plotting():
         text=True,
         check=True,
     ).stdout.split()
-    assert "phisical_core.density.scoring" in loaded
+    assert "phisical_core.mixtures.scoring" in loaded
     assert not {"phisical_core.fitting", "phisical_core.plots", "matplotlib", "scipy", "gemmi", "Bio"} & set(loaded)

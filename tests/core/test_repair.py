@@ -6,7 +6,7 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.repair.modes import side_chain_modes
-from phisical_core.repair.rotamers import name_rotamers
+from phisical_core.verdicts.rotamers import name_rotamers
 
 from support.peptides import SIDE_CHAINS, Atom, at, change, peptide, place, rows, table, with_conformers, without
 

@@ -9,7 +9,7 @@ import phisical_core as pc
 from phisical_core.palette import CATEGORY_COLORS, MARKER_COLOR, SHADES, rgb, shades
 from phisical_core.reports.formats import save_results
 from phisical_core.reports.text import report_text
-from phisical_core.reports.wording import odds
+from phisical_core.wording import odds
 
 from support.peptides import change, flawed, table
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
-from phisical_core.density.query import CHECKS, parse_query
+from phisical_core.mixtures.query import CHECKS, parse_query
 from phisical_core.reports.text import report_text
 
 from support import reference

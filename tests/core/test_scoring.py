@@ -3,7 +3,7 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS, TERMS
-from phisical_core.density.query import Query, parse_query
+from phisical_core.mixtures.query import Query, parse_query
 from phisical_core.verdicts.categories import CATEGORIES, Verdicts, categorise, judge, make_criteria
 
 from support import reference
@@ -78,7 +78,7 @@ def test_a_verdict_is_the_minimum_over_its_checks():
     verdicts = Verdicts(scores)
     assert verdicts.worst.tolist() == [[0.5, -3.9, 0.1], [0.2, -4.2, -0.3], [0.6, -3, 0.4]]
     assert verdicts.deciding.tolist() == [1, 0, 0]
-    assert verdicts.flips.tolist() == [0, 2, 1]
+    assert verdicts.borderline.tolist() == [0, 2, 1]
 
 
 def test_a_large_input_is_judged_as_its_parts_are():

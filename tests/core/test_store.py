@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 import phisical_core as pc
-from phisical_core.density.store import SHIPPED, save_model
 from phisical_core.files import replacing
+from phisical_core.mixtures.store import SHIPPED, save_model
 
 from support import peptides
 

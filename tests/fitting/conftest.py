@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from phisical_core.chemistry import periods_of, terms_of
-from phisical_core.density.model import Model
+from phisical_core.mixtures.model import Model
 
 pytest.importorskip("scipy")
 pytest.importorskip("gemmi")

@@ -10,7 +10,7 @@ from Bio.PDB.vectors import calc_dihedral
 from numpy import degrees
 
 import phisical_core as pc
-from phisical_core.structure import reading
+from phisical_core import reading
 
 from support.compare import assert_same_rows, assert_same_scores
 from support.peptides import at, change, cif_text, flawed, pdb_text, peptide, rows, shifted, with_conformers, write

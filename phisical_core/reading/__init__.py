@@ -15,8 +15,8 @@ import gemmi
 from ..aliases import IDENTITIES
 from ..errors import PhisicalError
 from ..files import PathLike
-from .atoms import Atoms
-from .sources import from_gemmi
+from ..structure.atoms import Atoms
+from ..structure.sources import from_gemmi
 
 MAX_BYTES = 1 << 30
 

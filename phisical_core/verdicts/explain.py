@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import TERMS
-from ..density.landscape import landscape
-from ..density.model import Angles, Model, wrap
-from ..density.query import Query
+from ..mixtures.landscape import landscape
+from ..mixtures.model import Angles, Model, wrap
+from ..mixtures.query import Query
+from ..result import Result
 from ..verdicts.categories import FAVORED, FAVORED_FROM
-from ..verdicts.result import Result
 from .rotamers import staggered_terms
 
 # In degrees. The first two are MolProbity's limits for cis and twisted peptides.

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..chemistry import SYMBOLS
+from .chemistry import SYMBOLS
 
 NOT_MOLPROBITY = "These shares are PhiSiCal's, not MolProbity's: do not put them in a paper's Table 1 under that name."
 

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import TERMS
-from ..density.model import DEFAULT_STEP, Model
-from ..density.query import PREPRO, Query
-from ..density.store import ModelSet
-from ..errors import NoProteinError, PhisicalError
-from ..files import PathLike
-from ..structure.angles import Torsions, measure
-from ..structure.atoms import Atoms
-from ..structure.sources import to_atoms
-from ..structure.topology import Label, Topology, build_topology
-from .categories import FAVORED, UNSCORED, Criteria, Verdicts, judge, make_criteria
+from .chemistry import TERMS
+from .errors import NoProteinError, PhisicalError
+from .files import PathLike
+from .mixtures.model import DEFAULT_STEP, Model
+from .mixtures.query import PREPRO, Query
+from .mixtures.store import ModelSet
+from .structure.angles import Torsions, measure
+from .structure.atoms import Atoms
+from .structure.sources import to_atoms
+from .structure.topology import Label, Topology, build_topology
+from .verdicts.categories import FAVORED, UNSCORED, Criteria, Verdicts, judge, make_criteria
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +41,19 @@ class Result:
 
     def records(self, rows: Any = None) -> list[dict[str, Any]]:
         """One dict per residue and alternate conformer, in the order of the file; or those of the given rows."""
-        from .records import make_records
+        from .verdicts.records import make_records
 
         return make_records(self, self.rows if rows is None else np.asarray(rows, np.intp))
 
     def summary(self) -> dict[str, Any]:
         """Counts and shares over all models, with the same for each model under "models"."""
-        from .summary import summarise
+        from .verdicts.summary import summarise
 
         return summarise(self)
 
     def suggest(self, row: int) -> list[Any]:
         """Better side-chain conformations for a row, best first."""
-        from ..repair.suggest import suggest
+        from .repair.suggest import suggest
 
         return suggest(self, row)
 
