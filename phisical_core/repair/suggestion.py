@@ -1,0 +1,46 @@
+"""What every repair returns, for a side chain or a peptide. Nothing here moves an atom: it only carries coordinates."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, NoReturn
+
+from numpy.typing import NDArray
+
+from ..errors import PhisicalError
+from ..structure.topology import Topology
+
+SIDECHAIN, PEPTIDE = PARTS = ("sidechain", "peptide")
+
+CAUTION = "An outlier can be real, and only the map can tell. Look at the density before you apply a suggestion."
+CHANGED_SINCE = "that suggestion cannot be undone: the rest of its residue has moved, or its atoms have changed, since"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Suggestion:
+    """One conformation of a row's side chain, or of the peptide before it. Angles are in degrees."""
+
+    name: str  # the rotamer, or what is done to the peptide
+    part: str = SIDECHAIN  # one of `PARTS`
+    chi: tuple[float, ...] = ()  # of a side chain
+    omega: float | None = None  # of a peptide
+    turn: float | None = None  # how far a peptide's C=O is turned about the line from CA to CA
+    probability: float  # whatever was built: of the rotamer given phi and psi, or of the direction given the CA trace
+    chance: float  # that it is the truth, given what was built, its surroundings and any map
+    bits: float  # what the checks on this part would give
+    clashes: int
+    fit: float | None = None  # on the scale of `sidechain_fit` or `backbone_fit`; None without a map, or outside it
+    current: bool  # whether the part is in this rotamer or direction now
+    atoms: NDArray = field(repr=False)  # the indices of the atoms that would move, in the source's order
+    xyz: NDArray = field(repr=False)  # (atoms, 3): where they would go
+    sticks: NDArray = field(repr=False)  # (bonds, 2, 3): the heavy-atom bonds, for a preview
+
+
+class Repairs(NamedTuple):
+    """The suggestions for one part of one row, and what they are to be compared with."""
+
+    present: Suggestion  # the conformation as it was built, in the same terms
+    suggestions: list[Suggestion]  # best first
+
+
+def refuse(topology: Topology, row: int, reason: str) -> NoReturn:
+    """Raise the one line that says why a row gets no suggestions."""
+    raise PhisicalError(f"no suggestions for {topology.label(row)}: {reason}")
