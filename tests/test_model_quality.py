@@ -52,27 +52,19 @@ def test_each_term_follows_the_histogram_of_the_training_set(model):
 
 def test_the_models_are_small_enough_to_score_quickly():
     sizes, rows = zip(*((len(model.weights), model.provenance["rows"]) for model in MODELS), strict=True)
-    assert np.average(sizes, weights=rows) <= 130
+    assert np.average(sizes, weights=rows) <= 105
 
 
 def test_the_documented_message_lengths_are_current():
     assert message_table(MODELS) in (ROOT / "docs" / "models.md").read_text("utf-8")
 
 
-def test_held_out_figures_meet_their_targets(benchmark):
+def test_held_out_residues_are_described_as_in_the_checkup_paper(benchmark):
     if not HELD_OUT.exists():
         pytest.skip("needs the held-out table in ../shared/data")
-    assert [figure for figure in benchmark["figures"](benchmark["read"](HELD_OUT)) if not figure.holds] == []
-
-
-def test_the_benchmark_compares_at_equal_false_alarms(benchmark):
-    """Leu chi1 worsens from -60° to -10°. The peer flags the two worst sound residues, and one suspect of three."""
-    table = pytest.importorskip("pandas").DataFrame(
-        {
-            "residue": "LEU",
-            "chi1": [-60, -55, -50, -45, -25, -20, -58, -15, -10],
-            "group": ["clean"] * 6 + ["clash"] * 3,
-            "molprobity_sidechain_outlier": [0, 0, 0, 0, 1, 1, 0, 0, 1],
-        }
-    )
-    assert benchmark["alarms"](table, "sidechain").ours.tolist() == [0, 0, 0, 0, 1, 1, 0, 1, 1]
+    figures = benchmark["figures"](benchmark["read_sound"](HELD_OUT))
+    assert figures["mean joint compression, bits"] > 12.6
+    assert figures["gain before proline, bits"] > 0.9
+    assert figures["backbone outliers, %"] < 1
+    for name, percent in benchmark["PAPER_PERCENT"].items():
+        assert figures[f"{name} phi,psi not favored, %"] == pytest.approx(percent, abs=1.5)

@@ -13,7 +13,7 @@ from support.compare import assert_same_rows
 from support.places import PHI_PSI_COUNTS, ROOT, entry
 from support.scrambling import recovered
 
-# Table 1 of Amarasinghe et al. (2024): bits, and their change upwards and downwards.
+# Table 1 of Amarasinghe et al. (2025): bits, and their change upwards and downwards.
 TABLE_1 = {
     "phi": (1.1, 0.0, 0.0),
     "psi": (0.7, 0.3, -0.3),
