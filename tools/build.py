@@ -17,7 +17,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 from phisical_core import __version__  # noqa: E402
 
 # The command line and fitting need libraries that the viewers lack.
-_LEFT_OUT = shutil.ignore_patterns("__pycache__", ".*", "cli", "fitting", "__main__.py", "workers.py")
+_LEFT_OUT = shutil.ignore_patterns("__pycache__", ".*", "cli", "fitting", "learning", "__main__.py", "workers.py")
 
 
 def stage(adapter: Path, package: Path) -> None:

@@ -16,6 +16,7 @@ COMMANDS = {
     "suggest": "list better conformations for one side chain",
     "sample": "draw conformations from a model",
     "train": "fit the 20 models to a table or a folder of structures",
+    "learn": "train the networks that find mistakes, on sound and labelled structures",
     "install": "make PyMOL load the plugin at every start, or undo that",
     "pymol": "start PyMOL with the plugin loaded; further arguments go to PyMOL",
 }

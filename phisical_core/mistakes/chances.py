@@ -1,0 +1,56 @@
+"""The chance that each peptide and each side chain is built wrongly, from coordinates alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .part import Part
+from .store import load_weights
+
+if TYPE_CHECKING:
+    from ..structure import Conformation
+
+NAMED_FROM = 0.5  # a mistake is named from this chance on
+PARTS: tuple[Part, ...] = ()
+# Where more than this share of the atoms moved, finding what they disturbed costs more than it saves.
+_AFRESH_FROM = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Chances:
+    """Arrays of shape (rows,) from 0 to 1, NaN where the part cannot be judged."""
+
+    peptide: NDArray  # the bond before the residue
+    sidechain: NDArray
+    conformation: "Conformation" = field(repr=False)
+    findings: Mapping[str, NDArray] = field(repr=False)  # by part: what `Part.examine` gave for every row
+
+
+def estimate_chances(conformation: "Conformation", earlier: Chances | None = None) -> Chances:
+    """The chances of every row. Given `earlier` ones of the same topology, only what has moved is examined again."""
+    moved = None if earlier is None else _moved_atoms(conformation, earlier.conformation)
+    every_row = np.arange(len(conformation.topology))
+    findings = {}
+    chances = dict.fromkeys(("peptide", "sidechain"), np.full(len(every_row), np.nan, np.float32))
+    for part in PARTS:
+        weights = load_weights(part.name, part.version)
+        if earlier is None or moved is None:
+            found = part.examine(conformation, weights, every_row)
+        else:
+            found = earlier.findings[part.name].copy()
+            if len(moved) and len(rows := part.disturbed(conformation, earlier.conformation.xyz, moved)):
+                found[rows] = part.examine(conformation, weights, rows)
+        findings[part.name] = found
+        chances[part.name] = part.weigh(conformation, weights, found)
+    return Chances(chances["peptide"], chances["sidechain"], conformation, findings)
+
+
+def _moved_atoms(now: "Conformation", before: "Conformation") -> NDArray | None:
+    """The indices of the atoms that moved, or None if all had better be done afresh."""
+    if now.topology is not before.topology:
+        return None
+    differs = np.flatnonzero(now.xyz != before.xyz)
+    return np.unique(differs // 3) if len(differs) <= _AFRESH_FROM * now.xyz.size else None

@@ -1,0 +1,33 @@
+"""A small neural network. Its forward pass is written once, and serves NumPy at run time and jax in training."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Each layer is (weights of shape (inputs, outputs), bias of shape (outputs,)).
+Layers = Sequence[tuple[NDArray, NDArray]]
+
+
+def forward(layers: Layers, features: NDArray) -> NDArray:
+    """Outputs (..., outputs) for features (..., inputs), with a rectifier between layers.
+
+    It uses only operators and methods that the arrays of NumPy and jax share.
+    """
+    for weights, bias in layers[:-1]:
+        features = features @ weights
+        features += bias
+        features *= features > 0
+    weights, bias = layers[-1]
+    return features @ weights + bias
+
+
+def sigmoid(log_odds: NDArray) -> NDArray:
+    """Log-odds (natural) to chances. NaN stays NaN, and nothing overflows."""
+    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+
+
+def softmax(scores: NDArray) -> NDArray:
+    """Scores to probabilities that sum to 1 along the last axis."""
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return raised / raised.sum(axis=-1, keepdims=True)
