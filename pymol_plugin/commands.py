@@ -202,7 +202,7 @@ def phisical_undo() -> None:
 
         Takes back the last applied suggestion, exactly. Repeat it to go further.
     """
-    viewer().undo()
+    viewer().inspector.undo()
 
 
 def phisical_models(folder: str = "") -> None:

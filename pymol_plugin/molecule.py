@@ -12,7 +12,7 @@ from phisical_core.structure.atoms import Atoms
 from phisical_core.viewer.markup import SELECTIONS, Markup
 from phisical_core.viewer.protocol import Change
 
-from . import colors, drawing, edits, memory, selections
+from . import colors, drawing, memory, selections
 from .reading import Reading, read_atoms
 from .watching import Watch, shown_state
 
@@ -75,6 +75,9 @@ class PymolMolecule:
         pinned = self._pinned and self.state <= cmd.count_states(f"%{self.name}")
         return PymolMolecule(self.name, self.state if pinned else SHOWN)
 
+    def in_state(self, state: int) -> "PymolMolecule":
+        return PymolMolecule(self.name, state)
+
     def remember(self, note: str | None) -> None:
         memory.remember(self.name, note)
 
@@ -115,7 +118,18 @@ class PymolMolecule:
 
     def move(self, atoms: NDArray, xyz: NDArray) -> None:
         with self._selecting(atoms) as selection:
-            edits.move(selection, self.state, self._in_pymols_order(atoms, xyz))
+            cmd.load_coords(self._in_pymols_order(atoms, xyz).tolist(), selection, self.state)
+
+    def stored(self, atoms: NDArray) -> NDArray:
+        found: dict[int, tuple] = {}
+        with self._selecting(atoms) as selection:
+            cmd.iterate_state(self.state, selection, "found[index] = x, y, z", space={"found": found})
+        return np.array([found[index] for index in self._reading.pymol_index[atoms].tolist()])
+
+    def store(self, atoms: NDArray, xyz: NDArray) -> None:
+        places = dict(zip(self._reading.pymol_index[atoms].tolist(), xyz.tolist(), strict=True))
+        with self._selecting(atoms) as selection:
+            cmd.alter_state(self.state, selection, "x, y, z = places[index]", space={"places": places})
 
     def _selecting(self, atoms: NDArray) -> AbstractContextManager[str]:
         return selections.by_index(self.name, self._reading.pymol_index[atoms])

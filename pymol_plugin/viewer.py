@@ -17,7 +17,7 @@ from phisical_core.viewer.markup import SELECTIONS
 from phisical_core.viewer.protocol import Molecule, Target
 from phisical_core.viewer.workspace import Workspace
 
-from . import drawing, edits, selections
+from . import drawing, selections
 from .molecule import ALL_STATES, SHOWN, PymolMolecule
 
 if TYPE_CHECKING:
@@ -92,8 +92,7 @@ class PymolViewer:
             [molecule for molecule, _ in (self.everything() if everything else self.targets(selection))]
         )
         if everything:  # a saved session may hold things of ours whose objects have been renamed or deleted
-            kept = {edit.selection for edit in edits.history}
-            for name in set(cmd.get_names("all")) - kept:
+            for name in cmd.get_names("all"):
                 if name.startswith((selections.HIDDEN, drawing.MARKERS)) or name in (*SELECTIONS, drawing.GHOST):
                     cmd.delete(name)
 
@@ -133,10 +132,6 @@ class PymolViewer:
             from .live import reloads
 
             reloads(self.workspace).styles.clear()
-
-    def undo(self) -> None:
-        self.say(f"undone: {edits.undo()} is as it was")
-        self.workspace.refresh()
 
     def _after_session(self, *_: Any, **__: Any) -> bool:
         self.workspace.forget()

@@ -22,14 +22,13 @@ from chimerax.core.commands import (
 )
 from chimerax.core.errors import UserError
 
-from phisical_core.errors import PhisicalError
 from phisical_core.mixtures.model import DEFAULT_STEP
 from phisical_core.palette import MODES
 from phisical_core.reports.formats import save_results
 from phisical_core.reports.text import WORST, describe
 
 from .log import summary_html
-from .undo import recoloring
+from .undo import note_undone, recoloring, user_errors
 from .viewer import ChimeraxViewer, viewer_of
 
 _WORST_AFTER_COLORING = 8
@@ -95,6 +94,10 @@ def suggest(viewer: ChimeraxViewer, atoms: Any = None, apply: int = 0, preview: 
     return viewer.inspector.suggest([] if in_hand else _named_or_selected(viewer, atoms), preview, apply)
 
 
+def undo(viewer: ChimeraxViewer) -> None:
+    note_undone(viewer.session, viewer.inspector.history, viewer.inspector.undo())
+
+
 _ATOMS = {"required": [("atoms", Or(AtomsArg, EmptyArg))]}
 _CRITERIA = [("query", StringArg), ("step", FloatArg)]
 _SAVE = ("save_file", SaveFileNameArg)
@@ -107,6 +110,7 @@ _COMMANDS: dict[str, tuple[Callable[..., Any], dict[str, list]]] = {
     "previous": (lambda viewer: viewer.inspector.step(forward=False), {}),
     "live": (lambda viewer, switch=True: viewer.workspace.set_live(switch), {"optional": [("switch", BoolArg)]}),
     "suggest": (suggest, {**_ATOMS, "keyword": [("apply", PositiveIntArg), ("preview", PositiveIntArg)]}),
+    "undo": (undo, {}),
     "models": (
         lambda viewer, folder=None: viewer.workspace.use_models(folder),
         {"optional": [("folder", OpenFolderNameArg)]},
@@ -121,10 +125,8 @@ def register_command(name: str, synopsis: str, logger: Any) -> None:
     def command(session: Any, **options: Any) -> Any:
         if options.get("atoms") is not None and not len(options["atoms"]):
             raise UserError("no atoms are specified")
-        try:
+        with user_errors():
             return function(viewer_of(session), **options)
-        except PhisicalError as error:
-            raise UserError(str(error)) from None
 
     # ChimeraX reads the signature, and wants the first parameter to be called `session`.
     _, *parameters = signature(function).parameters.values()

@@ -1,5 +1,7 @@
 """A ChimeraX structure, as the core's `Molecule`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,11 +11,12 @@ from chimerax.core.objects import Objects
 from chimerax.std_commands.view import view
 from numpy.typing import NDArray
 
+from phisical_core.errors import PhisicalError
 from phisical_core.structure.atoms import Atoms
 from phisical_core.viewer.markup import Markup
 from phisical_core.viewer.protocol import Change
 
-from . import attributes, colors, drawing, undo
+from . import attributes, colors, drawing
 from .reading import Reading, read_atoms
 
 if TYPE_CHECKING:
@@ -21,7 +24,8 @@ if TYPE_CHECKING:
 
 
 class ChimeraxMolecule:
-    def __init__(self, structure: Any, viewer: "ChimeraxViewer") -> None:
+    def __init__(self, structure: Any, viewer: "ChimeraxViewer", frame: int | None = None) -> None:
+        self._frame = frame  # None is whichever is shown
         self.structure, self._viewer = structure, viewer
         self._name = f"{structure.name} #{structure.id_string}"
 
@@ -29,6 +33,10 @@ class ChimeraxMolecule:
     def title(self) -> str:
         frames = not self.structure.deleted and self.structure.num_coordsets > 1
         return f"{self._name} frame {self.structure.active_coordset_id}" if frames else self._name
+
+    @property
+    def state(self) -> int:
+        return self.structure.active_coordset_id if self._frame is None else self._frame
 
     @property
     def shown(self) -> bool:
@@ -41,7 +49,8 @@ class ChimeraxMolecule:
     @cached_property
     def _reading(self) -> Reading:
         self._atoms, self._residues = self.structure.atoms, self.structure.residues
-        return read_atoms(self.structure)
+        with self._in_own_frame():
+            return read_atoms(self.structure)
 
     @property
     def atoms(self) -> Atoms:
@@ -87,6 +96,11 @@ class ChimeraxMolecule:
     def again(self) -> "ChimeraxMolecule":
         return ChimeraxMolecule(self.structure, self._viewer)
 
+    def in_state(self, state: int) -> "ChimeraxMolecule":
+        if state not in self.structure.coordset_ids:
+            raise PhisicalError(f"{self._name} has no frame {state}")
+        return ChimeraxMolecule(self.structure, self._viewer, state)
+
     def remember(self, note: str | None) -> None:
         attributes.set_note(self.structure, note)
 
@@ -128,9 +142,31 @@ class ChimeraxMolecule:
         self.structure.display = True
         view(self.structure.session, Objects(atoms=chosen), pad=0.6)
 
-    def move(self, atoms: NDArray, xyz: NDArray) -> None:
-        chosen, altlocs = [self.atom(index) for index in atoms], self.atoms.altloc[atoms].tolist()
-        undo.moving(self.structure, chosen, altlocs, xyz, self._viewer.workspace.refresh)
+    def stored(self, atoms: NDArray) -> NDArray:
+        with self._in_own_frame():
+            return np.array([self.atom(index).get_alt_loc_coord(self.atoms.altloc[index] or " ") for index in atoms])
+
+    def store(self, atoms: NDArray, xyz: NDArray) -> None:
+        with self._in_own_frame():
+            for index, position in zip(atoms, xyz, strict=True):
+                atom = self.atom(index)
+                shown = atom.alt_loc
+                atom.alt_loc = self.atoms.altloc[index] or shown
+                atom.coord, atom.alt_loc = position, shown
+
+    move = store  # `Atoms.xyz` is in the structure's own frame too
+
+    @contextmanager
+    def _in_own_frame(self) -> Iterator[None]:
+        shown = self.structure.active_coordset_id
+        if self.state == shown:
+            yield
+            return
+        self.structure.active_coordset_id = self.state
+        try:
+            yield
+        finally:
+            self.structure.active_coordset_id = shown
 
     def _identify(self) -> tuple:
         """Equal for as long as the reading holds. A collection loses its deleted atoms, so a mutation shows."""

@@ -7,11 +7,10 @@ from typing import Any
 from chimerax.core.errors import UserError
 from chimerax.core.undo import UndoAction
 
-from phisical_core.repair.suggest import CHANGED_SINCE
+from phisical_core.errors import PhisicalError
+from phisical_core.viewer.history import History, Repair
 from phisical_core.viewer.style import Style
 from phisical_core.viewer.workspace import Workspace
-
-APPLIED = "phisical suggest"
 
 
 class Step(UndoAction):
@@ -53,40 +52,36 @@ def _look(structure: Any) -> Callable[[], None]:
     return put_back
 
 
-def moving(structure: Any, atoms: list, altlocs: Sequence[str], xyz: Any, then: Callable[[], None]) -> None:
-    """Set the coordinates of these alternate locations of one residue's atoms, as one step; `then` follows an undo."""
-    frame, residue = structure.active_coordset_id, atoms[0].residue
+class RepairStep(UndoAction):
+    """ChimeraX's view of one repair. The history keeps the repair, so it outlasts ChimeraX's ten steps."""
 
-    def rest() -> list:
-        others = [atom for atom in residue.atoms if atom not in atoms]
-        return [tuple(atom.get_alt_loc_coord(each)) for atom in others for each in atom.alt_locs or " "]
+    def __init__(self, history: History, repair: Repair) -> None:
+        super().__init__("phisical suggest")
+        self.history, self.repair = history, repair
 
-    def place(coordinates: Any) -> list:
-        if any(atom.deleted for atom in atoms):
-            raise UserError(CHANGED_SINCE)
-        shown_frame, structure.active_coordset_id = structure.active_coordset_id, frame
-        try:
-            if rest() != rest_at_first:
-                raise UserError(CHANGED_SINCE)
-            return [_swap(*each) for each in zip(atoms, altlocs, coordinates, strict=True)]
-        finally:
-            structure.active_coordset_id = shown_frame
+    def undo(self) -> None:
+        with user_errors():
+            if self.repair in self.history.applied:
+                self.history.undo(self.repair)
 
-    def go_to(coordinates: Any) -> Callable[[], None]:
-        def action() -> None:
-            place(coordinates)
-            then()
-
-        return action
-
-    rest_at_first = rest()
-    structure.session.undo.register(Step(APPLIED, go_to(place(xyz)), go_to(xyz)))
+    def redo(self) -> None:
+        with user_errors():
+            if self.repair not in self.history.applied:
+                self.history.redo(self.repair)
 
 
-def _swap(atom: Any, altloc: str, position: Any) -> Any:
-    """Set the coordinates of an alternate location, shown or not, and return those that it had."""
-    shown = atom.alt_loc
-    atom.alt_loc = altloc or shown
-    earlier, atom.coord = atom.coord, position
-    atom.alt_loc = shown
-    return earlier
+def note_undone(session: Any, history: History, repair: Repair) -> None:
+    """After `phisical undo`: ChimeraX's `undo` no longer offers that repair, and its `redo` does."""
+    stacks = session.undo
+    steps = (step for step in stacks.undo_stack if isinstance(step, RepairStep) and step.repair is repair)
+    stacks.redo_stack.append(RepairStep(history, repair))
+    stacks.deregister(next(steps, None), delete_history=False)  # this brings the Edit menu up to date too
+
+
+@contextmanager
+def user_errors() -> Iterator[None]:
+    """ChimeraX shows a `UserError` as one line, and anything else as a bug."""
+    try:
+        yield
+    except PhisicalError as error:
+        raise UserError(str(error)) from None

@@ -15,7 +15,7 @@ from phisical_core.viewer.workspace import Workspace
 
 from . import drawing
 from .molecule import ChimeraxMolecule
-from .undo import APPLIED
+from .undo import RepairStep
 
 # Our own recolouring is a change too, so only these may wake live scoring.
 _ATOM_REASONS = {"coord changed", "alt_loc changed"}
@@ -33,6 +33,8 @@ class ChimeraxViewer:
         self._ghost: Any = None
         self._handlers: dict[str, Any] = {}
         self.workspace.listeners.append(self._watch_closing)
+        history = self.inspector.history
+        history.listeners.append(lambda repair: session.undo.register(RepairStep(history, repair)))
 
     def say(self, text: str) -> None:
         self.session.logger.info(
@@ -64,12 +66,7 @@ class ChimeraxViewer:
 
     def run(self, command: str, **options: int | bool) -> None:
         words = [str(value).lower() if name == "on" else f"{name} {value}" for name, value in options.items()]
-        if command != "undo":
-            run(self.session, " ".join(["phisical", command, *words]))
-        elif self.session.undo.top_undo_name() == APPLIED:
-            run(self.session, "undo")
-        else:
-            self.say("The last step was not an applied suggestion: use ChimeraX's own undo to go back through it.")
+        run(self.session, " ".join(["phisical", command, *words]))
 
     def put_back_display(self) -> None:
         for atom, display, style in self.displayed:

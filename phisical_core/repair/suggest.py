@@ -17,7 +17,6 @@ from .sidechain import SideChain, side_chain
 from .surroundings import contacts, covalent_link, surroundings
 
 CAUTION = "An outlier can be real, and only the map can tell. Look at the density before you apply a suggestion."
-CHANGED_SINCE = "that suggestion cannot be undone: the rest of its residue has moved, or its atoms have changed, since"
 
 MOST = 10
 _RAREST = 1e-3

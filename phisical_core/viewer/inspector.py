@@ -10,6 +10,7 @@ from ..errors import PhisicalError
 from ..repair.suggest import CAUTION, Suggestion, suggest
 from ..reports.text import describe, suggestions_text
 from ..result import Result
+from .history import History, Repair
 from .protocol import Target
 from .tracking import Tracked
 from .workspace import Workspace
@@ -30,6 +31,7 @@ class Inspector:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.viewer = workspace, workspace.viewer
         self.current: Place | None = None
+        self.history = History(workspace)
         # Called when the residue, or anything about it, has changed.
         self.listeners: list[Callable[[], None]] = []
         # Where stepping stands, as (bits, structure, row) at the time: mending a residue does not lose the place.
@@ -88,12 +90,18 @@ class Inspector:
             raise PhisicalError(f"{result.label(row)} has suggestions 1 to {len(suggestions)}, not {number}")
         chosen = suggestions[number - 1]
         if apply:
-            tracked.molecule.move(chosen.atoms, chosen.xyz)
+            self.history.apply(tracked, chosen.atoms, chosen.xyz, f"{result.label(row)} in {tracked.molecule.title}")
             _, result, row = self.inspect()
             self.viewer.say(f"applied {chosen.name}: {describe(result, row)}\n{CAUTION}")
         else:
             self.viewer.show_ghost(tracked.molecule, chosen.sticks)
         return suggestions
+
+    def undo(self) -> Repair:
+        """Take back the last applied repair that can be, and say so."""
+        repair = self.history.undo_last()
+        self.viewer.say(f"undone: {repair.name} is as it was")
+        return repair
 
     def _in_view(self) -> list[Target]:
         """The coloured structures that are shown; failing that, those that are shown; failing that, all."""

@@ -29,6 +29,10 @@ class Molecule(Protocol):
         """Its name, and which state or frame is read if it has several."""
 
     @property
+    def state(self) -> int:
+        """The state or frame that is read."""
+
+    @property
     def shown(self) -> bool: ...
 
     @property
@@ -53,6 +57,9 @@ class Molecule(Protocol):
     def again(self) -> "Molecule":
         """A new reading."""
 
+    def in_state(self, state: int) -> "Molecule":
+        """A new reading of a state that need not be shown, to edit it. Raises `PhisicalError` if there is none."""
+
     def remember(self, note: str | None) -> None:
         """Keep a note with the structure, in sessions too; None removes it. The structure may be gone."""
 
@@ -68,7 +75,13 @@ class Molecule(Protocol):
         """Centre the view on these atoms, and show them in sticks, even in a hidden structure."""
 
     def move(self, atoms: NDArray, xyz: NDArray) -> None:
-        """Set coordinates, as one step that can be undone."""
+        """Set coordinates, shape (atoms, 3), given in the frame of `Atoms.xyz`. Undoing is left to `History`."""
+
+    def stored(self, atoms: NDArray) -> NDArray:
+        """Coordinates as the viewer holds them now, shape (atoms, 3): unrounded, and before any object matrix."""
+
+    def store(self, atoms: NDArray, xyz: NDArray) -> None:
+        """Set what `stored` gives, bit for bit."""
 
 
 class Target(NamedTuple):

@@ -17,6 +17,12 @@ class Program:
         self.frame()
         return outcome
 
+    @property
+    def viewer(self):
+        from chimerax.phisical.viewer import viewer_of
+
+        return viewer_of(self.session)
+
     def frame(self):
         headless_chimerax.next_frame(self.session)
 
@@ -67,6 +73,7 @@ def cx(started):
     yield started
     started("close")
     started.session.undo.clear()
+    started.viewer.inspector.history.applied.clear()
     assert [message for level, message in started.log if level in ("error", "bug") or "Traceback" in message] == []
     assert started.handlers() == 0
 

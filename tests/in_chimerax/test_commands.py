@@ -242,7 +242,8 @@ def test_undo_is_refused_where_it_would_tear_the_residue(cx, structure):
     from chimerax.core.errors import UserError
 
     cx("phisical suggest :11 apply 1")
-    structure.atoms.coords = shifted = structure.atoms.coords + 3
+    cx.atoms("@CA").coords += 3
+    shifted = structure.atoms.coords
     with pytest.raises(UserError, match="cannot be undone"):
         cx("undo")
     assert np.array_equal(structure.atoms.coords, shifted)

@@ -238,7 +238,7 @@ def test_documented_commands_run(window, cmd, model_file, monkeypatch, example):
         assert cmd._parser.parse(line.split("#")[0]) == 1, line
 
 
-@pytest.mark.parametrize("since", ["translate [3, 0, 0], all", "h_add", "remove resi 11"])
+@pytest.mark.parametrize("since", ["translate [3, 0, 0], name CA", "h_add", "remove resi 11"])
 def test_undo_is_refused_where_it_would_tear_the_residue(cmd, model, since):
     from pymol import CmdException
 
