@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output", "-o", required=True, metavar="FOLDER", help="for the models; an interrupted run resumes there"
     )
-    parser.add_argument("--force", action="store_true", help="replace the models of another run in that folder")
+    parser.add_argument("--force", action="store_true", help="fit all 20 anew, and replace any models in that folder")
     parser.add_argument("--seed", type=int, default=0, help="the same seed gives the same models (default %(default)s)")
     parser.add_argument(
         "--components-per-term",
@@ -29,16 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="limit an amino acid's search to N components for each of its torsions; 0 for no limit (%(default)s)",
     )
-    parser.add_argument("--no-tails", action="store_true", help="keep the mixtures of the MML search as they are")
     parser.add_argument("--jobs", "-j", type=int, default=cores(), metavar="N", help="processes (default: all cores)")
 
 
 def run(args: argparse.Namespace) -> int:
     if args.seed < 0 or args.components_per_term < 0 or args.jobs < 1:
         raise PhisicalError("--seed and --components-per-term cannot be negative, and --jobs must be at least 1")
-    from ..fitting.structures import read_structures
-    from ..fitting.table import read_table
-    from ..fitting.training import Settings, train
+    from ..fitting import Settings, read_structures, read_table, train
     from ..reading import STRUCTURE_NAME
 
     source = Path(args.source).expanduser()
@@ -47,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     _report(f"{data.source}: {len(data.kinds):,} residues to fit")
     for reason, count in data.left_out.most_common():
         _report(f"left out {count:,}: {reason}")
-    settings = Settings(args.seed, args.components_per_term, not args.no_tails)
+    settings = Settings(args.seed, args.components_per_term)
     print(message_table(train(data, Path(args.output).expanduser(), settings, args.jobs, args.force, _report)))
     return 0
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .message import Message, estimate, message_length
-from .mixture import Mixture, Observations, in_blocks, join
+from ..mixtures.vonmises import Kernel, mixture_densities, split_features
+from .message import MessageLength, m_step, message_length
+from .mixture import Mixture, Observations, join
 
 # A component with fewer members than this has no parameters worth stating.
 MIN_MEMBERSHIP = 3.0
@@ -20,7 +21,12 @@ class Fit(NamedTuple):
 
     mixture: Mixture
     statistics: NDArray  # (components, features): the features summed under the responsibilities
-    message: Message
+    message_length: MessageLength
+
+    @property
+    def memberships(self) -> NDArray:
+        """The sum of each component's responsibilities, shape (components,)."""
+        return split_features(self.statistics).membership
 
 
 class Patch(NamedTuple):
@@ -28,41 +34,45 @@ class Patch(NamedTuple):
 
     mixture: Mixture
     observations: Observations
-    others: NDArray
+    others: NDArray  # (rows,), relative to the uniform density
 
 
-def expect(coefficients: NDArray, observations: Observations, others: NDArray | None = None) -> tuple[NDArray, float]:
-    """The E-step (equation 7): each component's sum of features under its responsibilities, and the log-likelihood."""
-    statistics = np.zeros((len(coefficients), observations.features.shape[1]))
-    totals = np.empty(len(observations), np.float32)
-    ones = np.ones(len(coefficients), np.float32)
-    for rows, parts in in_blocks(coefficients, observations.features):
-        totals[rows] = total = ones @ parts if others is None else ones @ parts + others[rows]
-        parts *= observations.counts[rows] / total
-        statistics += parts @ observations.features[rows]
-    return statistics, float((np.log(totals) * observations.counts).sum(dtype=float))
+def e_step(kernel: Kernel, observations: Observations, others: NDArray | None = None) -> tuple[NDArray, float]:
+    """Equation 7. `others` (rows,) is the density of any components that are not in `kernel`.
+
+    Returns each component's sum of features under its responsibilities, shape (components, features), and the
+    log-likelihood in nats, relative to the uniform density.
+    """
+    statistics = np.zeros(kernel.coefficients.shape)
+    density = np.empty(len(observations), np.float32)
+    for rows, responsibilities, total in mixture_densities(kernel, observations.features.T):
+        density[rows] = total if others is None else total + others[rows]
+        responsibilities *= observations.counts[rows] / density[rows]
+        statistics += responsibilities @ observations.features[rows]
+    return statistics, observations.log_likelihood(density)
 
 
 def evaluate(mixture: Mixture, observations: Observations) -> Fit:
-    statistics, log_likelihood = expect(mixture.kernel.coefficients, observations)
+    """One E-step of a whole mixture, and the message length that follows from it."""
+    statistics, log_likelihood = e_step(mixture.kernel, observations)
     return Fit(mixture, statistics, message_length(mixture, observations, log_likelihood))
 
 
-def refit(mixture: Mixture, observations: Observations, iterations: int, tolerance: float = 0.05) -> Fit:
-    """EM until a step saves under `tolerance` nats. The result's message is never longer than the start's.
+def run_em(mixture: Mixture, observations: Observations, iterations: int, tolerance: float = 0.05) -> Fit:
+    """EM from `mixture`, for at most `iterations` steps, until one saves under `tolerance` nats.
 
+    The result's message is never longer than the start's, and components under `MIN_MEMBERSHIP` are dropped.
     Overlapping components make EM creep, so the stride grows for as long as it shortens the message.
     """
     fit, stride = evaluate(mixture, observations), 1.0
     previous = fit.statistics  # those that the present mixture was estimated from
     for _ in range(iterations):
-        memberships = fit.statistics[:, 0]
-        alive = memberships >= min(MIN_MEMBERSHIP, memberships.max())
+        alive = fit.memberships >= min(MIN_MEMBERSHIP, fit.memberships.max())
         statistics = fit.statistics[alive]
         if stride > 1:
             statistics = _extrapolate(previous[alive], statistics, stride)
-        trial = evaluate(estimate(statistics, observations.periods).weighing(1), observations)
-        saved = fit.message.total - trial.message.total
+        trial = evaluate(m_step(statistics, observations.periods).with_total_weight(1), observations)
+        saved = fit.message_length.total - trial.message_length.total
         if saved > 0:
             fit, previous = trial, statistics
         if saved < tolerance and stride == 1:
@@ -74,13 +84,17 @@ def refit(mixture: Mixture, observations: Observations, iterations: int, toleran
 def _extrapolate(before: NDArray, after: NDArray, stride: float) -> NDArray:
     """Go `stride` times as far, but for the components whose statistics no observations could then have."""
     beyond = before + stride * (after - before)
-    slack, new_slack = (
-        np.hstack([each[:, :3], each[:, 5::3] - np.hypot(each[:, 3::3], each[:, 4::3])]) for each in (after, beyond)
-    )
-    return np.where((new_slack >= slack / 2 - 1e-3).all(axis=1, keepdims=True), beyond, after)
+    possible = (_slack(beyond) >= _slack(after) / 2 - 1e-3).all(axis=1, keepdims=True)
+    return np.where(possible, beyond, after)
 
 
-def refit_patches(patches: Sequence[Patch], iterations: int) -> list[tuple[Mixture, float]]:
+def _slack(statistics: NDArray) -> NDArray:
+    """What is never negative in real statistics: the counts, and by how much a vector sum falls short of its count."""
+    sums = split_features(statistics)
+    return np.column_stack([sums.membership, sums.prepro, sums.known - np.hypot(sums.cosines, sums.sines)])
+
+
+def run_local_em(patches: Sequence[Patch], iterations: int) -> list[tuple[Mixture, float]]:
     """EM within each patch, which keeps its total weight. Returns its components and the log-likelihood of its rows.
 
     The patches share their M-steps, whose cost is in the number of NumPy calls.
@@ -92,10 +106,10 @@ def refit_patches(patches: Sequence[Patch], iterations: int) -> list[tuple[Mixtu
     budgets = np.bincount(owner, mixture.weights)
     for remaining in range(iterations, -1, -1):
         steps = [
-            expect(mixture.kernel.coefficients[span], patch.observations, patch.others)
+            e_step(mixture.kernel.take(span), patch.observations, patch.others)
             for span, patch in zip(spans, patches, strict=True)
         ]
         if remaining:
-            mixture = estimate(np.concatenate([statistics for statistics, _ in steps]), patches[0].observations.periods)
+            mixture = m_step(np.concatenate([statistics for statistics, _ in steps]), patches[0].observations.periods)
             mixture.weights[:] *= (budgets / np.bincount(owner, mixture.weights))[owner]
     return [(mixture.take(span), log_likelihood) for span, (_, log_likelihood) in zip(spans, steps, strict=True)]

@@ -1,9 +1,12 @@
-"""The folder that a run of training writes, and the unfinished work from which an interrupted run resumes."""
+"""The folder that a run of training writes.
+
+Models wait in a hidden folder until all 20 are fitted. So an interrupted run can resume, and leaves any earlier models
+whole.
+"""
 
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,77 +16,89 @@ from ..errors import PhisicalError
 from ..files import replacing
 from ..mixtures.model import Model
 from ..mixtures.store import load_model, model_path, save_model
-from .mixture import Mixture
 
 CHAINS = "chains.txt"
 _UNFINISHED = ".unfinished"
+# Marks a run that began with --force, so that it resumes without.
+_FORCED = "forced"
 
 
 @dataclass(frozen=True)
 class Folder:
     path: Path
-    run: str  # a digest of the residues, the settings and the program's version
+    run: str  # a digest of the residues, the settings and the fitting's code
 
-    def prepare(self, force: bool) -> None:
-        """Make the folder. Refuse one that holds another run's work, or with `force` remove that work."""
+    def prepare(self, force: bool) -> list[str]:
+        """Make the folder, and return the amino acids that remain to be fitted: with `force`, all.
+
+        Without it, a folder that holds another run's work is refused.
+        """
         try:
-            foreign = [
-                model_path(self.path, name)
-                for name in AMINO_ACIDS
-                if model_path(self.path, name).exists() and not self.finished(name)
-            ]
-            foreign += [work for work in self.path.glob(f"{_UNFINISHED}/*") if work.name != self.run]
-            if foreign and not force:
-                raise PhisicalError(
-                    f"{foreign[0]} is damaged, or comes from other data or settings: "
-                    "choose another folder, or replace what is there with --force"
-                )
-            for path in foreign:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if force and self._work.parent.exists():
+                shutil.rmtree(self._work.parent)
+            forced = force or (self._work / _FORCED).exists()
+            if not forced:
+                self._refuse_other_runs()
             self._work.mkdir(parents=True, exist_ok=True)
+            if force:
+                (self._work / _FORCED).touch()
         except OSError as error:
             raise PhisicalError(f"cannot write to {self.path}: {error.strerror or error}") from None
-
-    def finished(self, residue: str) -> Model | None:
-        """The model of this run, if it has been written."""
-        try:
-            model = load_model(residue, self.path)
-        except PhisicalError:
-            return None
-        return model if isinstance(model.provenance, dict) and model.provenance.get("run") == self.run else None
+        places = [self._work] if forced else [self._work, self.path]
+        return [residue for residue in AMINO_ACIDS if not any(self._fitted(residue, place) for place in places)]
 
     def save(self, model: Model, histograms: dict[str, NDArray]) -> None:
-        """The model goes last, since it is what marks the amino acid as finished."""
-        _save_arrays(model_path(self.path, model.residue).with_suffix(".npz"), histograms)
-        save_model(model, self.path)
+        """Keep a model until `publish`. It goes last, since it is what marks the amino acid as fitted."""
+        with replacing(_histograms_path(self._work, model.residue)) as scratch, scratch.open("wb") as file:
+            np.savez_compressed(file, **histograms)  # type: ignore[arg-type]
+        save_model(model, self._work)
 
-    def save_chains(self, chains: tuple[str, ...]) -> None:
+    def publish(self, chains: tuple[str, ...]) -> list[Model]:
+        """Put the waiting models and the list of their chains in place, and return all 20."""
+        for residue in AMINO_ACIDS:
+            if self._fitted(residue, self._work):
+                for path in (_histograms_path(self._work, residue), model_path(self._work, residue)):
+                    with replacing(self.path / path.name) as scratch:
+                        shutil.copyfile(path, scratch)
+        models = [model for residue in AMINO_ACIDS if (model := self._model(residue, self.path))]
+        if len(models) < len(AMINO_ACIDS):
+            raise PhisicalError(f"{self.path}: something else changed the models during this run")
         with replacing(self.path / CHAINS) as scratch:
             scratch.write_bytes("".join(f"{chain}\n" for chain in chains).encode(errors="replace"))
-
-    def save_search(self, name: str, mixture: Mixture) -> None:
-        _save_arrays(self._work / f"{name}.npz", {f"{index}": column for index, column in enumerate(mixture)})
-
-    def search(self, name: str) -> Mixture | None:
-        """The outcome of an amino acid's or a pool's search, if it has been written."""
-        try:
-            with np.load(self._work / f"{name}.npz") as arrays:
-                return Mixture(*arrays.values())
-        except (OSError, ValueError, EOFError, BadZipFile):
-            return None
-
-    def tidy(self) -> None:
-        """Remove the unfinished work, and the scratch files that a killed process could not."""
-        shutil.rmtree(self.path / _UNFINISHED, ignore_errors=True)
-        for name in (CHAINS, *(f"{residue}.{kind}" for residue in AMINO_ACIDS for kind in ("json", "npz"))):
-            for scratch in self.path.glob(f".[0-9]*.{name}"):
-                scratch.unlink()
+        self._tidy()
+        return models
 
     @property
     def _work(self) -> Path:
         return self.path / _UNFINISHED / self.run
 
+    def _model(self, residue: str, place: Path) -> Model | None:
+        """The model in `place`, if it is of this run."""
+        try:
+            model = load_model(residue, place)
+        except PhisicalError:
+            return None
+        return model if isinstance(model.provenance, dict) and model.provenance.get("run") == self.run else None
 
-def _save_arrays(path: Path, arrays: dict[str, NDArray]) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
+    def _fitted(self, residue: str, place: Path) -> bool:
+        return self._model(residue, place) is not None and _histograms_path(place, residue).exists()
+
+    def _refuse_other_runs(self) -> None:
+        paths = [model_path(self.path, residue) for residue in AMINO_ACIDS if not self._model(residue, self.path)]
+        paths += [work for work in self._work.parent.glob("*") if work != self._work]
+        if foreign := next((path for path in paths if path.exists()), None):
+            raise PhisicalError(
+                f"{foreign} is damaged, or comes from other data, settings or fitting code: "
+                "choose another folder, or replace what is there with --force"
+            )
+
+    def _tidy(self) -> None:
+        """Remove the unfinished work, and the scratch files that a killed process could not."""
+        shutil.rmtree(self._work.parent, ignore_errors=True)
+        for name in (CHAINS, *(f"{residue}.{kind}" for residue in AMINO_ACIDS for kind in ("json", "npz"))):
+            for scratch in self.path.glob(f".[0-9]*.{name}"):
+                scratch.unlink()
+
+
+def _histograms_path(folder: Path, residue: str) -> Path:
+    return model_path(folder, residue).with_suffix(".npz")

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaln, i0e, i1e, xlogy
 
+from ..mixtures.vonmises import split_features
 from .mixture import Mixture, Observations
 
 EPSILON = 5.0  # the precision of an angle, in degrees
@@ -22,7 +23,7 @@ PREPRO_PRIOR = (0.55, 1.45)
 _LATTICE = (1 / 12, 5 / (36 * math.sqrt(3)), 0.078543, 0.076603, 0.075625, 0.074244, 0.073116, 0.071682)
 
 
-class Message(NamedTuple):
+class MessageLength(NamedTuple):
     first: float  # states the mixture
     second: float  # states the observations, given the mixture
 
@@ -47,36 +48,29 @@ def lattice_term(dimensions: int) -> float:
     return (math.log(dimensions * math.pi) - dimensions * math.log(2 * math.pi * math.e)) / 2 - np.euler_gamma
 
 
-def resultant(kappa: NDArray) -> NDArray:
+def mean_resultant_length(kappa: NDArray) -> NDArray:
     """A(κ) = I1(κ)/I0(κ), the mean of cos(x − μ)."""
     return i1e(kappa) / i0e(kappa)
 
 
 def _kappa_cost(kappa: NDArray) -> NDArray:
     """Equation 6 for one observation. The Fisher determinant is N²·κ·A·A′, so N observations add log N."""
-    a = resultant(kappa)
+    a = mean_resultant_length(kappa)
     prior = kappa / (1 + kappa**2) ** 1.5 / (2 * np.pi)
     return lattice_term(2) - np.log(prior) + np.log(kappa * a * (1 - a / kappa - a * a)) / 2
 
 
 # κ is chosen among these, which are 0.3% apart: far finer than any sample determines it.
 _KAPPAS = np.geomspace(0.01, MAX_KAPPA * 0.9999, 4096)
-_RESULTANTS = resultant(_KAPPAS)
+_RESULTANTS = mean_resultant_length(_KAPPAS)
 _COST_SLOPES = np.gradient(_kappa_cost(_KAPPAS), _KAPPAS)
 
 
-def kappa_limits(periods: NDArray) -> tuple[float, NDArray]:
-    """The lowest κ, and the highest for each term. A 180° term's turn is twice its angle."""
-    return _KAPPAS[0], _KAPPAS[-1] * (periods / 360) ** 2
-
-
-def kappa_cost_slope(kappas: NDArray) -> NDArray:
-    """How the cost of stating a von Mises factor grows with its κ."""
-    return np.interp(kappas, _KAPPAS, _COST_SLOPES)
-
-
 def estimate_kappas(lengths: NDArray, memberships: NDArray) -> NDArray:
-    """The κ that minimises N·log I0(κ) − κ·R plus its own cost, for vector sums of length R over N observations."""
+    """The κ that minimises N·log I0(κ) − κ·R plus its own cost, by bisection in `_KAPPAS`.
+
+    `lengths` are those of vector sums, R, and `memberships` their numbers of observations, N. The shapes are the same.
+    """
     index = np.zeros(lengths.shape, np.intp)
     step = len(_KAPPAS)
     while step := step // 2:
@@ -85,20 +79,29 @@ def estimate_kappas(lengths: NDArray, memberships: NDArray) -> NDArray:
     return _KAPPAS[index]
 
 
-def estimate(statistics: NDArray, periods: NDArray) -> Mixture:
-    """The M-step (equations 8 and 9), from each component's sum of features. The weights are not yet normalised."""
-    yes, no = statistics[:, 1:3].T + np.array(PREPRO_PRIOR)[:, None] - 0.5
-    cosines, sines, memberships = statistics[:, 3::3], statistics[:, 4::3], statistics[:, 5::3]
-    kappas = np.minimum(estimate_kappas(np.hypot(cosines, sines), memberships), kappa_limits(periods)[1])
-    return Mixture(statistics[:, 0] + 0.5, yes / (yes + no), np.arctan2(sines, cosines), kappas)
+def m_step(statistics: NDArray, periods: NDArray) -> Mixture:
+    """Equations 8 and 9, from `statistics` (components, features) and `periods` (terms,) in degrees.
+
+    The weights are not yet normalised.
+    """
+    sums = split_features(statistics)
+    yes, no = sums.prepro.T + np.array(PREPRO_PRIOR)[:, None] - 0.5
+    # A 180° term's turn is twice its angle, so the same width in degrees is a quarter of the κ.
+    highest = _KAPPAS[-1] * (periods / 360) ** 2
+    kappas = np.minimum(estimate_kappas(np.hypot(sums.cosines, sums.sines), sums.known), highest)
+    return Mixture(sums.membership + 0.5, yes / (yes + no), np.arctan2(sums.sines, sums.cosines), kappas)
 
 
 def count_parameters(components: int, terms: int) -> int:
+    """A weight, `prepro`, and each term's mean and κ for every component; the last weight follows from the rest."""
     return components * (2 * terms + 2) - 1
 
 
 def component_costs(mixture: Mixture, size: float) -> NDArray:
-    """What each component adds to the first part, among `size` observations: its factors and its weight's precision."""
+    """What each component adds to the first part, for its factors and its weight's precision, shape (components,).
+
+    `size` is the number of observations.
+    """
     memberships = mixture.weights * size
     p, (a, b) = mixture.prepro, PREPRO_PRIOR
     prior = xlogy(a - 1, p) + xlogy(b - 1, 1 - p) - betaln(a, b)
@@ -117,23 +120,17 @@ def size_cost(components: int, size: float) -> float:
 
 def null_length(observations: Observations) -> float:
     """Stating every known angle to within ε under the uniform distribution, and `prepro` in one bit."""
-    totals = observations.totals
-    return float(totals[5::3] @ np.log(observations.periods / EPSILON) + totals[1:3].sum() * math.log(2))
+    prepro_known = split_features(observations.totals).prepro.sum()
+    return _uniform_angles_length(observations) + float(prepro_known) * math.log(2)
 
 
-def message_length(mixture: Mixture, observations: Observations, log_likelihood: float) -> Message:
+def _uniform_angles_length(observations: Observations) -> float:
+    return float(split_features(observations.totals).known @ np.log(observations.periods / EPSILON))
+
+
+def message_length(mixture: Mixture, observations: Observations, log_likelihood: float) -> MessageLength:
     """Equation 4. `log_likelihood` is that of the observations, with densities relative to the uniform one."""
-    size = observations.totals[0]
-    first = size_cost(len(mixture), size) + component_costs(mixture, size).sum()
-    # The likelihood holds the whole probability of `prepro`, not its ratio to 1/2.
-    uniform = null_length(observations) - observations.totals[1:3].sum() * math.log(2)
-    return Message(float(first), float(uniform - log_likelihood + count_parameters(*mixture.means.shape) / 2))
-
-
-def mean_features(mixture: Mixture) -> NDArray:
-    """What each component expects of a member's features: the statistics that `estimate` turns back into it."""
-    lengths = resultant(mixture.kappas)
-    table = np.ones((len(mixture), 1 + lengths.shape[1], 3))
-    table[:, 0, 1], table[:, 0, 2] = mixture.prepro, 1 - mixture.prepro
-    table[:, 1:, 0], table[:, 1:, 1] = lengths * np.cos(mixture.means), lengths * np.sin(mixture.means)
-    return table.reshape(len(mixture), -1)
+    first = size_cost(len(mixture), observations.size) + component_costs(mixture, observations.size).sum()
+    # d/2 is the cost of rounding d parameters (equation 3), which the paper's section 2.3.2 leaves out.
+    second = _uniform_angles_length(observations) - log_likelihood + count_parameters(*mixture.means.shape) / 2
+    return MessageLength(float(first), second)

@@ -3,17 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..mixtures.vonmises import Kernel, features, make_kernel
-
-# Components × rows at a time, so that a block stays in the processor's cache.
-_BLOCK = 65_536
-# Exponents are clipped, because denormal numbers are many times slower than others.
-_FLOOR = np.float32(-50)
+from ..mixtures.vonmises import FeatureParts, Kernel, features, make_kernel, split_features
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +15,8 @@ class Mixture:
     """Components over the leading terms of `TERMS`. The weights of a part of a mixture sum to less than 1."""
 
     weights: NDArray  # (components,)
-    prepro: NDArray  # (components,)
-    means: NDArray  # (components, terms)
+    prepro: NDArray  # (components,): the probability that a proline follows
+    means: NDArray  # (components, terms), as turns
     kappas: NDArray  # (components, terms)
 
     def __len__(self) -> int:
@@ -31,10 +25,10 @@ class Mixture:
     def __iter__(self) -> Iterator[NDArray]:
         return iter((self.weights, self.prepro, self.means, self.kappas))
 
-    def take(self, components: Any) -> "Mixture":
+    def take(self, components: NDArray | list[int] | slice) -> "Mixture":
         return Mixture(*(column[components] for column in self))
 
-    def weighing(self, total: float) -> "Mixture":
+    def with_total_weight(self, total: float) -> "Mixture":
         """The same components, with weights that sum to `total`."""
         return replace(self, weights=self.weights * (total / self.weights.sum()))
 
@@ -44,6 +38,7 @@ class Mixture:
 
 
 def join(parts: Iterable[Mixture]) -> Mixture:
+    """The components of all the parts, with the weights that they have there."""
     return Mixture(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
 
 
@@ -51,7 +46,7 @@ def join(parts: Iterable[Mixture]) -> Mixture:
 class Observations:
     """Rows of angles as the features of `vonmises`, so that an unknown angle is marginalised out."""
 
-    features: NDArray  # (rows, 3 + 3·terms) float32
+    features: NDArray  # (rows, features) float32
     counts: NDArray  # (rows,) float32: how many observations each row stands for
     periods: NDArray  # (terms,) in degrees
 
@@ -61,35 +56,30 @@ class Observations:
     def take(self, rows: NDArray) -> "Observations":
         return Observations(self.features.take(rows, axis=0), self.counts[rows], self.periods)
 
+    def log_likelihood(self, density: NDArray) -> float:
+        """In nats, from the density at each row, shape (rows,)."""
+        return float((np.log(density) * self.counts).sum(dtype=float))
+
     @cached_property
     def totals(self) -> NDArray:
-        """The sum of each feature over the observations."""
+        """The sum of each feature over the observations, shape (features,)."""
         return np.einsum("n,nf->f", self.counts, self.features, dtype=float)
 
+    @cached_property
+    def parts(self) -> FeatureParts:
+        """The features of each row, by name."""
+        return split_features(self.features)
 
-def observe(angles: NDArray, prepro: NDArray, periods: Iterable[float], counts: NDArray | float = 1) -> Observations:
-    """`angles` are (terms, rows) in degrees and `prepro` is (rows,); both are NaN where unknown."""
+    @property
+    def size(self) -> float:
+        """The number of observations, N."""
+        return float(split_features(self.totals).membership)
+
+
+def observe(angles: NDArray, prepro: NDArray, periods: Iterable[float]) -> Observations:
+    """`angles` (terms, rows) and `periods` (terms,) are in degrees, and `prepro` is (rows,). NaN is unknown."""
     period = np.array(periods, float)
     known = np.isfinite(angles)
     turns = np.where(known, angles * (2 * np.pi / period[:, None]), 0).astype(np.float32)
     table = np.ascontiguousarray(features(turns, known[None], prepro)[0].T)
-    return Observations(table, np.full(len(table), counts, np.float32), period)
-
-
-def component_densities(coefficients: NDArray, points: NDArray) -> NDArray:
-    """Weight · density / uniform density of every component at rows of features, shape (components, rows)."""
-    exponents = coefficients @ points[:, : coefficients.shape[1]].T
-    return np.exp(np.maximum(exponents, _FLOOR, out=exponents), out=exponents)
-
-
-def in_blocks(coefficients: NDArray, points: NDArray) -> Iterator[tuple[slice, NDArray]]:
-    """`component_densities` for one block of rows after another."""
-    width = _BLOCK // len(coefficients) + 1
-    for start in range(0, len(points), width):
-        rows = slice(start, start + width)
-        yield rows, component_densities(coefficients, points[rows])
-
-
-def density(mixture: Mixture, points: NDArray) -> NDArray:
-    """Density / uniform density at rows of features."""
-    return np.concatenate([parts.sum(axis=0) for _, parts in in_blocks(mixture.kernel.coefficients, points)])
+    return Observations(table, np.ones(len(table), np.float32), period)

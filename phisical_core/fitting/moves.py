@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .em import MIN_MEMBERSHIP, Fit, Patch, refit_patches
-from .message import component_costs, count_parameters, estimate, size_cost
-from .mixture import Mixture, Observations, component_densities, in_blocks, join
+from ..mixtures.vonmises import component_densities, mixture_densities, split_features
+from .em import MIN_MEMBERSHIP, Fit, Patch, run_local_em
+from .message import component_costs, count_parameters, m_step, size_cost
+from .mixture import Mixture, Observations, join
 
 _CONCERNED_FROM = 0.01  # the responsibility from which a row concerns a component
-_HEIRS = 3  # the neighbours that are refitted to take over from a deleted component
+_NEIGHBOURS = 3  # the neighbours that are refitted to take over from a deleted component
 _PATCH_ROWS = 3000  # larger patches are thinned to about this
 _PATCHES_AT_ONCE = 64
 _ITERATIONS = 12
@@ -30,20 +31,22 @@ class Move(NamedTuple):
         return len(self.added) - len(self.removed)
 
 
-class _Shares(NamedTuple):
-    """Who is responsible for what."""
+class _Responsibilities(NamedTuple):
+    """Each component's responsibilities (equation 7), for the rows where they are not negligible."""
 
     density: NDArray  # (rows,) of the whole mixture
     rows: list[NDArray]  # those that concern each component
-    responsibilities: list[NDArray]  # for those rows
+    values: list[NDArray]  # for those rows
     overlap: NDArray  # (components, components): the members that two components share
 
 
 def try_moves(fit: Fit, observations: Observations, random: np.random.Generator) -> list[Move]:
     """Every split, merge and deletion, with the components that a local refit gives it; the best first."""
-    shares = _share_out(fit.mixture, observations)
-    proposals = chain(_splits(fit, observations, shares, random), _reductions(fit, observations, shares))
-    size, count = observations.totals[0], len(fit.mixture)
+    responsibilities = _responsibilities(fit.mixture, observations)
+    proposals = chain(
+        _splits(fit, observations, responsibilities, random), _reductions(fit, observations, responsibilities)
+    )
+    size, count = observations.size, len(fit.mixture)
     costs = component_costs(fit.mixture, size)
     # The part of the message that depends on the number of components alone.
     overhead = {
@@ -53,8 +56,10 @@ def try_moves(fit: Fit, observations: Observations, random: np.random.Generator)
     }
     moves = []
     while batch := list(islice(proposals, _PATCHES_AT_ONCE)):
-        patches, baselines = zip(*(_patch(move, fit, observations, shares, random) for move in batch), strict=True)
-        refits = refit_patches(patches, _ITERATIONS)
+        patches, baselines = zip(
+            *(_patch(move, fit, observations, responsibilities, random) for move in batch), strict=True
+        )
+        refits = run_local_em(patches, _ITERATIONS)
         for move, baseline, (added, log_likelihood) in zip(batch, baselines, refits, strict=True):
             before = overhead[0] + costs[list(move.removed)].sum() - baseline
             after = overhead[move.growth] + component_costs(added, size).sum() - log_likelihood
@@ -63,41 +68,44 @@ def try_moves(fit: Fit, observations: Observations, random: np.random.Generator)
 
 
 def apply_moves(mixture: Mixture, moves: list[Move]) -> Mixture:
+    """The mixture after moves of which no two remove the same component."""
     kept = np.delete(np.arange(len(mixture)), [index for move in moves for index in move.removed])
     return join([mixture.take(kept), *(move.added for move in moves)])
 
 
-def _share_out(mixture: Mixture, observations: Observations) -> _Shares:
+def _responsibilities(mixture: Mixture, observations: Observations) -> _Responsibilities:
     density = np.empty(len(observations), np.float32)
     overlap = np.zeros((len(mixture), len(mixture)))
     found = []
-    for block, parts in in_blocks(mixture.kernel.coefficients, observations.features):
-        density[block] = parts.sum(axis=0)
-        parts /= density[block]
-        concerned = parts > _CONCERNED_FROM
-        parts *= concerned
-        overlap += (parts * observations.counts[block]) @ parts.T
+    for block, values, _ in mixture_densities(mixture.kernel, observations.features.T):
+        density[block] = values.sum(axis=0)
+        values /= density[block]
+        concerned = values > _CONCERNED_FROM
+        values *= concerned
+        overlap += (values * observations.counts[block]) @ values.T
         component, row = np.nonzero(concerned)
-        found.append((component.astype(np.int16), (row + block.start).astype(np.int32), parts[concerned]))
+        found.append((component.astype(np.int16), (row + block.start).astype(np.int32), values[concerned]))
     component, row, responsibility = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(component, kind="stable")
     bounds = np.bincount(component, minlength=len(mixture)).cumsum()[:-1]
     np.fill_diagonal(overlap, -1)
-    return _Shares(density, np.split(row[order], bounds), np.split(responsibility[order], bounds), overlap)
+    return _Responsibilities(density, np.split(row[order], bounds), np.split(responsibility[order], bounds), overlap)
 
 
-def _splits(fit: Fit, observations: Observations, shares: _Shares, random: np.random.Generator) -> Iterator[Move]:
+def _splits(
+    fit: Fit, observations: Observations, responsibilities: _Responsibilities, random: np.random.Generator
+) -> Iterator[Move]:
     """Cut each component's members in two: along their principal axis, and by one more rule drawn at random."""
-    for index in np.flatnonzero(fit.statistics[:, 0] >= 2 * MIN_MEMBERSHIP).tolist():
-        members = observations.take(shares.rows[index])
-        weights = members.counts * shares.responsibilities[index]
+    for index in np.flatnonzero(fit.memberships >= 2 * MIN_MEMBERSHIP).tolist():
+        members = observations.take(responsibilities.rows[index])
+        weights = members.counts * responsibilities.values[index]
         if weights.sum() < MIN_MEMBERSHIP:
             continue
-        cosines, sines, mean = members.features[:, 3::3], members.features[:, 4::3], fit.mixture.means[index]
+        cosines, sines, mean = members.parts.cosines, members.parts.sines, fit.mixture.means[index]
         offsets = np.arctan2(
             sines * np.cos(mean) - cosines * np.sin(mean), cosines * np.cos(mean) + sines * np.sin(mean)
         )
-        offsets *= members.features[:, 5::3]
+        offsets *= members.parts.known
         offsets /= np.sqrt(weights @ offsets**2 / weights.sum()) + 1e-9
         axis = np.linalg.eigh((offsets.T * weights) @ offsets)[1][:, -1]
         # A product of von Mises fails by correlation, by a second mode or heavy tails in one term, or by `prepro`.
@@ -105,42 +113,49 @@ def _splits(fit: Fit, observations: Observations, shares: _Shares, random: np.ra
             *(offsets.T > 0),
             *(np.abs(offsets.T) > 1.5),
             (offsets**2).mean(axis=1) > 1.5,
-            members.features[:, 1] > 0,
+            members.parts.prepro[:, 0] > 0,
         ]
         for side in (offsets @ axis > 0, rules[random.integers(len(rules))]):
             statistics = (np.stack([side, ~side]) * weights).astype(float) @ members.features
-            if statistics[:, 0].min() >= 1:
-                yield Move((index,), estimate(statistics, observations.periods).weighing(fit.mixture.weights[index]))
+            if split_features(statistics).membership.min() >= 1:
+                yield Move(
+                    (index,), m_step(statistics, observations.periods).with_total_weight(fit.mixture.weights[index])
+                )
 
 
-def _reductions(fit: Fit, observations: Observations, shares: _Shares) -> Iterator[Move]:
+def _reductions(fit: Fit, observations: Observations, responsibilities: _Responsibilities) -> Iterator[Move]:
     """Merge each component with the one that it overlaps most; and delete it, leaving its members to its neighbours."""
     mixture = fit.mixture
     merged = set()
     for index in range(len(mixture) if len(mixture) > 1 else 0):
-        heirs = np.argsort(-shares.overlap[index], kind="stable")[: min(_HEIRS, len(mixture) - 1)].tolist()
-        yield Move((index, *heirs), mixture.take(heirs).weighing(mixture.weights[[index, *heirs]].sum()))
-        pair = tuple(sorted((index, heirs[0])))
+        neighbours = np.argsort(-responsibilities.overlap[index], kind="stable")[
+            : min(_NEIGHBOURS, len(mixture) - 1)
+        ].tolist()
+        yield Move(
+            (index, *neighbours),
+            mixture.take(neighbours).with_total_weight(mixture.weights[[index, *neighbours]].sum()),
+        )
+        pair = tuple(sorted((index, neighbours[0])))
         if pair not in merged:
             merged.add(pair)
-            union = estimate(fit.statistics[list(pair)].sum(axis=0, keepdims=True), observations.periods)
-            yield Move(pair, union.weighing(mixture.weights[list(pair)].sum()))
+            union = m_step(fit.statistics[list(pair)].sum(axis=0, keepdims=True), observations.periods)
+            yield Move(pair, union.with_total_weight(mixture.weights[list(pair)].sum()))
 
 
 def _patch(
-    move: Move, fit: Fit, observations: Observations, shares: _Shares, random: np.random.Generator
+    move: Move, fit: Fit, observations: Observations, responsibilities: _Responsibilities, random: np.random.Generator
 ) -> tuple[Patch, float]:
     """The rows that a move concerns, and their log-likelihood before it."""
-    share = np.zeros(len(observations), np.float32)
+    responsibility = np.zeros(len(observations), np.float32)
     for index in move.removed:
-        share[shares.rows[index]] += shares.responsibilities[index]
-    rows = np.flatnonzero(share > 0)
-    # A row is kept in proportion to what is at stake in it, and then stands for those left out.
-    stake = share[rows] * observations.counts[rows]
-    chance = np.minimum(stake * (_PATCH_ROWS / max(stake.sum(), 1)), 1)
+        responsibility[responsibilities.rows[index]] += responsibilities.values[index]
+    rows = np.flatnonzero(responsibility > 0)
+    # A row is kept in proportion to its membership of the removed components, and then stands for those left out.
+    membership = responsibility[rows] * observations.counts[rows]
+    chance = np.minimum(membership * (_PATCH_ROWS / max(membership.sum(), 1)), 1)
     kept = random.random(len(rows)) < chance
     nearby = observations.take(rows[kept])
     nearby.counts[:] /= chance[kept]
-    density = shares.density[rows[kept]]
-    others = density - component_densities(fit.mixture.kernel.coefficients[list(move.removed)], nearby.features).sum(0)
-    return Patch(move.added, nearby, np.maximum(others, 0)), float((np.log(density) * nearby.counts).sum(dtype=float))
+    density = responsibilities.density[rows[kept]]
+    removed = component_densities(fit.mixture.kernel.take(list(move.removed)), nearby.features.T).sum(axis=0)
+    return Patch(move.added, nearby, np.maximum(density - removed, 0)), nearby.log_likelihood(density)

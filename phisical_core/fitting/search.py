@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .em import Fit, evaluate, refit
-from .message import estimate
+from .em import Fit, evaluate, run_em
+from .message import m_step
 from .mixture import Observations
 from .moves import Move, apply_moves, try_moves
 
@@ -20,15 +20,15 @@ _PATIENCE = 3
 
 def search(observations: Observations, random: np.random.Generator, limit: float = math.inf) -> Iterator[Fit]:
     """Yield the best fit of at most `limit` components after each round. No message is longer than the one before."""
-    fit = evaluate(estimate(observations.totals[None], observations.periods).weighing(1), observations)
+    fit = evaluate(m_step(observations.totals[None], observations.periods).with_total_weight(1), observations)
     yield fit
-    negligible = max(_NEGLIGIBLE, _NEGLIGIBLE_EACH * observations.totals[0])
+    negligible = max(_NEGLIGIBLE, _NEGLIGIBLE_EACH * observations.size)
     idle = 0
     for _ in range(_MAX_ROUNDS):
-        before = fit.message.total
+        before = fit.message_length.total
         fit = _improve(fit, observations, _choose(try_moves(fit, observations, random), limit - len(fit.mixture)))
         yield fit
-        idle = idle + 1 if before - fit.message.total < negligible else 0
+        idle = idle + 1 if before - fit.message_length.total < negligible else 0
         if idle == _PATIENCE:
             return
 
@@ -62,8 +62,8 @@ def _choose(ranked: list[Move], room: float) -> list[list[Move]]:
 def _improve(fit: Fit, observations: Observations, steps: list[list[Move]]) -> Fit:
     """Take all the steps at once. If the whole message is no shorter for it, try the better half."""
     for _ in range(_ATTEMPTS):
-        trial = refit(apply_moves(fit.mixture, [move for step in steps for move in step]), observations, _ITERATIONS)
-        if trial.message.total < fit.message.total:
+        trial = run_em(apply_moves(fit.mixture, [move for step in steps for move in step]), observations, _ITERATIONS)
+        if trial.message_length.total < fit.message_length.total:
             return trial
         if not steps:
             break

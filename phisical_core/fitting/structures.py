@@ -36,21 +36,20 @@ def read_structures(source: Path, jobs: int, report: Callable[[str], None]) -> T
         np.concatenate([part.kinds for part in parts]),
         np.hstack([part.angles for part in parts]),
         np.concatenate([part.prepro for part in parts]),
-        np.concatenate([part.b_max for part in parts]),
         tuple(sorted(chain for part in parts for chain in part.chains)),
         sum((part.left_out for part in parts), Counter()),
     )
 
 
 def read_file(path: Path) -> TrainingSet:
+    """The sound residues of one structure file."""
     atoms = read_atoms(path)
     if not (topology := build_topology(atoms)):
         raise PhisicalError(f"{path}: no amino-acid residues")
     torsions = measure(topology, atoms.xyz)
     sound = np.ones(len(topology.first_rows), bool)
     left_out: Counter[str] = Counter()
-    faults, b_max = assess(topology, torsions)
-    for reason, failing in faults.items():
+    for reason, failing in assess(topology, torsions).faults.items():
         left_out[reason] = int(np.count_nonzero(sound & failing))
         sound &= ~failing
     rows = topology.first_rows[sound]
@@ -61,7 +60,6 @@ def read_file(path: Path) -> TrainingSet:
         topology.kind[rows],
         torsions.measured[:, rows],
         topology.prepro[rows],
-        b_max[sound],
         tuple(f"{path.name} {chain}".strip() for chain in chains),
         +left_out,
     )

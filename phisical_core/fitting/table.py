@@ -4,6 +4,7 @@ import csv
 import gzip
 import hashlib
 import math
+import re
 import zlib
 from array import array
 from collections import Counter
@@ -16,14 +17,13 @@ import numpy as np
 from ..chemistry import KINDS, TERMS, terms_of
 from ..errors import PhisicalError
 from ..mixtures.query import PREPRO
-from ..verdicts.notes import SWAPPED_METHYLS
 from .training_set import TrainingSet
 
 _REQUIRED = ("residue", PREPRO, *TERMS)
-_OPTIONAL = ("b_max", "source", "entry", "chain", "altloc", "category", "note")
+_OPTIONAL = ("source", "entry", "chain", "altloc", "category", "check", "swapped_methyls", "note")
 _SEPARATORS = ",;\t|"
 _ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
-_PREPRO_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_YES_OR_NO = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _TERM_COUNTS = {name: len(terms_of(name)) for name in KINDS}
 
 
@@ -74,15 +74,21 @@ def _records(text: TextIO) -> Iterator[tuple[int, list[str]]]:
 def _find_header(text: TextIO) -> tuple[int, str, list[str]]:
     """The first line that names the columns, below any titles: its number, its separator and its names."""
     for number, line in enumerate(text, 1):
-        for separator in _SEPARATORS:
-            names = [cell.strip().strip('"').strip().lower() for cell in line.split(separator)]
-            if sum(name in names for name in _REQUIRED) < 3:
-                continue
-            if missing := [name for name in _REQUIRED if name not in names]:
-                raise PhisicalError(f"line {number}: the header has no column {', '.join(missing)}")
-            if twice := [name for name in _REQUIRED if names.count(name) > 1]:
-                raise PhisicalError(f"line {number}: the header has two columns named {twice[0]}")
-            return number, separator, names
+        if len(set(re.findall(r"\w+", line.lower())).intersection(_REQUIRED)) < 3:
+            continue
+        try:
+            separator = csv.Sniffer().sniff(line, _SEPARATORS).delimiter
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            continue
+        names = [cell.strip().lower() for cell in cells]
+        if len(set(names).intersection(_REQUIRED)) < 3:  # a title that mentions them
+            continue
+        if missing := [name for name in _REQUIRED if name not in names]:
+            raise PhisicalError(f"line {number}: the header has no column {', '.join(missing)}")
+        if twice := [name for name in _REQUIRED + _OPTIONAL if names.count(name) > 1]:
+            raise PhisicalError(f"line {number}: the header has two columns named {twice[0]}")
+        return number, separator, names
     raise PhisicalError(
         f"no line names the columns {', '.join(_REQUIRED)}: give a CSV table in UTF-8 "
         "(named *.gz if gzipped) or a folder of structures"
@@ -93,38 +99,49 @@ def _collect(path: Path, records: Iterator[tuple[int, list[str]]]) -> TrainingSe
     kinds, values = array("b"), array("f")
     chains: set[tuple[str, str]] = set()
     counts: Counter[str] = Counter()
-    first_lines: dict[str, int] = {}
-    for line, (name, prepro, *cells, b_max, source, entry, chain, altloc, category, note) in records:
+    examples: dict[str, str] = {}
+    for line, (name, prepro, *cells, source, entry, chain, altloc, category, check, swapped, note) in records:
         residue = name.upper()
-        if not (reason := _reason_to_leave_out(residue, altloc, category, note)):
+        reason = _reason_to_leave_out(residue, altloc, category, check)
+        if not (reason := reason or _methyls(residue, category, swapped, note, line)):
             angles = [_angle(cell, term, line) for cell, term in zip(cells, TERMS, strict=True)]
             if not all(map(math.isnan, angles[: _TERM_COUNTS[residue]])):
                 kinds.append(KINDS[residue])
-                values.extend([*angles, _prepro(prepro, line), _b_factor(b_max, line)])
+                values.extend([*angles, _yes_or_no(prepro, PREPRO, line)])
                 chains.add((entry or source, chain))
                 continue
             reason = "no angles"
         counts[reason] += 1
-        first_lines.setdefault(reason, line)
-    table = np.array(values, np.float32).reshape(-1, len(TERMS) + 2).T
-    if len(kinds) > 100 and np.nanmax(np.abs(table[:-2])) < 2 * np.pi + 0.01:
+        examples.setdefault(reason, f"first on line {line}: {name!r}")
+    table = np.array(values, np.float32).reshape(-1, len(TERMS) + 1).T
+    if len(kinds) > 100 and np.nanmax(np.abs(table[:-1])) < 2 * np.pi + 0.01:
         raise PhisicalError("no angle is beyond 2 pi: give them in degrees, not radians")
     # A source is a path on the machine that made the table, with either kind of slash.
     names = {f"{PureWindowsPath(entry).name} {chain}".strip() for entry, chain in chains} - {""}
-    left_out = Counter({f"{reason} (first on line {first_lines[reason]})": count for reason, count in counts.items()})
+    left_out = Counter({f"{reason} ({examples[reason]})": count for reason, count in counts.items()})
     return TrainingSet(
-        path.name, file_digest(path), np.array(kinds), table[:-2], table[-2], table[-1], tuple(sorted(names)), left_out
+        path.name, file_digest(path), np.array(kinds), table[:-1], table[-1], tuple(sorted(names)), left_out
     )
 
 
-def _reason_to_leave_out(residue: str, altloc: str, category: str, note: str) -> str:
+def _reason_to_leave_out(residue: str, altloc: str, category: str, check: str) -> str:
     if residue not in KINDS:
         return "not one of the 20 amino acids"
     if category.lower() == "unscored":
         return "unscored"
     if altloc.lower() not in _ABSENT:
         return "alternate location"
-    return SWAPPED_METHYLS if SWAPPED_METHYLS in note.lower() else ""
+    return "inverted chirality" if check.lower() == "chirality" else ""
+
+
+def _methyls(residue: str, category: str, swapped: str, note: str, line: int) -> str:
+    """Why a Val or Leu must be left out, if so: with its methyls' names swapped, its last χ is 120° off."""
+    if residue not in ("VAL", "LEU"):
+        return ""
+    if swapped:
+        return "swapped methyls" if _yes_or_no(swapped, "swapped_methyls", line) == 1 else ""
+    # The reports of PhiSiCal 1.0.0 lack that column, and say it in the note.
+    return "Val or Leu with a note and no swapped_methyls" if category and note else ""
 
 
 def _number(cell: str) -> float:
@@ -143,14 +160,8 @@ def _angle(cell: str, term: str, line: int) -> float:
     return degrees
 
 
-def _b_factor(cell: str, line: int) -> float:
-    if abs(value := _number(cell)) >= 1000:
-        raise PhisicalError(f"line {line}: b_max must be empty or a B-factor under 1000, not {cell!r}")
-    return value
-
-
-def _prepro(cell: str, line: int) -> float:
-    value = _PREPRO_WORDS[cell.lower()] if cell.lower() in _PREPRO_WORDS else _number(cell)
+def _yes_or_no(cell: str, column: str, line: int) -> float:
+    value = _YES_OR_NO[cell.lower()] if cell.lower() in _YES_OR_NO else _number(cell)
     if value not in (0, 1) and not math.isnan(value):
-        raise PhisicalError(f"line {line}: prepro must be 1, 0, true, false or empty, not {cell!r}")
+        raise PhisicalError(f"line {line}: {column} must be 1, 0, true, false or empty, not {cell!r}")
     return value

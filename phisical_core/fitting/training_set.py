@@ -2,14 +2,13 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import KINDS, terms_of
+from ..chemistry import terms_of
 from ..mixtures.model import wrap
 
 
@@ -20,23 +19,22 @@ class TrainingSet:
     kinds: NDArray  # (rows,)
     angles: NDArray  # (terms, rows) in degrees, NaN where unknown
     prepro: NDArray  # (rows,) 1, 0 or NaN
-    b_max: NDArray  # (rows,) the highest B-factor among the atoms of a residue and its torsions, or NaN
     chains: tuple[str, ...]  # each as its entry and its name
     left_out: Counter[str]  # the number of rows, by reason
-
-    def rows_of(self, residues: Iterable[str]) -> NDArray:
-        return np.flatnonzero(np.isin(self.kinds, [KINDS[name] for name in residues]))
 
     def digest(self) -> str:
         """The same for the same values, however the file spelled them."""
         digest = hashlib.sha256()
-        for column in (self.kinds, self.angles, self.prepro, self.b_max):
+        for column in (self.kinds, self.angles, self.prepro):
             digest.update(np.nan_to_num(column, nan=999).astype("<f4").tobytes())
         return digest.hexdigest()
 
 
 def histograms(residue: str, angles: NDArray) -> dict[str, NDArray]:
-    """Counts for the plots, from -180°: each term in 1° bins, and each pair of terms in 2° bins."""
+    """Counts for the plots, from -180°: each term in 1° bins, and each pair of terms in 2° bins.
+
+    `angles` are (terms, rows) in degrees. The keys are like "phi" and "phi,psi".
+    """
     terms = dict(zip(terms_of(residue), wrap(angles), strict=False))
     found = {term: np.histogram(values, 360, (-180, 180))[0].astype("<u4") for term, values in terms.items()}
     for first, second in combinations(terms, 2):

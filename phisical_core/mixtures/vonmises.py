@@ -5,21 +5,27 @@ product, `coefficients @ features`. A term whose features are zero drops out of 
 
 Features are float32, one column per point. The rows come in threes: (1, before a proline, not before one), then
 (cos t, sin t, 1) for each term in the order of `TERMS`. The *turn* t is the angle in radians of its own period.
+Only this file knows that order: `features` writes it, and `split_features` names its parts.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 # Exponents are clipped, because denormal numbers are many times slower than others.
 _FLOOR, _CEILING = np.float32(-60), np.float32(80)
+# Responsibilities are densities divided by sums as large as 1e12, so their floor must be higher.
+_RESPONSIBILITY_FLOOR = np.float32(-50)
 # Below this density the clipping would show.
 _FAINT = 1e-20
 # Multiplications in one matrix product. A block this small stays in the processor's cache, and OpenBLAS runs it on
 # one thread: on a busy machine, waiting for its other threads can take a hundred times as long as the work.
 _BLOCK = 262_144
+# Components × points at a time in fitting, which holds BLAS to one thread and so needs only to stay in the cache.
+_FITTING_BLOCK = 65_536
 _YES_AND_NO = np.array([[1], [0]], np.float32)
 
 
@@ -29,6 +35,20 @@ class Kernel:
 
     coefficients: NDArray  # (components, features): to log(weight · density / uniform density)
     moments: NDArray  # (1 + 2·terms, components): ones, then κ·cos μ and κ·sin μ for each term
+
+    def take(self, components: slice | list[int]) -> "Kernel":
+        """Some of the components, with the weights that they have in the whole."""
+        return Kernel(self.coefficients[components], self.moments[:, components])
+
+
+class FeatureParts(NamedTuple):
+    """The features of points by name, or their weighted sums, which are a mixture's sufficient statistics."""
+
+    membership: NDArray  # (...): 1 for a point; for a sum, the number of points in it
+    prepro: NDArray  # (..., 2): before a proline, and not before one; both 0 if unknown
+    cosines: NDArray  # (..., terms)
+    sines: NDArray  # (..., terms)
+    known: NDArray  # (..., terms): 1 where the term is present
 
 
 # Each kernel with the first point that it serves, and the one after its last.
@@ -68,6 +88,11 @@ def features(turns: NDArray, present: NDArray, prepro: NDArray | float) -> NDArr
     return table.reshape(variants, 3 + 3 * terms, count)
 
 
+def split_features(table: NDArray) -> FeatureParts:
+    """Views of a table with the features along its last axis, shape (..., 3 + 3·terms)."""
+    return FeatureParts(table[..., 0], table[..., 1:3], table[..., 3::3], table[..., 4::3], table[..., 5::3])
+
+
 def product(left: NDArray, right: NDArray) -> NDArray:
     """`left @ right`, a block of columns at a time."""
     width = max(_BLOCK // left.size, 1)
@@ -80,6 +105,28 @@ def log_components(kernel: Kernel, points: NDArray) -> NDArray:
     """log(weight · density / uniform density) of each component at each point, shape (m, components, n)."""
     shared = min(kernel.coefficients.shape[1], points.shape[1])
     return product(kernel.coefficients[:, :shared], points[:, :shared])
+
+
+def component_densities(kernel: Kernel, points: NDArray, floor: np.float32 = _RESPONSIBILITY_FLOOR) -> NDArray:
+    """Weight · density / uniform density of each component, at least exp(`floor`), at one block of points.
+
+    `points` is (..., features, n), and the result is (..., components, n).
+    """
+    shared = min(kernel.coefficients.shape[1], points.shape[-2])
+    return _exp(kernel.coefficients[:, :shared] @ points[..., :shared, :], floor)
+
+
+def mixture_densities(kernel: Kernel, points: NDArray) -> Iterator[tuple[slice, NDArray, NDArray]]:
+    """The numerators and denominators of the responsibilities, for one block of `points` (features, n) after another.
+
+    Yields the block, its `component_densities` (components, block), and their sum (block,).
+    """
+    ones = np.ones(len(kernel.coefficients), np.float32)
+    width = _FITTING_BLOCK // len(ones) + 1
+    for start in range(0, points.shape[1], width):
+        block = slice(start, start + width)
+        densities = component_densities(kernel, points[:, block])
+        yield block, densities, ones @ densities
 
 
 def log_density(groups: Groups, points: NDArray) -> NDArray:
@@ -97,8 +144,8 @@ def _log_sums(groups: Groups, points: NDArray, rows: int) -> NDArray:
     """Row 0: the log of the sum over components. Further rows: the mean of a moment under the responsibilities."""
     sums = np.zeros((len(points), rows, points.shape[2]), np.float32)
     for kernel, block in _blocks(groups, points):
-        moments = kernel.moments[:rows]
-        np.matmul(moments, _exp(log_components(kernel, points[:, :, block])), out=sums[:, : len(moments), block])
+        moments, densities = kernel.moments[:rows], component_densities(kernel, points[:, :, block], _FLOOR)
+        np.matmul(moments, densities, out=sums[:, : len(moments), block])
     total = sums[:, :1]
     shift = _rescale_faint(groups, points, sums) if np.count_nonzero(total < _FAINT) else None
     if rows > 1:
@@ -130,5 +177,5 @@ def _blocks(groups: Groups, points: NDArray) -> Iterator[tuple[Kernel, slice]]:
             yield kernel, slice(first, min(first + width, stop))
 
 
-def _exp(exponents: NDArray) -> NDArray:
-    return np.exp(exponents.clip(_FLOOR, _CEILING, out=exponents), out=exponents)
+def _exp(exponents: NDArray, floor: np.float32 = _FLOOR) -> NDArray:
+    return np.exp(exponents.clip(floor, _CEILING, out=exponents), out=exponents)

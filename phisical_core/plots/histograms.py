@@ -1,6 +1,7 @@
 """The empirical distributions of the training set, which lie beside the models."""
 
 import zipfile
+import zlib
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,15 +12,21 @@ from ..chemistry import periods_of, terms_of
 from ..errors import PhisicalError
 
 
-@lru_cache(maxsize=128)
 def histogram(folder: Path, amino_acid: str, terms: tuple[str, ...]) -> NDArray:
     """Counts in equal bins from -180°, an axis to a term. A 180° term's counts are shared between its two names."""
     path = folder / f"{amino_acid}.npz"
     try:
-        with np.load(path) as archive:
-            counts = archive[",".join(terms)].astype(np.float32)
-    except (OSError, KeyError, ValueError, EOFError, zipfile.BadZipFile):
+        status = path.stat()
+        return _read(path, (status.st_ino, status.st_mtime_ns, status.st_size), amino_acid, terms)
+    except (OSError, KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
         raise PhisicalError(f"{path}: the histograms are missing or damaged") from None
+
+
+@lru_cache(maxsize=128)
+def _read(path: Path, stamp: tuple[int, ...], amino_acid: str, terms: tuple[str, ...]) -> NDArray:
+    """`stamp` is only for the cache, which must miss once training has replaced the file."""
+    with np.load(path) as archive:
+        counts = archive[",".join(terms)].astype(np.float32)
     for axis, term in enumerate(terms):
         if periods_of(amino_acid)[terms_of(amino_acid).index(term)] == 180:
             counts += np.roll(counts, counts.shape[axis] // 2, axis)

@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, stats
 
 from phisical_core.fitting import message
-from phisical_core.fitting.em import evaluate
+from phisical_core.fitting.em import e_step, evaluate
 from phisical_core.fitting.mixture import observe
 
 HEXAGONAL = 5 / (36 * math.sqrt(3))
@@ -48,8 +48,15 @@ def test_both_parts_match_the_papers_formulas(truth, true_mixture):
         probability += part
     second = -np.log(probability).sum() + (size * 12 - 1) / 2
 
-    found = evaluate(true_mixture, observe(angles, table["prepro"], truth.periods)).message
+    found = evaluate(true_mixture, observe(angles, table["prepro"], truth.periods)).message_length
     assert found == pytest.approx((first, second), rel=1e-5)
+
+
+def test_fitting_and_scoring_find_the_same_likelihood(truth, true_mixture):
+    table = truth.sample(30_000, seed=2)  # several blocks
+    angles = np.array([table[term] for term in truth.terms])
+    _, nats = e_step(true_mixture.kernel, observe(angles, np.full(30_000, np.nan), truth.periods))
+    assert nats / math.log(2) == pytest.approx(truth.compression(table, "joint").sum(dtype=float), rel=1e-5)
 
 
 def test_the_null_message_counts_only_what_is_known():
@@ -72,7 +79,7 @@ def test_the_estimate_of_kappa_minimises_the_message(kappa, count):
 
 def test_a_spike_gets_the_width_of_the_precision_in_real_degrees():
     observations = observe(np.full((2, 500), 33.0), np.zeros(500), (360, 180))
-    mixture = message.estimate(observations.totals[None], observations.periods)
+    mixture = message.m_step(observations.totals[None], observations.periods)
     x = np.linspace(-np.pi, np.pi, 10_001)
     turns = [math.sqrt(np.average(x**2, weights=stats.vonmises.pdf(x, kappa))) for kappa in mixture.kappas[0]]
     widths = observations.periods * turns / (2 * np.pi)

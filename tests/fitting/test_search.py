@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from phisical_core.fitting.em import evaluate, refit
+from phisical_core.fitting.em import evaluate, run_em
 from phisical_core.fitting.mixture import join, observe
 from phisical_core.fitting.moves import apply_moves, try_moves
 from phisical_core.fitting.search import search
@@ -40,7 +40,7 @@ def test_identical_rows_get_one_component(rows):
 def test_the_search_starts_from_one_component_and_never_lengthens_the_message(truth, draw, limit):
     observations = draw(truth, 2000)
     path = fits(observations, limit=limit)
-    lengths = [evaluate(fit.mixture, observations).message.total for fit in path]
+    lengths = [evaluate(fit.mixture, observations).message_length.total for fit in path]
     assert lengths == sorted(lengths, reverse=True)
     assert len(path[0].mixture) == 1
     assert len(path[-1].mixture) == min(limit, 5)
@@ -54,20 +54,23 @@ def test_the_same_seed_gives_the_same_mixture(truth, draw):
 def test_em_returns_from_a_displaced_start(truth, true_mixture, draw):
     observations = draw(truth, 5000)
     start = replace(true_mixture, means=true_mixture.means + 0.15, kappas=true_mixture.kappas / 3)
-    assert refit(start, observations, 100).message.total < evaluate(true_mixture, observations).message.total
+    assert (
+        run_em(start, observations, 100).message_length.total
+        < evaluate(true_mixture, observations).message_length.total
+    )
 
 
 @pytest.mark.parametrize("flaw", ["doubled", "stray", "missing"])
 def test_the_best_move_mends_a_flaw_and_saves_what_it_promises(truth, true_mixture, draw, flaw):
     observations = draw(truth, 2500)
-    spare = true_mixture.take([2]).weighing(0.01)
+    spare = true_mixture.take([2]).with_total_weight(0.01)
     parts = {
         "doubled": [true_mixture, spare],
         "stray": [true_mixture, replace(spare, kappas=spare.kappas / 4)],
         "missing": [true_mixture.take([0, 2, 3, 4])],
     }
-    fit = refit(join(parts[flaw]).weighing(1), observations, 3)
+    fit = run_em(join(parts[flaw]).with_total_weight(1), observations, 3)
     best = try_moves(fit, observations, np.random.default_rng(0))[0]
     mended = evaluate(apply_moves(fit.mixture, [best]), observations)
     assert len(mended.mixture) == 5 != len(fit.mixture)
-    assert best.saving == pytest.approx(fit.message.total - mended.message.total, rel=0.1)
+    assert best.saving == pytest.approx(fit.message_length.total - mended.message_length.total, rel=0.1)

@@ -30,7 +30,6 @@ def test_every_amino_acid_of_ideal_geometry_is_kept(tmp_path):
     for residue in AMINO_ACIDS:
         data = read_file(peptides.write(tmp_path / "model.cif", peptide(f"GLY {residue} GLY")))
         assert (names(data), data.left_out, data.chains) == (residue, ENDS, ("model.cif A",))
-        assert data.b_max.tolist() == [20]
         assert data.angles[1, 0] == pytest.approx(peptides.usual_angles(residue)["phi"], abs=0.2)
 
 

@@ -19,6 +19,7 @@ SAVED_AS = {
     "semicolons and decimal commas": TABLE.replace(",", ";").replace(".", ","),
     "tabs": TABLE.replace(",", "\t"),
     "titles and blank rows": "Residue angles, 2024\n\n" + TABLE.replace("\n", "\n,,,\n"),
+    "a title that names the angles": "Angles of each residue: omega, phi and psi\n" + TABLE,
     "header case and spaces": TABLE.replace(HEADER, HEADER.title().replace(",", " , ")),
     "true and false": TABLE.replace("SER,1", "ser,TRUE").replace("GLY,0", "Gly,False"),
     "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in TABLE.splitlines()),
@@ -52,7 +53,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, form):
         (TABLE.replace("chain", "phi"), "line 1: .* two columns named phi"),
         (HEADER + "1abc,A,GLY,0,3.14,1.4,-0.2,,,,,\n" * 200, "not radians"),
         (TABLE.encode("utf-16"), "UTF-8"),
-        (HEADER.replace("entry", "b_max") + TABLE[len(HEADER) :], "line 2: b_max .* '1abc'"),
+        (TABLE.replace("prepro", "next"), "line 1: .* no column prepro"),
         ("", "no line names the columns"),
     ],
     ids=range(12),
@@ -81,6 +82,33 @@ def test_the_report_of_check_is_a_training_table(tmp_path):
     np.testing.assert_array_equal(data.prepro, [0, 1, 0, np.nan])
     assert data.angles[TERMS.index("chi1"), 1] == pytest.approx(177, abs=0.2)
     assert data.chains == ("model.pdb A",)
+
+
+def test_a_mistyped_name_is_shown_with_its_line(tmp_path):
+    data = read(tmp_path, TABLE.replace("GLY", "GLY."))
+    assert data.left_out == {"not one of the 20 amino acids (first on line 3: 'GLY.')": 1}
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "kept"),
+    [
+        ("swapped_methyls", ["1", "0", "0"], [2, 3]),
+        ("category,note,swapped_methyls", ["favored,,True", "favored,any words,False", "favored,,False"], [2, 3]),
+        ("check", ["backbone", "chirality", "chirality"], [1]),
+        ("note", ["my own", "my own", ""], [1, 2, 3]),
+        # A report of release 1.0.0.
+        (
+            "category,note",
+            ['favored,"methyls named against the convention, scored as if swapped"', "favored,", "favored,missing OG"],
+            [2, 3],
+        ),
+    ],
+)
+def test_rows_whose_angles_would_mislead_are_left_out(tmp_path, columns, cells, kept):
+    rows = [f"1abc,A,{name},0,180,-60,-40,{chi},,,,," for chi, name in enumerate(["VAL", "VAL", "SER"], 1)]
+    data = read(tmp_path, "\n".join([f"{HEADER.strip()},{columns}", *map(str.__add__, rows, cells)]))
+    assert data.angles[TERMS.index("chi1")].tolist() == kept
+    assert data.left_out.total() == 3 - len(kept)
 
 
 def test_histograms_bin_from_minus_180_with_the_first_term_on_the_first_axis():

@@ -1,15 +1,20 @@
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import phisical_core as pc
+from phisical_core import fitting
 from phisical_core.chemistry import AMINO_ACIDS, TERMS
 from phisical_core.cli import main
-from phisical_core.fitting import tails, training
+from phisical_core.mixtures.store import save_model
+from phisical_core.plots.histograms import histogram
 
 from support import peptides
 
@@ -36,8 +41,19 @@ def train(table, folder, *options):
     return main(["train", str(table), "-o", str(folder), "-j", "1", *options])
 
 
+def interrupt(table, folder, seed, force):
+    """Train until the first model is fitted."""
+
+    def report(line):
+        if "ended" in line:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fitting.train(fitting.read_table(table), folder, fitting.Settings(seed, 24), 1, force, report)
+
+
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +72,6 @@ def test_the_models_score_structures_and_say_where_they_came_from(table, trained
     assert model.means == pytest.approx(np.array([[179, -105, 133, -62, 175]]), abs=4)
     assert (model.provenance["source"], model.provenance["rows"]) == ("angles.csv", ROWS)
     assert model.provenance["sha256"] == hashlib.sha256(table.read_bytes()).hexdigest()
-    assert model.expected["favored"] > 0.9
     assert (trained / "chains.txt").read_text() == "0xyz A\n1xyz A\n"
     assert len(contents(trained)) == 41
     atoms = peptides.peptide("ALA LEU LEU ALA", {3: {"chi1": 180}})
@@ -87,6 +102,7 @@ def test_a_killed_run_of_spawned_workers_resumes_to_the_same_bytes(table, traine
     assert "resuming" in resumed.stderr
     assert resumed.stderr.count("ended") < len(AMINO_ACIDS)
     assert contents(tmp_path) == contents(trained)
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_another_runs_models_are_replaced_only_on_request(table, trained, tmp_path, capsys):
@@ -98,17 +114,52 @@ def test_another_runs_models_are_replaced_only_on_request(table, trained, tmp_pa
     assert pc.load_model("VAL", tmp_path).provenance["seed"] == 1
 
 
-def test_tails_are_refitted_where_there_are_enough_residues(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(tails, "_STEPS", 40)
-    table = write_table(tmp_path / "angles.csv", {"VAL": training.TAILS_FROM_ROWS})
-    for name, options in {"default": [], "plain": ["--no-tails"]}.items():
-        assert train(table, tmp_path / name, *options) == 0
-        refitted = [
-            model.residue
-            for model in pc.load_models(tmp_path / name).models
-            if len(model.weights) > model.provenance["search_components"]
-        ]
-        assert refitted == ([] if options else ["VAL"])
+def test_force_fits_everything_again_though_the_run_is_the_same(table, trained, tmp_path, capsys):
+    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
+    model = pc.load_model("ALA", tmp_path)
+    save_model(replace(model, means=model.means + 50), tmp_path)
+    assert train(table, tmp_path, "--force") == 0
+    assert capsys.readouterr().err.count("ended") == len(AMINO_ACIDS)
+    assert contents(tmp_path) == contents(trained)
+
+
+def test_an_interrupted_replacement_leaves_the_old_models_and_resumes(table, trained, tmp_path, capsys):
+    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
+    interrupt(table, tmp_path, seed=1, force=True)
+    assert contents(tmp_path) == contents(trained)
+    assert train(table, tmp_path, "--seed", "1") == 0
+    assert capsys.readouterr().err.count("ended") == len(AMINO_ACIDS) - 1
+    assert {model.provenance["seed"] for model in pc.load_models(tmp_path).models} == {1}
+
+
+def test_unfinished_work_of_other_settings_is_not_resumed(table, tmp_path, capsys):
+    interrupt(table, tmp_path, seed=1, force=False)
+    assert train(table, tmp_path) == 2
+    assert "other data, settings or fitting code" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("changed", "status"), [("fitting/em.py", 2), ("mixtures/vonmises.py", 2), ("wording.py", 0)])
+def test_work_is_resumed_only_by_the_same_fitting_code(table, trained, tmp_path, changed, status):
+    shutil.copytree(Path(pc.__file__).parent, tmp_path / "phisical_core")
+    with (tmp_path / "phisical_core" / changed).open("a") as source:
+        source.write("CHANGED = True\n")
+    command = [sys.executable, "-m", "phisical_core", "train", str(table), "-o", str(trained)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, "fitting code" in done.stderr) == (status, bool(status))
+
+
+def test_lost_histograms_are_made_again(table, trained, tmp_path):
+    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "SER.npz").unlink()
+    assert train(table, tmp_path) == 0
+    assert contents(tmp_path) == contents(trained)
+
+
+def test_plots_show_the_new_histograms_after_training_into_the_same_folder(trained, tmp_path, capsys):
+    folder = shutil.copytree(trained, tmp_path / "models")
+    assert histogram(folder, "VAL", ("phi", "psi")).sum() == ROWS
+    assert train(write_table(tmp_path / "more.csv", {"VAL": 55}), folder, "--force") == 0
+    assert histogram(folder, "VAL", ("phi", "psi")).sum() == 55
     assert "too few for reliable verdicts: ALA" in capsys.readouterr().err
 
 
