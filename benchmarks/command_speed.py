@@ -11,8 +11,6 @@ from pathlib import Path
 import gemmi
 from timing import ROOT, against_peer, duration, median, row
 
-from phisical_core.reading import read_structure
-
 PHISICAL = Path(sys.executable).with_name("phisical")
 LARGE = 100_000  # atoms
 
@@ -39,7 +37,7 @@ def folder_of_copies(path: str, scratch: Path) -> None:
 
 
 def ten_times(path: str, scratch: Path, once: float) -> None:
-    structure = read_structure(path)
+    structure = gemmi.read_structure(str(path))
     chains = list(structure[0].clone())
     for copy in range(1, 10):
         for chain in chains:

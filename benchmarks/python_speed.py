@@ -5,6 +5,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import gemmi
 import numpy as np
 from timing import ROOT, against_floor, against_peer, duration, median, row
 
@@ -12,7 +13,6 @@ import phisical_core as pc
 from phisical_core.chemistry import TERMS
 from phisical_core.mixtures.query import parse_query
 from phisical_core.mixtures.scoring import score_residues
-from phisical_core.reading import read_structure
 from phisical_core.reports.formats import render
 from phisical_core.structure.angles import measure
 
@@ -31,7 +31,7 @@ def exp_floor(elements: float) -> float:
 
 
 def main(path: str) -> None:
-    structure = read_structure(path)
+    structure = gemmi.read_structure(str(path))
     result = pc.check(structure)
     topology, models = result.topology, result.criteria.models
     for name, work in (("coot", "Coot, three analyses"), ("molprobity", "ramalyze + omegalyze")):

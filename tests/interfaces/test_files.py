@@ -10,7 +10,7 @@ from Bio.PDB.vectors import calc_dihedral
 from numpy import degrees
 
 import phisical_core as pc
-from phisical_core import reading
+from phisical_core.reading import reader
 
 from support.compare import assert_same_rows, assert_same_scores
 from support.peptides import at, change, cif_text, flawed, pdb_text, peptide, rows, shifted, with_conformers, write
@@ -40,6 +40,7 @@ SAVED = {
     "left-justified.pdb": atom_lines(PDB, lambda line, n: f"{line[:12]}{line[13:16]} {line[16:66]}").encode(),
     "odd charge.pdb": atom_lines(PDB, lambda line, n: f"{line[:78]}+1").encode(),
     "plain.cif": CIF.encode(),
+    "pasted.cif": CIF.replace(" ", "\xa0").encode(),
     "WINDOWS.CIF": b"\xef\xbb\xbf" + f"# Müller\n\n{CIF}".replace("\n", "\r\n").encode(),
     "named wrongly.pdb": CIF.encode(),
     "restraints first.cif": f"data_comp_list\n_chem_comp.id LIG\n{CIF}".encode(),
@@ -94,7 +95,7 @@ def test_input_over_the_limit_is_refused(tmp_path, monkeypatch):
         file.truncate(2**30 + 1)
     with pytest.raises(pc.PhisicalError, match="1 GiB"):
         pc.check(tmp_path / "huge.pdb")
-    monkeypatch.setattr(reading, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(reader, "MAX_BYTES", 2**20)
     (tmp_path / "packed.pdb.gz").write_bytes(gzip.compress(b" " * (2**20 + 1), zlib.Z_BEST_SPEED))
     with pytest.raises(pc.PhisicalError, match="1 GiB"):
         pc.check(tmp_path / "packed.pdb.gz")
@@ -102,7 +103,7 @@ def test_input_over_the_limit_is_refused(tmp_path, monkeypatch):
     for name, content in (("over.gz", text + PDB), ("under.gz", text[: 2**19] + "\n" + PDB)):
         (tmp_path / name).write_bytes(gzip.compress(content.encode()))
     assert len(pc.check(tmp_path / "under.gz")) == 21
-    with pytest.raises(pc.PhisicalError, match="by the size at the end"):
+    with pytest.raises(pc.PhisicalError, match="1 GiB"):
         pc.check(tmp_path / "over.gz")
 
 
