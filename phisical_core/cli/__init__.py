@@ -1,11 +1,14 @@
 """The `phisical` command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import errno
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib import import_module
+from typing import TextIO
 
 from .. import __version__
 from ..errors import PhisicalError
@@ -24,35 +27,87 @@ BAD_INPUT = 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if argv is None else argv)
+    """Run a command, and return its exit code. Whatever goes wrong is one line, and never the code of outliers."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        if arguments[:1] == ["pymol"]:
-            from .pymol import launch
-
-            return launch(arguments[1:])
-        # Our matrix products are too small to gain from threads, which would only fight the worker processes.
-        for library in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-            os.environ.setdefault(library, "1")
-        args = _parser(arguments[:1]).parse_args(arguments)
-        return import_module(f".{args.command}", __name__).run(args)
-    except PhisicalError as error:
-        complain(error)
-        return BAD_INPUT
+        try:
+            return _run(list(sys.argv[1:] if argv is None else argv))
+        finally:
+            _flush(sys.stdout)
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        # The reader has seen enough. Python would complain again as it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader has seen enough
         return 141
+    except Exception as error:
+        complain(explain(error))
+        return BAD_INPUT
+
+
+def explain(error: Exception) -> str:
+    """Any error, as one line."""
+    if isinstance(error, PhisicalError):
+        return str(error)
+    if os.environ.get("PHISICAL_TRACEBACK"):
+        import traceback
+
+        traceback.print_exception(error)
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF):
+        return f"cannot write the output: {error.strerror}"
+    return f"unexpected {type(error).__name__}: {error} (set PHISICAL_TRACEBACK=1 to see where)"
 
 
 def complain(error: Exception | str) -> None:
+    """One line on standard error. If that cannot be written, the exit code still tells."""
     from ..wording import printable
 
-    print(f"phisical: {printable(str(error))}", file=sys.stderr)
+    with suppress(OSError):
+        try:
+            print(f"phisical: {printable(str(error))}", file=sys.stderr or io.StringIO())
+        finally:
+            _flush(sys.stderr)
+
+
+def _run(arguments: list[str]) -> int:
+    if arguments[:1] == ["pymol"]:
+        from .pymol import launch
+
+        return launch(arguments[1:])
+    # Our matrix products are too small to gain from threads, which would only fight the worker processes.
+    for library in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(library, "1")
+    args = _parser(arguments[:1]).parse_args(arguments)
+    if output := getattr(args, "output", None):
+        from ..files import check_output
+
+        check_output(output, _inputs(args))
+    return import_module(f".{args.command}", __name__).run(args)
+
+
+def _inputs(args: argparse.Namespace) -> Iterator[str]:
+    """The files that a command may read: all that its other arguments name, and the models."""
+    from ..chemistry import AMINO_ACIDS
+
+    for option, value in vars(args).items():
+        if option not in ("command", "output", "format"):
+            yield from (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str))
+    if models := getattr(args, "models", None):
+        yield from (os.path.join(models, f"{name}.json") for name in AMINO_ACIDS)
+
+
+def _flush(stream: TextIO | None) -> None:
+    """What cannot be written is dropped, or Python would fail on it again at exit, with a code of its own."""
+    if stream:
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            raise
 
 
 def _parser(chosen: list[str]) -> argparse.ArgumentParser:

@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
@@ -10,13 +9,13 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..errors import PhisicalError
-from ..reading import STRUCTURE_NAME, find_structures, read_atoms
+from ..reading import find_structures, read_atoms
 from ..reports.formats import FORMATS, format_of, render, save_report, write_report
 from ..reports.text import WORST
 from ..result import check_atoms
 from ..verdicts.categories import OUTLIER, make_criteria
-from ..workers import cores, in_parallel
-from . import BAD_INPUT, complain
+from ..workers import KILLED, cores, in_parallel
+from . import BAD_INPUT, complain, explain
 from .options import add_criteria
 
 OUTLIERS_FOUND = 1
@@ -33,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="PDB or mmCIF files, gzipped or not, and folders")
     add_criteria(parser)
     parser.add_argument("--format", "-f", choices=FORMATS, help="default: by the output file's name, else text")
-    parser.add_argument("--output", "-o", metavar="FILE", help="replaced only once it is complete")
+    parser.add_argument("--output", "-o", metavar="FILE", help="replaced only once complete; gzipped if *.gz")
     parser.add_argument("--worst", type=int, default=WORST, metavar="N", help="residues to list in text (%(default)s)")
     parser.add_argument("--jobs", "-j", type=int, default=cores(), metavar="N", help="processes (default: all cores)")
     parser.add_argument(
@@ -45,16 +44,12 @@ def run(args: argparse.Namespace) -> int:
     _criteria(args.query, args.step, args.models)  # a mistake here is reported once, not for each file
     if args.worst < 0 or args.jobs < 1:
         raise PhisicalError("--worst cannot be negative, and --jobs must be at least 1")
-    paths = find_structures(args.paths)
+    paths = find_structures(args.paths, complain)
     form = args.format or (args.output and format_of(args.output)) or "text"
-    if args.output and os.path.isfile(args.output) and STRUCTURE_NAME.fullmatch(os.path.basename(args.output)):
-        raise PhisicalError(f"{args.output} is a structure file: a report will not replace it")
-    if args.output and os.path.realpath(args.output) in map(os.path.realpath, paths):
-        raise PhisicalError(f"{args.output} is an input: a report will not replace it")
 
     statuses = [0]
     work = partial(_check_one, args.query, args.step, args.models, form, args.worst)
-    parts = _parts(in_parallel(work, paths, args.jobs), len(paths), args.fail_on_outliers, statuses)
+    parts = _parts(in_parallel(work, paths, args.jobs, _lost), len(paths), args.fail_on_outliers, statuses)
     # With nothing to report, an earlier report stays as it is.
     if (first := next(parts, None)) is not None:
         parts = chain([first], parts)
@@ -70,14 +65,29 @@ def run(args: argparse.Namespace) -> int:
 def _check_one(query: str | None, step: str, models: str | None, form: str, worst: int, path: str) -> Outcome:
     try:
         result = check_atoms(read_atoms(path), _criteria(query, step, models), path)
+        return Outcome(render(result, form, worst), bool(OUTLIER in result.verdicts.category or result.unscored.all()))
     except PhisicalError as error:
         return Outcome(error=str(error))
-    return Outcome(render(result, form, worst), bool(OUTLIER in result.verdicts.category or result.unscored.all()))
+    except Exception as error:
+        # With other files out of the way, the memory may be enough.
+        if isinstance(error, MemoryError) and _is_worker():
+            raise
+        return Outcome(error=f"{path}: {explain(error)}")
+
+
+def _is_worker() -> bool:
+    from multiprocessing import parent_process
+
+    return parent_process() is not None
+
+
+def _lost(path: str) -> Outcome:
+    return Outcome(error=f"{path}: {KILLED}")
 
 
 def _parts(outcomes: Iterable[Outcome], total: int, strict: bool, statuses: list[int]) -> Iterator[str]:
     """The parts of the report. Progress and errors go to the terminal, and what went wrong onto `statuses`."""
-    progress = sys.stderr if total > 1 and sys.stderr.isatty() else io.StringIO()
+    progress = sys.stderr if total > 1 and sys.stderr and sys.stderr.isatty() else io.StringIO()
     for done, outcome in enumerate(outcomes, 1):
         print(" " * 40, end="\r", file=progress, flush=True)
         if outcome.error:

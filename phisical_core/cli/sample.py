@@ -8,7 +8,7 @@ from typing import TextIO
 import numpy as np
 
 from ..errors import PhisicalError
-from ..files import replacing
+from ..files import writing_text
 from ..mixtures.query import PREPRO, parse_query
 from ..mixtures.store import load_model
 from .options import add_models
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
         )
 
     if args.output:
-        with replacing(args.output) as scratch, scratch.open("w", encoding="utf-8") as file:
+        with writing_text(args.output) as file:
             write(file)
     else:
         write(sys.stdout)

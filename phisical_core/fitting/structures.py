@@ -11,7 +11,7 @@ from ..errors import PhisicalError
 from ..reading import find_structures, read_atoms
 from ..structure.angles import measure
 from ..structure.topology import build_topology
-from ..workers import in_parallel
+from ..workers import KILLED, in_parallel
 from .soundness import assess
 from .table import file_digest
 from .training_set import TrainingSet
@@ -19,9 +19,9 @@ from .training_set import TrainingSet
 
 def read_structures(source: Path, jobs: int, report: Callable[[str], None]) -> TrainingSet:
     """Pool the files in and below a folder. One that cannot be used is reported, and left out."""
-    paths = find_structures([source])
+    paths = find_structures([source], report)
     parts = []
-    for done, outcome in enumerate(in_parallel(_try_file, paths, jobs), 1):
+    for done, outcome in enumerate(in_parallel(_try_file, paths, jobs, lambda path: f"{path}: {KILLED}"), 1):
         if isinstance(outcome, str):
             report(f"left out {outcome}")
         else:

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..errors import PhisicalError
-from ..files import PathLike, replacing
+from ..files import PathLike, suffix_of, writing
 from ..result import Result
-from ..wording import remark, verdict, with_symbols
+from ..wording import printable, remark, verdict, with_symbols
 from .field import Field, Window
 from .plot import FONT_SIZE, INK, Plot
 from .views import View, choose_views
@@ -54,7 +54,8 @@ def residue_figure(result: Result, row: int, views: Sequence[View], windows: Seq
     top, bottom = 0.4 + 0.16 * len(reason), 0.1 + 0.14 * len(key)
     height = cell * math.ceil(len(views) / columns) + top + bottom
     figure = Figure((width, height), facecolor="white")
-    heading = f"{Path(result.source).name}  {result.label(row)}: {verdict(record['category'], record['borderline'])}"
+    name = printable(Path(result.source).name)
+    heading = f"{name}  {result.label(row)}: {verdict(record['category'], record['borderline'])}"
     for text, y, style in (
         (heading, height - 0.1, {"size": 11, "weight": "bold"}),
         ("\n".join(reason), height - 0.34, {"size": FONT_SIZE}),
@@ -73,8 +74,8 @@ def save_residue(result: Result, row: int, path: PathLike, choice: str = "why", 
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
-    form = Path(path).suffix.lower()[1:]
+    form = suffix_of(path)[1:]
     if form not in IMAGE_FORMATS:
         raise PhisicalError(f"cannot tell the format of {path}: end its name in .png, .svg or .pdf")
-    with replacing(path) as scratch:
-        figure.savefig(scratch, format=form, dpi=150 if figure.get_figwidth() < 15 else 110)
+    with writing(path) as file:
+        figure.savefig(file, format=form, dpi=150 if figure.get_figwidth() < 15 else 110)

@@ -12,6 +12,7 @@ from ..palette import CATEGORY_COLORS
 from ..result import Result
 from ..structure.atoms import run_starts
 from ..verdicts.categories import ALLOWED, CATEGORIES, FAVORED, OUTLIER, OUTLIER_BELOW, UNSCORED, categorise
+from ..wording import printable
 from .field import BOUNDARIES, line_style
 from .histograms import histogram
 from .plot import FONT_SIZE, INK
@@ -22,7 +23,7 @@ _FLOOR = -16  # bits: worse residues are drawn here
 
 def overview_figure(result: Result) -> Figure:
     figure = Figure((12, 4.6), facecolor="white")
-    figure.text(0.01, 0.975, Path(result.source).name, size=11, weight="bold", va="top", parse_math=False)
+    figure.text(0.01, 0.975, printable(Path(result.source).name), size=11, weight="bold", va="top", parse_math=False)
     plot_backbone(result, figure.add_axes((0.055, 0.11, 0.3, 0.76)))
     plot_sequence(result, figure.add_axes((0.415, 0.11, 0.575, 0.76)))
     return figure

@@ -5,11 +5,10 @@ import io
 import json
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, TextIO
 
 from ..errors import PhisicalError
-from ..files import PathLike, replacing
+from ..files import PathLike, suffix_of, writing_text
 from ..result import Result
 from ..verdicts.records import FIELDS
 from .text import WORST, report_text
@@ -23,17 +22,19 @@ _USERS_FIELDS = ("segment", "chain", "residue", "note")
 
 def format_of(path: PathLike) -> str | None:
     """The format that a file name implies."""
-    return _SUFFIXES.get(Path(path).suffix.lower())
+    return _SUFFIXES.get(suffix_of(path))
 
 
 def render(result: Result, form: str, worst: int = WORST) -> str:
     """One structure's part of a report."""
     if form == "text":
         return report_text(result, worst)
+    # A name that is not UTF-8 has lone surrogates, which strict readers of JSON refuse.
+    source = result.source.encode(errors="backslashreplace").decode()
     if form == "json":
-        return json.dumps({"source": result.source, "summary": result.summary(), "residues": result.records()})
+        return json.dumps({"source": source, "summary": result.summary(), "residues": result.records()})
     if form == "csv":
-        source = _inert(result.source)
+        source = _inert(source)
         return _csv([source, *_cells(record)] for record in result.records())
     from .html import section
 
@@ -60,7 +61,7 @@ def write_report(parts: Iterable[str], form: str, stream: TextIO) -> None:
 
 
 def save_report(parts: Iterable[str], form: str, path: PathLike) -> None:
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+    with writing_text(path) as file:
         write_report(parts, form, file)
 
 
