@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    _criteria.cache_clear()  # the folder of models may have been trained again
     _criteria(args.query, args.step, args.models)  # a mistake here is reported once, not for each file
     if args.worst < 0 or args.jobs < 1:
         raise PhisicalError("--worst cannot be negative, and --jobs must be at least 1")

@@ -118,9 +118,8 @@ def _splits(
         for side in (offsets @ axis > 0, rules[random.integers(len(rules))]):
             statistics = (np.stack([side, ~side]) * weights).astype(float) @ members.features
             if split_features(statistics).membership.min() >= 1:
-                yield Move(
-                    (index,), m_step(statistics, observations.periods).with_total_weight(fit.mixture.weights[index])
-                )
+                halves = m_step(statistics, observations.periods)
+                yield Move((index,), halves.with_total_weight(fit.mixture.weights[index]))
 
 
 def _reductions(fit: Fit, observations: Observations, responsibilities: _Responsibilities) -> Iterator[Move]:
@@ -128,13 +127,10 @@ def _reductions(fit: Fit, observations: Observations, responsibilities: _Respons
     mixture = fit.mixture
     merged = set()
     for index in range(len(mixture) if len(mixture) > 1 else 0):
-        neighbours = np.argsort(-responsibilities.overlap[index], kind="stable")[
-            : min(_NEIGHBOURS, len(mixture) - 1)
-        ].tolist()
-        yield Move(
-            (index, *neighbours),
-            mixture.take(neighbours).with_total_weight(mixture.weights[[index, *neighbours]].sum()),
-        )
+        by_overlap = np.argsort(-responsibilities.overlap[index], kind="stable").tolist()
+        neighbours = by_overlap[: min(_NEIGHBOURS, len(mixture) - 1)]
+        weight = mixture.weights[[index, *neighbours]].sum()
+        yield Move((index, *neighbours), mixture.take(neighbours).with_total_weight(weight))
         pair = tuple(sorted((index, neighbours[0])))
         if pair not in merged:
             merged.add(pair)

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -155,12 +156,23 @@ def test_lost_histograms_are_made_again(table, trained, tmp_path):
     assert contents(tmp_path) == contents(trained)
 
 
-def test_plots_show_the_new_histograms_after_training_into_the_same_folder(trained, tmp_path, capsys):
+def test_scores_and_plots_follow_training_into_the_same_folder(trained, tmp_path, capsys):
     folder = shutil.copytree(trained, tmp_path / "models")
-    assert histogram(folder, "VAL", ("phi", "psi")).sum() == ROWS
+    atoms = peptides.peptide("ALA VAL ALA")
+    command = ["check", str(peptides.write(tmp_path / "model.pdb", atoms)), "--models", str(folder), "-f", "json"]
+
+    def valine():
+        main(command)
+        row = json.loads(capsys.readouterr().out)["structures"][0]["residues"][1]
+        return row["backbone_bits"], histogram(folder, "VAL", ("phi", "psi")).sum()
+
+    old_bits, count = valine()
+    assert count == ROWS
     assert train(write_table(tmp_path / "more.csv", {"VAL": 55}), folder, "--force") == 0
-    assert histogram(folder, "VAL", ("phi", "psi")).sum() == 55
     assert "too few for reliable verdicts: ALA" in capsys.readouterr().err
+    new_bits = peptides.rows(atoms, models=folder)[1]["backbone_bits"]
+    assert valine() == pytest.approx((new_bits, 55), abs=0.01)
+    assert abs(new_bits - old_bits) > 0.02
 
 
 def test_amino_acids_with_too_few_residues_are_named_before_anything_is_written(tmp_path, capsys):
