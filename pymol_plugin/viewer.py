@@ -1,6 +1,7 @@
 """PyMOL, as the core's `Viewer`."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import pymol
@@ -41,6 +42,9 @@ class PymolViewer:
 
     def everything(self) -> list[Target]:
         return [Target(PymolMolecule(name)) for name in cmd.get_object_list("all") or ()]
+
+    def batch(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def show_legend(self, mode: str | None) -> None:
         drawing.show_legend(mode)

@@ -1,6 +1,7 @@
 """ChimeraX, as the core's `Viewer`."""
 
 import functools
+from contextlib import AbstractContextManager, nullcontext
 from html import escape
 from typing import Any, cast
 
@@ -49,6 +50,9 @@ class ChimeraxViewer:
         if atoms is None:
             return self.everything()
         return [Target(ChimeraxMolecule(structure, self), own) for structure, own in atoms.by_structure]
+
+    def batch(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def show_legend(self, mode: str | None) -> None:
         drawing.show_key(self.session, mode)

@@ -1,6 +1,7 @@
 """What an adapter provides."""
 
 from collections.abc import Hashable
+from contextlib import AbstractContextManager
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
@@ -97,6 +98,9 @@ class Viewer(Protocol):
 
     def everything(self) -> list[Target]:
         """All the structures that are open."""
+
+    def batch(self) -> AbstractContextManager[None]:
+        """A block in which the user changes nothing, so that reading and drawing may be gathered. Blocks nest."""
 
     def show_legend(self, mode: str | None) -> None: ...
 

@@ -6,12 +6,10 @@ import numpy as np
 
 from ..errors import NoProteinError, PhisicalError
 from ..result import Result, check_atoms
+from ..structure.atoms import Atoms
 from .markup import Markup
 from .protocol import Change, Molecule
-from .style import Style, positions
-
-# Up to this many atoms, reading them again to look for new names takes no noticeable time.
-_QUICK_TO_READ = 25_000
+from .style import Style, residue_keys
 
 
 class Tracked:
@@ -29,16 +27,16 @@ class Tracked:
         molecule.remember(style.to_note())
         rows = np.arange(len(result.topology))
         if style.scope is not None:
-            rows = rows[[position in style.scope for position in positions(result, rows)]]
+            rows = rows[[key in style.scope for key in residue_keys(result, rows)]]
         self._show(replace(result, rows=rows), None)
 
     def refresh(self, check_labels: bool) -> Change:
         """Catch up with the viewer, scoring only what moved."""
-        change, atoms = self.molecule.changes(), self.molecule.atoms
-        same_atoms = change in (Change.NONE, Change.MOVED)
-        if check_labels and same_atoms and len(atoms) <= _QUICK_TO_READ:
+        change = self.molecule.changes()
+        if check_labels and change in (Change.NONE, Change.MOVED):
             now = self.molecule.again()
-            change = change if now.title == self.molecule.title and now.atoms.has_labels_of(atoms) else Change.REBUILT
+            if now.title != self.molecule.title or not _differ_only_in_place(now.atoms, self.molecule.atoms):
+                change = Change.REBUILT
         if change is Change.MOVED and self.result.topology.links_hold(self.molecule.coordinates()):
             self._show(replace(self.result.moved(self.molecule.coordinates()), source=self.molecule.title), self.markup)
         elif change in (Change.MOVED, Change.REBUILT):
@@ -69,3 +67,17 @@ class Tracked:
         if self.style.mode:
             self.markup = Markup(result, self.style.mode)
             self.molecule.draw(self.markup, previous)
+
+
+def _differ_only_in_place(first: Atoms, second: Atoms) -> bool:
+    mine, theirs = (
+        (
+            atoms.element,
+            atoms.occupancy,
+            atoms.b_factor,
+            *((atoms.crystal.cell, atoms.crystal.operators) if atoms.crystal else ((), ())),
+        )
+        for atoms in (first, second)
+    )
+    same = (np.array_equal(one, other, equal_nan=True) for one, other in zip(mine, theirs, strict=True))
+    return first.has_labels_of(second) and all(same)

@@ -1,10 +1,11 @@
 """The state of PhiSiCal in one viewer: which structures are coloured, and whether they are followed live."""
 
-from collections.abc import Callable, Iterable, Sequence
+import functools
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from ..errors import NoProteinError
+from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..mixtures.model import DEFAULT_STEP
 from ..mixtures.store import ModelSet, load_models
@@ -12,8 +13,21 @@ from ..palette import parse_mode
 from ..result import Result, check_atoms
 from ..verdicts.categories import Criteria, make_criteria
 from .protocol import Change, Molecule, Target, Viewer
-from .style import Style, positions, style_from_note
+from .style import NamedModels, Style, name_models, residue_keys, style_from_note
 from .tracking import Tracked
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def _batched(method: _Method) -> _Method:
+    """Run a method of the workspace in one `Viewer.batch`."""
+
+    @functools.wraps(method)
+    def batched(self: "Workspace", *args: Any, **kwargs: Any) -> Any:
+        with self.viewer.batch():
+            return method(self, *args, **kwargs)
+
+    return cast(_Method, batched)
 
 
 class Workspace:
@@ -21,10 +35,13 @@ class Workspace:
         self.viewer = viewer
         self.tracked: list[Tracked] = []
         self.live = False
-        self.models: ModelSet | None = None
+        self.models: ModelSet | None = None  # for structures that are not coloured yet; None if none were chosen
+        self._noted_models: dict[NamedModels, ModelSet | None] = {}
+        self._by_key: dict[Hashable, Tracked] = {}
         # Called after anything has changed.
         self.listeners: list[Callable[[], None]] = []
 
+    @_batched
     def color(
         self,
         targets: Sequence[Target],
@@ -32,39 +49,49 @@ class Workspace:
         query: str | None = None,
         step: float | str = DEFAULT_STEP,
     ) -> list[tuple[Molecule, Result]]:
-        """Colour the targets, and return their results. A mistake raises before anything has changed.
+        """Colour the targets, and return their results. A mistake raises before any is coloured.
 
         Residues of the same structure that were coloured earlier stay coloured, in the new style, so that one legend
         holds for all of it.
         """
-        mode, criteria = parse_mode(mode), make_criteria(query, step, self.models)
-        scored = self.score(targets, lambda _: criteria)
+        mode, criteria = parse_mode(mode), make_criteria(query, step)
         self.refresh()
+        scored = self.score(targets, lambda molecule: replace(criteria, models=self.style_of(molecule).criteria.models))
         for molecule, result in scored:
             earlier = self.style_of(molecule)
             before = earlier.scope if earlier.mode else frozenset()
             whole = before is None or len(result.rows) == len(result.topology)
-            scope = None if whole else frozenset(positions(result, result.rows)).union(before or ())
-            self._track(molecule, result, Style(criteria, mode, scope))
+            scope = None if whole else frozenset(residue_keys(result, result.rows)).union(before or ())
+            self._track(molecule, result, Style(result.criteria, mode, scope))
         self.viewer.show_legend(mode)
         self._changed()
         return scored
 
+    @_batched
     def report(
         self, targets: Sequence[Target], query: str | None = None, step: float | str | None = None
     ) -> list[tuple[Molecule, Result]]:
-        """Fresh results, judged as each structure is coloured unless `query` or `step` says otherwise."""
+        """Fresh results, judged as each structure is coloured unless `query` or `step` says otherwise.
+
+        The colours are brought up to date too, so that they agree with the report.
+        """
 
         def criteria(molecule: Molecule) -> Criteria:
             current = self.style_of(molecule).criteria
-            return make_criteria(query or current.query, current.step if step is None else step, self.models)
+            return make_criteria(query or current.query, current.step if step is None else step, current.models)
 
+        self.refresh(check_labels=True)
+        self.coloured()
         return self.score(targets, criteria)
 
+    @_batched
     def score(
         self, targets: Sequence[Target], criteria: Callable[[Molecule], Criteria]
     ) -> list[tuple[Molecule, Result]]:
         """The results of those targets that have protein in them."""
+        if self.models is None:  # a reopened session may have chosen some
+            for molecule, _ in self.viewer.everything():
+                self.style_of(molecule)
         scored = []
         for molecule, selection in targets:
             try:
@@ -81,6 +108,7 @@ class Workspace:
             raise NoProteinError(f"no amino-acid residues are selected in {names}" if names else "no structure is open")
         return scored
 
+    @_batched
     def follow(self, targets: Sequence[Target]) -> list[tuple[Tracked, Any]]:
         """Keep track of the targets that have protein, and return each with its selection.
 
@@ -96,27 +124,27 @@ class Workspace:
                 raise
         return [(tracked, selection) for molecule, selection in targets if (tracked := self.find(molecule))]
 
+    @_batched
     def coloured(self) -> list[Target]:
         """The structures that bear our colours. From now on they are tracked."""
         if targets := [target for target in self.viewer.everything() if self.style_of(target.molecule).mode]:
             self.follow(targets)
         return targets
 
+    @_batched
     def clear(self, molecules: Iterable[Molecule]) -> None:
         """Restore their colours, even those that a saved session brought along."""
         self.refresh()
         for molecule in molecules:
-            if tracked := self.find(molecule):
-                self._drop(tracked)
-            else:
-                molecule.erase()
-                molecule.remember(None)
+            self._clear(molecule)
         self._settle()
 
+    @_batched
     def restyle(self, styles: Iterable[tuple[Molecule, Style]]) -> None:
         """Put structures back into styles that `style_of` gave."""
+        self.refresh()
         for molecule, style in styles:
-            self.clear([molecule])
+            self._clear(molecule)
             if style.mode:
                 self._track(molecule, check_atoms(molecule.atoms, style.criteria, molecule.title), style)
         self._settle()
@@ -124,19 +152,24 @@ class Workspace:
     def forget(self) -> None:
         """Stop tracking, and touch nothing: the viewer has replaced its whole scene."""
         self.tracked.clear()
+        self._by_key.clear()
+        self._noted_models.clear()
         if self.live:
             self.set_live(False)
         self._changed()
 
+    @_batched
     def use_models(self, folder: PathLike | None) -> None:
         """Score from now on, and score again, with a folder of models; None is the shipped ones."""
         self.models = load_models(folder)
         self.refresh()
+        self.coloured()
         for tracked in self.tracked:
             tracked.reread(replace(tracked.style, criteria=replace(tracked.style.criteria, models=self.models)))
-        self.viewer.say(f"using the models in {self.models.folder}" if folder else "using the shipped models")
+        self.viewer.say(f"using {_describe(self.models)}")
         self._changed()
 
+    @_batched
     def set_live(self, on: bool) -> None:
         """With nothing coloured yet, turning it on colours everything."""
         if on:
@@ -149,12 +182,14 @@ class Workspace:
         self.viewer.say(f"live scoring is {'on' if on else 'off'}")
         self._changed()
 
+    @_batched
     def refresh(self, check_labels: bool = False) -> None:
         """Bring every result, and all that shows it, up to date with the viewer.
 
-        Looking for renamed atoms and residues as well is for commands: it is too slow for every frame.
+        Looking for new names, occupancies and the like as well is for commands: it is too slow for every frame.
         """
         changes = {tracked: tracked.refresh(check_labels) for tracked in self.tracked}
+        self._by_key = {each.molecule.key: each for each, change in changes.items() if change is not Change.GONE}
         gone = [tracked for tracked, change in changes.items() if change is Change.GONE]
         for tracked in gone:
             self._drop(tracked)
@@ -164,18 +199,44 @@ class Workspace:
             self._changed()
 
     def find(self, molecule: Molecule) -> Tracked | None:
-        return next((tracked for tracked in self.tracked if tracked.molecule.key == molecule.key), None)
+        return self._by_key.get(molecule.key)
 
     def style_of(self, molecule: Molecule) -> Style:
         if tracked := self.find(molecule):
             return tracked.style
-        return style_from_note(molecule.recall(), self.models) or Style(make_criteria(models=self.models))
+        return style_from_note(molecule.recall(), self._find_models) or Style(make_criteria(models=self.models))
+
+    def _find_models(self, named: NamedModels | None) -> ModelSet | None:
+        """Those that a session's note names, if they are still to be had. The user is told once of any switch."""
+        if named is None or named == name_models(load_models(self.models)):
+            return self.models
+        if named not in self._noted_models:
+            try:
+                self._noted_models[named] = models = named.load()
+            except PhisicalError as reason:
+                self._noted_models[named] = None
+                self.viewer.say(
+                    f"this session was coloured with the models in {named.folder}, which cannot be used ({reason}): "
+                    f"scoring and colouring it afresh with {_describe(self.models)}"
+                )
+            else:
+                self.models = self.models or models
+                self.viewer.say(f"using {_describe(models)} for what this session coloured with them")
+        return self._noted_models[named] or self.models
 
     def _track(self, molecule: Molecule, result: Result, style: Style) -> None:
         if tracked := self.find(molecule):
             tracked.restart(molecule, result, style)
         else:
-            self.tracked.append(Tracked(molecule, result, style))
+            self.tracked.append(tracked := Tracked(molecule, result, style))
+            self._by_key[molecule.key] = tracked
+
+    def _clear(self, molecule: Molecule) -> None:
+        if tracked := self._by_key.pop(molecule.key, None):
+            self._drop(tracked)
+        else:
+            molecule.erase()
+            molecule.remember(None)
 
     def _drop(self, tracked: Tracked) -> None:
         self.tracked.remove(tracked)
@@ -194,3 +255,8 @@ class Workspace:
     def _changed(self) -> None:
         for listener in list(self.listeners):
             listener()
+
+
+def _describe(models: ModelSet | None) -> str:
+    folder = models and name_models(models).folder
+    return f"the models in {folder}" if folder else "the shipped models"
