@@ -86,10 +86,10 @@ def _atoms(lines: Lines) -> Atoms:
 
 def _coordinates(field: NDArray) -> NDArray:
     """Shape (lines, 3), in Å; NaN unless each of the three fills the right end of its eight columns."""
-    xyz = np.empty((field.shape[1], 3), np.float32)
-    for axis, first in enumerate((30, 38, 46)):
-        values, pointed = as_numbers(field[first : first + 8])
-        xyz[:, axis] = np.where(pointed & is_digit(field[first + 7]), values, np.nan)
+    fields = np.hstack([field[first : first + 8] for first in (30, 38, 46)])
+    values, pointed = as_numbers(fields)
+    values[~(pointed & is_digit(fields[-1]))] = np.nan
+    xyz = values.reshape(3, -1).T.astype(np.float32, order="C")
     # A z that runs on, or an x that begins early, has been cut by the columns.
     xyz[(is_digit(field[54]) & (field[50] != POINT)) | ((field[29] != BLANK) & (field[30] != BLANK))] = np.nan
     return xyz
@@ -97,7 +97,7 @@ def _coordinates(field: NDArray) -> NDArray:
 
 def _occupancy_and_b(field: NDArray) -> tuple[NDArray, NDArray]:
     """1 and NaN where they are absent, or where a PQR file has its charge and radius."""
-    occupancy, b_factor = as_numbers(field[54:60])[0], as_numbers(field[60:66])[0]
+    occupancy, b_factor = as_numbers(np.hstack([field[54:60], field[60:66]]))[0].reshape(2, -1)
     runs_on = np.isnan(b_factor) & is_digit(field[60])
     are_charges = (occupancy < 0).any() and not (occupancy == 1).mean() > 0.5
     occupancy[np.isnan(occupancy) | runs_on | are_charges] = 1

@@ -11,7 +11,7 @@ from ..structure.atoms import as_names
 from .columns import BLANK, as_bytes, as_numbers, as_words, changes
 
 KNOWN_NAMES = frozenset((*IDENTITIES, *WATERS, "A", "C", "G", "U", "DA", "DC", "DG", "DT"))
-_KNOWN, _AMINO_ACIDS = as_names(sorted(KNOWN_NAMES)), as_names(list(IDENTITIES))
+_KNOWN, _AMINO_ACIDS = (np.sort(as_names(list(names)).view(np.uint64)) for names in (KNOWN_NAMES, IDENTITIES))
 # More residues than this in a row do not end in the same fourth letter by chance.
 _CHANCE_RUN = 3
 
@@ -33,14 +33,20 @@ def read_labels(field: NDArray) -> Labels:
     number, icode = _numbers(field[22:30])
     short, long, early = as_words(field[17:20]), as_words(field[17:21]), as_words(field[16:20])
     # An amino acid one column off shows that the line's other labels are not in their columns either.
-    number[(field[17] == BLANK) & np.isin(long, _AMINO_ACIDS)] = np.nan
-    number[(field[16] != BLANK) & (field[19] == BLANK) & np.isin(early, _AMINO_ACIDS)] = np.nan
+    number[(field[17] == BLANK) & _among(long, _AMINO_ACIDS)] = np.nan
+    number[(field[16] != BLANK) & (field[19] == BLANK) & _among(early, _AMINO_ACIDS)] = np.nan
     in_chain, ambiguous = _two_letter_chains(field[20:22], short, long, number)
     # PDB2PQR starts four-letter names a column early.
-    takes_altloc = (field[16] != BLANK) & np.isin(early, _KNOWN) & ~np.isin(short, _KNOWN)
+    takes_altloc = (field[16] != BLANK) & _among(early, _KNOWN) & ~_among(short, _KNOWN)
     name = np.where(takes_altloc, early, np.where(in_chain, short, long))
     chain = np.where(in_chain, as_words(field[20:22]), as_words(field[21:22]))
     return Labels(name, chain, number, icode, takes_altloc, ambiguous)
+
+
+def _among(names: NDArray, known: NDArray) -> NDArray:
+    """`np.isin`, but quick: names are compared as integers, and `known` is sorted already."""
+    codes = names.view(np.uint64)
+    return known.take(known.searchsorted(codes), mode="clip") == codes
 
 
 def _numbers(field: NDArray) -> tuple[NDArray, NDArray]:
@@ -90,10 +96,10 @@ def _two_letter_chains(pairs: NDArray, short: NDArray, long: NDArray, number: ND
     residues_in_stretch = np.bincount(stretch, np.append(True, np.diff(number) != 0) | changes(pairs))[stretch]
     comes_or_goes = (pairs[0, 1:] != pairs[0, :-1]) & (pairs[1, 1:] == pairs[1, :-1]) & (np.diff(number) == 1)
     within = anywhere(np.append(comes_or_goes, False) | np.append(False, comes_or_goes))
-    known_short, known_long = np.isin(short, _KNOWN), np.isin(long, _KNOWN)
+    known_short, known_long = _among(short, _KNOWN), _among(long, _KNOWN)
     lasting = anywhere(residues_in_stretch > _CHANCE_RUN)
     is_chain = anywhere(known_short & ~known_long & (lasting | ~within))
-    is_name = ~is_chain & (within | (pairs[1] == BLANK) | anywhere(known_long & ~np.isin(short, _AMINO_ACIDS)))
+    is_name = ~is_chain & (within | (pairs[1] == BLANK) | anywhere(known_long & ~_among(short, _AMINO_ACIDS)))
     undecided = filled & ~is_chain & ~is_name
     if is_chain.any():
         return is_chain | undecided, np.zeros_like(filled)

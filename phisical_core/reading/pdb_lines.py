@@ -13,11 +13,12 @@ from .faults import CUT, LineError
 
 _XYZ = r"(?:[ \t]*-?\d+\.\d+){3}"
 _INNER_ATOM = re.compile(rf".(?:ATOM|HETATM)[\s\d].{{8,40}}?{_XYZ}")
-_MISNAMED_ATOM = re.compile(rf".{{4,6}}[ \d]{{4}}\d .{{5}}[A-Z]{{3}} .[ \d-]{{3}}\d. {{3}}{_XYZ}")
+_Z_OCCUPANCY_B = r"\.\d{3}  [01]\.\d\d[ \d]{3}\.\d\d(?!\d)"
+_LABELS_XYZ = r"\d +\S+ +[A-Z]{2,4} [ \w][ \d-]{3}\d[ A-Z] {3}(?:[ \d-]{4}\.\d{3}){3}"
+_SECOND_ATOM = re.compile(rf".{{64,}}{_Z_OCCUPANCY_B}")
+_MISNAMED_ATOM = re.compile(f"{_LABELS_XYZ}|{_Z_OCCUPANCY_B}")
 # Records that may quote an atom, or look like one.
 _QUOTING = ("REMARK", "USER", "SIGATM", "#", "!")
-# A longer line has room for two atoms.
-_LONGEST = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,14 +87,20 @@ def lost_atoms(lines: Lines) -> Iterator[LineError]:
         yield LineError(last, CUT)
     quoting = lines.begin_with(*_QUOTING)
     others = np.flatnonzero(~(lines.is_atom | quoting | lines.begin_with("ANISOU", "CONECT")))
-    suspect = (lines.ends - lines.starts > _LONGEST) & ~quoting
-    suspect[others] |= (lines.columns(others) == POINT).sum(0) >= 3
+    long = np.flatnonzero((lines.ends - lines.starts > WIDTH) & ~quoting)
+    # Only lines with three decimal points where no coordinates belong are looked at one by one.
+    suspect = np.zeros(len(quoting), bool)
+    suspect[others] = (lines.columns(others) == POINT).sum(0) >= 3
+    suspect[long] |= (lines.columns(long, shift=64) == POINT).sum(0) >= 3
     for index in np.flatnonzero(suspect).tolist():
         if inner := _INNER_ATOM.search(line := lines[index]):
             before = line[: inner.start() + 1][-20:]
             yield LineError(index, f"an atom starts after {before!r}: that is stray text, or a line break is missing")
             return
-        if not lines.is_atom[index] and _MISNAMED_ATOM.match(line):
+        if _SECOND_ATOM.match(line):
+            yield LineError(index, "damaged: it runs on into the coordinates of another atom")
+            return
+        if not lines.is_atom[index] and _MISNAMED_ATOM.search(line):
             yield LineError(index, f"it holds an atom, but starts with {line[:6].strip()!r} and not ATOM or HETATM")
             return
 

@@ -17,7 +17,7 @@ _ATOM = re.compile(
     r"^(?:(?:ATOM|HETATM)[ \t]*[\w*]+"
     # An alternate location touches its neighbours, so only its distance from the serial number tells it.
     r"(?: ( \S\S\S| \S\S | \S  |\S{4})(\S)(?=\S{3}| \S\S |  \S )|[ \t]+(\S{1,4})[ \t])"
-    rf"([^.\n]*[^.\s])(?:[ \t]+|(?=-)){_XYZ})?(.*)$",
+    rf"([^.\n]*[^.\s])(?:[ \t]+|(?=-)){_XYZ}(?!.*(?:ATOM|HETATM)))?(.*)$",
     re.MULTILINE | re.IGNORECASE,
 )
 _IN_COLUMNS = re.compile(r"[ \d]{2}\d\.\d\d[ \d-]{2}\d\.\d\d(?: {6}.*| *)")
@@ -106,6 +106,8 @@ def _cause(line: str, label: str, options: list[tuple[str, str, str, int, str]])
     if options:
         choices = " or ".join(f"{number} of chain {chain!r}" for _, _, chain, number, _ in options)
         return f"the columns are shifted, and the residue could be {choices}: save the model as mmCIF"
+    if re.search("ATOM|HETATM", line[4:]):
+        return "two atoms are on this line: a line break is missing"
     if label:
         return f"cannot read {label.strip()!r} as a residue's name, chain and number"
     if len(line.rstrip()) < 54 and (line.count(".") < 3 or line[34:51:8] == "..."):

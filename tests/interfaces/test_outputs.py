@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -29,7 +30,9 @@ def _beside_the_model(model_file, monkeypatch):
 
 
 def shell(command):
-    return subprocess.run(f"{sys.executable} -m phisical_core {command}", shell=True, capture_output=True, text=True)
+    # Buffered, as for most users, so that short output fails only when it is flushed.
+    line = f"PYTHONUNBUFFERED= {shlex.quote(sys.executable)} -m phisical_core {command}"
+    return subprocess.run(line, shell=True, capture_output=True, text=True)
 
 
 def test_standard_output_by_name_is_appended_to():
@@ -104,6 +107,7 @@ def test_other_files_that_stay(arguments, mode, words, capsys):
     [
         "check model.pdb --fail-on-outliers > /dev/full",
         "check model.pdb -f json -o /dev/full",
+        "--help > /dev/full",
         "sample ALA > /dev/full",
         "sample ALA -n 9000 > /dev/full",
     ],
