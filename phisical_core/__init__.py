@@ -5,25 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .errors import PhisicalError
-    from .mixtures.model import Model
-    from .mixtures.scoring import score
-    from .mixtures.store import load_model, load_models
+    from .mixtures import Model, load_model, load_models, score
     from .result import Result, check
-    from .structure.atoms import Atoms
+    from .structure import Atoms
 
 __version__ = "1.0.0"
 __all__ = ["Atoms", "Model", "PhisicalError", "Result", "check", "load_model", "load_models", "score"]
 
 # Imported on first use, so that a viewer starts no slower, and the command line can set BLAS up before NumPy loads.
 _HOMES = {
-    "Atoms": ".structure.atoms",
-    "Model": ".mixtures.model",
+    "Atoms": ".structure",
+    "Model": ".mixtures",
     "PhisicalError": ".errors",
     "Result": ".result",
     "check": ".result",
-    "load_model": ".mixtures.store",
-    "load_models": ".mixtures.store",
-    "score": ".mixtures.scoring",
+    "load_model": ".mixtures",
+    "load_models": ".mixtures",
+    "score": ".mixtures",
 }
 
 

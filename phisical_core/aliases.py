@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from .chemistry import AMINO_ACIDS
 
-# Protonation and bonding states in Amber, CHARMM, GROMACS and OPLS, and the selenium analogues.
+# Protonation and bonding states in Amber, CHARMM, GROMACS and OPLS, and the selenium analogues. The wwPDB gives many of
+# these names to other molecules, so each counts only for a residue that has no heavy atom beyond its parent's.
 VARIANTS = {
     "ARG": "ARGN ARN AR0",
     "ASN": "ASN1",
@@ -18,11 +19,14 @@ VARIANTS = {
     "TYR": "TYM",
 }
 
+# What the wwPDB means by three of those names: phosphohistidine, homoserine and an alkylated lysine.
+NAMESAKES = {"HIP": "HIS", "HSE": "SER", "LYP": "LYS"}
+
 # Their side chains have no model, so only the backbone is scored.
 MODIFIED = {
     "ALA": "ABA ALC DAB NAL ORN",
     "ARG": "2MR AGM CIR DA2 NMM",
-    "ASN": "AHB MEN",
+    "ASN": "AHB MEN NLN",
     "ASP": "0TD BFD BHD PHD",
     "CYS": "CAF CAS CCS CME CMH CMT CSD CSO CSP CSS CSU CSW CSX OCS P1L SCH SCY SMC SNC YCM",
     "GLN": "MEQ MGN",
@@ -33,9 +37,9 @@ MODIFIED = {
     "LYS": "ALY KCX KPI LLP LYR LYZ M3L MLY MLZ PYL",
     "MET": "CXM FME MHO OMT SME",
     "PHE": "4BF PFF PHI",
-    "PRO": "3HP FP9 HY3 HYP HZP",
-    "SER": "OAS S1P SAC SEB SEP SP1 SP2",
-    "THR": "T1P THP1 THP2 TPO",
+    "PRO": "3HP FP9 HY3 HYP HZP OLP",
+    "SER": "OAS OLS S1P SAC SEB SEP SP1 SP2",
+    "THR": "OLT T1P THP1 THP2 TPO",
     "TRP": "0AF FTR HTR TOX TRO TRQ",
     "TYR": "DAH IYR NIY PTR TPQ TYI TYS Y1P",
     "VAL": "FVA",
@@ -70,10 +74,16 @@ CHROMOPHORES = "CH6 CH7 CR2 CRF CRO CRQ CSY GYC GYS NRQ"
 
 # Other names of the atoms on a side-chain path.
 ATOM_ALIASES = {"CYS": {"SE": "SG", "SEG": "SG"}, "ILE": {"CD": "CD1"}, "MET": {"SE": "SD", "SED": "SD"}}
-# In a residue with no model, the atoms that complete its neighbours' torsions.
-LINK_ALIASES = {"ACE": {"CH3": "CA"}, **{name: {"N1": "N", "CA3": "CA", "C3": "C"} for name in CHROMOPHORES.split()}}
+# The two oxygens of a C terminus.
+TERMINAL_ALIASES = {
+    **dict.fromkeys(("OT1", "OC1", "O1", "O'"), "O"),
+    **dict.fromkeys(("OT2", "OC2", "O2", "OT", "O''"), "OXT"),
+}
+# The heavy atoms of CHARMM's caps, which are part of the end residue.
+CAP_ATOMS = ("CAY", "CY", "OY", "NT", "CAT", "CT")
 
 WATERS = frozenset(("HOH", "DOD", "H2O", "WAT", "SOL", "TIP", "TIP3", "TIP4", "TIP5", "T3P", "T4P", "TP3", "SPC"))
+NUCLEOTIDES = frozenset(("A", "C", "G", "U", "DA", "DC", "DG", "DT", "ADE", "CYT", "GUA", "THY", "URA"))
 
 
 class Identity(NamedTuple):
@@ -83,17 +93,25 @@ class Identity(NamedTuple):
     note: str = ""
     side_chain: bool = True
     mirrored: bool = False
+    variant: bool = False  # one of `VARIANTS`, which the residue's atoms must bear out
+
+
+def _modified(name: str, parent: str) -> Identity:
+    return Identity(parent, f"{name}: backbone scored as {parent}, side chain not scored", side_chain=False)
+
+
+def _variant(name: str, parent: str) -> Identity:
+    return Identity(parent, f"{name} scored as {parent}", variant=True)
+
+
+def _mirrored(name: str, parent: str) -> Identity:
+    return Identity(parent, f"{name} scored as the mirror image of {parent}", mirrored=True)
 
 
 def _identities() -> dict[str, Identity]:
     found = {name: Identity(name) for name in AMINO_ACIDS}
-    for table, note, side_chain, mirrored in (
-        (VARIANTS, "{} scored as {}", True, False),
-        (MODIFIED, "{}: backbone scored as {}, side chain not scored", False, False),
-        (MIRRORED, "{} scored as the mirror image of {}", True, True),
-    ):
-        for parent, names in table.items():
-            found |= {name: Identity(parent, note.format(name, parent), side_chain, mirrored) for name in names.split()}
+    for table, identity_of in ((VARIANTS, _variant), (MODIFIED, _modified), (MIRRORED, _mirrored)):
+        found |= {name: identity_of(name, parent) for parent, names in table.items() for name in names.split()}
     # Amber and GROMACS mark the ends of a chain with a leading N or C.
     for name in (
         *AMINO_ACIDS,
@@ -113,3 +131,9 @@ IDENTITIES = _identities()
 
 def identify(name: str) -> Identity:
     return IDENTITIES.get(name.strip().upper(), UNKNOWN)
+
+
+def identify_namesake(name: str) -> Identity:
+    """For a residue that has a variant's name, but other atoms."""
+    name = name.strip().upper()
+    return _modified(name, NAMESAKES[name]) if name in NAMESAKES else UNKNOWN

@@ -36,6 +36,8 @@ NO_KIND = -1
 # period 180°. The methyls of Val and Leu are not equivalent, but programs do name them the wrong way round.
 PLANAR_TWINS = {"ARG": "NH2", "ASP": "OD2", "GLU": "OE2", "PHE": "CD2", "TYR": "CD2"}
 METHYL_TWINS = {"LEU": "CD2", "VAL": "CG2"}
+# Where CB is a chiral centre, its other branch. Seen along CA-CB, it lies 120° back from the atom of chi1.
+CHIRAL_BRANCHES = {"ILE": "CG2", "THR": "CG2"}
 
 # Heavy atoms that no chi passes through.
 OTHER_ATOMS = {
@@ -48,6 +50,8 @@ OTHER_ATOMS = {
     "TRP": ("CD2", "NE1", "CE2", "CE3", "CZ2", "CZ3", "CH2"),
     "TYR": ("CE1", "CE2", "CZ", "OH"),
 }
+
+MOST_HEAVY_ATOMS = 14  # Trp
 
 # Two heavy atoms clash if they are nearer than this, in Å, by how many of the two are N or O.
 CLASH_UNDER = (3.0, 2.8, 2.3)

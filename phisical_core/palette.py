@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import PhisicalError
-from .verdicts.categories import CATEGORIES, FAVORED_FROM, OUTLIER_BELOW, UNSCORED, categorise
+from .verdicts import CATEGORIES, FAVORED_FROM, OUTLIER_BELOW, UNSCORED, categorise
 
 MODES = ("category", "compression")
 

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from .chemistry import SYMBOLS
+from .verdicts import shown_bits
 
 NOT_MOLPROBITY = "These shares are PhiSiCal's, not MolProbity's: do not put them in a paper's Table 1 under that name."
 
@@ -18,7 +19,7 @@ def odds(bits: float) -> str:
 
 
 def bit_range(low: float, high: float) -> str:
-    return f"{low:.1f} to {high:.1f}"
+    return f"{shown_bits(low)} to {shown_bits(high)}"
 
 
 def verdict(category: str, borderline: bool) -> str:
@@ -44,12 +45,29 @@ def coverage(summary: dict[str, Any]) -> str:
     """How many residues were scored, and why the others were not."""
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in summary["unscored_reasons"].items())
     models = f" in {len(summary['models'])} models" if len(summary["models"]) > 1 else ""
-    residues = f"{summary['residues']:,} residue{'s' * (summary['residues'] != 1)}{models}"
+    residues = counted(summary["residues"], "residue") + models
     if not summary["scored"]:
         return f"nothing could be scored of {residues} ({reasons})"
     return f"{summary['scored']:,} of {residues} scored" + (
         f", {summary['unscored']:,} unscored ({reasons})" * bool(reasons)
     )
+
+
+def cautions(summary: dict[str, Any], most: int = 5) -> list[str]:
+    """What the shares do not show: chain breaks, the shortest first, and atoms that the model does not vouch for."""
+    breaks, lines = sorted(summary["breaks"], key=lambda each: each["length"]), []
+    if breaks:
+        listed = [f"{each['before']} to {each['after']}, {each['length']:.2f} A" for each in breaks[:most]]
+        lines.append(
+            f"{counted(len(breaks), 'chain break')} (C-N): {'; '.join(listed + ['...'] * (len(breaks) > most))}"
+        )
+    if summary["zero_occupancy"]:
+        lines.append(f"{counted(summary['zero_occupancy'], 'residue')} with atoms of zero occupancy")
+    return lines
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def with_symbols(text: str) -> str:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from pymol import cgo, cmd
 
 from phisical_core.palette import CATEGORY_COLORS, GHOST_COLOR, GHOST_RADIUS, MARKER_COLOR, SCALE, rgb
-from phisical_core.verdicts.categories import FAVORED_FROM, OUTLIER_BELOW
+from phisical_core.verdicts import FAVORED_FROM, OUTLIER_BELOW
 
 from .selections import users_selection_kept
 

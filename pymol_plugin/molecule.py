@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pymol import cmd
 
 from phisical_core.errors import PhisicalError
-from phisical_core.structure.atoms import Atoms
+from phisical_core.structure import Atoms
 from phisical_core.viewer.markup import SELECTIONS, Markup
 from phisical_core.viewer.protocol import Change
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pymol import cmd
 
-from phisical_core.structure.atoms import Atoms, Residues, as_names
+from phisical_core.structure import Atoms, Residues, as_names
 
 
 class Reading(NamedTuple):

@@ -13,19 +13,17 @@ if TYPE_CHECKING:
 
 PREFIX = "phisical_"
 _NOTE = PREFIX + "style"
-_NUMBERS = ("bits", "bits_low", "bits_high", "peptide_bits", "backbone_bits", "sidechain_bits", "guanidinium_bits")
-_TYPES = {**dict.fromkeys(_NUMBERS, float), "category": str, "borderline": bool}
-_NAMES = [PREFIX + name for name in _TYPES]
 
 
 def set_attributes(session: Any, residues: Iterable[Any], result: "Result", rows: "NDArray") -> None:
-    from phisical_core.verdicts.records import verdict_columns
+    from phisical_core.result import FIELDS
 
-    for name, kind in _TYPES.items():
-        Residue.register_attr(session, PREFIX + name, "PhiSiCal", attr_type=kind, can_return_none=True)
-    columns = verdict_columns(result, rows)
-    for residue, values in zip(residues, zip(*(columns[name] for name in _TYPES), strict=True), strict=True):
-        residue.__dict__.update(zip(_NAMES, values, strict=True))
+    fields = {PREFIX + name: field for name, field in FIELDS.items() if field.attribute}
+    for name, field in fields.items():
+        Residue.register_attr(session, name, "PhiSiCal", attr_type=field.type, can_return_none=True)
+    columns = result.columns((field.name for field in fields.values()), rows)
+    for residue, values in zip(residues, zip(*columns.values(), strict=True), strict=True):
+        residue.__dict__.update(zip(fields, values, strict=True))
 
 
 def remove_attributes(structure: Any) -> None:

@@ -12,7 +12,7 @@ from chimerax.atomic.colors import element_colors
 from numpy.typing import NDArray
 
 from phisical_core.palette import SHADES
-from phisical_core.structure.atoms import NAME, as_names, run_starts
+from phisical_core.structure import NAME, as_names, run_starts
 
 from .attributes import PREFIX
 

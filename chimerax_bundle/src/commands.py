@@ -22,7 +22,7 @@ from chimerax.core.commands import (
 )
 from chimerax.core.errors import UserError
 
-from phisical_core.mixtures.model import DEFAULT_STEP
+from phisical_core.mixtures import DEFAULT_STEP
 from phisical_core.palette import MODES
 from phisical_core.reports.formats import save_results
 from phisical_core.reports.text import WORST, describe

@@ -5,7 +5,8 @@ from html import escape
 
 from phisical_core.reports.tables import html_table, shares_table
 from phisical_core.result import Result
-from phisical_core.wording import NOT_MOLPROBITY, coverage, judged_by, remark, verdict, with_symbols
+from phisical_core.verdicts import shown_bits
+from phisical_core.wording import NOT_MOLPROBITY, cautions, coverage, judged_by, remark, verdict, with_symbols
 
 from .molecule import ChimeraxMolecule
 
@@ -15,6 +16,7 @@ _PLAIN_SPEC = re.compile(r"#[\d.]+/[A-Za-z0-9]+:\d+[A-Za-z]?")
 def summary_html(molecule: ChimeraxMolecule, result: Result, worst: int, explained: bool) -> str:
     summary = result.summary()
     html = f"<b>PhiSiCal</b> {escape(result.source)}: {escape(coverage(summary))}."
+    html += "".join(f" {escape(line)}." for line in cautions(summary, most=2))
     if not summary["scored"]:
         return html
     html += f" Verdict: {escape(with_symbols(judged_by(summary)))}.{html_table(shares_table(summary))}"
@@ -24,7 +26,7 @@ def summary_html(molecule: ChimeraxMolecule, result: Result, worst: int, explain
         lines = [
             (
                 link,
-                f"{record['bits']:.1f}",
+                shown_bits(record["bits"]),
                 verdict(record["category"], record["borderline"]),
                 escape(with_symbols(remark(record))),
             )
@@ -35,7 +37,9 @@ def summary_html(molecule: ChimeraxMolecule, result: Result, worst: int, explain
             + html_table([("residue", "bits", "verdict", "why"), *lines], numeric=False) * bool(lines)
             + escape(NOT_MOLPROBITY)
         )
-    listed = ", ".join(f"{link} ({bits:.1f})" for link, bits in zip(links, result.verdicts.bits[rows], strict=True))
+    listed = ", ".join(
+        f"{link} ({shown_bits(bits)})" for link, bits in zip(links, result.verdicts.bits[rows], strict=True)
+    )
     return html + f"Worst, in bits: {listed}" * bool(listed)
 
 

@@ -12,7 +12,7 @@ from chimerax.std_commands.view import view
 from numpy.typing import NDArray
 
 from phisical_core.errors import PhisicalError
-from phisical_core.structure.atoms import Atoms
+from phisical_core.structure import Atoms
 from phisical_core.viewer.markup import Markup
 from phisical_core.viewer.protocol import Change
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from phisical_core.structure.atoms import Atoms, Residues, as_names
+from phisical_core.structure import Atoms, Residues, as_names
 
 
 class Reading(NamedTuple):

@@ -13,7 +13,7 @@ from ..reading import find_structures, read_atoms
 from ..reports.formats import FORMATS, format_of, render, save_report, write_report
 from ..reports.text import WORST
 from ..result import check_atoms
-from ..verdicts.categories import OUTLIER, make_criteria
+from ..verdicts import OUTLIER, make_criteria
 from ..workers import KILLED, cores, in_parallel
 from . import BAD_INPUT, complain, explain
 from .options import add_criteria
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
 def _check_one(query: str | None, step: str, models: str | None, form: str, worst: int, path: str) -> Outcome:
     try:
         result = check_atoms(read_atoms(path), _criteria(query, step, models), path)
-        return Outcome(render(result, form, worst), bool(OUTLIER in result.verdicts.category or result.unscored.all()))
+        return Outcome(render(result, form, worst), bool(OUTLIER in result.category or result.unscored.all()))
     except PhisicalError as error:
         return Outcome(error=str(error))
     except Exception as error:

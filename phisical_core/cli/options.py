@@ -4,7 +4,7 @@ import argparse
 import re
 
 from ..errors import PhisicalError
-from ..mixtures.model import DEFAULT_STEP
+from ..mixtures import DEFAULT_STEP
 from ..result import Result
 
 RESIDUE_HELP = "[CHAIN:]NUMBER with any insertion code, such as A:368 or H:100B"

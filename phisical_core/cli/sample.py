@@ -9,8 +9,7 @@ import numpy as np
 
 from ..errors import PhisicalError
 from ..files import writing_text
-from ..mixtures.query import PREPRO, parse_query
-from ..mixtures.store import load_model
+from ..mixtures import PREPRO, load_model, parse_query
 from .options import add_models
 
 MOST = 10_000_000

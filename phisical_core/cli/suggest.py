@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..repair.suggest import CAUTION
+from ..repair import CAUTION
 from ..reports.text import describe, suggestions_text
 from ..result import check
 from .options import RESIDUE_HELP, add_models, add_residue_details, find_residue

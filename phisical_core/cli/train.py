@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import PhisicalError
-from ..mixtures.model import Model
+from ..mixtures import Model
 from ..wording import printable
 from ..workers import cores
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..mixtures.vonmises import Kernel, mixture_densities, split_features
+from ..mixtures import Kernel, mixture_densities, split_features
 from .message import MessageLength, m_step, message_length
 from .mixture import Mixture, Observations, join
 

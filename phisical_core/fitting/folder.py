@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from ..chemistry import AMINO_ACIDS
 from ..errors import PhisicalError
 from ..files import replacing
-from ..mixtures.model import Model
-from ..mixtures.store import load_model, model_path, save_model
+from ..mixtures import Model, load_model, model_path, save_model
 
 CHAINS = "chains.txt"
 _UNFINISHED = ".unfinished"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaln, i0e, i1e, xlogy
 
-from ..mixtures.vonmises import split_features
+from ..mixtures import split_features
 from .mixture import Mixture, Observations
 
 EPSILON = 5.0  # the precision of an angle, in degrees

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..mixtures.vonmises import FeatureParts, Kernel, features, make_kernel, split_features
+from ..mixtures import FeatureParts, Kernel, features, make_kernel, split_features
 
 
 @dataclass(frozen=True, eq=False)

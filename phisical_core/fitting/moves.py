@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..mixtures.vonmises import component_densities, mixture_densities, split_features
+from ..mixtures import component_densities, mixture_densities, split_features
 from .em import MIN_MEMBERSHIP, Fit, Patch, run_local_em
 from .message import component_costs, count_parameters, m_step, size_cost
 from .mixture import Mixture, Observations, join

@@ -6,11 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS, CLASH_UNDER, KINDS, heavy_atoms_of, terms_of
-from ..structure.angles import Torsions
-from ..structure.atoms import as_names
-from ..structure.neighbours import close_pairs, distances
-from ..structure.templates import C_BEFORE, CA, CA_BEFORE, CB, N_AFTER, TWIN, C, N
-from ..structure.topology import Topology
+from ..structure import (
+    BRANCH,
+    C_BEFORE,
+    CA,
+    CARBON,
+    CB,
+    N_AFTER,
+    NITROGEN,
+    OXYGEN,
+    SIDE_CHAIN,
+    C,
+    N,
+    Topology,
+    Torsions,
+    as_names,
+    close_pairs,
+    distances,
+)
 
 MAX_B_FACTOR = 40.0
 # Two slots, the ideal length of their bond and its tolerance, in Å.
@@ -19,17 +32,8 @@ _TAU, _TAU_TOLERANCE = 111.0, 11.0  # the angle N-CA-C
 _SIDE_CHAIN_ANGLE, _SIDE_CHAIN_TOLERANCE = 113.0, 20.0
 _BETA_TOLERANCE, _PROLINE_BETA_TOLERANCE = 0.35, 0.45  # Å
 
-_HEAVY_NAMES = sorted({name for residue in AMINO_ACIDS for name in heavy_atoms_of(residue)})
-_NEEDED = np.array([[name in heavy_atoms_of(residue) for name in _HEAVY_NAMES] for residue in AMINO_ACIDS])
+_HEAVY_COUNTS = np.array([len(heavy_atoms_of(residue)) for residue in AMINO_ACIDS])
 _TERM_COUNTS = np.array([len(terms_of(residue)) for residue in AMINO_ACIDS])
-
-
-class _Heavy(NamedTuple):
-    """The heavy atoms of the residues, and where they belong."""
-
-    atom: NDArray
-    residue: NDArray
-    name: NDArray  # index in `_HEAVY_NAMES`
 
 
 class Soundness(NamedTuple):
@@ -42,20 +46,12 @@ class Soundness(NamedTuple):
 def assess(topology: Topology, torsions: Torsions) -> Soundness:
     """A residue is judged on its first row."""
     atoms, rows = topology.atoms, topology.first_rows
-    kind, slots, heavy = topology.kind[rows], topology.slots[rows], _heavy_atoms(topology)
+    kind, slots = topology.kind[rows], topology.slots[rows]
     # Index -1, a missing atom, reads the appended value.
     xyz = np.vstack([atoms.xyz, np.full(3, np.nan)])
-    named = np.full((len(rows), len(_HEAVY_NAMES)), -1)
-    named[heavy.residue, heavy.name] = heavy.atom
-    isoleucine = kind == KINDS["ILE"]
-    named[isoleucine, _HEAVY_NAMES.index("CD1")] = slots[isoleucine, CB + 2]  # CHARMM calls it CD
-    points, cg2 = xyz[slots], xyz[named[:, _HEAVY_NAMES.index("CG2")]]
-    points[:, CB] = xyz[named[:, _HEAVY_NAMES.index("CB")]]  # that of Ala is on no torsion, and so has no slot
-    used = np.hstack([named, slots[:, [CA_BEFORE, C_BEFORE, N_AFTER]]])
 
-    def highest(values: NDArray | None) -> NDArray:
-        column = np.full(len(atoms), np.nan) if values is None else values
-        return np.fmax.reduce(np.append(column, np.nan)[used], axis=1)
+    def highest(values: NDArray) -> NDArray:
+        return np.fmax.reduce(np.append(values, np.nan)[slots], axis=1)
 
     b_max = highest(atoms.b_factor)
     standard = np.isin(atoms.residues.name, as_names(AMINO_ACIDS))[topology.entry[rows]]
@@ -63,23 +59,18 @@ def assess(topology: Topology, torsions: Torsions) -> Soundness:
     faults = {
         "not in the first model": topology.model[rows] != topology.model.min(),
         "not one of the 20 amino acids": ~standard,
-        "missing atom or torsion": (_NEEDED[kind] & (named < 0)).any(axis=1) | (measured < _TERM_COUNTS[kind]),
+        "missing atom or torsion": ((topology.heavy[rows] >= 0).sum(axis=1) < _HEAVY_COUNTS[kind])
+        | (measured < _TERM_COUNTS[kind]),
         "alternate location": (np.bincount(topology.residue) > 1) | (highest(atoms.altloc != "") > 0),
-        "occupancy under 1": highest(None if atoms.occupancy is None else 1 - atoms.occupancy) > 0.001,
+        "occupancy under 1": highest(1 - atoms.occupancy) > 0.001,
         f"B-factor over {MAX_B_FACTOR:g}": b_max > MAX_B_FACTOR,
-        "bad geometry": _bad_geometry(kind, points) | torsions.broken[rows],
-        "wrong branch chirality": torsions.swapped[rows] | _inverted_branch(kind, points, cg2),
-        "clash": _clashing(topology, heavy),
+        "bad geometry": _bad_geometry(kind, xyz[slots], xyz[topology.walk[SIDE_CHAIN + 1 : BRANCH, rows].T])
+        | torsions.broken[rows]
+        | torsions.torn_side_chain[rows],
+        "wrong branch chirality": torsions.swapped[rows] | torsions.inverted_cb[rows],
+        "clash": _clashing(topology),
     }
     return Soundness(faults, b_max)
-
-
-def _heavy_atoms(topology: Topology) -> _Heavy:
-    atom, residue, _ = topology.members
-    names, wanted = as_names(_HEAVY_NAMES), topology.atoms.name[atom]
-    place = names.searchsorted(wanted).clip(max=len(names) - 1)
-    known = names[place] == wanted
-    return _Heavy(atom[known], residue[known], place[known])
 
 
 def _angle(first: NDArray, apex: NDArray, last: NDArray) -> NDArray:
@@ -87,12 +78,11 @@ def _angle(first: NDArray, apex: NDArray, last: NDArray) -> NDArray:
     return np.degrees(np.arctan2(np.linalg.norm(np.cross(one, other), axis=-1), (one * other).sum(axis=-1)))
 
 
-def _bad_geometry(kind: NDArray, points: NDArray) -> NDArray:
-    """`points` is (residues, slots, 3). What a missing atom leaves unmeasured is not held against a residue."""
+def _bad_geometry(kind: NDArray, points: NDArray, path: NDArray) -> NDArray:
+    """`points` is (residues, slots, 3), and `path` runs from CA along the chi. A missing atom is no fault here."""
     bad = np.abs(_angle(points[:, N], points[:, CA], points[:, C]) - _TAU) > _TAU_TOLERANCE
     for first, second, ideal, tolerance in _BONDS:
         bad |= np.abs(distances(points[:, first], points[:, second]) - ideal) > tolerance
-    path = points[:, [CA, *range(CB, TWIN)]]
     bends = _angle(path[:, :-2], path[:, 1:-1], path[:, 2:])
     bad |= (np.abs(bends - _SIDE_CHAIN_ANGLE) > _SIDE_CHAIN_TOLERANCE).any(axis=1)
     beta_tolerance = np.where(kind == KINDS["PRO"], _PROLINE_BETA_TOLERANCE, _BETA_TOLERANCE)
@@ -110,18 +100,12 @@ def _ideal_beta(points: NDArray) -> NDArray:
     return points[:, CA] + 1.53 * (np.sin(lift) * unit(np.cross(to_n, to_c)) - np.cos(lift) * unit(to_n + to_c))
 
 
-def _inverted_branch(kind: NDArray, points: NDArray, cg2: NDArray) -> NDArray:
-    """Ile and Thr, whose CB is a chiral centre. Seen along CA-CB, CG2 must lie 120° back from the atom of chi1."""
-    beta = points[:, CB]
-    volume = (np.cross(points[:, CB + 1] - beta, cg2 - beta) * (beta - points[:, CA])).sum(axis=1)
-    return np.isin(kind, [KINDS["ILE"], KINDS["THR"]]) & (volume > 0)
-
-
-def _clashing(topology: Topology, heavy: _Heavy) -> NDArray:
+def _clashing(topology: Topology) -> NDArray:
     """Residues with a carbon, nitrogen or oxygen too near one of a residue that is not bonded to them."""
     rows, conformers = topology.first_rows, topology.conformers
-    element = np.array([name[0] for name in _HEAVY_NAMES])[heavy.name]
-    atom, residue, polar = (column[element != "S"] for column in (heavy.atom, heavy.residue, element != "C"))
+    atom, residue, _ = topology.members
+    light = np.isin(topology.element[atom], (CARBON, NITROGEN, OXYGEN))
+    atom, residue, polar = atom[light], residue[light], topology.element[atom[light]] != CARBON
     xyz, model, altloc = topology.atoms.xyz[atom], topology.model[rows][residue], topology.atoms.altloc[atom]
     i, j, apart = close_pairs(xyz, xyz, max(CLASH_UNDER), model, model)
     clash = apart < np.take(CLASH_UNDER, polar[i].astype(int) + polar[j])

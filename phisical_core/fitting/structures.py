@@ -9,8 +9,7 @@ import numpy as np
 
 from ..errors import PhisicalError
 from ..reading import find_structures, read_atoms
-from ..structure.angles import measure
-from ..structure.topology import build_topology
+from ..structure import build_topology, measure
 from ..workers import KILLED, in_parallel
 from .soundness import assess
 from .table import file_digest

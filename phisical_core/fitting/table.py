@@ -16,7 +16,7 @@ import numpy as np
 
 from ..chemistry import KINDS, TERMS, terms_of
 from ..errors import PhisicalError
-from ..mixtures.query import PREPRO
+from ..mixtures import PREPRO
 from .training_set import TrainingSet
 
 _REQUIRED = ("residue", PREPRO, *TERMS)

@@ -17,9 +17,8 @@ from threadpoolctl import threadpool_limits
 from .. import __version__
 from ..chemistry import AMINO_ACIDS, KINDS, periods_of, terms_of
 from ..errors import PhisicalError
-from ..mixtures.compression import BITS_PER_NAT
-from ..mixtures.model import Model, wrap
-from ..mixtures.vonmises import Kernel
+from ..mixtures import BITS_PER_NAT, Kernel, Model
+from ..structure import wrap
 from ..workers import in_parallel
 from .folder import Folder
 from .message import count_parameters, null_length

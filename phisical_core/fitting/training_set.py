@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import terms_of
-from ..mixtures.model import wrap
+from ..structure import wrap
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from ..structure.topology import Topology
+from ..structure import Topology
 
 _REQUIRED = ("structure", "chain", "number")
 _WORDS = {"peptide": ("", "right", "flipped", "isomer"), "sidechain": ("", "right", "wrong")}

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..files import replacing
-from ..mixtures.store import SHIPPED
+from ..mixtures import SHIPPED
 from .network import Layers
 
 FORMAT = "phisical-mistakes"

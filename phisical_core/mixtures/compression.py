@@ -18,12 +18,21 @@ class Points(NamedTuple):
     groups: Groups
     turns: NDArray  # (terms, n) float32, finite
     scales: NDArray  # (terms, n) float32: turn per degree; NaN where the mixture lacks the term
-    present: NDArray  # (2, terms, n): the terms scored or given, and those given
+    roles: NDArray  # (2, terms, n): `present`, then `given`; the numerator's terms and the denominator's
     prepro: NDArray | float  # (n,): NaN unless it is known and given
+
+    @property
+    def present(self) -> NDArray:
+        """The terms that are known, and scored or given."""
+        return self.roles[0]
+
+    @property
+    def given(self) -> NDArray:
+        return self.roles[1]
 
 
 def make_points(groups: Groups, angles: NDArray, scales: NDArray, roles: NDArray, prepro: NDArray | float) -> Points:
-    """`angles` are (terms, n) degrees, NaN where unknown. `roles` is `Points.present` before those are left out."""
+    """`angles` are (terms, n) degrees, NaN where unknown. `roles` is `Points.roles` before those are left out."""
     turns = np.multiply(angles, scales, dtype=np.float32)
     known = np.isfinite(turns)
     return Points(groups, np.where(known, turns, _ZERO), scales, roles & known, prepro)
@@ -34,7 +43,7 @@ def compression(points: Points, conditional: bool = True) -> NDArray:
 
     `conditional=False` saves the denominator where it is known that nothing is given.
     """
-    present = points.present if conditional else points.present[:1]
+    present = points.roles if conditional else points.present[None]
     logs = log_density(points.groups, features(points.turns, present, points.prepro))
     return _bits(points, logs[0] - logs[1] if conditional else logs[0])
 
@@ -50,17 +59,18 @@ def sensitivity(points: Points, step: float) -> NDArray:
     length = np.sqrt(np.einsum("tn,tn->n", slope, slope))
     move = slope * (step / np.maximum(length, np.float32(1e-20))) * np.fmax(points.scales, _ZERO)
     turns = np.stack([points.turns + move, points.turns - move, points.turns])
-    up, down, given = log_density(points.groups, features(turns, points.present[[0, 0, 1]], points.prepro))
+    present = np.stack([points.present, points.present, points.given])
+    up, down, given = log_density(points.groups, features(turns, present, points.prepro))
     low, high = np.minimum(np.minimum(up, down), centre), np.maximum(np.maximum(up, down), centre)
     return _bits(points, np.stack([centre, low, high]) - given)
 
 
 def _numerator(points: Points) -> tuple[NDArray, NDArray]:
     """The log-density of all present terms, and its slope per degree. The denominator does not move with them."""
-    logs, slope = log_density_and_slope(points.groups, features(points.turns, points.present[:1], points.prepro))
-    return logs[0], slope[0] * np.fmax(points.scales, _ZERO) * ~points.present[1]
+    logs, slope = log_density_and_slope(points.groups, features(points.turns, points.present[None], points.prepro))
+    return logs[0], slope[0] * np.fmax(points.scales, _ZERO) * ~points.given
 
 
 def _bits(points: Points, nats: NDArray) -> NDArray:
-    anything_scored = np.logical_or.reduce(points.present[0] != points.present[1])
+    anything_scored = np.logical_or.reduce(points.present != points.given)
     return np.where(anything_scored, nats * BITS_PER_NAT, _NAN)

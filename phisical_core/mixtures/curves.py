@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import NO_KIND
+from ..chemistry import NO_KIND, TERMS
 from .query import Query
 from .store import ModelSet
 
@@ -18,24 +18,40 @@ def is_curve(query: Query) -> bool:
     return len(query.scored) == 1 and not query.given
 
 
-def read_curve(models: ModelSet, term: str, kinds: NDArray, angles: NDArray, step: float | None) -> NDArray:
-    """Bits at n angles, shape (1, n); with a `step`, (3, n) as bits, low, high. NaN where there is no such term."""
+def read_curves(models: ModelSet, terms: NDArray | int, kinds: NDArray, angles: NDArray, step: float | None) -> NDArray:
+    """The marginal compression at n angles, in degrees, each of one term (its index in `TERMS`) and one kind.
+
+    The shape is (1, n); with a `step`, (3, n) as bits, low, high. NaN where the angle is unknown or the kind lacks it.
+    """
     offsets = np.array([0.0] if step is None else [0.0, -step, step])[:, None]
     known = np.isfinite(angles)
     place = (np.where(known, angles, 0) + offsets) * _PER_DEGREE
     knot = np.floor(place)
-    curve = np.where(known, kinds, NO_KIND).astype(np.intp)
-    table, index = _curves(models, term), curve * (_KNOTS + 1) + knot.astype(np.intp) % _KNOTS
-    before = table.take(index)
-    bits = before + (table.take(index + 1) - before) * (place - knot)
+    knots, starts = _curves(models).lookup(terms, np.where(known, kinds, NO_KIND))
+    index = starts + knot.astype(np.intp) % _KNOTS
+    before = knots.take(index)
+    bits = before + (knots.take(index + 1) - before) * (place - knot)
     return bits if step is None else np.stack([bits[0], bits.min(axis=0), bits.max(axis=0)])
 
 
-@lru_cache(maxsize=32)
-def _curves(models: ModelSet, term: str) -> NDArray:
-    """Each kind's knots from 0° to 360°, end to end, and last a curve of NaN for `NO_KIND`."""
-    table = np.full((len(models.models) + 1, _KNOTS + 1), np.nan)
-    for curve, model in zip(table, models.models, strict=False):
-        if term in model.terms:
-            curve[:] = model.compression({term: np.arange(_KNOTS + 1) / _PER_DEGREE}, term)
-    return table.ravel()
+class _Curves:
+    """Each curve's knots from 0° to 360°, tabulated when first asked for. A last row of NaN serves `NO_KIND`."""
+
+    def __init__(self, models: ModelSet) -> None:
+        self._models = models.models
+        self._knots = np.empty((len(self._models) + 1, len(TERMS), _KNOTS + 1))
+        self._ready = np.zeros(self._knots.shape[:2], bool)
+
+    def lookup(self, terms: NDArray | int, kinds: NDArray) -> tuple[NDArray, NDArray]:
+        """All knots end to end, and where the curve of each of these terms and kinds starts."""
+        curve = kinds.astype(np.intp) % len(self._knots) * len(TERMS) + terms
+        for missing in set(curve[~self._ready.take(curve)].tolist()):
+            kind, term = divmod(missing, len(TERMS))
+            angles = {TERMS[term]: np.arange(_KNOTS + 1) / _PER_DEGREE}
+            exists = kind < len(self._models) and TERMS[term] in self._models[kind].terms
+            self._knots[kind, term] = self._models[kind].compression(angles, TERMS[term]) if exists else np.nan
+            self._ready[kind, term] = True
+        return self._knots.ravel(), curve * (_KNOTS + 1)
+
+
+_curves = lru_cache(maxsize=4)(_Curves)

@@ -1,7 +1,4 @@
-"""A query's compression over a grid of one or two terms, with all others held where they are.
-
-A component is a product over terms, so the grid is one product of small tables: components × values.
-"""
+"""A query's compression over a grid of one or two terms, with all others held where they are."""
 
 from collections.abc import Mapping
 
@@ -11,10 +8,7 @@ from numpy.typing import NDArray
 from .compression import BITS_PER_NAT
 from .model import Angles, Model
 from .query import Query
-from .vonmises import product
-
-# Three factors this small still multiply to a normal float64.
-_FLOOR = -230.0
+from .vonmises import log_density_on_grid
 
 
 def landscape(model: Model, query: Query, angles: Angles, axes: Mapping[str, NDArray]) -> NDArray:
@@ -34,8 +28,4 @@ def _log_density(model: Model, terms: tuple[str, ...], angles: Angles, axes: Map
     for term, values in axes.items():
         swept = model.log_components({term: values}) - np.log(model.weights)[:, None] if term in terms else None
         tables.append(np.zeros((len(held), 1)) if swept is None else swept)
-    peaks = [table.max(axis=0) for table in tables]
-    first, *middle, last = (np.exp(np.maximum(t - peak, _FLOOR)) for t, peak in zip(tables, peaks, strict=True))
-    for table in middle:
-        first = (first[:, :, None] * table[:, None, :]).reshape(len(table), -1)
-    return np.log(product(last.T, first).T).reshape([len(peak) for peak in peaks]) + sum(np.ix_(*peaks))
+    return log_density_on_grid(tables)

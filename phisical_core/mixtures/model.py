@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import TERMS
 from ..errors import PhisicalError
+from ..structure import wrap
 from .compression import Points, compression, gradient, make_points, sensitivity
 from .query import PREPRO, VARIABLES, Query, parse_query
 from .vonmises import Kernel, features, log_components, make_kernel
@@ -18,13 +19,9 @@ from .vonmises import Kernel, features, log_components, make_kernel
 Angles = Mapping[str, Any]
 
 DEFAULT_STEP = 2.5
+_CERTAIN_WITHIN = 1e-12
 _NUMBERS = (float, int, np.number)
 _EVERYTHING = Query(TERMS, (PREPRO,))
-
-
-def wrap(degrees: Any, period: Any = 360.0) -> Any:
-    """Angles brought to within half a period of zero."""
-    return degrees - period * np.round(degrees / period)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +38,6 @@ class Model:
     means: NDArray = field(repr=False)  # (components, terms)
     kappas: NDArray = field(repr=False)  # (components, terms)
     prepro: NDArray = field(repr=False)  # (components,): the probability that the next residue is a proline
-    # The share of sound residues that are "outlier", "allowed", "favored" and "borderline" under the default checks.
-    expected: Mapping[str, float] = field(default_factory=dict, repr=False)
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -63,7 +58,10 @@ class Model:
         return make_kernel(self.weights, self.prepro, self.columns, turns, self.kappas)
 
     def compression(self, angles: Angles, query: str | Query = "joint") -> Any:
-        """log2(density / uniform density) of the query's scored terms; NaN where none of them is known."""
+        """log2(density / uniform density) of the query's scored terms, in bits; NaN where none of them is known.
+
+        `angles` maps terms to degrees: numbers, or arrays that broadcast to the shape of the result.
+        """
         query = parse_query(query)
         points, shape = self._points(angles, query)
         return compression(points, bool(query.given)).reshape(shape)[()]
@@ -72,7 +70,7 @@ class Model:
         """The slope of the compression along each scored term, in bits per degree."""
         query = parse_query(query)
         points, shape = self._points(angles, query)
-        slopes = np.where(points.present[0], gradient(points), np.float64("nan"))
+        slopes = np.where(points.present, gradient(points), np.float64("nan"))
         return {term: slopes[TERMS.index(term)].reshape(shape)[()] for term in query.scored if term in self.terms}
 
     def sensitivity(self, angles: Angles, query: str | Query = "joint", step: float = DEFAULT_STEP) -> tuple[Any, ...]:
@@ -83,7 +81,7 @@ class Model:
     def log_components(self, angles: Angles) -> NDArray:
         """log(weight · density / uniform density) of each component over the known terms, shape (components, ...)."""
         points, shape = self._points(angles, _EVERYTHING)
-        logs = log_components(self.kernel, features(points.turns, points.present[:1], points.prepro))
+        logs = log_components(self.kernel, features(points.turns, points.present[None], points.prepro))
         return logs[0].astype(float).reshape(-1, *shape)
 
     def responsibilities(self, angles: Angles) -> NDArray:
@@ -104,7 +102,6 @@ class Model:
             periods=tuple(self.periods[index] for index in keep),
             means=self.means[:, keep],
             kappas=self.kappas[:, keep],
-            expected={},
         )
 
     def conditional(self, given: Angles | None = None, **more: float) -> "Model":
@@ -117,7 +114,11 @@ class Model:
                 raise PhisicalError(f"give one value for {name}, not an array")
         if not (others := tuple(term for term in self.terms if term not in given)):
             raise PhisicalError(f"every term of {self.residue} is given: none is left")
-        return replace(self.marginal(Query(others)), weights=np.maximum(self.responsibilities(given), 1e-300))
+        model = replace(self.marginal(Query(others)), weights=np.maximum(self.responsibilities(given), 1e-300))
+        if given.get(PREPRO) in (0, 1):
+            # The weights hold what it tells. Its factor becomes the same in all components, so it tells nothing more.
+            model = replace(model, prepro=np.full(len(self.weights), abs(given[PREPRO] - _CERTAIN_WITHIN)))
+        return model
 
     def sample(self, count: int, seed: int | None = None, given: Angles | None = None) -> dict[str, NDArray]:
         """Draw conformations from the joint, or from a conditional. The result has `count` values of every term."""

@@ -13,8 +13,7 @@ from ..errors import PhisicalError
 PREPRO = "prepro"
 VARIABLES = (*TERMS, PREPRO)
 
-# The default verdict is the worst of these: in a joint score, good angles would pay for a bad one.
-CHECKS = {
+NAMED_QUERIES = {
     "peptide": "omega",
     "backbone": "phi,psi|omega,prepro",
     "sidechain": "chi1,chi2,chi3,chi4|phi,psi",
@@ -54,11 +53,11 @@ class Query:
 
 @lru_cache(maxsize=256)
 def parse_query(text: "str | Query") -> Query:
-    """Read `TERMS` or `TERMS|GIVEN`, or the name of a check."""
+    """Read `TERMS` or `TERMS|GIVEN`, or one of `NAMED_QUERIES`."""
     if isinstance(text, Query):
         return text
     spelled = str(text).casefold().translate(_SUBSCRIPTS).strip()
-    sides = CHECKS.get(spelled, spelled).split("|")
+    sides = NAMED_QUERIES.get(spelled, spelled).split("|")
     if len(sides) > 2:
         raise PhisicalError(f"query {text!r} has more than one '|': write TERMS or TERMS|GIVEN")
     scored, given = (_terms(side, text) for side in (*sides, "")[:2])
@@ -77,7 +76,7 @@ def _terms(side: str, text: str) -> tuple[str, ...]:
         if word not in _WORDS:
             raise PhisicalError(
                 f"unknown term {word!r} in query {text!r}: use omega, phi, psi, chi1 to chi5, chi, joint or prepro, "
-                f"or one check ({', '.join(CHECKS)})"
+                f"or one name ({', '.join(NAMED_QUERIES)})"
             )
         named.update(_WORDS[word])
     return tuple(name for name in VARIABLES if name in named)

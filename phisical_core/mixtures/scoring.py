@@ -11,7 +11,7 @@ from ..chemistry import AMINO_ACIDS, KINDS, NO_KIND
 from ..errors import PhisicalError
 from ..files import PathLike
 from .compression import compression, make_points, sensitivity
-from .curves import is_curve, read_curve
+from .curves import is_curve, read_curves
 from .model import Angles, stack_angles
 from .query import PREPRO, Query, parse_query
 from .store import ModelSet, load_models
@@ -63,7 +63,7 @@ def score_residues(
     scores = np.empty((1 if step is None else 3, len(queries), len(kinds)))
     for index, query in enumerate(queries):
         if is_curve(query):
-            scores[:, index] = read_curve(models, query.scored[0], kinds, angles[query.span - 1], step)
+            scores[:, index] = read_curves(models, query.span - 1, kinds, angles[query.span - 1], step)
     summed = [index for index, query in enumerate(queries) if not is_curve(query)]
     # On a small input the cost is in the number of NumPy calls, so the queries go through together. On a large one it
     # is in the products, which are smaller for each query alone.
@@ -82,10 +82,9 @@ def _from_mixtures(
     conditional = any(query.given for query in queries)
 
     order = np.argsort(kinds, kind="stable")[np.count_nonzero(kinds == NO_KIND) :]
-    # Sets of terms, as the bits of a byte: a residue is asked a query if it has any of its scored terms.
-    known = np.packbits(np.isfinite(angles), axis=0)[0]
-    answerable = known.take(order)[:, None] & np.packbits(roles[0] != roles[1], axis=0)
-    place, asked = np.nonzero(answerable)
+    # A residue is asked a query if it has any of its scored terms: a product of two tables of ones counts those.
+    scored_terms = (roles[0] != roles[1]).astype(np.float32)
+    place, asked = np.nonzero(np.isfinite(angles).take(order, axis=1).T.astype(np.float32) @ scored_terms)
     residues = order[place]
 
     scores = np.full((1 if step is None else 3, len(queries) * len(kinds)), np.nan)
@@ -93,10 +92,10 @@ def _from_mixtures(
         rows, which = residues[start : start + _BATCH], asked[start : start + _BATCH]
         kind = kinds[rows]
         bounds = np.searchsorted(kind, np.arange(len(AMINO_ACIDS) + 1)).tolist()
-        served = [(model, a, b) for model, (a, b) in zip(models.models, pairwise(bounds), strict=True) if a < b]
-        terms = slice(min(span, max(len(model.terms) for model, _, _ in served)))
+        groups = [(model, a, b) for model, (a, b) in zip(models.models, pairwise(bounds), strict=True) if a < b]
+        terms = slice(min(span, max(len(model.terms) for model, _, _ in groups)))
         points = make_points(
-            [(model.kernel, a, b) for model, a, b in served],
+            [(model.kernel, a, b) for model, a, b in groups],
             angles[terms].take(rows, axis=1),
             models.scales[terms].take(kind, axis=1),
             roles[:, terms].take(which, axis=2),

@@ -32,6 +32,10 @@ class ModelSet:
     def __getitem__(self, residue: str) -> Model:
         return self.models[AMINO_ACIDS.index(residue)]
 
+    @property
+    def shipped(self) -> bool:
+        return self.folder == SHIPPED
+
     @cached_property
     def scales(self) -> NDArray:
         """`Model.scales` of each kind, shape (terms, kinds)."""
@@ -67,7 +71,6 @@ def save_model(model: Model, folder: Path) -> None:
         "residue": model.residue,
         "terms": model.terms,
         "periods": model.periods,
-        "expected": model.expected,
         "provenance": model.provenance,
         "columns": ["weight", "prepro", *(f"{name}_{term}" for name in ("mean", "kappa") for term in model.terms)],
     }
@@ -117,7 +120,4 @@ def _validated(content: Mapping, residue: str) -> Model:
         raise ValueError("the weights must be positive and sum to 1")
     if prepro.min() <= 0 or prepro.max() >= 1 or kappas.min() < 0 or kappas.max() > 1e4:
         raise ValueError("prepro must lie between 0 and 1, and kappa from 0 to 10,000")
-    expected = {name: float(share) for name, share in dict(content["expected"]).items()}
-    return Model(
-        residue, terms, periods, weights / weights.sum(), means, kappas, prepro, expected, content["provenance"]
-    )
+    return Model(residue, terms, periods, weights / weights.sum(), means, kappas, prepro, content["provenance"])

@@ -26,6 +26,8 @@ _FAINT = 1e-20
 _BLOCK = 262_144
 # Components × points at a time in fitting, which holds BLAS to one thread and so needs only to stay in the cache.
 _FITTING_BLOCK = 65_536
+# Three factors this small still multiply to a normal float64.
+_GRID_FLOOR = -230.0
 _YES_AND_NO = np.array([[1], [0]], np.float32)
 
 
@@ -138,6 +140,19 @@ def log_density_and_slope(groups: Groups, points: NDArray) -> tuple[NDArray, NDA
     """The same, and its derivative by each term's turn, shape (m, terms, n)."""
     sums = _log_sums(groups, points, points.shape[1] // 3 * 2 - 1)
     return sums[:, 0], sums[:, 2::2] * points[:, 3::3] - sums[:, 1::2] * points[:, 4::3]
+
+
+def log_density_on_grid(tables: Sequence[NDArray]) -> NDArray:
+    """The log-density at every combination of the columns of two or three tables, with an axis for each table.
+
+    A table is (components, values), and holds the logs of some of each component's factors. A component is their
+    product, so the whole grid is one matrix product.
+    """
+    peaks = [table.max(axis=0) for table in tables]
+    first, *middle, last = (np.exp(np.maximum(t - peak, _GRID_FLOOR)) for t, peak in zip(tables, peaks, strict=True))
+    for table in middle:
+        first = (first[:, :, None] * table[:, None, :]).reshape(len(table), -1)
+    return np.log(product(last.T, first).T).reshape([len(peak) for peak in peaks]) + sum(np.ix_(*peaks))
 
 
 def _log_sums(groups: Groups, points: NDArray, rows: int) -> NDArray:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from ..plots.field import Field, Window
 from ..plots.figures import add_plot, arrange
 from ..plots.plot import Plot
-from ..plots.views import View
+from ..verdicts import View
 from .qt import Qt, QtWidgets
 
 _FITTED = 4  # up to this many plots share the space; more scroll

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..palette import CATEGORY_COLORS
 from ..result import Result
-from ..verdicts.categories import CATEGORIES, FAVORED
+from ..verdicts import CATEGORIES, FAVORED, shown_bits
 from ..wording import verdict
 from .qt import Qt, QtCore, QtGui, QtWidgets, box, list_like
 
@@ -57,7 +57,9 @@ class ResidueModel(QtCore.QAbstractTableModel):
         if category == "unscored":
             return ""
         return (
-            f"{verdicts.bits[row]:.1f}" if column == "Bits" else [*self.result.criteria.checks][verdicts.deciding[row]]
+            shown_bits(verdicts.bits[row])
+            if column == "Bits"
+            else [*self.result.criteria.checks][verdicts.deciding[row]]
         )
 
 

@@ -1,7 +1,7 @@
 """The list of better side chains: picking one previews it, and only the button applies it."""
 
 from ..errors import PhisicalError
-from ..repair.suggest import CAUTION, suggest
+from ..repair import CAUTION, suggest
 from ..reports.text import SUGGESTION_COLUMNS, suggestion_cells
 from ..viewer.inspector import Place
 from ..viewer.protocol import Viewer

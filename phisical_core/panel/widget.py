@@ -8,7 +8,7 @@ import numpy as np
 from ..chemistry import CHI_TERMS
 from ..errors import PhisicalError
 from ..palette import CATEGORY_COLORS
-from ..verdicts.categories import CATEGORIES, categorise
+from ..verdicts import CATEGORIES, categorise, shown_bits
 from ..viewer.inspector import Inspector, Place
 from ..viewer.tracking import Tracked
 from ..wording import bit_range, odds, remark, verdict, with_symbols
@@ -132,7 +132,7 @@ class Panel(QtWidgets.QWidget):
 
 def _check_line(name: str, scores: np.ndarray, deciding: bool) -> str:
     bits, low, high = scores
-    cells = f"{_dot(CATEGORIES[categorise(bits)])} {escape(with_symbols(name))}", f"{bits:.1f} bits"
+    cells = f"{_dot(CATEGORIES[categorise(bits)])} {escape(with_symbols(name))}", f"{shown_bits(bits)} bits"
     first, *rest = (f"<b>{cell}</b>" if deciding else cell for cell in (*cells, bit_range(low, high), odds(bits)))
     return f"<tr><td>{first}</td>{''.join(f'<td align=right>{cell}</td>' for cell in rest)}</tr>"
 

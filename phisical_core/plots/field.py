@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from contourpy import contour_generator
 from numpy.typing import NDArray
 
-from ..chemistry import SYMBOLS, TERMS
-from ..mixtures.landscape import landscape
-from ..mixtures.model import Model, wrap
+from ..chemistry import SYMBOLS
+from ..mixtures import Angles, Model, landscape
 from ..palette import CATEGORY_COLORS
 from ..result import Result
-from ..verdicts.categories import CATEGORIES, FAVORED_FROM, OUTLIER_BELOW, categorise
-from ..verdicts.rotamers import staggered_terms
+from ..structure import wrap
+from ..verdicts import CATEGORIES, FAVORED_FROM, OUTLIER_BELOW, View, categorise, shown_bits, staggered_terms
 from .histograms import histogram
-from .views import View, known_terms
+from .views import known_terms
 
 # The range of each plotted term, in degrees. It may run past ±180°: the plot wraps round.
 Window = list[tuple[float, float]]
@@ -59,12 +59,10 @@ class Field:
     def angles(self) -> dict[str, float]:
         angles = {name: float(value) for name, value in self.result.angles(self.row).items()}
         # Of a 180° term's two equal values, show the one that the row reports.
-        sign = int(self.result.topology.hand[self.row])
-        for term, period in zip(self.model.terms, self.model.periods, strict=True):
-            if (
-                period == 180
-                and abs(wrap(sign * self.result.torsions.measured[TERMS.index(term), self.row] - angles[term])) > 90
-            ):
+        sign = -1 if self.result.is_mirrored(self.row) else 1
+        folded = [term for term, period in zip(self.model.terms, self.model.periods, strict=True) if period == 180]
+        for term, (reported,) in self.result.columns(folded, [self.row]).items():
+            if reported is not None and abs(wrap(sign * reported - angles[term])) > 90:
                 angles[term] = wrap(angles[term] + 180)
         return angles
 
@@ -75,10 +73,11 @@ class Field:
     @cached_property
     def bits(self) -> float:
         """The residue's own compression under the view's query: a check's is the very number in the verdict."""
-        checks = list(self.result.criteria.checks.values())
-        if self.view.query in checks:
-            return float(self.result.verdicts.scores[0, checks.index(self.view.query), self.row])
-        return float(self.model.compression(self.angles, self.view.query))
+        scores = self.result.scores(self.row)
+        return scores[self.view.title].bits if self.view.title in scores else float(self.compression(self.angles))
+
+    def compression(self, angles: Angles) -> Any:
+        return self.model.compression(angles, self.view.query) + self.view.allowance
 
     @property
     def drawable(self) -> bool:
@@ -87,7 +86,8 @@ class Field:
 
     @property
     def title(self) -> str:
-        return f"{self.view.title}: {self.bits:.1f} bits".replace("-", "−")
+        mirrored = ", mirrored to L" * bool(self.result.is_mirrored(self.row))
+        return f"{self.view.title}{mirrored}: {shown_bits(self.bits)} bits".replace("-", "−")
 
     @property
     def color(self) -> str:
@@ -137,7 +137,8 @@ class Field:
             np.union1d(np.linspace(low, high, size), np.clip(own, low, high))
             for (low, high), own in zip(window, self.point(window), strict=True)
         ]
-        return axes, landscape(self.model, self.view.query, self.angles, dict(zip(self.view.terms, axes, strict=True)))
+        bits = landscape(self.model, self.view.query, self.angles, dict(zip(self.view.terms, axes, strict=True)))
+        return axes, bits + self.view.allowance
 
     def contours(self, window: Window, size: int, levels: Iterable[int] = LEVELS) -> dict[int, list[NDArray]]:
         """The lines, each of shape (points, 2), at each level."""
@@ -151,5 +152,5 @@ class Field:
         places = np.array(np.meshgrid(*axes)).reshape(2, -1)
         angles = {**self.angles, **dict(zip(self.view.terms, places, strict=True))}
         slopes = self.model.gradient(angles, self.view.query)
-        shown = self.model.compression(angles, self.view.query) > min(LEVELS[0], self.bits) - 2
+        shown = self.compression(angles) > min(LEVELS[0], self.bits) - 2
         return places[:, shown], np.array([slopes[term][shown] for term in self.view.terms])

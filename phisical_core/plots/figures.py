@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 from ..errors import PhisicalError
 from ..files import PathLike, suffix_of, writing
 from ..result import Result
+from ..verdicts import View
 from ..wording import printable, remark, verdict, with_symbols
 from .field import Field, Window
 from .plot import FONT_SIZE, INK, Plot
-from .views import View, choose_views
+from .views import choose_views
 
 IMAGE_FORMATS = ("png", "svg", "pdf")
 KEY = (

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ..chemistry import AMINO_ACIDS, KINDS
+from ..chemistry import AMINO_ACIDS
 from ..palette import CATEGORY_COLORS
 from ..result import Result
-from ..structure.atoms import run_starts
-from ..verdicts.categories import ALLOWED, CATEGORIES, FAVORED, OUTLIER, OUTLIER_BELOW, UNSCORED, categorise
+from ..structure import run_starts
+from ..verdicts import ALLOWED, CATEGORIES, FAVORED, OUTLIER, OUTLIER_BELOW, UNSCORED, categorise
 from ..wording import printable
 from .field import BOUNDARIES, line_style
 from .histograms import histogram
@@ -39,10 +39,11 @@ def plot_backbone(result: Result, axes: Axes) -> Axes:
         shade, cmap="Greys", vmax=2.6 * shade.max(), extent=(-180, 180, -180, 180), origin="lower", aspect="auto"
     )
 
-    rows = result.rows[np.isfinite(result.torsions.scored[1:3, result.rows]).all(axis=0)]
-    bits = result.verdicts.scores[0, checks.index(judged), rows]
-    phi, psi = result.torsions.scored[1:3, rows]
-    _dots(axes, phi, psi, categorise(bits), result.topology.kind[rows] == KINDS["GLY"])
+    angles = result.angles(result.rows)
+    shown = np.isfinite(angles["phi"] + angles["psi"])
+    rows, phi, psi = result.rows[shown], angles["phi"][shown], angles["psi"][shown]
+    bits = result.check_bits(judged)[rows]
+    _dots(axes, phi, psi, categorise(bits), np.array(result.columns(["residue"], rows)["residue"], str) == "GLY")
     marks = range(-180, 181, 90)
     axes.set(xlim=(-180, 180), ylim=(-180, 180), xticks=marks, yticks=marks)
     _name_worst(result, axes, rows, bits, phi, psi)
@@ -52,7 +53,7 @@ def plot_backbone(result: Result, axes: Axes) -> Axes:
 def plot_sequence(result: Result, axes: Axes) -> Axes:
     """Each residue's bits, by its worst conformer."""
     rows = result.residue_rows
-    bits, category, x = result.verdicts.bits[rows], result.verdicts.category[rows], np.arange(len(rows))
+    bits, category, x = result.bits[rows], result.category[rows], np.arange(len(rows))
     y = np.where(category == UNSCORED, _FLOOR - 1.2, np.maximum(bits, _FLOOR))
     for level in BOUNDARIES:
         axes.axhline(level, color=line_style(level)[0], lw=1)
@@ -60,7 +61,9 @@ def plot_sequence(result: Result, axes: Axes) -> Axes:
     axes.set(xlim=(-0.01 * len(x) - 1, 1.01 * len(x)), ylim=(_FLOOR - 2.2, max(y.max(), 4) + 1))
     _name_worst(result, axes, rows, bits, x, y)
 
-    model, segment, chain, number, *_ = (np.array(column) for column in result.topology.label_columns(rows))
+    model, segment, chain, number = map(
+        np.array, result.columns(("model", "segment", "chain", "number"), rows).values()
+    )
     starts = np.flatnonzero(run_starts(model, segment, chain))
     if len(starts) == 1:
         marks, names, label = x[:: max(len(x) // 10, 1)], number, "residue"

@@ -69,7 +69,7 @@ class Plot:
         point, segment = field.point(self.window), field.segment(self.window)
         if len(point) == 1:
             (term,) = field.view.terms
-            ends = field.model.compression({**field.angles, term: segment[:, 0]}, field.view.query)
+            ends = field.compression({**field.angles, term: segment[:, 0]})
             point, segment = np.append(point, field.bits), np.column_stack([segment, ends])
         self._dot.set_data(point[:, None])
         self._dot.set_markerfacecolor(field.color)
@@ -121,7 +121,8 @@ class Plot:
         low, high = min(BITS_SHOWN[0], field.bits - 2), max(BITS_SHOWN[1], bits.max() + 1)
         counts, (edges,) = cut(field.counts, self.window)
         # The training set on the same scale: log2 of its density over the uniform one.
-        empirical = np.log2(np.maximum(counts, 1e-30) * len(field.counts) / max(field.counts.sum(), 1)).clip(low)
+        empirical = np.log2(np.maximum(counts, 1e-30) * len(field.counts) / max(field.counts.sum(), 1))
+        empirical = (empirical + field.view.allowance).clip(low)
         drawn: list[Artist] = [
             *axes.fill(edges.repeat(2), np.r_[low, empirical.repeat(2), low], color="#c3d9ee", lw=0),
             *axes.plot(x, bits, color=INK, lw=1.1),

@@ -1,58 +1,37 @@
 """Which plots there are for a residue."""
 
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
 from ..chemistry import SYMBOLS, TERMS
 from ..errors import PhisicalError
-from ..mixtures.query import PREPRO, Query, parse_query
+from ..mixtures import PREPRO, Query, parse_query
 from ..result import Result
-from ..verdicts.categories import FAVORED, categorise
-from ..verdicts.explain import blame
-
-
-class View(NamedTuple):
-    """A query's compression over one or two of its terms, with the others held at the residue's values."""
-
-    title: str
-    terms: tuple[str, ...]
-    query: Query
+from ..verdicts import FAVORED, View, categorise
 
 
 def known_terms(result: Result, row: int) -> tuple[str, ...]:
-    if result.torsions.kind[row] < 0:
-        return ()
-    return tuple(term for term, angle in zip(TERMS, result.torsions.scored[:, row], strict=True) if np.isfinite(angle))
-
-
-def check_view(result: Result, row: int, name: str) -> View:
-    """A slice of the check itself, along the two terms most to blame: at the residue it shows the check's own bits."""
-    query = result.criteria.checks[name]
-    terms = [term for term in known_terms(result, row) if term in query.scored]
-    if len(terms) > 2:
-        bits = blame(result.model(row), query, result.angles(row))
-        terms = sorted(sorted(terms, key=bits.__getitem__)[:2], key=TERMS.index)
-    return View(name, tuple(terms), query)
+    angles = result.angles(row)
+    return tuple(term for term in TERMS if np.isfinite(angles[term]))
 
 
 def scored_checks(result: Result, row: int) -> dict[str, float]:
-    """The bits of each check that scored the residue, the deciding one first."""
-    bits = dict(zip(result.criteria.checks, result.verdicts.scores[0, :, row].tolist(), strict=True))
-    return {
-        name: bits[name] for name in sorted((name for name in bits if np.isfinite(bits[name])), key=bits.__getitem__)
-    }
+    """The bits of each check that scored the residue and has a plot, the worst first."""
+    bits = {name: score.bits for name, score in result.scores(row).items() if result.criteria.checks[name].plot}
+    return {name: bits[name] for name in sorted(bits, key=bits.__getitem__)}
 
 
 def explaining_views(result: Result, row: int) -> list[View]:
     """The deciding check, then any other that is just as bad. A favored residue always gets its φ/ψ plot."""
-    checks, category = scored_checks(result, row), result.verdicts.category[row]
-    deciding, *others = checks
-    others = [
-        name for name in others if (name == "backbone" if category == FAVORED else categorise(checks[name]) == category)
+    checks = scored_checks(result, row)
+    categories = categorise(list(checks.values())).tolist()
+    wanted = [
+        name
+        for place, (name, category) in enumerate(zip(checks, categories, strict=True))
+        if not place or (name == "backbone" if categories[0] == FAVORED else category == categories[0])
     ]
-    return [check_view(result, row, name) for name in (deciding, *others)]
+    return [result.view(row, name) for name in wanted]
 
 
 def pair_view(result: Result, row: int, pair: tuple[str, ...], conditional: bool) -> View:
@@ -75,7 +54,7 @@ def choose_views(result: Result, row: int, choice: str = "why", conditional: boo
     if choice == "why":
         return explaining_views(result, row)
     if choice in checks:
-        return [check_view(result, row, choice)]
+        return [result.view(row, choice)]
     terms = known_terms(result, row)
     pairs = (all_pairs(result, row) or [terms]) if choice == "all" else [parse_query(choice).scored]
     if len(pairs[0]) > 2 or not set(pairs[0]) <= set(terms):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure.atoms import NAME
+from ..structure import NAME
 
 BLANK, POINT = b" ."
 WIDTH = 80

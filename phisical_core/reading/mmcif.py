@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import gemmi
 import numpy as np
 
-from ..structure.atoms import Atoms
-from ..structure.sources import from_gemmi
+from ..structure import Atoms, from_gemmi
 from .faults import CUT, NOT_A_STRUCTURE, LineError
 
 _X = "_atom_site.cartn_x"

@@ -7,8 +7,7 @@ import gemmi
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure.atoms import Atoms, Residues, run_starts
-from ..structure.sources import from_gemmi
+from ..structure import Atoms, Residues, from_gemmi, run_starts
 from .columns import BLANK, POINT, as_numbers, as_words, changes, is_digit
 from .faults import NOT_A_STRUCTURE, LineError
 from .pdb_labels import Labels, read_labels

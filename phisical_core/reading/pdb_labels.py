@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import IDENTITIES, WATERS
-from ..structure.atoms import as_names
+from ..structure import as_names
 from .columns import BLANK, as_bytes, as_numbers, as_words, changes
 
 KNOWN_NAMES = frozenset((*IDENTITIES, *WATERS, "A", "C", "G", "U", "DA", "DC", "DG", "DT"))

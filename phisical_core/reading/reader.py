@@ -8,7 +8,7 @@ import zlib
 
 from ..errors import PhisicalError
 from ..files import PathLike, unpacking
-from ..structure.atoms import Atoms
+from ..structure import Atoms
 from .faults import NOT_A_STRUCTURE, LineError
 from .mmcif import parse_mmcif
 from .pdb import parse_pdb

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..mixtures.model import Angles, Model, wrap
-from ..mixtures.query import Query
-from ..verdicts.rotamers import BIN_CENTRES, name_rotamers, name_table, rotatable_terms
+from ..mixtures import Angles, Model, Query
+from ..structure import wrap
+from ..verdicts import BIN_CENTRES, name_rotamers, name_table, rotatable_terms
 
 _CLIMBS = 30
 _SETTLED = 0.1  # degrees

@@ -7,10 +7,8 @@ from numpy.typing import NDArray
 
 from ..aliases import ATOM_ALIASES
 from ..chemistry import CHI_PATHS
-from ..result import Result
-from ..structure.atoms import is_hydrogen
-from ..structure.neighbours import distances
-from ..verdicts.rotamers import rotatable_terms
+from ..structure import distances, is_hydrogen
+from ..verdicts import Assessment, rotatable_terms
 
 # The letter in an atom's name that says how many bonds it is from CA, which is at depth 0.
 _REMOTENESS = "BGDEZH"
@@ -51,9 +49,9 @@ class SideChain:
         return np.argwhere(np.triu(bonded, 1))
 
 
-def side_chain(result: Result, row: int) -> SideChain:
+def side_chain(result: Assessment, row: int) -> SideChain:
     """For a row with all its chi atoms. It goes by names, as a spoilt side chain may touch itself."""
-    amino_acid = result.model(row).residue
+    amino_acid = result.subjects([row]).model.residue
     atoms = _with_shared_hydrogens(result, row)
     aliases = ATOM_ALIASES.get(amino_acid, {})
     names = [aliases.get(name, name) for name in result.topology.atoms.name[atoms].astype(str).tolist()]
@@ -72,7 +70,7 @@ def side_chain(result: Result, row: int) -> SideChain:
     return SideChain(amino_acid, atoms, names, xyz, depth, heavy, axes, turned_by)
 
 
-def _with_shared_hydrogens(result: Result, row: int) -> NDArray:
+def _with_shared_hydrogens(result: Assessment, row: int) -> NDArray:
     """A conformer's atoms, and the other conformers' hydrogens on those that it shares: H and D, in a neutron model."""
     topology, atoms = result.topology, result.topology.atoms
     own = topology.atoms_of(row)

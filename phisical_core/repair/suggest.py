@@ -7,11 +7,8 @@ from numpy.typing import NDArray
 
 from ..chemistry import TERMS
 from ..errors import PhisicalError
-from ..mixtures.model import wrap
-from ..result import Result
-from ..verdicts.categories import OUTLIER_BELOW
-from ..verdicts.notes import missing_atoms, reason_unscored
-from ..verdicts.rotamers import rotamer_names, rotatable_terms
+from ..structure import wrap
+from ..verdicts import OUTLIER_BELOW, Assessment, missing_atoms, reason_unscored, rotamer_names, rotatable_terms
 from .modes import side_chain_modes
 from .sidechain import SideChain, side_chain
 from .surroundings import contacts, covalent_link, surroundings
@@ -40,7 +37,7 @@ class Suggestion:
     sticks: NDArray = field(repr=False)  # (bonds, 2, 3): the heavy-atom bonds, for a preview
 
 
-def suggest(result: Result, row: int) -> list[Suggestion]:
+def suggest(result: Assessment, row: int) -> list[Suggestion]:
     """The best conformations of a row's side chain, ranked on probability and clashes together."""
     _refuse(result, row, _obstacle(result, row))
     chain, around = side_chain(result, row), surroundings(result, row)
@@ -50,7 +47,7 @@ def suggest(result: Result, row: int) -> list[Suggestion]:
     if not free.any():
         _refuse(result, row, "its side chain is shared with another conformer")
 
-    model, angles = result.model(row), result.angles(row)
+    model, angles = result.subjects([row]).model, {k: v[0] for k, v in result.subjects([row]).by_term.items()}
     terms = rotatable_terms(chain.amino_acid)
     given = {term: angles[term] for term in ("phi", "psi", *np.array(terms)[~free].tolist())}
     modes = [mode for mode in side_chain_modes(model, given) if mode.probability >= _RAREST]
@@ -84,10 +81,10 @@ def suggest(result: Result, row: int) -> list[Suggestion]:
     ]
 
 
-def _obstacle(result: Result, row: int) -> str:
+def _obstacle(result: Assessment, row: int) -> str:
     identity = result.topology.template(row).identity
     if result.torsions.kind[row] < 0:
-        return reason_unscored(result.topology, result.torsions, row)
+        return reason_unscored(result, row)
     if not identity.side_chain:
         return "there is no model of its side chain"
     if identity.parent == "PRO":
@@ -96,11 +93,11 @@ def _obstacle(result: Result, row: int) -> str:
         return "it has no side-chain torsion"
     if missing := [name for name in missing_atoms(result.topology, row) if name != "C"]:
         return f"it lacks {' '.join(missing)}: build the whole side chain first"
-    angles = result.angles(row)
+    angles = {k: v[0] for k, v in result.subjects([row]).by_term.items()}
     return "its atoms lie in a line" if np.isnan([angles[term] for term in terms]).any() else ""
 
 
-def _free_chi(result: Result, row: int, chain: SideChain) -> NDArray:
+def _free_chi(result: Assessment, row: int, chain: SideChain) -> NDArray:
     """Which chi turn no atom that another conformer of this residue also uses."""
     own = result.topology.atoms.altloc[chain.atoms] != ""
     alone = np.count_nonzero(result.topology.residue == result.topology.residue[row]) == 1
@@ -110,6 +107,6 @@ def _free_chi(result: Result, row: int, chain: SideChain) -> NDArray:
     return ~(chain.turned_by & ~own).any(axis=1)
 
 
-def _refuse(result: Result, row: int, reason: str) -> None:
+def _refuse(result: Assessment, row: int, reason: str) -> None:
     if reason:
-        raise PhisicalError(f"no suggestions for {result.label(row)}: {reason}")
+        raise PhisicalError(f"no suggestions for {result.topology.label(row)}: {reason}")

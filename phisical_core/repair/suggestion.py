@@ -6,7 +6,7 @@ from typing import NamedTuple, NoReturn
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from ..structure.topology import Topology
+from ..structure import Topology
 
 SIDECHAIN, PEPTIDE = PARTS = ("sidechain", "peptide")
 

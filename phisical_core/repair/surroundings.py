@@ -7,10 +7,8 @@ from numpy.typing import NDArray
 
 from ..aliases import WATERS, identify
 from ..chemistry import CLASH_UNDER
-from ..result import Result
-from ..structure.atoms import elements, is_hydrogen
-from ..structure.neighbours import distances
-from ..structure.templates import CA, C, N
+from ..structure import CA, C, N, distances, elements, is_hydrogen
+from ..verdicts import Assessment
 from .sidechain import SideChain
 
 # An ion's ligands come this near.
@@ -38,12 +36,12 @@ class Surroundings:
     in_mid_chain: NDArray  # belongs to an unmodified amino acid, and is not a free N or C
 
 
-def surroundings(result: Result, row: int) -> Surroundings:
+def surroundings(result: Assessment, row: int) -> Surroundings:
     topology, atoms = result.topology, result.topology.atoms
     centre = result.xyz[topology.slots[row, CA]]
     near = np.flatnonzero(np.abs(result.xyz[:, 0] - centre[0]) < _REACH)
     near = near[distances(result.xyz[near], centre) < _REACH]
-    label, entry = result.label(row), atoms.residue[near]
+    label, entry = result.topology.label(row), atoms.residue[near]
     residue_names = atoms.residues.name[entry].astype(str)
     names = np.char.strip(atoms.name[near].astype(str), "+-0123456789")
     # A lone ion is named after its atom, which keeps mercury from passing for hydrogen.

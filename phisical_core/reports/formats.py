@@ -9,14 +9,14 @@ from typing import Any, TextIO
 
 from ..errors import PhisicalError
 from ..files import PathLike, suffix_of, writing_text
-from ..result import Result
-from ..verdicts.records import FIELDS
+from ..result import FIELDS, Result
 from .text import WORST, report_text
 
 FORMATS = ("text", "json", "csv", "html")
 _SUFFIXES = {".txt": "text", ".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
 # What a spreadsheet would run as a formula. A lone sign, such as a chain named "-", is harmless.
 _FORMULA = re.compile(r"[=+\-@\t\r].", re.DOTALL)
+_YES_OR_NO = [name for name, field in FIELDS.items() if field.type is bool]
 _USERS_FIELDS = ("segment", "chain", "residue", "note")
 
 
@@ -75,7 +75,7 @@ def save_results(results: Iterable[Result], path: PathLike) -> None:
 def _cells(record: dict[str, Any]) -> Iterable[Any]:
     for name in _USERS_FIELDS:
         record[name] = _inert(record[name])
-    for name in ("prepro", "borderline"):
+    for name in _YES_OR_NO:
         record[name] = None if record[name] is None else int(record[name])
     return record.values()
 

@@ -12,10 +12,10 @@ from ..plots.field import BOUNDARIES, LEVELS, Field
 from ..plots.overview import overview_figure
 from ..plots.svg import data_uri, field_svg
 from ..plots.views import explaining_views
-from ..repair.suggest import CAUTION
+from ..repair import CAUTION
 from ..result import Result
-from ..verdicts.categories import OUTLIER
-from ..wording import NOT_MOLPROBITY, bit_range, coverage, judged_by, remark, verdict, with_symbols
+from ..verdicts import OUTLIER, shown_bits
+from ..wording import NOT_MOLPROBITY, bit_range, cautions, coverage, judged_by, remark, verdict, with_symbols
 from .tables import html_table, models_table, shares_table
 
 # Beyond this many outliers, a plot has only the outlier and favored lines: the rest would take tens of megabytes.
@@ -40,6 +40,7 @@ def page() -> tuple[str, str, str]:
 def section(result: Result) -> str:
     summary = result.summary()
     parts = [f"<section><h2>{escape(result.source)}</h2><p>{escape(coverage(summary))}.</p>"]
+    parts += [f"<p>{escape(line)}.</p>" for line in cautions(summary)]
     if summary["scored"]:
         png = io.BytesIO()
         overview_figure(result).savefig(png, format="png", dpi=130)
@@ -66,7 +67,7 @@ def _shares(summary: dict[str, Any]) -> str:
 
 def _plots(result: Result, row: int, rank: int, frames: dict[str, str]) -> list[tuple[str, str, str]]:
     """One for each check that makes the row an outlier."""
-    if result.verdicts.category[row] != OUTLIER:
+    if result.category[row] != OUTLIER:
         return []
     levels = LEVELS if rank < FULLY_CONTOURED else BOUNDARIES
     return [field_svg(Field(result, row, view), frames, levels) for view in explaining_views(result, row)]
@@ -76,7 +77,7 @@ def _cells(label: str, record: dict[str, Any], ensemble: bool) -> list:
     """Under the columns that report.js names."""
     return [
         label + f" model {record['model']}" * ensemble,
-        record["bits"],
+        None if record["bits"] is None else float(shown_bits(record["bits"])),
         "" if record["bits"] is None else bit_range(record["bits_low"], record["bits_high"]),
         verdict(record["category"], record["borderline"]),
         record["check"],

@@ -4,11 +4,23 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..result import Result
-from ..wording import NOT_MOLPROBITY, bit_range, coverage, judged_by, odds, percent, printable, remark, verdict
+from ..verdicts import shown_bits
+from ..wording import (
+    NOT_MOLPROBITY,
+    bit_range,
+    cautions,
+    coverage,
+    judged_by,
+    odds,
+    percent,
+    printable,
+    remark,
+    verdict,
+)
 from .tables import models_table, shares_table, text_table
 
 if TYPE_CHECKING:
-    from ..repair.suggest import Suggestion
+    from ..repair import Suggestion
 
 WORST = 20
 SUGGESTION_COLUMNS = ("rotamer", "chi", "probability", "bits", "clashes")
@@ -16,7 +28,7 @@ SUGGESTION_COLUMNS = ("rotamer", "chi", "probability", "bits", "clashes")
 
 def report_text(result: Result, worst: int = WORST) -> str:
     summary = result.summary()
-    lines = [f"{printable(result.source)}: {coverage(summary)}"]
+    lines = [f"{printable(result.source)}: {coverage(summary)}", *map(printable, cautions(summary))]
     if summary["scored"]:
         lines += [f"Verdict: {judged_by(summary)}", "", *text_table(shares_table(summary), "<>>>"), "", NOT_MOLPROBITY]
     if len(summary["models"]) > 1:
@@ -28,13 +40,14 @@ def report_text(result: Result, worst: int = WORST) -> str:
 
 
 def brief(result: Result) -> str:
-    """The summary in two lines."""
+    """The summary in a few lines."""
     summary = result.summary()
     basis = f", by query {summary['query']}" if summary["query"] else ""
     lines = [f"{printable(result.source)}: {coverage(summary)}{basis}"]
     if summary["scored"]:
         parts = (f"{count} {name} ({share}, expect {usual})" for name, count, share, usual in shares_table(summary)[1:])
         lines.append("  " + ", ".join(parts))
+    lines += [f"  {printable(line)}" for line in cautions(summary, most=2)]
     return "\n".join(lines)
 
 
@@ -44,7 +57,7 @@ def describe(result: Result, row: int) -> str:
     line = f"{result.source} {result.label(row)}: {verdict(record['category'], record['borderline'])}"
     if record["bits"] is not None:
         spread = bit_range(record["bits_low"], record["bits_high"])
-        line += f", {record['bits']:.1f} bits ({spread}; {odds(record['bits'])}) by {record['check']}"
+        line += f", {shown_bits(record['bits'])} bits ({spread}; {odds(record['bits'])}) by {record['check']}"
     return printable(f"{line}. {remark(record)}".strip())
 
 
@@ -54,7 +67,7 @@ def suggestion_cells(suggestion: "Suggestion") -> tuple[str, ...]:
         suggestion.name + " (nearest)" * suggestion.current,
         " ".join(str(round(angle)) for angle in suggestion.chi),
         percent(100 * suggestion.probability),
-        f"{suggestion.bits:.1f}",
+        shown_bits(suggestion.bits),
         str(suggestion.clashes),
     )
 
@@ -69,7 +82,7 @@ def _worst(result: Result, count: int, with_model: bool) -> list[str]:
     rows = [
         (
             printable(str(result.label(row))) + f" model {record['model']}" * with_model,
-            f"{record['bits']:.1f}",
+            shown_bits(record["bits"]),
             bit_range(record["bits_low"], record["bits_high"]),
             verdict(record["category"], record["borderline"]),
             record["check"],

@@ -1,14 +1,13 @@
-"""Topology and coordinates to torsion angles."""
+"""Topology and coordinates to torsion angles, and to the hand of each chiral centre."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import NO_KIND
-from ..mixtures.model import wrap
+from ..chemistry import NO_KIND, TERMS
 from .conformers import COINCIDENT_UNDER
-from .templates import TORSION_STARTS, WALK
+from .templates import BACKBONE, BRANCH, SIDE_CHAIN, TORSION_STARTS, WALK, Branch
 from .topology import Topology
 
 # No bond in an amino acid is this long (C to Se is 1.97 Å), and atoms two bonds apart are further.
@@ -16,65 +15,92 @@ BOND_UNDER = 2.2  # Å
 # Three atoms in a line define no plane: the square of the cross product of their bonds, in Å⁴.
 _COLLINEAR_UNDER = 1e-3
 
-# The steps of a walk that are bonds between the residue's own atoms.
-_OWN_BONDS = np.array([2, 3, *range(6, 13), WALK - 2])
+# Bond n of a walk joins steps n and n + 1, and plane n holds bonds n and n + 1.
+_N_CA, _CA_C, _CA_CB = BACKBONE + 2, BACKBONE + 3, SIDE_CHAIN + 1
+_BACKBONE_BONDS = [_N_CA, _CA_C]
+_SIDE_CHAIN_BONDS = [*range(_CA_CB, BRANCH - 1), WALK - 2]
+_CHI = slice(TERMS.index("chi1"), None)
 _BLOCK = 2048  # rows at a time, to stay in the cache
 
 
 class Torsions(NamedTuple):
-    """Angles in degrees, shape (terms, rows), NaN where they cannot be measured; and what was found on the way."""
+    """Angles in degrees, shape (terms, rows), NaN where they cannot be measured; and, by row, what else was found."""
 
     measured: NDArray  # by the atoms' names
-    scored: NDArray  # with the twin atom chosen by geometry, and D-amino acids mirrored
+    scored: NDArray  # through the twin atom where `uses_twin`, with D-amino acids mirrored and torn side chains NaN
     kind: NDArray  # the topology's, but NO_KIND where `broken`
-    broken: NDArray  # a bond of the residue is torn, has no length or is not a number
+    broken: NDArray  # a bond of the backbone is torn, has no length or is not a number
+    torn_side_chain: NDArray  # the same of the side chain
+    uses_twin: NDArray  # the last chi is scored through the second of two equivalent atoms or methyls
     swapped: NDArray  # its methyls are named against the convention
+    inverted_ca: NDArray  # CA has the other hand than the residue's name says
+    inverted_cb: NDArray  # so has CB, of Thr or Ile
 
 
-def dihedrals(points: NDArray, starts: NDArray) -> tuple[NDArray, NDArray]:
-    """The torsions that begin at `starts` along walks of shape (3, steps, n), and whether each step could be a bond.
+def wrap(degrees: Any, period: Any = 360.0) -> Any:
+    """Angles brought to within half a period of zero."""
+    return degrees - period * np.round(degrees / period)
 
-    A torsion is NaN unless its three steps are bonds and define two planes.
+
+def measure(topology: Topology, xyz: NDArray, rows: NDArray | slice = slice(None)) -> Torsions:
+    """The torsions of some rows, from coordinates of shape (atoms, 3)."""
+    walk, hand = topology.walk[:, rows], topology.hand[rows]
+    angles = np.empty((len(TORSION_STARTS), len(hand)), np.float32)
+    torn, volume = np.empty((WALK - 1, len(hand)), bool), np.empty(len(hand), np.float32)
+    for start in range(0, len(hand), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        angles[:, block], torn[:, block], volume[block] = _along_walks(xyz, walk[:, block])
+    broken, torn_side_chain = torn[_BACKBONE_BONDS].any(axis=0), torn[_SIDE_CHAIN_BONDS].any(axis=0)
+
+    scored = angles * hand
+    scored[_CHI, torn_side_chain] = np.nan
+    branch, term, column = topology.branch[rows], topology.branch_term[rows], np.arange(len(hand))
+    named, twin = scored[term, column], scored[-1]
+    # In an L residue the second methyl lies 120° on from the first, and CG2 of Thr and Ile 120° back.
+    twin_behind, twin_ahead = wrap(twin - named) < 0, wrap(twin - named) > 0
+    methyls = (branch == Branch.METHYLS) & (twin_behind | twin_ahead)
+    # Of equivalent atoms, the one nearer 0° counts.
+    uses_twin = methyls & twin_behind | (branch == Branch.EQUIVALENT) & (
+        (np.abs(twin) < np.abs(named)) | np.isnan(named)
+    )
+    scored[term, column] = np.where(uses_twin, twin, named)
+    return Torsions(
+        measured=angles[:-1],
+        scored=scored[:-1],
+        kind=np.where(broken, NO_KIND, topology.kind[rows]),
+        broken=broken,
+        torn_side_chain=torn_side_chain,
+        uses_twin=uses_twin,
+        # The convention does not mirror: a D residue that follows it is scored through its second methyl.
+        swapped=methyls & (twin_behind == (hand > 0)),
+        inverted_ca=volume * hand > 0,
+        inverted_cb=(branch == Branch.CHIRAL) & twin_ahead,
+    )
+
+
+def _along_walks(xyz: NDArray, walk: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """For walks of shape (WALK, n): the torsions, the steps that cannot be bonds, and the chiral volume at CA.
+
+    A torsion is NaN unless its three steps are bonds and define two planes. The volume is negative for an L centre.
     """
+    present = walk >= 0
+    points = xyz.take(walk, axis=0).transpose(2, 0, 1).astype(np.float32, order="C")
+    points[0] = np.where(present, points[0], np.float32("nan"))
     with np.errstate(invalid="ignore", over="ignore"):
         x, y, z = bonds = points[:, 1:] - points[:, :-1]
         squares = x * x + y * y + z * z
         bonded = (squares < BOND_UNDER**2) & (squares > COINCIDENT_UNDER**2)
         normals = np.empty_like(bonds[:, 1:])
-        for normal, a, b in zip(normals, (y, z, x), (z, x, y), strict=True):
+        for normal, a, b in zip(normals, (y, z, x), (z, x, y), strict=True):  # np.cross, without its copies
             np.subtract(a[:-1] * b[1:], b[:-1] * a[1:], out=normal)
         planes = bonded[:-1] & bonded[1:] & (_dot(normals, normals) > _COLLINEAR_UNDER)
-        cosine = _dot(normals[:, :-1], normals[:, 1:])[starts]
-        sine = (_dot(bonds[:, :-2], normals[:, 1:]) * np.sqrt(squares[1:-1]))[starts]
+        cosine = _dot(normals[:, :-1], normals[:, 1:])[TORSION_STARTS]
+        sine = (_dot(bonds[:, :-2], normals[:, 1:]) * np.sqrt(squares[1:-1]))[TORSION_STARTS]
+        volume = np.where(planes[_N_CA] & bonded[_CA_CB], _dot(normals[:, _N_CA], bonds[:, _CA_CB]), 0)
     angles = np.full_like(sine, np.nan)
-    np.arctan2(sine, cosine, out=angles, where=planes[starts] & planes[starts + 1])
-    return angles * np.float32(180 / np.pi), bonded
-
-
-def measure(topology: Topology, xyz: NDArray, rows: NDArray | slice = slice(None)) -> Torsions:
-    """The torsions of some rows, from coordinates of shape (atoms, 3)."""
-    walk = topology.walk[:, rows]
-    angles = np.empty((len(TORSION_STARTS), walk.shape[1]), np.float32)
-    broken = np.empty(walk.shape[1], bool)
-    for start in range(0, walk.shape[1], _BLOCK):
-        block = slice(start, start + _BLOCK)
-        present = walk[:, block] >= 0
-        points = xyz.take(walk[:, block], axis=0).transpose(2, 0, 1).astype(np.float32, order="C")
-        points[0] = np.where(present, points[0], np.float32("nan"))
-        angles[:, block], bonded = dihedrals(points, TORSION_STARTS)
-        broken[block] = (present[:-1] & present[1:] & ~bonded)[_OWN_BONDS].any(axis=0)
-
-    scored = angles * topology.hand[rows]
-    twins = np.flatnonzero(topology.last_chi[rows] >= 0)
-    term, methyls = topology.last_chi[rows][twins], topology.methyls[rows][twins]
-    named, twin = scored[term, twins], scored[-1, twins]
-    # By convention the second methyl lies 120° on from the first. Of equivalent atoms, the one nearer 0° counts.
-    use_twin = np.where(methyls, wrap(twin - named) < 0, (np.abs(twin) < np.abs(named)) | np.isnan(named))
-    scored[term, twins] = np.where(use_twin, twin, named)
-    swapped = np.zeros(len(broken), bool)
-    swapped[twins] = use_twin & methyls
-    return Torsions(angles[:-1], scored[:-1], np.where(broken, NO_KIND, topology.kind[rows]), broken, swapped)
+    np.arctan2(sine, cosine, out=angles, where=planes[TORSION_STARTS] & planes[TORSION_STARTS + 1])
+    return angles * np.float32(180 / np.pi), present[:-1] & present[1:] & ~bonded, volume
 
 
 def _dot(first: NDArray, second: NDArray) -> NDArray:
-    return np.einsum("ksn,ksn->sn", first, second)
+    return np.einsum("k...,k...->...", first, second)

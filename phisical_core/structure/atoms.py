@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import PhisicalError
+from .arrays import NAME, run_starts
 from .crystal import Crystal
-
-# Names are eight bytes wide so that they compare and sort as integers.
-NAME = "S8"
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +75,10 @@ class Atoms:
         occupancy: ArrayLike = 1.0,
         b_factor: ArrayLike = np.nan,
     ) -> "Atoms":
-        """Make a table from one value per atom. A single value serves all atoms."""
+        """Make a table from one value per atom, or a single value for all.
+
+        `xyz` is (atoms, 3) in Å, and is copied. `element` is the atomic number; without it, the names decide.
+        """
         try:
             coordinates = np.array(xyz, np.float32).reshape(len(name), 3)
             altlocs, elements, occupancies, b_factors, *labels = (
@@ -110,15 +111,6 @@ def as_names(names: Any) -> NDArray:
         return np.asarray(names, NAME)
     except UnicodeEncodeError:
         return np.char.encode(np.asarray(names, str), "ascii", "replace").astype(NAME)
-
-
-def run_starts(*columns: NDArray) -> NDArray:
-    """True at the first row, and at each row that differs from the one before."""
-    starts = np.zeros(len(columns[0]), bool)
-    starts[:1] = True
-    for column in columns:
-        starts[1:] |= column[1:] != column[:-1]
-    return starts
 
 
 def elements(names: NDArray) -> NDArray:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from .atoms import Atoms
-from .topology import ResidueKey
+from .labels import ResidueKey
 
 # Å by which an atom may stray from a rigid motion. It covers the rounding of a PDB file, and no edit by hand.
 _RIGID_WITHIN = 0.01

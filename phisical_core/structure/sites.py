@@ -1,124 +1,95 @@
 """Atoms to sites. A site is one position in a chain, with all its conformers and residue types."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .atoms import Atoms, Residues, run_starts
-from .templates import SLOTS, C, N, Template, atom_codes, template
+from .arrays import code_points, number_by_appearance, number_runs, row_keys
+from .atoms import Atoms
+from .slotting import Slotting, assign_slots
+from .templates import CA, NO_SLOT, SLOTS, Template
+from .untangling import untangle
 
 
 @dataclass(frozen=True, eq=False)
 class Sites:
-    """The atoms of amino acids, and of whatever else could be bonded into a chain, sorted into sites."""
+    """The atoms of amino acids, and of whatever else is bonded into a chain, sorted into sites."""
 
     templates: list[Template]
     template_of: NDArray  # (residue entries,) index into `templates`
     atom: NDArray  # (members,) index into the atoms
     site: NDArray  # (members,)
-    slot: NDArray  # (members,) -1 for atoms on no torsion
-    label: NDArray  # (members,) the code point of the alternate location, or 0
+    slot: NDArray  # (members,)
+    label: NDArray  # (members,) the code point of the alternate location, given one if it needs one; else 0
     entry: NDArray  # (sites,) index into the residues
     molecule: NDArray  # (sites,) equal within one copy of a model's segment's chain
+    foreign: NDArray  # the atoms that were searched for bonds into a chain
+    untangled: NDArray  # the atoms whose coordinates had a say in which site they are of
 
     def __len__(self) -> int:
         return len(self.entry)
 
+    def equals(self, other: "Sites") -> bool:
+        columns = ("template_of", "atom", "site", "slot", "label", "entry", "molecule")
+        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in columns)
+
 
 def find_sites(atoms: Atoms) -> Sites:
-    """Group atoms by their residue labels, wherever they stand in the file, and part residues that share labels."""
-    residues = atoms.residues
-    names, template_of = np.unique(residues.name.view(np.uint64), return_inverse=True)
-    templates = [template(name.decode(errors="replace")) for name in names.view(residues.name.dtype).tolist()]
-    slot_table = np.array([each.slots for each in templates])
+    """Group atoms by their residue labels, wherever they stand in the file, and untangle those that labels fail."""
+    slotting = templates, template_of, atom, slot, foreign = assign_slots(atoms)
+    residues, entry = atoms.residues, atoms.residue.take(atom)
+    label = code_points(atoms.altloc).take(atom)
 
-    atom_template = template_of.astype(np.int32).take(atoms.residue)
-    slot = slot_table.take(atom_template * slot_table.shape[1] + atom_codes(atoms.name) % slot_table.shape[1])
-    wanted = np.array([each.named for each in templates])
-    wanted[atom_template[(slot == N) | (slot == C)]] = True
-    atom = np.flatnonzero(wanted.take(atom_template))
-    entry, slot = atoms.residue.take(atom), slot.take(atom)
-    label = atoms.altloc.view(np.uint32).take(atom)
-
-    molecule = _molecules(residues)
+    molecule = number_runs(residues.model, residues.segment, residues.chain)
     used = np.zeros(len(molecule), bool)
     used[entry] = True
     entries = np.flatnonzero(used)
-    number = residues.number[entries].astype(np.int64)
-    keys = molecule[entries] << 40 | (number & 0xFFFFFFFF) << 8 | _first_byte(residues.icode[entries])
+    number, icode = residues.number[entries], code_points(residues.icode[entries])
     site_of_entry = np.zeros(len(molecule), np.intp)
-    first, site_of_entry[entries] = _number_by_appearance(keys)
+    first, site_of_entry[entries] = number_by_appearance(row_keys(molecule[entries], number, icode))
     site, site_entry = site_of_entry.take(entry), entries[first]
-    copy = np.zeros(len(first), np.int64)
 
-    crowded = _repeats(site, slot, label, len(first))
-    crowded[site_of_entry[entries][template_of[entries] != template_of[site_entry][site_of_entry[entries]]]] = True
-    if crowded.any():
-        members = np.flatnonzero(crowded[site])
-        copies = np.zeros(len(atom), np.int64)
-        columns = site, template_of[entry], atoms.name[atom], label
-        copies[members] = _copies(*(column[members].tolist() for column in columns))
-        first, site = _number_by_appearance(copies * len(first) + site)
-        site_entry, copy = entry[first], copies[first]
-    return Sites(templates, template_of, atom, site, slot, label, site_entry, molecule[site_entry] + (copy << 24))
+    tangled, whole = _tangled(slotting, site, label, len(first))
+    tangled[site_of_entry[entries][template_of[entries] != template_of[site_entry[site_of_entry[entries]]]]] = True
+    position = np.arange(len(first))
+    if (tangled.any() or not whole.all()) and (residues.segment[site_entry] != residues.segment[site_entry[0]]).any():
+        # A site that lacks a CA of its own may be part of one in another segment.
+        chain = number_runs(residues.model[site_entry], residues.chain[site_entry])
+        _, position = number_by_appearance(row_keys(chain, number[first], icode[first]))
+        tangled = np.isin(position, position[tangled | ~whole & (np.bincount(position)[position] > 1)])
+    if not tangled.any():
+        return Sites(
+            templates, template_of, atom, site, slot, label, site_entry, molecule[site_entry], foreign, atom[:0]
+        )
 
-
-def _molecules(residues: Residues) -> NDArray:
-    """A number for each (model, segment, chain)."""
-    columns = residues.model, residues.segment, residues.chain
-    starts = run_starts(*columns)
-    numbers: dict[tuple, int] = {}
-    labels = zip(*(column[starts].tolist() for column in columns), strict=True)
-    return np.array([numbers.setdefault(each, len(numbers)) for each in labels], np.int64)[starts.cumsum() - 1]
-
-
-def _first_byte(text: NDArray) -> NDArray:
-    return text.astype("U1").view(np.uint32) & 0xFF
+    members = np.flatnonzero(tangled[site])
+    head, copy = np.unique(site, return_index=True)[1][site], np.zeros(len(atom), np.int64)
+    head[members], copy[members], label[members] = untangle(
+        atoms, slotting, members, position[site[members]], _repeats_whole(slotting, site, label, molecule[site_entry])
+    )
+    first, site = number_by_appearance(head)
+    site_entry = entry[head[first]]
+    _, molecule = number_by_appearance(row_keys(molecule[site_entry], copy[first]))
+    return Sites(templates, template_of, atom, site, slot, label, site_entry, molecule, foreign, atom[members])
 
 
-def _number_by_appearance(keys: NDArray) -> tuple[NDArray, NDArray]:
-    """Where each distinct key first appears, in that order, and each key's place in that list."""
-    if (keys[1:] > keys[:-1]).all():
-        return np.arange(len(keys)), np.arange(len(keys))
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return first[order], np.argsort(order)[inverse]
+def _tangled(slotting: Slotting, site: NDArray, label: NDArray, count: int) -> tuple[NDArray, NDArray]:
+    """The sites in which one conformer fills a slot twice, and those that have a CA without an alternate location."""
+    filled = slotting.slot != NO_SLOT
+    place, label = (site * SLOTS + slotting.slot)[filled], label[filled]
+    shared = np.bincount(place[label == 0], minlength=count * SLOTS)
+    twice = shared > 1
+    if label.any():
+        place, label = place[label > 0], label[label > 0]
+        _, first, counts = np.unique(row_keys(place, label), return_index=True, return_counts=True)
+        twice[place[first[counts > 1]]] = twice[place[shared[place] > 0]] = True
+    tangled = np.zeros(count, bool)
+    tangled[np.flatnonzero(twice) // SLOTS] = True
+    return tangled, shared[CA::SLOTS] > 0
 
 
-def _repeats(site: NDArray, slot: NDArray, label: NDArray, count: int) -> NDArray:
-    """The sites in which one slot of one conformer is filled twice."""
-    filled = slot >= 0
-    keys = np.sort(((site.astype(np.int64) * SLOTS + slot) << 21 | label)[filled], kind="stable")
-    repeated = np.zeros(count, bool)
-    repeated[(keys[1:][keys[1:] == keys[:-1]] >> 21) // SLOTS] = True
-    return repeated
-
-
-@dataclass
-class _Copy:
-    number: int
-    atoms: set[tuple[bytes, int]] = field(default_factory=set)
-    labels: set[int] = field(default_factory=set)
-
-
-def _copies(sites: list[int], types: list[int], names: list[bytes], labels: list[int]) -> list[int]:
-    """For atoms whose residue labels are shared: which of the residues that bear them each atom belongs to.
-
-    An atom name that comes again starts a new residue. So does another residue type, unless it comes as a new
-    alternate location.
-    """
-    newest: dict[int, _Copy] = {}
-    open_copies: dict[tuple[int, int], _Copy] = {}
-    numbers = []
-    for site, residue_type, name, label in zip(sites, types, names, labels, strict=True):
-        last, copy = newest.get(site), open_copies.get((site, residue_type))
-        if copy is None and last is not None and label and label not in last.labels:
-            copy = last
-        if copy is None or (name, label) in copy.atoms:
-            copy = newest[site] = _Copy(last.number + 1 if last else 0)
-        open_copies[site, residue_type] = copy
-        copy.atoms.add((name, label))
-        copy.labels.add(label)
-        numbers.append(copy.number)
-    return numbers
+def _repeats_whole(slotting: Slotting, site: NDArray, label: NDArray, molecule: NDArray) -> NDArray:
+    """For each member: whether most residues of its molecule are there more than once, as in superposed copies."""
+    repeated = np.bincount(site[(slotting.slot == CA) & (label == 0)], minlength=len(molecule)) > 1
+    return (2 * np.bincount(molecule, repeated) > np.bincount(molecule))[molecule[site]]

@@ -1,23 +1,20 @@
-"""Every accepted source, as `Atoms`. No library is imported here: the object brings its own."""
+"""Every accepted source, as `Atoms`."""
 
-import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from .atoms import NAME, Atoms, Residues
+from .arrays import NAME
+from .atoms import Atoms, Residues
 
 
 def to_atoms(source: Any) -> Atoms:
-    """`source` is a path, a `gemmi.Structure`, a Bio.PDB entity, or `Atoms`."""
+    """`source` is a `gemmi.Structure`, a Bio.PDB entity, or `Atoms`. The result shares no coordinates with it."""
     if isinstance(source, Atoms):
-        return source
-    if isinstance(source, str | os.PathLike):
-        from ..reading import read_atoms
-
-        return read_atoms(source)
+        return replace(source, xyz=np.array(source.xyz, np.float32))
     if hasattr(source, "make_mmcif_document"):
         return from_gemmi(source)
     if hasattr(source, "get_atoms") and hasattr(source, "level"):
@@ -88,17 +85,20 @@ def _characters(codes: NDArray) -> NDArray:
 
 def from_biopython(entity: Any) -> Atoms:
     """A structure, model, chain or residue, with all its alternate locations."""
+    import gemmi
+
     rows = []
     for number, model in enumerate(entity if entity.level == "S" else [entity], 1):
         for position in [model] if model.level == "R" else model.get_residues():
             for residue in position.disordered_get_list() if position.is_disordered() == 2 else [position]:
                 chain = residue.get_parent().id.strip() if residue.get_parent() else ""
                 label = residue.resname.strip(), residue.id[1], residue.id[2].strip(), residue.segid.strip()
-                rows += [
-                    (atom.name, atom.altloc.strip(), atom.coord, number, chain, *label)
-                    for atom in residue.get_unpacked_list()
-                ]
-    name, altloc, xyz, models, chains, types, numbers, icode, segment = zip(*rows, strict=True) if rows else [()] * 9
-    return Atoms.from_columns(
-        name, types, numbers, xyz, chain=chains, icode=icode, altloc=altloc, segment=segment, model=models
-    )
+                for atom in residue.get_unpacked_list():
+                    element = gemmi.Element(atom.element or "X").atomic_number
+                    occupancy = 1.0 if atom.occupancy is None else atom.occupancy
+                    own = atom.name, atom.altloc.strip(), atom.coord, element, occupancy, atom.bfactor
+                    rows.append((*own, number, chain, *label))
+    names: tuple[str, ...] = ("name", "altloc", "xyz", "element", "occupancy", "b_factor")
+    names += ("model", "chain", "residue", "number", "icode", "segment")
+    columns: dict[str, Any] = {name: [row[index] for row in rows] for index, name in enumerate(names)}
+    return Atoms.from_columns(**columns)

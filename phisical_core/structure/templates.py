@@ -1,33 +1,78 @@
 """Where each atom goes: the slots of a residue, and the walk through them that passes along every torsion."""
 
+from enum import IntEnum
 from functools import lru_cache
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..aliases import ATOM_ALIASES, IDENTITIES, LINK_ALIASES, Identity, identify
-from ..chemistry import CHI_PATHS, KINDS, METHYL_TWINS, NO_KIND, PLANAR_TWINS
-from .atoms import as_names
-
-# The first three slots belong to the neighbours, unless a cap is part of the residue, as in CHARMM.
-CA_BEFORE, C_BEFORE, N_AFTER, N, CA, C, CB = range(7)
-TWIN = CB + 6
-EMPTY = TWIN + 1  # never filled
-SLOTS = EMPTY + 1
-_BACKBONE = {"CAY": CA_BEFORE, "CY": C_BEFORE, "NT": N_AFTER, "N": N, "CA": CA, "C": C}
-
-# A walk has three stretches: the backbone, the side chain, and the last chi again through the twin atom.
-WALK = 18
-# Where on the walk each torsion starts: omega, phi, psi, chi1 to chi5, and the twin's.
-TORSION_STARTS = np.array([0, 1, 2, 6, 7, 8, 9, 10, 14])
-
-_ATOM_NAMES = sorted(
-    {*_BACKBONE, "CB", *PLANAR_TWINS.values(), *METHYL_TWINS.values()}.union(
-        *CHI_PATHS.values(), *ATOM_ALIASES.values(), *LINK_ALIASES.values()
-    )
+from ..aliases import (
+    ATOM_ALIASES,
+    CAP_ATOMS,
+    IDENTITIES,
+    NUCLEOTIDES,
+    TERMINAL_ALIASES,
+    WATERS,
+    Identity,
+    identify,
+    identify_namesake,
 )
+from ..chemistry import (
+    AMINO_ACIDS,
+    CHI_PATHS,
+    CHIRAL_BRANCHES,
+    KINDS,
+    METHYL_TWINS,
+    MOST_HEAVY_ATOMS,
+    NO_KIND,
+    PLANAR_TWINS,
+    TERMS,
+    heavy_atoms_of,
+)
+from .arrays import NameIndex
+
+# The first three slots belong to the neighbours, unless a cap is part of the residue, as in CHARMM. The residue's own
+# heavy atoms follow, in the order of `heavy_atoms_of`.
+CA_BEFORE, C_BEFORE, N_AFTER, N, CA, C, O, CB = range(8)  # noqa: E741
+OXT = N + MOST_HEAVY_ATOMS
+HEAVY = slice(N, OXT)
+EMPTY = OXT + 1  # never filled
+SLOTS = EMPTY + 1
+NO_SLOT = -1
+_CAP_SLOTS = {"CAY": CA_BEFORE, "CY": C_BEFORE, "NT": N_AFTER}
+
+# A walk has three stretches, which start at these steps:
+BACKBONE = 0  # CA and C before, N, CA, C, and N after
+SIDE_CHAIN = 6  # N, CA, CB, and on along the chi path
+BRANCH = 14  # a chi once more, through the other atom that could end it
+WALK = BRANCH + 4
+# Four steps in a row make a torsion. These are the first steps of omega to chi5, and last of the branch's.
+TORSION_STARTS = np.array([*range(BACKBONE, BACKBONE + 3), *range(SIDE_CHAIN, SIDE_CHAIN + 5), BRANCH])
+
+
+class Branch(IntEnum):
+    """What the two atoms that could end a chi are to each other."""
+
+    NONE = 0
+    EQUIVALENT = 1  # the oxygens of Asp
+    METHYLS = 2  # those of Val, which only a convention tells apart
+    CHIRAL = 3  # OG1 and CG2 of Thr
+
+
+_BRANCHES = {
+    amino_acid: (branch, atom)
+    for branch, table in (
+        (Branch.EQUIVALENT, PLANAR_TWINS),
+        (Branch.METHYLS, METHYL_TWINS),
+        (Branch.CHIRAL, CHIRAL_BRANCHES),
+    )
+    for amino_acid, atom in table.items()
+}
+_ATOM_NAMES = sorted(
+    {"OXT", *CAP_ATOMS, *TERMINAL_ALIASES}.union(*map(heavy_atoms_of, AMINO_ACIDS), *ATOM_ALIASES.values())
+)
+_ATOM_INDEX = NameIndex(_ATOM_NAMES)
 
 
 class Template(NamedTuple):
@@ -36,60 +81,59 @@ class Template(NamedTuple):
     identity: Identity
     kind: int
     named: bool  # known by name to be an amino acid
-    slots: NDArray  # the slot of each atom-name code, or -1
+    foreign: bool  # none of ours, nor water or a nucleotide: only its bonds can tell if it is part of a chain
+    slots: NDArray  # the slot of each of `_ATOM_NAMES`, and last `NO_SLOT` for any other name
     walk: NDArray  # (WALK,) slots
-    atom_names: dict[int, str]  # of the residue's own slots
-    last_chi: int  # index in `TERMS` of the chi that the twin atom shares, or -1
-    methyls: bool  # whether the twins are methyl groups rather than equivalent atoms
+    atom_names: dict[int, str]  # of the slots of its heavy atoms
+    branch: Branch
+    branch_term: int  # the index in `TERMS` of the chi that branches
+
+    @property
+    def standard(self) -> bool:
+        return self.kind != NO_KIND and not self.identity.note
+
+    @property
+    def torsion_atoms(self) -> dict[int, str]:
+        """Those of `atom_names` that some torsion needs."""
+        on_walk = self.walk[: BRANCH if self.branch is Branch.CHIRAL else WALK].tolist()
+        has_chi = self.walk[SIDE_CHAIN + 3] != EMPTY
+        return {slot: name for slot, name in self.atom_names.items() if slot in on_walk and (has_chi or slot < CB)}
 
 
 @lru_cache(maxsize=4096)
-def template(name: str) -> Template:
-    identity = identify(name)
-    parent = identity.parent if identity.side_chain else ""
-    slots = dict(_BACKBONE)
-    path: tuple[str, ...] = ()
-    if parent and CHI_PATHS[parent]:
-        path = ("N", "CA", "CB", *CHI_PATHS[parent])
-        slots = dict(zip(path[2:], count(CB))) | slots
-    twin = (PLANAR_TWINS | METHYL_TWINS).get(parent)
-    if twin:
-        slots[twin] = TWIN
-    atom_names = {slot: atom for atom, slot in slots.items() if slot >= N}
+def template(name: str, fits: bool = True) -> Template:
+    """The template of a residue name. `fits` is false for a variant's name on a residue with other atoms."""
+    identity = identify(name) if fits else identify_namesake(name)
+    whole = identity.parent if identity.side_chain else ""
+    # Of a modified residue we know the atoms up to CB, and of any other those of the backbone.
+    own = heavy_atoms_of(whole or ("GLY" if identity.parent in ("", "GLY") else "ALA"))
+    slots = {atom: slot for slot, atom in enumerate(own, N)}
 
     walk = np.full(WALK, EMPTY)
-    walk[:6] = CA_BEFORE, C_BEFORE, N, CA, C, N_AFTER
-    walk[6 : 6 + len(path)] = [slots[atom] for atom in path]
-    if twin:
-        walk[-4:] = [slots[atom] for atom in (*path[-4:-1], twin)]
+    walk[BACKBONE:SIDE_CHAIN] = CA_BEFORE, C_BEFORE, N, CA, C, N_AFTER
+    path = ("N", "CA", "CB", *CHI_PATHS.get(whole, ())) if "CB" in slots else ()
+    walk[SIDE_CHAIN : SIDE_CHAIN + len(path)] = [slots[atom] for atom in path]
+    branch, other = _BRANCHES.get(whole, (Branch.NONE, ""))
+    chi = 0 if branch is Branch.CHIRAL else len(path) - 4
+    if branch:
+        walk[BRANCH:] = [slots[atom] for atom in (*path[chi : chi + 3], other)]
 
-    aliases = ATOM_ALIASES.get(parent) or LINK_ALIASES.get(name.upper(), {})
-    codes = np.array([slots.get(aliases.get(atom, atom), -1) for atom in (*_ATOM_NAMES, "")], np.int8)
-    kind = KINDS.get(identity.parent, NO_KIND)
-    named = name.upper() in IDENTITIES
+    known = slots | _CAP_SLOTS | {"OXT": OXT}
+    aliases = ATOM_ALIASES.get(whole, {}) | (TERMINAL_ALIASES if whole else {})
     return Template(
-        identity, kind, named, codes, walk, atom_names, len(path) - 1 if twin else -1, parent in METHYL_TWINS
+        identity,
+        kind=KINDS.get(identity.parent, NO_KIND),
+        named=name.upper() in IDENTITIES if fits else bool(identity.parent),
+        foreign=not identity.parent and name.upper() not in WATERS | NUCLEOTIDES,
+        slots=np.array([known.get(aliases.get(atom, atom), NO_SLOT) for atom in (*_ATOM_NAMES, "")], np.int8),
+        walk=walk,
+        atom_names=dict(enumerate(own, N)),
+        branch=branch,
+        branch_term=TERMS.index("chi1") + chi,
     )
 
 
-def _hash(names: NDArray, multiplier: int) -> NDArray:
-    return (names.view(np.uint64) * np.uint64(multiplier) >> np.uint64(52)).view(np.int64)
-
-
-def _perfect_hash() -> tuple[int, NDArray, NDArray]:
-    """A multiplier that sends each atom name to a bucket of its own, with the name and the code in each bucket."""
-    names = as_names(_ATOM_NAMES)
-    multiplier = next(m for m in count(0x9E3779B97F4A7C15, 1 << 40) if len(set(_hash(names, m))) == len(names))
-    owners, codes = np.zeros(1 << 12, np.uint64), np.full(1 << 12, -1, np.int8)
-    owners[_hash(names, multiplier)] = names.view(np.uint64)
-    codes[_hash(names, multiplier)] = np.arange(len(names))
-    return multiplier, owners, codes
-
-
-_MULTIPLIER, _OWNERS, _CODES = _perfect_hash()
-
-
-def atom_codes(names: NDArray) -> NDArray:
-    """The index into `Template.slots` of each atom name. Hashing is several times faster than a binary search."""
-    buckets = _hash(names, _MULTIPLIER)
-    return np.where(_OWNERS.take(buckets) == names.view(np.uint64), _CODES.take(buckets), np.int8(-1))
+def slots_by_name(templates: list[Template], template_index: NDArray, names: NDArray) -> NDArray:
+    """The slot of each atom, or `NO_SLOT`, from its name and the index of its residue's template: both (atoms,)."""
+    table = np.array([each.slots for each in templates])
+    return table.take(template_index * table.shape[1] + _ATOM_INDEX.find(names))

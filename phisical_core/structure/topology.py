@@ -2,62 +2,27 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import KINDS
-from .atoms import Atoms, run_starts
-from .conformers import Conformers, Links, conformer_keys, find_conformers, link
+from .arrays import code_points, run_starts
+from .atoms import Atoms
+from .conformers import Conformers, Links, find_conformers, link
+from .elements import elements_of
+from .labels import ChainLabel, Label, ResidueKey
+from .neighbours import close_pairs
 from .sites import Sites, find_sites
-from .templates import C_BEFORE, CA, CA_BEFORE, N_AFTER, SLOTS, C, N, Template
-
-
-class ResidueKey(NamedTuple):
-    """A place in a chain. It outlasts a mutation, a change of conformer or state, and a reload."""
-
-    segment: str
-    chain: str
-    number: int
-    icode: str
-
-
-class Label(NamedTuple):
-    """What identifies a row to a user."""
-
-    model: int
-    segment: str
-    chain: str
-    number: int
-    icode: str
-    altloc: str
-    residue: str
-
-    @property
-    def key(self) -> ResidueKey:
-        return ResidueKey(self.segment, self.chain, self.number, self.icode)
-
-    def __str__(self) -> str:
-        return self._text(":".join(part for part in (self.segment, self.chain) if part))
-
-    def _text(self, molecule: str) -> str:
-        place = " ".join(part for part in (self.residue, molecule, f"{self.number}{self.icode}") if part)
-        return f"{place} alt {self.altloc}" if self.altloc else place
-
-
-class _ChainLabel(Label):
-    """In a structure whose chains say it all, the segment goes unspoken."""
-
-    def __str__(self) -> str:
-        return self._text(self.chain)
+from .slotting import AMIDE_UNDER
+from .templates import C_BEFORE, CA, CA_BEFORE, HEAVY, N_AFTER, SLOTS, C, N, Template
 
 
 @dataclass(frozen=True, eq=False)
 class Topology:
     """Arrays run over the rows. Atom indices are -1 where an atom is missing."""
 
-    atoms: Atoms
+    given: Atoms  # as the source has them
     sites: Sites
     conformers: Conformers
     links: Links
@@ -65,10 +30,10 @@ class Topology:
     slots: NDArray  # (rows, SLOTS) atom indices, the neighbours' included
     walk: NDArray  # (WALK, rows) atom indices
     template_index: NDArray  # index into `sites.templates`
-    kind: NDArray
+    kind: NDArray  # index into `AMINO_ACIDS`, or `NO_KIND`
     hand: NDArray  # −1 for a D-amino acid, whose angles are negated to be scored; else 1
-    last_chi: NDArray
-    methyls: NDArray
+    branch: NDArray  # its template's
+    branch_term: NDArray
     prepro: NDArray  # 1, 0, or NaN where no residue follows
 
     def __len__(self) -> int:
@@ -76,6 +41,35 @@ class Topology:
 
     def template(self, row: int) -> Template:
         return self.sites.templates[self.template_index[row]]
+
+    @cached_property
+    def atoms(self) -> Atoms:
+        """Those given, with a label on each alternate location that lacked one."""
+        if not len(self.sites.untangled):
+            return self.given
+        altloc = code_points(self.given.altloc).copy()
+        altloc[self.sites.atom] = self.sites.label
+        return replace(self.given, altloc=altloc.view("U1"))
+
+    @cached_property
+    def element(self) -> NDArray:
+        """The atomic number of each atom of the structure."""
+        return elements_of(self.given)
+
+    @property
+    def heavy(self) -> NDArray:
+        """Each row's heavy atoms in the order of `heavy_atoms_of`, shape (rows, 14). A modified residue's end at CB."""
+        return self.slots[:, HEAVY]
+
+    @cached_property
+    def previous(self) -> NDArray:
+        """The row that is bonded to each row's N, or -1."""
+        return self._row_of_conformer[self.links.before[self.conformer]]
+
+    @cached_property
+    def following(self) -> NDArray:
+        """The row that is bonded to each row's C, or -1."""
+        return self._row_of_conformer[self.links.after[self.conformer]]
 
     @cached_property
     def site(self) -> NDArray:
@@ -90,6 +84,11 @@ class Topology:
     @cached_property
     def model(self) -> NDArray:
         return self.conformers.model[self.conformer]
+
+    @cached_property
+    def molecule(self) -> NDArray:
+        """Equal within one copy of a model's segment's chain."""
+        return self.conformers.molecule[self.conformer]
 
     @cached_property
     def first_rows(self) -> NDArray:
@@ -111,14 +110,20 @@ class Topology:
         member = np.flatnonzero(residue >= 0)
         row = np.full(len(member), -1)
         own = np.flatnonzero(sites.label[member])
-        keys = conformer_keys(self.site, self.conformers.label[self.conformer])
-        wanted = conformer_keys(sites.site[member[own]], sites.label[member[own]])
-        found = keys.searchsorted(wanted).clip(max=len(keys) - 1)
-        row[own] = np.where(keys[found] == wanted, found, -1)
+        row[own] = self._row_of_conformer[self.conformers.find(sites.site[member[own]], sites.label[member[own]])]
         return sites.atom[member], residue[member], row
 
+    @cached_property
+    def unlabelled(self) -> NDArray:
+        """The rows that have atoms of their own which the source gives no alternate location."""
+        rows = np.zeros(len(self), bool)
+        if len(self.sites.untangled):
+            atom, _, row = self.members
+            rows[row[(row >= 0) & (self.given.altloc[atom] == "")]] = True
+        return rows
+
     def anchors(self, rows: NDArray) -> NDArray:
-        """An atom that stands for each of these scored rows: its CA, if it has one."""
+        """An atom that stands for each of these rows: its CA, if it has one."""
         slots = self.slots[rows]
         return np.where(slots[:, CA] >= 0, slots[:, CA], slots[:, N:].max(axis=1))
 
@@ -128,42 +133,74 @@ class Topology:
         mine = np.flatnonzero(residue == self.residue[row])
         return atom[mine[(own_row[mine] == row) | (own_row[mine] < 0)]]
 
+    def within_reach(self, chosen: NDArray, reach: int) -> NDArray:
+        """A mask over the rows, widened by `reach` residues either way along the chain."""
+        for _ in range(reach):
+            padded = np.append(chosen, False)  # for index -1
+            chosen = chosen | padded[self.previous] | padded[self.following]
+        return chosen
+
     def label_columns(self, rows: NDArray | slice = slice(None)) -> list[list]:
         """The fields of `Label`, as one list each."""
-        conformer = self.conformer[rows]
-        residues, entry = self.atoms.residues, self.entry[rows]
-        altloc = self.conformers.label[conformer].astype(np.uint32).view("U1")
+        residues, entry = self.given.residues, self.entry[rows]
         place = residues.model, residues.segment, residues.chain, residues.number, residues.icode
         names = [name.decode(errors="replace") for name in residues.name[entry].tolist()]
-        return [*(column[entry].tolist() for column in place), altloc.tolist(), names]
+        return [*(column[entry].tolist() for column in place), self._altloc[rows].tolist(), names]
+
+    def labels(self, rows: NDArray) -> list[Label]:
+        return list(map(Label if self._needs_segments else ChainLabel, *self.label_columns(rows)))
 
     def label(self, row: int) -> Label:
-        kind = Label if self._needs_segments else _ChainLabel
-        return kind(*(column[0] for column in self.label_columns(np.array([row]))))
+        return self.labels(np.array([row]))[0]
+
+    def keys(self, rows: NDArray | slice = slice(None)) -> list[ResidueKey]:
+        residues, entry = self.given.residues, self.entry[rows]
+        return list(map(ResidueKey, *(getattr(residues, name)[entry].tolist() for name in ResidueKey._fields)))
+
+    def holds_for(self, xyz: NDArray, moved: NDArray) -> bool:
+        """Whether resolving it anew on `xyz` would give the same, if it held before the atoms in a mask moved."""
+        sites, backbone = self.sites, self.conformers.slots[:, N : C + 1]
+        ends = backbone[np.append(moved, False).take(backbone)]
+        doubtful = moved[sites.untangled].any() or moved[sites.foreign].any()
+        if not doubtful and len(ends) and len(sites.foreign):
+            # An end may have come to a ligand, or have left a residue that only this bond made part of the chain.
+            doubtful = len(close_pairs(xyz[ends], xyz[sites.foreign], AMIDE_UNDER)[0]) or self._has_foreign_sites
+        if doubtful and not find_sites(replace(self.given, xyz=xyz)).equals(sites):
+            return False
+        return not len(ends) or link(self.conformers, xyz).equals(self.links)
+
+    @cached_property
+    def _has_foreign_sites(self) -> bool:
+        return bool(np.isin(self.sites.foreign, self.sites.atom).any())
+
+    @cached_property
+    def _row_of_conformer(self) -> NDArray:
+        """-1 for one that has no row, and in a last place for index -1."""
+        rows = np.full(len(self.conformers.site) + 1, -1)
+        rows[self.conformer] = np.arange(len(self))
+        return rows
+
+    @cached_property
+    def _altloc(self) -> NDArray:
+        """A conformer without a label stays without, where its siblings' labels tell it apart."""
+        label = self.conformers.label[self.conformer].astype(np.uint32)
+        label[self.unlabelled & (np.bincount(self.residue, self.unlabelled)[self.residue] == 1)] = 0
+        return label.view("U1")
 
     @cached_property
     def _needs_segments(self) -> bool:
-        segment, chain = self.atoms.residues.segment[self.entry], self.atoms.residues.chain[self.entry]
+        segment, chain = self.given.residues.segment[self.entry], self.given.residues.chain[self.entry]
         starts = run_starts(segment, chain)
         return len(set(zip(segment[starts], chain[starts], strict=True))) > len(set(chain[starts]))
 
-    def links_hold(self, xyz: NDArray) -> bool:
-        """Whether these coordinates have the same peptide bonds as those that the topology was resolved on."""
-        links = link(replace(self.atoms, xyz=xyz), self.conformers)
-        return np.array_equal(links.before, self.links.before) and np.array_equal(links.after, self.links.after)
-
 
 def build_topology(atoms: Atoms) -> Topology:
+    """Resolve which atoms make each residue and torsion. The topology has no rows if there is no amino acid."""
     sites = find_sites(atoms)
-    conformers, links = find_conformers(atoms, sites)
-    templates = sites.templates
+    conformers, links = find_conformers(sites, atoms.residue, atoms.residues.model, atoms.xyz)
     template_index = sites.template_of[conformers.entry]
-    named, standard, kind, mirrored, last_chi, methyls = np.array(
-        [
-            (t.named, t.kind >= 0 and not t.identity.note, t.kind, t.identity.mirrored, t.last_chi, t.methyls)
-            for t in templates
-        ],
-        np.int8,
+    named, standard, kind, mirrored, branch, branch_term = np.array(
+        [(t.named, t.standard, t.kind, t.identity.mirrored, t.branch, t.branch_term) for t in sites.templates], np.int8
     ).T.take(template_index, axis=1)
 
     slots = conformers.slots.copy()
@@ -177,9 +214,11 @@ def build_topology(atoms: Atoms) -> Topology:
         np.copyto(slots[:, slot], slots[:, source].take(neighbour), where=bonded)
     prepro = np.where(slots[:, N_AFTER] >= 0, bonded_after & (kind.take(links.after) == KINDS["PRO"]), np.nan)
 
-    # A name that is not standard may also be a ligand's, and an unknown one counts only as part of a chain.
-    rows = np.flatnonzero(standard | named & has_ca | has_n & has_ca & has_c & (bonded_before | bonded_after))
-    walks = np.array([each.walk for each in templates]).T.take(template_index[rows], axis=1)
+    # A name that is not standard may also be a ligand's, and an unknown one counts only as part of a chain, not a cap.
+    bonded = bonded_before | bonded_after
+    in_chain = bonded_before & bonded_after | bonded & (named | has_n & has_ca & has_c)
+    rows = np.flatnonzero(standard | named & has_ca | in_chain)
+    walks = np.array([each.walk for each in sites.templates]).T.take(template_index[rows], axis=1)
     return Topology(
         atoms,
         sites,
@@ -191,7 +230,7 @@ def build_topology(atoms: Atoms) -> Topology:
         template_index=template_index[rows],
         kind=kind[rows],
         hand=1 - 2 * mirrored[rows],
-        last_chi=last_chi[rows],
-        methyls=methyls[rows] > 0,
+        branch=branch[rows],
+        branch_term=branch_term[rows],
         prepro=prepro[rows].astype(np.float32),
     )

@@ -1,1 +1,57 @@
 """Scores to verdicts: categories, the rows of a result, and its summary."""
+
+from .assessment import Assessment, assess, check_view, explain, reassess
+from .categories import (
+    ALLOWED,
+    CATEGORIES,
+    FAVORED,
+    FAVORED_FROM,
+    OUTLIER,
+    OUTLIER_BELOW,
+    UNSCORED,
+    categorise,
+    shown_bits,
+)
+from .checks import CHECKS
+from .criteria import Criteria, make_criteria
+from .expected import SHARES, expected_shares
+from .explain import isomers
+from .judging import Verdicts
+from .notes import missing_atoms, notes, reason_unscored, unoccupied
+from .rotamers import BIN_CENTRES, name_rotamers, name_table, rotamer_names, rotatable_terms, staggered_terms
+from .subjects import View
+
+__all__ = [
+    "ALLOWED",
+    "BIN_CENTRES",
+    "CATEGORIES",
+    "CHECKS",
+    "FAVORED",
+    "FAVORED_FROM",
+    "OUTLIER",
+    "OUTLIER_BELOW",
+    "SHARES",
+    "UNSCORED",
+    "Assessment",
+    "Criteria",
+    "Verdicts",
+    "View",
+    "assess",
+    "categorise",
+    "check_view",
+    "expected_shares",
+    "explain",
+    "isomers",
+    "make_criteria",
+    "missing_atoms",
+    "name_rotamers",
+    "name_table",
+    "notes",
+    "reason_unscored",
+    "reassess",
+    "rotamer_names",
+    "rotatable_terms",
+    "shown_bits",
+    "staggered_terms",
+    "unoccupied",
+]

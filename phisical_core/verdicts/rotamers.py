@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS, CHI_PATHS, CHI_TERMS, NO_KIND, periods_of
-from ..mixtures.model import wrap
+from ..structure import wrap
 
 # The named wells of the last chi, after the Top8000 library (Hintze et al., Proteins 84:1177, 2016).
 _WELLS = {

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from ..structure.edits import Edit, atoms_around
+from ..structure import Edit, atoms_around
 from .protocol import Molecule
 from .tracking import Tracked
 from .workspace import Workspace

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from ..repair.suggest import CAUTION, Suggestion, suggest
+from ..repair import CAUTION, Suggestion, suggest
 from ..reports.text import describe, suggestions_text
 from ..result import Result
 from .history import History, Repair

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..palette import MARKER_RADII, shades
 from ..result import Result
-from ..verdicts.categories import ALLOWED, OUTLIER
+from ..verdicts import ALLOWED, OUTLIER
 
 SELECTIONS = ("phisical_outlier", "phisical_allowed", "phisical_borderline")
 

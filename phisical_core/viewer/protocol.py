@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
-from ..structure.atoms import Atoms
+from ..structure import Atoms
 from .markup import Markup
 
 

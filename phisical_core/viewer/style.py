@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from ..mixtures.store import ModelSet, load_models
+from ..mixtures import ModelSet, load_models
 from ..palette import parse_mode
 from ..result import Result
-from ..structure.topology import ResidueKey
-from ..verdicts.categories import Criteria, make_criteria
+from ..structure import ResidueKey
+from ..verdicts import Criteria, make_criteria
 
 NOTE_VERSION = 2  # version 1 does not name the models
 

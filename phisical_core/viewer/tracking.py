@@ -1,12 +1,13 @@
 """One structure in a viewer, with its result and its colours kept in step with it."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from ..errors import NoProteinError, PhisicalError
 from ..result import Result, check_atoms
-from ..structure.atoms import Atoms
+from ..structure import Atoms
 from .markup import Markup
 from .protocol import Change, Molecule
 from .style import Style, residue_keys
@@ -37,8 +38,8 @@ class Tracked:
             now = self.molecule.again()
             if now.title != self.molecule.title or not _differ_only_in_place(now.atoms, self.molecule.atoms):
                 change = Change.REBUILT
-        if change is Change.MOVED and self.result.topology.links_hold(self.molecule.coordinates()):
-            self._show(replace(self.result.moved(self.molecule.coordinates()), source=self.molecule.title), self.markup)
+        if change is Change.MOVED and (moved := self._moved()):
+            self._show(moved, self.markup)
         elif change in (Change.MOVED, Change.REBUILT):
             try:
                 self.reread(self.style)
@@ -60,6 +61,13 @@ class Tracked:
                 return self.result.find(label.chain, label.number, label.icode, altloc, label.segment)
             except PhisicalError:
                 continue
+        return None
+
+    def _moved(self) -> Result | None:
+        """None if a bond has formed or broken, so that the rows are other ones."""
+        with suppress(NoProteinError):
+            if (moved := self.result.moved(self.molecule.coordinates())).has_rows_of(self.result):
+                return replace(moved, source=self.molecule.title)
         return None
 
     def _show(self, result: Result, previous: Markup | None) -> None:

@@ -7,11 +7,10 @@ from typing import Any, TypeVar, cast
 
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
-from ..mixtures.model import DEFAULT_STEP
-from ..mixtures.store import ModelSet, load_models
+from ..mixtures import DEFAULT_STEP, ModelSet, load_models
 from ..palette import parse_mode
 from ..result import Result, check_atoms
-from ..verdicts.categories import Criteria, make_criteria
+from ..verdicts import Criteria, make_criteria
 from .protocol import Change, Molecule, Target, Viewer
 from .style import NamedModels, Style, name_models, residue_keys, style_from_note
 from .tracking import Tracked

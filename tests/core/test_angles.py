@@ -57,7 +57,9 @@ def test_swapped_names_change_no_score(residue):
 def test_a_mirror_image_of_d_amino_acids_scores_the_same():
     atoms = peptide("ALA LEU VAL PRO ILE ARG ASP")
     names = {"ALA": "DAL", "LEU": "DLE", "VAL": "DVA", "PRO": "DPR", "ILE": "DIL", "ARG": "DAR", "ASP": "DAS"}
-    mirror = rows(change(atoms, residue=lambda a: names[a.residue], xyz=lambda a: (-a.xyz[0], *a.xyz[1:])))
+    # The convention that names the methyls does not mirror.
+    mirror = swapped(swapped(atoms, "LEU"), "VAL")
+    mirror = rows(change(mirror, residue=lambda a: names[a.residue], xyz=lambda a: (-a.xyz[0], *a.xyz[1:])))
     assert [row[name] for row in mirror for name in BITS] == bits(rows(atoms))
     assert (mirror[1]["phi"], mirror[1]["note"]) == (
         pytest.approx(105, abs=0.2),
@@ -75,11 +77,19 @@ def test_a_mirror_image_of_d_amino_acids_scores_the_same():
     ],
     ids=["periodic box", "NaN", "infinity", "coincident"],
 )
-def test_an_impossible_residue_is_unscored_and_its_neighbours_are_not(spoil):
-    found, sound = rows(spoil(peptide())), rows(peptide())
-    assert (found[2]["category"], found[2]["bits"]) == ("unscored", None)
-    assert "impossible bond" in found[2]["note"]
-    assert_same_scores(found[:2] + found[3:], sound[:2] + sound[3:])
+def test_an_impossible_side_chain_is_unscored_and_hides_no_backbone_outlier(spoil):
+    atoms = peptide(angles={3: {"phi": 120, "psi": -60}})
+    found, whole = rows(spoil(atoms)), rows(atoms)
+    assert (found[2]["category"], found[2]["check"], found[2]["sidechain_bits"]) == ("outlier", "backbone", None)
+    assert found[2]["backbone_bits"] == pytest.approx(whole[2]["backbone_bits"], abs=1e-3)
+    assert found[2]["note"].startswith("side chain not scored: impossible bond")
+    assert_same_scores(found[:2] + found[3:], whole[:2] + whole[3:])
+
+
+def test_a_residue_whose_backbone_is_torn_is_unscored():
+    found = rows(shifted(peptide(), (60, 0, 0), lambda atom: atom.number > 3 or at(3, "C", "O")(atom)))
+    assert [row["category"] == "unscored" for row in found] == [False, False, True, False, False]
+    assert found[2]["note"].startswith("impossible bond")
 
 
 def test_all_zero_coordinates_score_nothing():

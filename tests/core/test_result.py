@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
-from phisical_core.mixtures.query import CHECKS, parse_query
+from phisical_core.mixtures.query import NAMED_QUERIES, parse_query
 from phisical_core.reports.text import report_text
 
 from support import reference
@@ -13,7 +13,7 @@ from support.peptides import ALL_TWENTY, change, flawed, peptide, rows, table
 def test_the_default_verdict_is_the_worst_check():
     for row in rows(flawed())[1:-1]:
         model = pc.load_model(row["residue"])
-        queries = {name: parse_query(name) for name in CHECKS}
+        queries = {name: parse_query(name) for name in NAMED_QUERIES}
         expected = {
             name: reference.sensitivity(model, row, query.scored, query.given)
             for name, query in queries.items()

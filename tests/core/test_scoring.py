@@ -4,7 +4,9 @@ import pytest
 import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS, TERMS
 from phisical_core.mixtures.query import Query, parse_query
-from phisical_core.verdicts.categories import CATEGORIES, Verdicts, categorise, judge, make_criteria
+from phisical_core.verdicts.categories import CATEGORIES, categorise
+from phisical_core.verdicts.criteria import make_criteria
+from phisical_core.verdicts.judging import Verdicts, judge
 
 from support import reference
 

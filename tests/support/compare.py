@@ -3,7 +3,8 @@
 import pytest
 
 NUMBERS = ("omega", "phi", "psi", *(f"chi{n}" for n in range(1, 6)), "bits", "bits_low", "bits_high")
-NUMBERS += ("peptide_bits", "backbone_bits", "sidechain_bits")
+NUMBERS += ("peptide_bits", "backbone_bits", "sidechain_bits", "guanidinium_bits", "eclipse_bits")
+VERDICTS = ("note", "prepro", "category", "borderline", "check", "rotamer", "isomer", "inverted")
 LABELS = ("model", "segment", "chain", "number", "icode", "altloc", "residue")
 
 
@@ -27,4 +28,5 @@ def assert_same_rows(found, expected, but=()):
     found, expected = sorted(found, key=key), sorted(expected, key=key)
     assert [*map(key, found)] == [*map(key, expected)]
     assert_same_scores(found, expected)
-    assert [(row["note"], row["prepro"]) for row in found] == [(row["note"], row["prepro"]) for row in expected]
+    for name in VERDICTS:
+        assert [row[name] for row in found] == [row[name] for row in expected], name

@@ -1,0 +1,110 @@
+"""The fields of a row, as one table: the same in Python, JSON, CSV and the viewers' attributes."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..chemistry import TERMS
+from ..structure import Label
+from ..verdicts import CATEGORIES, CHECKS, explain, isomers, notes, rotamer_names
+from .findings import Findings
+
+Column = Callable[[Findings, NDArray], list]
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: type  # of a value that is not None
+    column: Column | None  # the plain values of some rows; None for the fields of the label, which come together
+    attribute: bool = False  # a viewer that has residue attributes gets it, as it changes only with the scores
+
+
+def numbers(values: NDArray) -> list:
+    """With None for NaN."""
+    return np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
+
+
+def _bits(bits: NDArray) -> list:
+    """Rounded down, so that a printed value never falls in another category than the exact one."""
+    return numbers(np.floor(bits * 1e4) / 1e4 + 0.0)
+
+
+def _angle(term: str) -> Field:
+    index = TERMS.index(term)
+    return Field(
+        term, float, lambda f, rows: numbers(f.assessment.torsions.measured[index, rows].astype(float).round(3))
+    )
+
+
+def _worst(name: str, index: int) -> Field:
+    return Field(name, float, lambda f, rows: _bits(f.assessment.verdicts.worst[index, rows]), attribute=True)
+
+
+def _check_bits(name: str) -> Field:
+    def column(findings: Findings, rows: NDArray) -> list:
+        checks, scores = list(findings.assessment.criteria.checks), findings.assessment.verdicts.scores
+        return _bits(scores[0, checks.index(name), rows]) if name in checks else [None] * len(rows)
+
+    return Field(f"{name}_bits", float, column, attribute=True)
+
+
+def _prepro(findings: Findings, rows: NDArray) -> list:
+    return [None if value != value else value == 1 for value in findings.assessment.topology.prepro[rows].tolist()]
+
+
+def _category(findings: Findings, rows: NDArray) -> list:
+    return np.array(CATEGORIES, object)[findings.assessment.verdicts.category[rows]].tolist()
+
+
+def _check(findings: Findings, rows: NDArray) -> list:
+    verdicts, names = findings.assessment.verdicts, np.array(list(findings.assessment.criteria.checks), object)
+    return np.where(verdicts.unscored[rows], "", names[verdicts.deciding[rows]]).tolist()
+
+
+def _rotamer(findings: Findings, rows: NDArray) -> list:
+    torsions = findings.assessment.torsions
+    return rotamer_names(torsions.kind[rows], torsions.scored[:, rows])
+
+
+def _inverted(findings: Findings, rows: NDArray) -> list:
+    torsions = findings.assessment.torsions
+    return np.array(["", "CA", "CB", "CA CB"], object)[
+        torsions.inverted_ca[rows] + 2 * torsions.inverted_cb[rows]
+    ].tolist()
+
+
+_RELEASED = (
+    *(Field(name, kind, None) for name, kind in Label.__annotations__.items()),
+    Field("prepro", bool, _prepro),
+    *map(_angle, TERMS),
+    *map(_worst, ("bits", "bits_low", "bits_high"), range(3)),
+    Field("category", str, _category, attribute=True),
+    Field("borderline", bool, lambda f, rows: (f.assessment.verdicts.borderline[rows] > 0).tolist(), attribute=True),
+    Field("check", str, _check),
+    *map(_check_bits, ("peptide", "backbone", "sidechain")),
+    Field("note", str, lambda f, rows: notes(f.assessment, rows)),
+    _check_bits("guanidinium"),
+    Field("rotamer", str, _rotamer),
+    Field("why", str, lambda f, rows: explain(f.assessment, rows)),
+)
+_LATER = (
+    Field("isomer", str, lambda f, rows: isomers(f.assessment.torsions.measured[0, rows]).tolist()),
+    Field("inverted", str, _inverted),
+    Field("swapped_methyls", bool, lambda f, rows: f.assessment.torsions.swapped[rows].tolist()),
+)
+# By name, in the order of a row. Programs count columns, so a new field goes last: a check's does so by itself.
+FIELDS = {
+    field.name: field for field in (*_RELEASED, *_LATER, *(_check_bits(each.name) for each in CHECKS if each.graded))
+}
+
+
+def columns(findings: Findings, rows: NDArray, names: Iterable[str]) -> dict[str, list]:
+    """The values of the named fields, each as a list over the rows."""
+    found: dict[str, Any] = {name: FIELDS[name].column for name in names}
+    if None in found.values():
+        labels = dict(zip(Label._fields, findings.assessment.topology.label_columns(rows), strict=True))
+    return {name: column(findings, rows) if column else labels[name] for name, column in found.items()}

@@ -1,0 +1,25 @@
+"""All that is known of one conformation. What is costly is worked out when it is first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..verdicts import Assessment, reassess
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    assessment: Assessment
+
+    def moved(self, xyz: ArrayLike) -> "Findings":
+        return Findings(reassess(self.assessment, xyz))
+
+    @cached_property
+    def worst_rows(self) -> NDArray:
+        """The worst conformer of each residue."""
+        topology = self.assessment.topology
+        if len(topology.first_rows) == len(topology):
+            return topology.first_rows
+        return np.lexsort((self.assessment.verdicts.bits, topology.residue))[topology.first_rows]

@@ -1,0 +1,246 @@
+"""`check`, and the result that every interface reads from."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..chemistry import TERMS
+from ..errors import NoProteinError, PhisicalError
+from ..files import PathLike
+from ..mixtures import DEFAULT_STEP, PREPRO, Model, ModelSet, Query
+from ..repair import Suggestion, suggest
+from ..structure import Atoms, Label, ResidueKey, Topology, Torsions, conformation_of, to_atoms
+from ..verdicts import FAVORED, Assessment, Criteria, Verdicts, View, assess, check_view, make_criteria
+from .fields import FIELDS, columns
+from .findings import Findings
+from .summary import summarise
+
+
+class Score(NamedTuple):
+    """Bits of compression, and their range under the perturbation."""
+
+    bits: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The verdicts on one structure. A *row* is one conformer of one residue; `rows` are those to report."""
+
+    source: str
+    findings: Findings
+    rows: NDArray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.source!r}: {len(self)} rows>"
+
+    # What it says.
+
+    def records(self, rows: ArrayLike | None = None) -> list[dict[str, Any]]:
+        """One dict per residue and alternate conformer, in the order of the file; or those of the given rows."""
+        return [dict(zip(FIELDS, row, strict=True)) for row in zip(*self.columns(FIELDS, rows).values(), strict=True)]
+
+    def columns(self, names: Iterable[str], rows: ArrayLike | None = None) -> dict[str, list]:
+        """Some of the fields of `records`, each as a list. Only those are worked out."""
+        return columns(self.findings, self.rows if rows is None else np.asarray(rows, np.intp), names)
+
+    def summary(self) -> dict[str, Any]:
+        """Counts and shares over all models, with the same for each model under "models"."""
+        return summarise(self.findings, self.residue_rows)
+
+    def suggest(self, row: int) -> list[Suggestion]:
+        """Better side-chain conformations for a row, best first."""
+        return suggest(self.assessment, row)
+
+    # Which rows.
+
+    def find(
+        self,
+        chain: str | None,
+        number: int,
+        icode: str = "",
+        altloc: str | None = None,
+        segment: str | None = None,
+        model: int | None = None,
+    ) -> int:
+        """The row of a residue. None matches anything; of several conformers or models, the worst is taken."""
+        wanted = model, segment, chain, number, icode, altloc
+        topology = self.assessment.topology
+        numbered = np.flatnonzero(topology.given.residues.number[topology.entry] == number)
+        labels = dict(zip(numbered.tolist(), self.labels(numbered), strict=True))
+        rows = [
+            row for row, label in labels.items() if all(a in (None, b) for a, b in zip(wanted, label, strict=False))
+        ]
+        name = f"{chain + ' ' if chain else ''}{number}{icode}"
+        if not rows:
+            raise PhisicalError(f"{self.source}: no amino-acid residue {name}")
+        if len(places := {labels[row].key: str(labels[row]) for row in rows}) > 1:
+            raise PhisicalError(f"{self.source}: {name} could be any of {', '.join(places.values())}")
+        return int(self.worst_first(np.array(rows))[0])
+
+    def worst_first(self, rows: NDArray) -> NDArray:
+        """These rows by rising bits, the unscored ones last."""
+        return rows[np.argsort(self.bits[rows], kind="stable")]
+
+    @cached_property
+    def problems(self) -> NDArray:
+        """The reported rows that are outliers or only allowed, worst first."""
+        return self.worst_first(self.rows[self.category[self.rows] < FAVORED])
+
+    @cached_property
+    def residue_rows(self) -> NDArray:
+        """The worst conformer of each reported residue: what a summary counts."""
+        reported = np.zeros(len(self.worst_rows), bool)
+        reported[self.assessment.topology.residue[self.rows]] = True
+        return self.worst_rows[reported]
+
+    # Arrays over all rows, reported or not.
+
+    @property
+    def bits(self) -> NDArray:
+        return self.assessment.verdicts.bits
+
+    @property
+    def category(self) -> NDArray:
+        """Indices into `CATEGORIES`."""
+        return self.assessment.verdicts.category
+
+    @property
+    def borderline(self) -> NDArray:
+        """0 where the category is stable, 1 where the range spans the favored line, 2 if the outlier line."""
+        return self.assessment.verdicts.borderline
+
+    @property
+    def unscored(self) -> NDArray:
+        return self.assessment.verdicts.unscored
+
+    def check_bits(self, name: str) -> NDArray:
+        """Those of one of `criteria.checks`."""
+        return self.assessment.verdicts.scores[0, list(self.criteria.checks).index(name)]
+
+    # One row, or a few.
+
+    def label(self, row: int) -> Label:
+        return self.assessment.topology.label(row)
+
+    def labels(self, rows: NDArray) -> list[Label]:
+        return self.assessment.topology.labels(rows)
+
+    def keys(self, rows: NDArray) -> list[ResidueKey]:
+        return self.assessment.topology.keys(rows)
+
+    def model(self, row: int) -> Model:
+        """The mixture that scores a row."""
+        if (kind := self.assessment.topology.kind[row]) < 0:
+            raise PhisicalError(f"{self.label(row)}: no model for this residue type")
+        return self.criteria.models.models[kind]
+
+    def angles(self, rows: Any) -> dict[str, Any]:
+        """The degrees that a row (or an array of rows) is scored on, by term, with `prepro`. NaN where unknown."""
+        torsions = self.assessment.torsions
+        scored = np.where(torsions.broken[rows], np.float32("nan"), torsions.scored[:, rows])
+        return {**dict(zip(TERMS, scored, strict=True)), PREPRO: self.assessment.topology.prepro[rows]}
+
+    def is_mirrored(self, rows: Any) -> Any:
+        """Whether a row (or each of an array) is a D-amino acid, whose `angles` are those of its mirror image."""
+        return self.assessment.topology.hand[rows] < 0
+
+    def scores(self, row: int) -> dict[str, Score]:
+        """By name, of each check that has scored the row."""
+        each = zip(self.criteria.checks, self.assessment.verdicts.scores[:, :, row].T.tolist(), strict=True)
+        return {name: Score(*score) for name, score in each if np.isfinite(score[0])}
+
+    def view(self, row: int, check: str) -> View:
+        """What to plot for one of those checks."""
+        return check_view(self.assessment, row, check)
+
+    # Other results.
+
+    def restricted(self, atom_mask: NDArray) -> "Result":
+        """The same result, reporting only the residues that have an atom in the mask."""
+        topology = self.assessment.topology
+        atom, residue, _ = topology.members
+        chosen = np.zeros(len(topology.first_rows), bool)
+        chosen[residue[atom_mask[atom]]] = True
+        return replace(self, rows=np.flatnonzero(chosen[topology.residue]))
+
+    def moved(self, xyz: ArrayLike) -> "Result":
+        """What `check` gives for new coordinates (atoms, 3) of the same atoms. Only what moved is scored again."""
+        moved = replace(self, findings=self.findings.moved(xyz))
+        if moved.has_rows_of(self):
+            return moved
+        if not len(moved.bits):
+            raise NoProteinError(f"{self.source}: no amino-acid residues to score")
+        if len(self) == len(self.bits):
+            return replace(moved, rows=np.arange(len(moved.bits)))
+        reported = np.zeros(len(self.assessment.xyz), bool)
+        reported[self.assessment.topology.anchors(self.rows)] = True
+        return moved.restricted(reported)
+
+    def has_rows_of(self, other: "Result") -> bool:
+        """Whether a row's index means the same in both: one came from the other, and no bond has formed or broken."""
+        return self.assessment.topology is other.assessment.topology
+
+    # The plain data, which is for the layers below this one.
+
+    @property
+    def assessment(self) -> Assessment:
+        return self.findings.assessment
+
+    @property
+    def criteria(self) -> Criteria:
+        return self.assessment.criteria
+
+    @property
+    def worst_rows(self) -> NDArray:
+        return self.findings.worst_rows
+
+    @property
+    def topology(self) -> Topology:
+        return self.assessment.topology
+
+    @property
+    def xyz(self) -> NDArray:
+        return self.assessment.xyz
+
+    @property
+    def torsions(self) -> Torsions:
+        return self.assessment.torsions
+
+    @property
+    def verdicts(self) -> Verdicts:
+        return self.assessment.verdicts
+
+
+def check(
+    source: Any, query: str | Query | None = None, step: float = DEFAULT_STEP, models: PathLike | ModelSet | None = None
+) -> Result:
+    """Score every amino-acid residue of a path, a `gemmi.Structure`, a Bio.PDB entity or `Atoms`.
+
+    The verdict is the worst of the default checks, or that of `query` alone. `step` is the perturbation, in degrees,
+    that decides whether it is borderline. `models` is a folder to use in place of the shipped models.
+    """
+    criteria = make_criteria(query, step, models)
+    if isinstance(source, str | os.PathLike):
+        from ..reading import read_atoms  # a viewer may lack gemmi
+
+        return check_atoms(read_atoms(source), criteria, os.fspath(source))
+    name = "atoms" if isinstance(source, Atoms) else str(getattr(source, "id", getattr(source, "name", "")))
+    return check_atoms(to_atoms(source), criteria, name)
+
+
+def check_atoms(atoms: Atoms, criteria: Criteria, source: str) -> Result:
+    """`check`, for validated input. The result keeps `atoms.xyz`, which must not change afterwards."""
+    conformation = conformation_of(atoms) if len(atoms) else None
+    if not conformation or not conformation.topology:
+        raise NoProteinError(f"{source}: no amino-acid residues to score")
+    return Result(source, Findings(assess(conformation, criteria)), np.arange(len(conformation.topology)))

@@ -1,0 +1,89 @@
+"""A topology with one set of coordinates."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..errors import PhisicalError
+from .angles import Torsions, measure
+from .atoms import Atoms
+from .neighbours import distances
+from .templates import C_BEFORE, N_AFTER, OXT, C, N
+from .topology import Topology, build_topology
+
+
+class Breaks(NamedTuple):
+    """Where a residue is not bonded to the next one of its chain. Arrays run over the breaks, in the file's order."""
+
+    before: NDArray  # the row that has no bond at its C
+    after: NDArray  # the row that has none at its N
+    length: NDArray  # Å between those two atoms
+
+
+@dataclass(frozen=True, eq=False)
+class Conformation:
+    """Plain data: `xyz` is (atoms, 3) float32 in Å, and `torsions` are those of every row."""
+
+    topology: Topology
+    xyz: NDArray
+    torsions: Torsions
+
+    @cached_property
+    def breaks(self) -> Breaks:
+        """Gaps in the model count too. A free amino acid, or a chain that follows a C terminus, makes none."""
+        topology = self.topology
+        slots, rows = topology.slots, topology.first_rows
+        rows = rows[np.argsort(topology.molecule[rows], kind="stable")]
+        open_before, open_after = slots[:, C_BEFORE] < 0, slots[:, N_AFTER] < 0
+        before, after = rows[:-1], rows[1:]
+        number = topology.given.residues.number[topology.entry]
+        ahead = number[after] - number[before]
+        in_chain = (ahead == 1) | (ahead >= 0) & ~open_before[before] & ~open_after[after]
+        found = open_after[before] & open_before[after] & (topology.molecule[before] == topology.molecule[after])
+        found &= in_chain & (slots[before, OXT] < 0) & (slots[before, C] >= 0) & (slots[after, N] >= 0)
+        before, after = before[found], after[found]
+        length = distances(self.xyz[slots[before, C]], self.xyz[slots[after, N]])
+        real = np.isfinite(length) & ~self.torsions.broken[before] & ~self.torsions.broken[after]
+        return Breaks(before[real], after[real], length[real])
+
+
+def conformation_of(atoms: Atoms) -> Conformation:
+    topology = build_topology(atoms)
+    return Conformation(topology, atoms.xyz, measure(topology, atoms.xyz))
+
+
+def moved_atoms(before: NDArray, after: NDArray) -> NDArray:
+    """A mask of the atoms whose coordinates differ, of two (atoms, 3) float32 arrays. Bit for bit, so NaN stays put."""
+    moved = np.zeros(len(before), bool)
+    moved[np.flatnonzero(before.view(np.uint32) != after.view(np.uint32)) // 3] = True
+    return moved
+
+
+def move(conformation: Conformation, xyz: ArrayLike) -> tuple[Conformation, NDArray | None]:
+    """The same atoms at new coordinates, which are copied; and a mask of the rows that have an atom which moved.
+
+    The mask is None if all was measured anew: after most atoms have moved, or a bond has formed or broken.
+    """
+    topology = conformation.topology
+    try:
+        xyz = np.array(xyz, np.float32, order="C")
+    except (TypeError, ValueError) as error:
+        raise PhisicalError(f"the coordinates must be numbers: {error}") from None
+    if xyz.shape != conformation.xyz.shape:
+        raise PhisicalError(f"expected coordinates of shape {conformation.xyz.shape}, not {xyz.shape}")
+    sample = slice(None, None, 16)
+    most = moved_atoms(conformation.xyz[sample].copy(), xyz[sample].copy()).mean() > 0.5
+    moved = np.ones(len(xyz), bool) if most else moved_atoms(conformation.xyz, xyz)
+    if not topology.holds_for(xyz, moved):
+        return conformation_of(replace(topology.given, xyz=xyz)), None
+    if most:
+        return Conformation(topology, xyz, measure(topology, xyz)), None
+    changed = np.append(moved, False).take(topology.slots).any(axis=1)  # the last stands for a missing atom
+    rows = np.flatnonzero(changed)
+    torsions = Torsions(*(column.copy() for column in conformation.torsions))
+    for whole, part in zip(torsions, measure(topology, xyz, rows), strict=True):
+        whole[..., rows] = part
+    return Conformation(topology, xyz, torsions), changed

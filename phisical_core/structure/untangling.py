@@ -1,0 +1,181 @@
+"""Residues whose labels do not say which atoms belong together. They are rare, so this goes atom by atom.
+
+Atoms with the same chain and number may be one residue that segments have split, conformers that have lost their
+labels, or several residues. Each CA starts a *body*, the other atoms join one, and bodies that are conformers merge.
+"""
+
+import math
+import string
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import code_points, run_starts
+from .atoms import Atoms
+from .slotting import Slotting
+from .templates import CA, NO_SLOT, C, N
+
+PEPTIDE_BOND_UNDER = 2.0  # Å
+# The CA atoms of two conformers are this near, in Å; or, if their occupancies say that they are conformers, that near.
+_CONFORMERS_WITHIN, _PARTIAL_CONFORMERS_WITHIN = 2.5, 8.0
+_RESIDUE_RADIUS = 9.0  # Å from CA to the furthest hydrogen
+_LETTERS = [ord(letter) for letter in string.ascii_uppercase + string.ascii_lowercase]
+
+
+class _Atom(NamedTuple):
+    member: int
+    name: bytes
+    slot: int
+    label: int
+    template: int
+    segment: str
+    xyz: list[float]
+    partial: bool  # its occupancy is between 0 and 1
+    in_copies: bool  # most of its molecule is there more than once
+
+
+@dataclass
+class _Body:
+    head: _Atom  # its first CA, if it has one
+    atoms: list[_Atom]
+    conformers: int = 1
+
+
+def untangle(
+    atoms: Atoms, slotting: Slotting, members: NDArray, position: NDArray, in_copies: NDArray
+) -> tuple[NDArray, NDArray, NDArray]:
+    """Sort `members` into residues. `position` is equal where their model, chain, number and insertion code are.
+
+    Returns, for each: the member that stands for its residue; how many residues before that one have the same labels,
+    segment included; and its alternate location as a code point.
+    """
+    order = np.argsort(position, kind="stable")
+    bounds = [*np.flatnonzero(run_starts(position[order])).tolist(), len(order)]
+    member = members[order]
+    atom = slotting.atom[member]
+    entry, occupancy, label = atoms.residue[atom], atoms.occupancy[atom], code_points(atoms.altloc)
+    columns = (
+        *(member, atoms.name[atom], slotting.slot[member], label[atom], slotting.template_of[entry]),
+        *(atoms.residues.segment[entry], atoms.xyz[atom], (occupancy > 0) & (occupancy < 1), in_copies[member]),
+    )
+    # Labels that the structure has go first, so that a conformer without one links to its neighbours' namesake.
+    letters = list(dict.fromkeys([*np.unique(label[label > 0]).tolist(), *_LETTERS]))
+    found = np.zeros((3, len(slotting.atom)), np.int64)
+    for start, stop in pairwise(bounds):
+        group = list(map(_Atom, *(column[start:stop].tolist() for column in columns)))
+        copies: Counter[str] = Counter()
+        for body in _merged(_bodies(group)):
+            own = [each.member for each in body.atoms]
+            found[0, own], found[1, own] = body.head.member, copies[body.head.segment]
+            found[2, own] = _labels(body.atoms, letters)
+            copies[body.head.segment] += 1
+    return found[0, members], found[1, members], found[2, members]
+
+
+def _pieces(group: list[_Atom]) -> Iterator[list[_Atom]]:
+    """Runs of atoms with the same labels, each cut where its first atom comes again."""
+    for _, run in groupby(enumerate(group), lambda pair: (pair[1].member - pair[0], pair[1].template, pair[1].segment)):
+        piece: list[_Atom] = []
+        for _, atom in run:
+            if piece and (atom.name, atom.label) == (piece[0].name, piece[0].label):
+                yield piece
+                piece = []
+            piece.append(atom)
+        yield piece
+
+
+def _bodies(group: list[_Atom]) -> list[_Body]:
+    bodies, strays = [], []
+    for piece in _pieces(group):
+        alphas = [atom for atom in piece if atom.slot == CA]
+        if alphas and len({atom.label for atom in alphas}) == len(alphas):
+            bodies.append(_Body(alphas[0], piece))
+        else:
+            bodies += [_Body(alpha, [alpha]) for alpha in alphas]
+            strays += [atom for atom in piece if atom.slot != CA]
+
+    starts = [body.head.member for body in bodies]
+    seen: Counter[bytes] = Counter()
+    headless: dict[tuple, _Body] = {}
+    for atom in strays:
+        # Of hundreds of copies, only a few can be its own: those beside it in the file, or the nth for its nth name.
+        after = bisect(starts, atom.member)
+        likely = {index for index in (0, 1, after - 1, after, seen[atom.name]) if 0 <= index < len(bodies)}
+        seen[atom.name] += 1
+        hosts = [bodies[index] for index in sorted(likely) if _may_host(bodies[index], atom)]
+        if hosts:
+            min(hosts, key=lambda body: math.dist(body.head.xyz, atom.xyz)).atoms.append(atom)
+        else:
+            kind = atom.segment, None if atom.label else atom.template
+            headless.setdefault(kind, _Body(atom, [])).atoms.append(atom)
+    return sorted([*bodies, *headless.values()], key=lambda body: body.head.member)
+
+
+def _may_host(body: _Body, atom: _Atom) -> bool:
+    head = body.head
+    if head.segment == atom.segment:
+        return head.template == atom.template or bool(atom.label)
+    # Across segments there is more to show: that the residue is whole only with this atom.
+    taken = atom.slot != NO_SLOT and any(
+        (other.slot, other.label, other.segment) == (atom.slot, atom.label, head.segment) for other in body.atoms
+    )
+    return head.template == atom.template and math.dist(head.xyz, atom.xyz) < _RESIDUE_RADIUS and not taken
+
+
+def _merged(bodies: list[_Body]) -> list[_Body]:
+    residues: list[_Body] = []
+    for body in bodies:
+        host = next((each for each in residues[:-4:-1] if _are_conformers(each, body)), None)
+        if host:
+            host.atoms += body.atoms
+            host.conformers += 1
+        else:
+            residues.append(body)
+    for residue in residues:
+        residue.atoms.sort()
+    return residues
+
+
+def _are_conformers(first: _Body, second: _Body) -> bool:
+    one, other = first.head, second.head
+    apart = math.dist(one.xyz, other.xyz)
+    if one.label or other.label:
+        taken = {atom.label for atom in first.atoms if atom.slot == one.slot}
+        return other.label not in taken and (one.segment == other.segment or apart < _CONFORMERS_WITHIN)
+    if one.segment != other.segment or first.conformers == len(_LETTERS):
+        return False
+    if one.partial and other.partial:
+        return apart < _PARTIAL_CONFORMERS_WITHIN and not _are_bonded(first, second)
+    return apart < _CONFORMERS_WITHIN and not one.in_copies
+
+
+def _are_bonded(first: _Body, second: _Body) -> bool:
+    carbons, nitrogens = ([a.xyz for a in body.atoms if a.slot == end] for body, end in ((first, C), (second, N)))
+    return any(1 < math.dist(carbon, nitrogen) < PEPTIDE_BOND_UNDER for carbon in carbons for nitrogen in nitrogens)
+
+
+def _labels(residue: list[_Atom], letters: list[int]) -> list[int]:
+    """Each atom's alternate location. Those of one name that lack a label of their own get one each, in order."""
+    labels = [atom.label for atom in residue]
+    unlabelled_types = list(dict.fromkeys(atom.template for atom in residue if not atom.label))
+    namesakes = defaultdict(list)
+    for index, atom in enumerate(residue):
+        namesakes[atom.name if atom.slot == NO_SLOT else atom.slot].append(index)
+        if len(unlabelled_types) > 1 and not atom.label:
+            labels[index] = letters[unlabelled_types.index(atom.template)]
+    most = max((len(indices) for key, indices in namesakes.items() if isinstance(key, int)), default=1)
+    for indices in namesakes.values():
+        if 1 < len(indices) <= most:  # beyond that, they are hydrogens that are all called H
+            free = iter([letter for letter in letters if letter not in {labels[index] for index in indices}])
+            given: set[int] = set()
+            for index in indices:
+                if not labels[index] or labels[index] in given:
+                    labels[index] = next(free, letters[-1])
+                given.add(labels[index])
+    return labels

@@ -1,0 +1,100 @@
+"""A conformation with its verdicts: plain data, and the functions that make and explain it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..chemistry import AMINO_ACIDS
+from ..errors import PhisicalError
+from ..structure import Conformation, Topology, Torsions, move
+from .categories import FAVORED
+from .criteria import Criteria
+from .explain import blame, isomers, peptide_finding
+from .judging import Verdicts, score_subjects
+from .subjects import Subjects, View
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    conformation: Conformation
+    criteria: Criteria
+    verdicts: Verdicts  # of every row
+
+    @property
+    def topology(self) -> Topology:
+        return self.conformation.topology
+
+    @property
+    def xyz(self) -> NDArray:
+        return self.conformation.xyz
+
+    @property
+    def torsions(self) -> Torsions:
+        return self.conformation.torsions
+
+    def subjects(self, rows: ArrayLike) -> Subjects:
+        return _subjects(self.conformation, self.criteria, np.asarray(rows))
+
+
+def assess(conformation: Conformation, criteria: Criteria) -> Assessment:
+    subjects = _subjects(conformation, criteria, np.arange(len(conformation.topology)))
+    return Assessment(conformation, criteria, Verdicts(score_subjects(criteria, subjects)))
+
+
+def reassess(earlier: Assessment, xyz: ArrayLike) -> Assessment:
+    """What `assess` gives for new coordinates of the same atoms. Only the rows within reach of a move are scored."""
+    criteria = earlier.criteria
+    conformation, changed = move(earlier.conformation, xyz)
+    if changed is None:
+        return assess(conformation, criteria)
+    reach = max(check.reach for check in criteria.checks.values())
+    rows = np.flatnonzero(conformation.topology.within_reach(changed, reach))
+    scores = earlier.verdicts.scores.copy()
+    scores[..., rows] = score_subjects(criteria, _subjects(conformation, criteria, rows))
+    return Assessment(conformation, criteria, Verdicts(scores))
+
+
+def explain(assessment: Assessment, rows: NDArray) -> list[str]:
+    """The deciding check's sentence for each row that is an outlier or only allowed; the others get an empty string.
+
+    A cis or twisted peptide is named first, whichever check decided: it is the likely cause of an unlikely phi.
+    """
+    sentences = [""] * len(rows)
+    checks, kinds = list(assessment.criteria.checks.values()), assessment.torsions.kind[rows]
+    places = np.flatnonzero(assessment.verdicts.category[rows] < FAVORED)
+    groups = kinds[places].astype(int) * len(checks) + assessment.verdicts.deciding[rows[places]]
+    for group in set(groups.tolist()):
+        alike, check = places[groups == group], checks[group % len(checks)]
+        for place, sentence in zip(alike.tolist(), check.sentences(assessment.subjects(rows[alike])), strict=True):
+            sentences[place] = sentence
+
+    omega = assessment.torsions.measured[0, rows]
+    isomer = isomers(omega)
+    for place in places[np.isin(isomer[places], ("cis", "twisted"))].tolist():
+        if not _blames_omega(assessment, rows[place]):
+            sentences[place] = (
+                f"{peptide_finding(isomer[place], AMINO_ACIDS[kinds[place]], omega[place])}. {sentences[place]}"
+            )
+    return sentences
+
+
+def check_view(assessment: Assessment, row: int, name: str) -> View:
+    """The plot of a check that has scored the row."""
+    if not (plot := assessment.criteria.checks[name].plot):
+        raise PhisicalError(f"the {name} check has no plot")
+    return plot(assessment.subjects([row]))
+
+
+def _blames_omega(assessment: Assessment, row: int) -> bool:
+    query = list(assessment.criteria.checks.values())[assessment.verdicts.deciding[row]].query
+    if query is None or "omega" not in query.scored or len(query.scored) == 1:
+        return query is not None and query.scored == ("omega",)
+    bits = blame(query, assessment.subjects([row]))
+    return bool(np.nanargmin([each[0] for each in bits.values()]) == 0)
+
+
+def _subjects(conformation: Conformation, criteria: Criteria, rows: NDArray) -> Subjects:
+    torsions, prepro = conformation.torsions, conformation.topology.prepro
+    angles = torsions.scored.take(rows, axis=1)
+    return Subjects(criteria.models, criteria.step, torsions.kind[rows], angles, prepro[rows], conformation, rows)

@@ -1,0 +1,62 @@
+"""What a check is given, and the plot that it gives back."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..chemistry import TERMS
+from ..mixtures import PREPRO, Model, ModelSet, Query
+from ..structure import Conformation
+
+
+@dataclass(frozen=True, eq=False)
+class Subjects:
+    """n residues to be judged. They are rows of a conformation, or else mere angles, as samples and suggestions are."""
+
+    models: ModelSet
+    step: float  # degrees
+    kinds: NDArray  # (n,)
+    angles: NDArray  # (terms, n) degrees, as they are scored
+    prepro: NDArray  # (n,)
+    conformation: Conformation | None = None  # for a check that needs more: atoms, or neighbours
+    rows: NDArray | None = None  # (n,) into it
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def take(self, places: Any) -> "Subjects":
+        rows = None if self.rows is None else self.rows[places]
+        return replace(
+            self, kinds=self.kinds[places], angles=self.angles[:, places], prepro=self.prepro[places], rows=rows
+        )
+
+    @property
+    def model(self) -> Model:
+        """The mixture of subjects that are all of one kind."""
+        return self.models.models[self.kinds[0]]
+
+    @property
+    def by_term(self) -> dict[str, NDArray]:
+        return {**dict(zip(TERMS, self.angles, strict=True)), PREPRO: self.prepro}
+
+    def as_reported(self, term: str) -> tuple[NDArray, NDArray]:
+        """A term as the rows give it, by the atoms' own names and not mirrored; and the sign that mirrors a change."""
+        index = TERMS.index(term)
+        if self.conformation is None:
+            return self.angles[index], np.ones(len(self))
+        hand, measured = (
+            self.conformation.topology.hand[self.rows],
+            self.conformation.torsions.measured[index, self.rows],
+        )
+        return np.where(np.isnan(measured), hand * self.angles[index], measured), hand
+
+
+class View(NamedTuple):
+    """A query's compression over one or two of its terms, with the others held at the residue's values."""
+
+    title: str
+    terms: tuple[str, ...]
+    query: Query
+    allowance: float = 0.0  # bits that are added to it
