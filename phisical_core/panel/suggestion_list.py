@@ -1,7 +1,7 @@
 """The list of better side chains: picking one previews it, and only the button applies it."""
 
 from ..errors import PhisicalError
-from ..repair import CAUTION, suggest
+from ..repair import CAUTION
 from ..reports.text import SUGGESTION_COLUMNS, suggestion_cells
 from ..viewer.inspector import Place
 from ..viewer.protocol import Viewer
@@ -39,7 +39,7 @@ class SuggestionList(QtWidgets.QWidget):
         suggestions, message = [], CAUTION
         if self._place and self.isVisible():
             try:
-                suggestions = suggest(self._place.result, self._place.row)
+                suggestions = self._place.result.suggest(self._place.row)
             except PhisicalError as error:
                 message = f"N{str(error)[1:]}."
         self.table.setRowCount(0)

@@ -12,6 +12,7 @@ from .assessment import Assessment
 from .categories import FAVORED
 from .explain import isomers
 
+_CHI5 = TERMS.index("chi5")
 _IMPOSSIBLE_BOND = "impossible bond (torn by a periodic box, coincident or NaN coordinates)"
 
 
@@ -63,7 +64,9 @@ def _remarks(assessment: Assessment, rows: NDArray) -> Iterator[tuple[int, str]]
     yield from ((place, reason_unscored(assessment, row)) for place, row in where(unscored))
     stand_in = np.array([bool(each.identity.note) for each in templates])[index]
     yield from ((place, topology.template(row).identity.note) for place, row in where(stand_in & ~unscored))
-    arginine = (torsions.kind[rows] == KINDS["ARG"]) & np.isfinite(torsions.measured[TERMS.index("chi5"), rows])
+    arginine = (torsions.kind[rows] == KINDS["ARG"]) & np.isfinite(
+        torsions.measured[_CHI5, rows] + torsions.scored[_CHI5, rows]
+    )
     isomer, unexplained = isomers(torsions.measured[0, rows]), assessment.verdicts.category[rows] >= FAVORED
     for mask, remark in (
         (torsions.swapped[rows] & ~unscored, "methyls named against the convention, scored as if swapped"),

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from ..repair import CAUTION, Suggestion, suggest
+from ..repair import CAUTION, Suggestion
 from ..reports.text import describe, suggestions_text
 from ..result import Result
 from .history import History, Repair
@@ -82,7 +82,7 @@ class Inspector:
     def suggest(self, targets: Sequence[Target] = (), preview: int = 0, apply: int = 0) -> list[Suggestion]:
         """List a residue's suggestions, or show or apply the one with that number."""
         tracked, result, row = self.inspect(targets, one_residue=True)
-        suggestions = suggest(result, row)
+        suggestions = result.suggest(row)
         if not (number := apply or preview):
             self.viewer.say("\n".join([describe(result, row), suggestions_text(suggestions), CAUTION]))
             return suggestions

@@ -14,7 +14,7 @@ def recovered(result, seed=0):
             result.suggest(row)
         except PhisicalError:
             continue
-        chain, xyz = side_chain(result, row), result.xyz.copy()
+        chain, xyz = side_chain(result.assessment, row), result.xyz.copy()
         xyz[chain.atoms] = chain.turn(random.uniform(-180, 180, (1, len(chain.axes))))[0]
         try:
             error = result.moved(xyz).suggest(row)[0].chi[0] - result.torsions.scored[3, row]
