@@ -11,6 +11,7 @@ from .arrays import code_points, run_starts
 from .atoms import Atoms
 from .conformers import Conformers, Links, find_conformers, link
 from .elements import elements_of
+from .isopeptides import isopeptides, open_carbonyls
 from .labels import ChainLabel, Label, ResidueKey
 from .neighbours import close_pairs
 from .sites import Sites, find_sites
@@ -26,6 +27,8 @@ class Topology:
     sites: Sites
     conformers: Conformers
     links: Links
+    carbonyls: NDArray  # see `open_carbonyls`
+    isopeptides: NDArray  # see the function
     conformer: NDArray  # index into `conformers`
     slots: NDArray  # (rows, SLOTS) atom indices, the neighbours' included
     walk: NDArray  # (WALK, rows) atom indices
@@ -167,6 +170,8 @@ class Topology:
             doubtful = len(close_pairs(xyz[ends], xyz[sites.foreign], AMIDE_UNDER)[0]) or self._has_foreign_sites
         if doubtful and not find_sites(replace(self.given, xyz=xyz)).equals(sites):
             return False
+        if not np.array_equal(isopeptides(self.conformers, self.links, self.carbonyls, xyz), self.isopeptides):
+            return False
         return not len(ends) or link(self.conformers, xyz).equals(self.links)
 
     @cached_property
@@ -212,6 +217,9 @@ def build_topology(atoms: Atoms) -> Topology:
         (N_AFTER, N, links.after, bonded_after),
     ):
         np.copyto(slots[:, slot], slots[:, source].take(neighbour), where=bonded)
+    carbonyls = open_carbonyls(conformers, kind)
+    side_links = linked, carbon, alpha = isopeptides(conformers, links, carbonyls, atoms.xyz)
+    slots[linked, C_BEFORE], slots[linked, CA_BEFORE] = carbon, alpha
     prepro = np.where(slots[:, N_AFTER] >= 0, bonded_after & (kind.take(links.after) == KINDS["PRO"]), np.nan)
 
     # A name that is not standard may also be a ligand's, and an unknown one counts only as part of a chain, not a cap.
@@ -224,6 +232,8 @@ def build_topology(atoms: Atoms) -> Topology:
         sites,
         conformers,
         links,
+        carbonyls,
+        side_links,
         conformer=rows,
         slots=slots[rows],
         walk=slots.take(walks + rows * SLOTS),

@@ -110,7 +110,7 @@ def _bodies(group: list[_Atom]) -> list[_Body]:
         seen[atom.name] += 1
         hosts = [bodies[index] for index in sorted(likely) if _may_host(bodies[index], atom)]
         if hosts:
-            min(hosts, key=lambda body: math.dist(body.head.xyz, atom.xyz)).atoms.append(atom)
+            min(hosts, key=lambda body: min(math.dist(own.xyz, atom.xyz) for own in body.atoms)).atoms.append(atom)
         else:
             kind = atom.segment, None if atom.label else atom.template
             headless.setdefault(kind, _Body(atom, [])).atoms.append(atom)

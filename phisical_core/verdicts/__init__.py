@@ -16,7 +16,7 @@ from .checks import CHECKS
 from .criteria import Criteria, make_criteria
 from .expected import SHARES, expected_shares
 from .explain import isomers
-from .judging import Verdicts
+from .judging import Verdicts, judge
 from .notes import missing_atoms, notes, reason_unscored, unoccupied
 from .rotamers import BIN_CENTRES, name_rotamers, name_table, rotamer_names, rotatable_terms, staggered_terms
 from .subjects import View
@@ -42,6 +42,7 @@ __all__ = [
     "expected_shares",
     "explain",
     "isomers",
+    "judge",
     "make_criteria",
     "missing_atoms",
     "name_rotamers",
