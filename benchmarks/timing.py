@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path.append(str(ROOT / "tests"))  # for starting the viewers as the tests do
+sys.path += [str(ROOT / "tests"), str(ROOT)]  # for starting the viewers as the tests do
 
 # A part prints its rows behind this mark, as the viewers print much else.
 MARK = "@row "

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
+sys.path.insert(0, str(ROOT))
 
 from phisical_core import __version__  # noqa: E402
 
@@ -50,7 +50,7 @@ def bundle_source(_: Path, output: Path) -> Path:
 
 
 def bundle(scratch: Path, output: Path) -> Path:
-    from support.headless_chimerax import make_importable
+    from tools.chimerax_wheel import make_importable
 
     make_importable(scratch / "home")
     from chimerax.bundle_builder.bundle_builder_toml import Bundle

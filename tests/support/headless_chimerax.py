@@ -4,14 +4,12 @@ That wheel has no working top-level package, no headless interface and no metada
 supplies the three and changes nothing in it. Bundles that are installed beside it are found by the real toolshed.
 """
 
-import builtins
-import collections
-import collections.abc
-import importlib.util
-import site
+import importlib
 import sys
 import types
 from pathlib import Path
+
+from tools.chimerax_wheel import make_importable
 
 STRUCTURE = {"category": "Molecular structure", "encoding": "utf-8"}
 
@@ -56,27 +54,6 @@ BUNDLES = {
 }
 
 
-def make_importable(home):
-    """Stand in for the top-level package, with all of ChimeraX's folders under `home`."""
-    package = importlib.util.module_from_spec(importlib.util.find_spec("chimerax"))
-    folders = {
-        f"{who}_{what}_dir": Path(home, who, what)
-        for who in ("user", "site")
-        for what in ("data", "config", "cache", "log")
-    }
-    for folder in folders.values():
-        folder.mkdir(parents=True, exist_ok=True)
-    named = {name: str(folder) for name, folder in folders.items()}
-    package.app_dirs = types.SimpleNamespace(appname="ChimeraX", appauthor="UCSF", version="1.7", **named)
-    package.app_dirs_unversioned = package.app_dirs
-    package.app_data_dir = package.app_bin_dir = package.app_lib_dir = str(home)
-    sys.modules["chimerax"] = package
-    site.USER_SITE = str(Path(home, "site-packages"))
-    builtins.line_profile = lambda function: function
-    # The parser of atom specs is older than Python 3.10.
-    collections.Mapping, collections.MutableMapping = collections.abc.Mapping, collections.abc.MutableMapping
-
-
 class Windowless:
     is_gui = False
     has_graphics = False
@@ -97,8 +74,11 @@ class Windowless:
         self.has_graphics = True
 
 
-def start(home):
-    """The one session of this process, and the list that its log goes to, as (level, HTML or text)."""
+def start(home, without=None):
+    """The one session of this process, and the list that its log goes to, as (level, HTML or text).
+
+    `without` names an installed bundle to leave out.
+    """
     make_importable(home)
     import chimerax.core
 
@@ -114,6 +94,8 @@ def start(home):
     attributes.RegAttrManager(started)
     toolshed.init(started.logger, check_available=False, check_remote=False, rebuild_cache=True, session=started)
     started.toolshed = toolshed.get_toolshed()
+    if without:
+        started.toolshed._installed_bundle_info.remove(started.toolshed.find_bundle(without, started.logger))
     for position, (package, facts) in enumerate(BUNDLES.items()):
         _announce(started, position, package, facts)
     started.toolshed.bootstrap_bundles(started, False)
