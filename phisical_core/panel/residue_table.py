@@ -8,19 +8,19 @@ from numpy.typing import NDArray
 
 from ..palette import CATEGORY_COLORS
 from ..result import Result
-from ..verdicts import CATEGORIES, FAVORED, shown_bits
+from ..verdicts import CATEGORIES, shown_bits
+from ..viewer.filters import FILTERS, RowFilter, chain_names
 from ..wording import verdict
 from .qt import Qt, QtCore, QtGui, QtWidgets, box, list_like
 
 COLUMNS = ("Residue", "Bits", "Verdict", "Check")
 _WIDTHS = (14, 6, 14, 9)  # in digits
-FILTERS = ("all residues", "not favored", *CATEGORIES, "borderline")
 _ALL_CHAINS = "all chains"
 
 
 class ResidueModel(QtCore.QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
         self.result: Result | None = None
         self.rows: NDArray = np.empty(0, int)
 
@@ -64,15 +64,14 @@ class ResidueModel(QtCore.QAbstractTableModel):
 
 
 class ResidueTable(QtWidgets.QWidget):
-    def __init__(self, on_pick: Callable[[int], None]) -> None:
+    def __init__(self, on_pick: Callable[[int], None], on_filter: Callable[[RowFilter], None]) -> None:
         super().__init__()
-        self.model = ResidueModel()
+        self.model = ResidueModel(self)
         self._result: Result | None = None
-        self._chains: NDArray = np.empty(0, str)
         self._current: int | None = None
-        self._on_pick, self._marking = on_pick, False
+        self._on_pick, self._on_filter, self._marking = on_pick, on_filter, False
         self.filter, self.chain, self.count = QtWidgets.QComboBox(), QtWidgets.QComboBox(), QtWidgets.QLabel()
-        self.filter.addItems(FILTERS)
+        self.filter.addItems(list(FILTERS))
         self.view = view = list_like(QtWidgets.QTableView())
         view.setModel(self.model)
         view.verticalHeader().hide()
@@ -92,7 +91,7 @@ class ResidueTable(QtWidgets.QWidget):
 
     def show_result(self, result: Result | None, current: int | None) -> None:
         earlier, self._result, self._current = self._result, result, current
-        if result is None or earlier is None or result.topology is not earlier.topology:
+        if result is None or earlier is None or result.topology is not earlier.topology or len(result) != len(earlier):
             self._list_chains()
         if result is not earlier:
             self._fill()
@@ -112,32 +111,22 @@ class ResidueTable(QtWidgets.QWidget):
 
     def _list_chains(self) -> None:
         chosen = self.chain.currentText()
-        segments, chains = self._result.topology.label_columns()[1:3] if self._result else ([], [])
-        names = [
-            f"chain {chain}" if chain else f"segment {segment or '-'}"
-            for segment, chain in zip(segments, chains, strict=True)
-        ]
-        self._chains = np.array(names, str)
+        names = chain_names(self._result, self._result.rows).tolist() if self._result else []
         self.chain.clear()
         self.chain.addItems([_ALL_CHAINS, *dict.fromkeys(names)])
         self.chain.setCurrentIndex(max(self.chain.findText(chosen), 0))
 
     def _fill(self) -> None:
         result, position = self._result, self.view.verticalScrollBar().value()
-        rows = self._sorted(result, self._filtered(result)) if result else np.empty(0, int)
+        chosen = RowFilter(
+            self.filter.currentText(), self.chain.currentText() if self.chain.currentIndex() > 0 else None
+        )
+        self._on_filter(chosen)
+        rows = self._sorted(result, chosen.rows(result)) if result else np.empty(0, int)
         self.model.set_rows(result, rows)
         self.count.setText(f"{len(rows):,} rows")
         self.view.verticalScrollBar().setValue(position)
         self._mark()
-
-    def _filtered(self, result: Result) -> NDArray:
-        category = result.verdicts.category
-        masks = {"not favored": category < FAVORED, "borderline": result.verdicts.borderline > 0}
-        masks |= {name: category == index for index, name in enumerate(CATEGORIES)}
-        wanted = masks.get(self.filter.currentText(), np.ones(len(category), bool))
-        if self.chain.currentIndex() > 0:
-            wanted = wanted & (self._chains == self.chain.currentText())
-        return result.rows[wanted[result.rows]]
 
     def _sorted(self, result: Result, rows: NDArray) -> NDArray:
         header, verdicts = self.view.horizontalHeader(), result.verdicts

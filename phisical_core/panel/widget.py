@@ -9,6 +9,7 @@ from ..chemistry import CHI_TERMS
 from ..errors import PhisicalError
 from ..palette import CATEGORY_COLORS
 from ..verdicts import CATEGORIES, categorise, shown_bits
+from ..viewer.filters import RowFilter
 from ..viewer.inspector import Inspector, Place
 from ..viewer.tracking import Tracked
 from ..wording import bit_range, odds, remark, verdict, with_symbols
@@ -40,7 +41,7 @@ class Panel(QtWidgets.QWidget):
         self.heading.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.heading.setMinimumHeight(6 * self.fontMetrics().lineSpacing() + 8)
         self.plots = PlotPane(self._attempt)
-        self.residues = ResidueTable(lambda row: self._attempt(lambda: self._pick(row)))
+        self.residues = ResidueTable(lambda row: self._attempt(lambda: self._pick(row)), self._set_filter)
         self.suggestions = SuggestionList(viewer)
         self.tabs = QtWidgets.QTabWidget()
         self.tabs.addTab(self.residues, "Residues")
@@ -63,9 +64,12 @@ class Panel(QtWidgets.QWidget):
         return QtCore.QSize(400, 820)
 
     def detach(self) -> None:
-        """Leave no listener, timer or ghost behind. Live scoring ends with the panel."""
+        """Leave no listener, timer, filter or ghost behind. Live scoring ends with the panel."""
+        if self._changed not in self._inspector.listeners:
+            return
         self._settling.stop()
         self._inspector.listeners.remove(self._changed)
+        self._set_filter(RowFilter())
         self._inspector.viewer.show_ghost(None, None)
         if self._inspector.workspace.live:
             self._inspector.workspace.set_live(False)
@@ -96,6 +100,9 @@ class Panel(QtWidgets.QWidget):
     def _tracked(self) -> Tracked | None:
         """The structure in the table: the inspected one, else the first."""
         return self._shown.tracked if self._shown else next(iter(self._inspector.workspace.tracked), None)
+
+    def _set_filter(self, chosen: RowFilter) -> None:
+        self._inspector.filter = chosen
 
     def _pick(self, row: int) -> None:
         listed, tracked = self.residues.model.result, self._tracked()

@@ -66,11 +66,11 @@ class Edit:
 
 def atoms_around(atoms: Atoms, moved: NDArray) -> dict[AtomKey, int]:
     """The key and index of every atom of the residues that the atoms with the indices `moved` are in."""
-    return _atoms_in(atoms, {_residue_key(atoms, entry) for entry in np.unique(atoms.residue[moved])})
+    return _atoms_in(atoms, {_residue_key(atoms, entry) for entry in atoms.residue[moved].tolist()})
 
 
 def _atoms_in(atoms: Atoms, residues: set[ResidueKey]) -> dict[AtomKey, int]:
-    numbered_alike = np.flatnonzero(np.isin(atoms.residues.number, [key.number for key in residues]))
+    numbered_alike = np.flatnonzero(np.isin(atoms.residues.number, [key.number for key in residues])).tolist()
     entries = [entry for entry in numbered_alike if _residue_key(atoms, entry) in residues]
     found: dict[AtomKey, int] = {}
     seen: Counter[tuple] = Counter()

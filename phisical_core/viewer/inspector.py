@@ -10,8 +10,10 @@ from ..errors import PhisicalError
 from ..repair import CAUTION, Suggestion
 from ..reports.text import describe, suggestions_text
 from ..result import Result
+from .filters import RowFilter
 from .history import History, Repair
 from .protocol import Target
+from .stepping import Cursor, stops_in
 from .tracking import Tracked
 from .workspace import Workspace
 
@@ -34,8 +36,9 @@ class Inspector:
         self.history = History(workspace)
         # Called when the residue, or anything about it, has changed.
         self.listeners: list[Callable[[], None]] = []
-        # Where stepping stands, as (bits, structure, row) at the time: mending a residue does not lose the place.
-        self._cursor: tuple[float, int, int] | None = None
+        # What the table lists, and stepping visits.
+        self.filter = RowFilter()
+        self._cursor: Cursor | None = None
         workspace.listeners.append(self._follow)
 
     def inspect(self, targets: Sequence[Target] = (), one_residue: bool = False) -> Place:
@@ -60,23 +63,30 @@ class Inspector:
         self.viewer.show_ghost(None, None)
         if focus:
             tracked.molecule.focus(tracked.result.topology.atoms_of(row))
-            self._cursor = self._rank(tracked, row)
+            keys = {target.molecule.key for target in self._in_view()}
+            among = [each for each in self.workspace.tracked if each is tracked or each.molecule.key in keys]
+            self._cursor = Cursor(tracked, int(row), self.filter.for_stepping(), {each: each.result for each in among})
         self._changed()
         return self.current
 
     def step(self, forward: bool) -> Place:
-        """Centre the next (or previous) problem, worst first, and say what it is. The ends join up."""
+        """Centre the next (or previous) problem that passes `filter`, worst first, and say what it is.
+
+        The ends join up. Another model, state or filter starts again from the worst.
+        """
         self.workspace.refresh(check_labels=True)
         visited = [tracked for tracked, _ in self.workspace.follow(self._in_view())]
-        problems = sorted((self._rank(each, row), each) for each in visited for row in each.result.problems.tolist())
-        if not problems:
-            scored = any(not tracked.result.unscored[tracked.result.rows].all() for tracked in visited)
-            raise PhisicalError("no problems: every scored residue is favored" if scored else "nothing could be scored")
-        ahead = [index for index, (rank, _) in enumerate(problems) if self._is_ahead(rank, forward)]
-        index = (ahead or range(len(problems)))[0 if forward else -1]
-        (_, _, row), tracked = problems[index]
-        place = self.go(tracked, row, focus=True)
-        self.viewer.say(f"{index + 1} of {len(problems):,}: {describe(place.result, row)}")
+        wanted, cursor = self.filter.for_stepping(), self._cursor
+        stops = stops_in(visited, wanted)
+        if not stops:
+            raise PhisicalError(self._why_no_stops(visited))
+        ahead: Sequence[int] = ()
+        if cursor and cursor.holds_for(visited, wanted, self.workspace.live):
+            ahead = cursor.beyond(visited, stops, forward)
+        index = (ahead or range(len(stops)))[0 if forward else -1]
+        place = self.go(visited[stops[index].structure], stops[index].row, focus=True)
+        among = "" if wanted == RowFilter().for_stepping() else f" ({wanted})"
+        self.viewer.say(f"{index + 1} of {len(stops):,}{among}: {describe(place.result, place.row)}")
         return place
 
     def suggest(self, targets: Sequence[Target] = (), preview: int = 0, apply: int = 0) -> list[Suggestion]:
@@ -122,22 +132,20 @@ class Inspector:
             return conformers[-1:]
         return chosen.residue_rows
 
-    def _rank(self, tracked: Tracked, row: int) -> tuple[float, int, int]:
-        return float(tracked.result.verdicts.bits[row]), self.workspace.tracked.index(tracked), int(row)
-
-    def _is_ahead(self, rank: tuple[float, int, int], forward: bool) -> bool:
-        if self._cursor is None:
-            return True
-        return rank[1:] != self._cursor[1:] and (rank > self._cursor) == forward
+    def _why_no_stops(self, visited: list[Tracked]) -> str:
+        if stops_in(visited, RowFilter().for_stepping()):
+            return f"no residue passes the table's filter ({self.filter.for_stepping()})"
+        scored = any(not tracked.result.unscored[tracked.result.rows].all() for tracked in visited)
+        return "no problems: every scored residue is favored" if scored else "nothing could be scored"
 
     def _follow(self) -> None:
         """Keep to the same residue as its structure changes."""
+        if self._cursor and self._cursor.tracked not in self.workspace.tracked:
+            self._cursor = None
         if self.current:
             tracked, result, row = self.current
             found = tracked.row_of(result, row) if tracked in self.workspace.tracked else None
             self.current = None if found is None else Place(tracked, tracked.result, found)
-            if tracked not in self.workspace.tracked:
-                self._cursor = None
             if self.current is None or self.current.result is not result:
                 self.viewer.show_ghost(None, None)
         self._changed()

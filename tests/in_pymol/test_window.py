@@ -90,6 +90,11 @@ def test_the_table_sorts_filters_and_centres(cmd, panel):
     assert np.linalg.norm(cmd.get_position() - cmd.get_coords("resi 13").mean(axis=0)) < 1
     press(panel.previous)
     assert run_until(lambda: "MET A 13" not in panel.heading.text())
+    assert "LEU A 11" in panel.heading.text()
+    table.filter.setCurrentText("favored")
+    table.filter.activated.emit(table.filter.currentIndex())
+    press(panel.next)
+    assert run_until(lambda: "favored" in panel.heading.text())
 
 
 def test_choosing_zooming_and_exporting_plots(panel, tmp_path):
