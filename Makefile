@@ -15,7 +15,7 @@ demo: $(ENV)/.ready
 test: $(ENV)/.ready $(if $(HAS_CHIMERAX),bundle-installed)
 	$(ENV)/pytest -q
 ifdef HAS_CHIMERAX
-	$(CHIMERAX)/pytest -q
+	PYTHONFAULTHANDLER=1 $(CHIMERAX)/pytest -q
 else
 	@echo "The ChimeraX tests need Python 3.11 on x86-64 Linux, and were not run."; test -z "$(CI)"
 endif

@@ -1,4 +1,4 @@
-"""PhiSiCal for ChimeraX. Everything loads on first use."""
+"""PhiSiCal for ChimeraX. All but a watch on coloured structures loads on first use."""
 
 from typing import Any
 
@@ -7,6 +7,19 @@ from chimerax.core.toolshed import BundleAPI
 
 class _API(BundleAPI):
     api_version = 1
+
+    @staticmethod
+    def initialize(session: Any, bundle_info: Any) -> None:
+        from .succession import succession_of
+
+        succession_of(session)
+
+    @staticmethod
+    def finish(session: Any, bundle_info: Any) -> None:
+        from .succession import succession_of
+
+        succession_of(session).stop()
+        succession_of.cache_clear()
 
     @staticmethod
     def register_command(bundle_info: Any, command_info: Any, logger: Any) -> None:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from phisical_core.result import Result
 
 PREFIX = "phisical_"
+OWN_COLORS = PREFIX + "own_colors"
 _NOTE = PREFIX + "style"
 
 
@@ -30,6 +31,10 @@ def remove_attributes(structure: Any) -> None:
     for residue in filter(None, structure.residues.instances(instantiate=False)):
         for name in [name for name in vars(residue) if name.startswith(PREFIX)]:
             delattr(residue, name)
+
+
+def has_own_colors(structure: Any) -> bool:
+    return any(hasattr(residue, OWN_COLORS) for residue in structure.residues.instances(instantiate=False))
 
 
 def set_note(structure: Any, note: str | None) -> None:

@@ -4,6 +4,7 @@ Each residue keeps its own colours, by atom name, in an attribute. There they ou
 ChimeraX without the bundle only carries them along.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,36 @@ from numpy.typing import NDArray
 from phisical_core.palette import SHADES
 from phisical_core.structure import NAME, as_names, run_starts
 
-from .attributes import PREFIX
+from .attributes import OWN_COLORS
 
-_KEPT = PREFIX + "own_colors"
+_TAN = (210, 180, 140)  # ChimeraX's first colour, for a residue that took one of ours from a neighbour
 # The ribbon's entry has an empty name. Of two entries with one name, the later holds.
-_TAN = (210, 180, 140)  # ChimeraX's first colour, for residues that lost their entries, as `split` makes them
 _ENTRY = np.dtype([("name", NAME), ("rgb", np.uint8, 3)])
+
+
+class OwnColors:
+    """The colours that a structure keeps, held apart from it so that they outlast it."""
+
+    def __init__(self, structure: Any) -> None:
+        atoms, residues = structure.atoms, structure.residues
+        self._looks, self._owners = _looks(atoms), residues.indices(atoms.residues)
+        self._kept = [getattr(residue, OWN_COLORS, None) for residue in residues.instances(instantiate=False)]
+
+    def hand_to(self, part: Any) -> bool:
+        """Give a structure that was made of some of the same atoms its share, and say whether it had one."""
+        atoms = part.atoms
+        owners = [self._owner_by_look.get(look, -1) for look in _looks(atoms).tolist()]
+        if -1 in owners:
+            return False
+        shares = {residue: self._kept[owner] for residue, owner in zip(atoms.residues, owners, strict=True)}
+        for residue, kept in shares.items():
+            if kept:
+                setattr(residue, OWN_COLORS, kept)
+        return any(shares.values())
+
+    @cached_property
+    def _owner_by_look(self) -> dict[bytes, int]:
+        return dict(zip(self._looks.tolist(), self._owners.tolist(), strict=True))
 
 
 def paint(session: Any, atoms: Any, names: NDArray, shades: NDArray, residues: Any, ribbon_shades: NDArray) -> None:
@@ -41,8 +66,8 @@ def restore(structure: Any) -> None:
     kept = {
         (index, name): tuple(rgb)
         for index, residue in enumerate(residues.instances(instantiate=False))
-        if hasattr(residue, _KEPT)
-        for name, rgb in np.frombuffer(getattr(residue, _KEPT), _ENTRY).tolist()
+        if hasattr(residue, OWN_COLORS)
+        for name, rgb in np.frombuffer(getattr(residue, OWN_COLORS), _ENTRY).tolist()
     }
     atoms = structure.atoms
     colors, ribbons = atoms.colors, residues.ribbon_colors
@@ -63,12 +88,18 @@ def restore(structure: Any) -> None:
 
 
 def _keep(session: Any, residues: Any, owners: NDArray, entries: NDArray) -> None:
-    Residue.register_attr(session, _KEPT, "PhiSiCal")
+    Residue.register_attr(session, OWN_COLORS, "PhiSiCal")
     order = np.argsort(owners, kind="stable")
     starts = np.flatnonzero(run_starts(owners[order]))
     data, bounds = entries[order].tobytes(), (np.append(starts, len(order)) * _ENTRY.itemsize).tolist()
     for residue, start, stop in zip(residues[owners[order[starts]]], bounds, bounds[1:], strict=False):
-        setattr(residue, _KEPT, getattr(residue, _KEPT, b"") + data[start:stop])
+        setattr(residue, OWN_COLORS, getattr(residue, OWN_COLORS, b"") + data[start:stop])
+
+
+def _looks(atoms: Any) -> NDArray:
+    """Each atom's place and colour as one value. `split` copies both exactly, but not insertion codes."""
+    both = np.hstack([atoms.coords, atoms.colors])
+    return both.view(f"V{both.itemsize * both.shape[1]}").ravel()
 
 
 def _is_ours(colors: NDArray) -> NDArray:

@@ -5,6 +5,7 @@ saved with it, and need nothing of ours to come back from a session.
 """
 
 from functools import cache
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from phisical_core.palette import GHOST_COLOR, GHOST_RADIUS, MARKER_COLOR, MODES
 
 MARKERS = "PhiSiCal borderline"
 GHOST = "PhiSiCal suggestion"
+# Out of the way: scripts, and users, count on the second structure that they open being #2.
+_KEY_NUMBER = 999
 _sphere = cache(lambda: sphere_geometry2(200))
 
 
@@ -67,7 +70,9 @@ def show_key(session: Any, mode: str | None) -> None:
             session.models.close([key])
         return
     if key is None:
-        key = get_model(session)
+        key = get_model(session, add_created=False)
+        key.id = next((number,) for number in count(_KEY_NUMBER) if not session.models.have_id((number,)))
+        session.models.add([key], root_model=True)
         key.pos, key.size, key.font_size = (0.58, 0.06), (0.38, 0.03), 14
     key.color_treatment = key.CT_DISTINCT if mode == "category" else key.CT_BLENDED
     key.rgbas_and_labels = [((*np.divide(rgb(color), 255).tolist(), 1.0), label) for color, label in legend(mode)]

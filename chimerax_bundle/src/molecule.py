@@ -16,7 +16,7 @@ from phisical_core.structure import Atoms
 from phisical_core.viewer.markup import Markup
 from phisical_core.viewer.protocol import Change
 
-from . import attributes, colors, drawing
+from . import altlocs, attributes, colors, drawing
 from .reading import Reading, read_atoms
 
 if TYPE_CHECKING:
@@ -37,6 +37,10 @@ class ChimeraxMolecule:
     @property
     def state(self) -> int:
         return self.structure.active_coordset_id if self._frame is None else self._frame
+
+    @property
+    def is_open(self) -> bool:
+        return not self.structure.deleted and self.structure.id is not None
 
     @property
     def shown(self) -> bool:
@@ -77,7 +81,7 @@ class ChimeraxMolecule:
         """Nothing was put in place."""
 
     def changes(self) -> Change:
-        if self.structure.deleted or self.structure.id is None:
+        if not self.is_open:
             return Change.GONE
         if not all(map(np.array_equal, self._identify(), self._identity)):
             return Change.REBUILT
@@ -102,7 +106,8 @@ class ChimeraxMolecule:
         return ChimeraxMolecule(self.structure, self._viewer, state)
 
     def remember(self, note: str | None) -> None:
-        attributes.set_note(self.structure, note)
+        if self.is_open:  # one that is only removed keeps its note, and carries on if it is added again
+            attributes.set_note(self.structure, note)
 
     def recall(self) -> str | None:
         return attributes.get_note(self.structure)
@@ -128,7 +133,7 @@ class ChimeraxMolecule:
             drawing.show_markers(self.structure, markup.markers)
 
     def erase(self) -> None:
-        if not self.structure.deleted and self.structure.id is not None:
+        if self.is_open:
             self._viewer.put_back_display()
             colors.restore(self.structure)
             attributes.remove_attributes(self.structure)
@@ -140,19 +145,18 @@ class ChimeraxMolecule:
         self._viewer.displayed = [(atom, atom.display, atom.draw_mode) for atom in chosen]
         chosen.displays, chosen.draw_modes = True, Atom.STICK_STYLE
         self.structure.display = True
-        view(self.structure.session, Objects(atoms=chosen), pad=0.6)
+        view(self.structure.session, Objects(atoms=chosen), pad=0.6, need_undo=False)
 
     def stored(self, atoms: NDArray) -> NDArray:
         with self._in_own_frame():
             return np.array([self.atom(index).get_alt_loc_coord(self.atoms.altloc[index] or " ") for index in atoms])
 
     def store(self, atoms: NDArray, xyz: NDArray) -> None:
-        with self._in_own_frame():
+        with self._in_own_frame(), altlocs.switching(self.structure):
             for index, position in zip(atoms, xyz, strict=True):
                 atom = self.atom(index)
-                shown = atom.alt_loc
-                atom.alt_loc = self.atoms.altloc[index] or shown
-                atom.coord, atom.alt_loc = position, shown
+                atom.alt_loc = self.atoms.altloc[index] or atom.alt_loc
+                atom.coord = position
 
     move = store  # `Atoms.xyz` is in the structure's own frame too
 

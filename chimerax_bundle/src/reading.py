@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from phisical_core.structure import Atoms, Residues, as_names
 
+from . import altlocs
+
 
 class Reading(NamedTuple):
     """ChimeraX has one atom for all its alternate locations. Here the shown ones come first, then the others."""
@@ -17,18 +19,13 @@ class Reading(NamedTuple):
 
 def read_atoms(structure: Any) -> Reading:
     atoms, residues = structure.atoms, structure.residues
-    count, xyz = len(atoms), atoms.coords
-    altloc = np.zeros(count, "U1")
-    others = []
-    for index in np.flatnonzero(atoms.num_alt_locs).tolist():
-        atom = atoms[index]
-        altloc[index] = atom.alt_loc.strip()
-        others += [(index, each, atom.get_alt_loc_coord(each)) for each in atom.alt_locs if each != atom.alt_loc]
-    source = np.arange(count)
-    if others:
-        indices, labels, places = zip(*others, strict=True)
-        source, xyz = np.append(source, indices), np.vstack([xyz, places])
-        altloc = np.append(altloc, np.char.strip(labels))
+    source, altloc = np.arange(len(atoms)), np.zeros(len(atoms), "U1")
+    xyz, occupancy, b_factor = atoms.coords, atoms.occupancies, atoms.bfactors
+    if len(alternates := np.flatnonzero(atoms.num_alt_locs)):
+        altloc[alternates] = np.char.strip(atoms[alternates].alt_locs.astype(str))
+        shown = source, altloc, xyz, occupancy, b_factor
+        columns = zip(shown, *_hidden_locations(structure, alternates), strict=True)
+        source, altloc, xyz, occupancy, b_factor = map(np.concatenate, columns)
 
     table = Residues(
         model=np.full(len(residues), _model_number(structure)),
@@ -47,11 +44,26 @@ def read_atoms(structure: Any) -> Reading:
             residue[source],
             table,
             atoms.element_numbers[source],
-            atoms.occupancies[source],
-            atoms.bfactors[source],
+            occupancy,
+            b_factor,
         ),
         source,
     )
+
+
+def _hidden_locations(structure: Any, alternates: NDArray) -> list[tuple]:
+    """For each label, the atoms that have it but show another: their indices, label, place, occupancy and B-factor."""
+    atoms = structure.atoms[alternates]
+    shown, found = atoms.alt_locs, []
+    with altlocs.switching(structure):  # ChimeraX tells only the shown location's occupancy and B-factor
+        for label in sorted({label for atom in atoms for label in atom.alt_locs}):
+            hidden = atoms.have_alt_loc(label) & (shown != label)
+            holders = atoms[hidden]
+            for atom in holders:
+                atom.alt_loc = label
+            labels = np.full(len(holders), label.strip(), "U1")
+            found.append((alternates[hidden], labels, holders.coords, holders.occupancies, holders.bfactors))
+    return found
 
 
 def _model_number(structure: Any) -> int:

@@ -12,6 +12,8 @@ from phisical_core.viewer.history import History, Repair
 from phisical_core.viewer.style import Style
 from phisical_core.viewer.workspace import Workspace
 
+from .attributes import OWN_COLORS
+
 
 class Step(UndoAction):
     def __init__(self, name: str, undo: Callable[[], None], redo: Callable[[], None]) -> None:
@@ -30,7 +32,7 @@ def recoloring(session: Any, name: str, workspace: Workspace, molecules: Sequenc
 
     def restyle(styles: list[Style]) -> None:
         pairs = zip(molecules, styles, strict=True)
-        workspace.restyle([(molecule.again(), style) for molecule, style in pairs if not molecule.structure.deleted])
+        workspace.restyle([(molecule.again(), style) for molecule, style in pairs if molecule.is_open])
 
     def undo() -> None:
         restyle(before)
@@ -43,11 +45,16 @@ def recoloring(session: Any, name: str, workspace: Workspace, molecules: Sequenc
 def _look(structure: Any) -> Callable[[], None]:
     atoms, residues = structure.atoms, structure.residues
     colors, ribbons = atoms.colors, residues.ribbon_colors
+    # A copy of a coloured structure has the user's colours to keep, but no style to bring them back with.
+    known = residues.instances(instantiate=False)
+    kept = [(residue, getattr(residue, OWN_COLORS)) for residue in known if hasattr(residue, OWN_COLORS)]
 
     def put_back() -> None:
         # Collections lose their deleted members, and then no longer match the arrays.
         if len(atoms) == len(colors) and len(residues) == len(ribbons):
             atoms.colors, residues.ribbon_colors = colors, ribbons
+            for residue, own_colors in kept:
+                setattr(residue, OWN_COLORS, own_colors)
 
     return put_back
 

@@ -10,18 +10,21 @@ from chimerax.core.commands import run
 from chimerax.core.models import REMOVE_MODELS
 from numpy.typing import NDArray
 
+from phisical_core.errors import PhisicalError
 from phisical_core.viewer.inspector import Inspector
 from phisical_core.viewer.protocol import Molecule, Target
 from phisical_core.viewer.workspace import Workspace
 
 from . import drawing
 from .molecule import ChimeraxMolecule
+from .succession import succession_of
 from .undo import RepairStep
 
 # Our own recolouring is a change too, so only these may wake live scoring.
 _ATOM_REASONS = {"coord changed", "alt_loc changed"}
 _RESIDUE_REASONS = {"name changed", "number changed", "chain_id changed"}
 _STRUCTURE_REASONS = {"active_coordset changed"}
+_PREVIEW_RESIDUES = 3  # one, and stubs of its neighbours
 
 
 class ChimeraxViewer:
@@ -43,13 +46,17 @@ class ChimeraxViewer:
         )
 
     def everything(self) -> list[Target]:
-        return [Target(ChimeraxMolecule(structure, self)) for structure in atomic.all_atomic_structures(self.session)]
+        structures = atomic.all_atomic_structures(self.session)
+        return [Target(ChimeraxMolecule(each, self)) for each in structures if not _is_preview(each)]
 
     def targets(self, atoms: Any) -> list[Target]:
         """None is everything."""
         if atoms is None:
             return self.everything()
-        return [Target(ChimeraxMolecule(structure, self), own) for structure, own in atoms.by_structure]
+        found = [Target(ChimeraxMolecule(each, self), own) for each, own in atoms.by_structure if not _is_preview(each)]
+        if len(atoms) and not found:
+            raise PhisicalError("that is only a preview of a residue, with no backbone angles to score")
+        return found
 
     def batch(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -59,7 +66,9 @@ class ChimeraxViewer:
 
     def show_ghost(self, molecule: Molecule | None, sticks: NDArray | None) -> None:
         ghost, self._ghost = self._ghost, None
-        if ghost is not None and not ghost.deleted and ghost.id is not None:
+        if ghost is not None and not ghost.deleted:
+            if ghost.id is None:  # it has been removed with its structure, which may come back
+                ghost.parent.remove_drawing(ghost, delete=False)
             self.session.models.close([ghost])
         if sticks is not None:
             self._ghost = drawing.show_ghost(cast(ChimeraxMolecule, molecule).structure, sticks)
@@ -71,6 +80,11 @@ class ChimeraxViewer:
     def run(self, command: str, **options: int | bool) -> None:
         words = [str(value).lower() if name == "on" else f"{name} {value}" for name, value in options.items()]
         run(self.session, " ".join(["phisical", command, *words]))
+
+    def resume(self, live: bool) -> None:
+        """Carry on with coloured structures that have come back."""
+        if self.workspace.coloured() and live and not self.workspace.live:
+            self.workspace.set_live(True)
 
     def put_back_display(self) -> None:
         for atom, display, style in self.displayed:
@@ -88,8 +102,10 @@ class ChimeraxViewer:
             self._handlers[name] = triggers.add_handler(name, callback)
 
     def _on_closed(self, _: str, models: list) -> None:
-        if any(tracked.molecule.key in models for tracked in self.workspace.tracked):
+        if not {tracked.molecule.key for tracked in self.workspace.tracked}.isdisjoint(models):
+            was_live = self.workspace.live
             self.workspace.refresh()
+            succession_of(self.session).ended_live = was_live and not self.workspace.live
 
     def _on_changes(self, _: str, changes: Any) -> None:
         if (
@@ -101,6 +117,16 @@ class ChimeraxViewer:
             or len(changes.created_atoms())
         ):
             self.workspace.refresh()
+
+
+def _is_preview(structure: Any) -> bool:
+    """Tools such as `swapaa interactive` show their candidates as tiny structures inside the real one."""
+    if structure.num_residues > _PREVIEW_RESIDUES:
+        return False
+    parent = structure.parent
+    while parent is not None and not isinstance(parent, atomic.Structure):
+        parent = parent.parent
+    return parent is not None
 
 
 # One for each session.

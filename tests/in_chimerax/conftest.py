@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from support import headless_chimerax
@@ -42,11 +44,11 @@ class Program:
         return {names.get(tuple(color[:3])) for color in self.atoms(spec).colors.tolist()}
 
     def handlers(self):
-        """How many trigger handlers are the bundle's."""
+        """How many trigger handlers are the bundle's, but for the watch that lasts as long as the session."""
         from chimerax.atomic import get_triggers
 
         return sum(
-            "phisical" in getattr(handler._func, "__module__", "")
+            re.search(r"phisical(?!\.succession)", getattr(handler._func, "__module__", "")) is not None
             for triggers in (self.session.triggers, get_triggers())
             for trigger in triggers._triggers.values()
             for handler in {*trigger._handlers, *trigger._pending_add} - trigger._pending_del
@@ -63,7 +65,11 @@ def started(tmp_path_factory):
         assert find_library("OSMesa")
     except (ImportError, AssertionError):
         pytest.skip("needs the system libraries that .ci/run installs")
-    return Program(*headless_chimerax.start(tmp_path_factory.mktemp("chimerax")))
+    program = Program(*headless_chimerax.start(tmp_path_factory.mktemp("chimerax")))
+    yield program
+    program.session.logger.clear()  # ends the thread that blanks the status line
+    # PyQt deletes leftover widgets at exit in the order of their addresses, which is not safe.
+    assert program.session.ui.application.allWidgets() == []
 
 
 @pytest.fixture
@@ -81,3 +87,25 @@ def cx(started):
 @pytest.fixture
 def structure(cx, model_file):
     return cx(f'open "{model_file}"')[0]
+
+
+@pytest.fixture
+def open_panel(cx):
+    """Panels end as ChimeraX ends a tool's widgets: Qt deletes them, and not the garbage collector."""
+    from chimerax.phisical.panel import SelectionPanel
+    from Qt.QtCore import QEvent
+
+    panels = []
+
+    def open_one():
+        panels.append(panel := SelectionPanel(cx.session))
+        panel.resize(400, 800)
+        panel.show()
+        return panel
+
+    yield open_one
+    for panel in panels:
+        panel.detach()
+        panel.close()
+        panel.deleteLater()
+    cx.session.ui.application.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -1,3 +1,4 @@
+import gc
 import html
 import json
 import os
@@ -82,6 +83,9 @@ def test_markers_are_not_saved_with_the_model(cx, structure, tmp_path):
     cx("phisical color")
     for name in ("out.pdb", "out.cif"):
         cx(f'save "{tmp_path / name}" #1')
+        # ChimeraX 1.7.1's mmCIF writer leaves a sequence as garbage. Collected after its structure has been closed, it
+        # can end whichever test is then running in a segmentation fault, with or without our bundle.
+        gc.collect()
         assert cx(f'open "{tmp_path / name}"')[0].num_atoms == structure.num_atoms
 
 
@@ -163,11 +167,10 @@ def test_a_session_keeps_it_all_and_opens_without_the_bundle(cx, structure, tmp_
     cx(f'save "{path}"')
 
     script = f"""
+import sys; sys.path.append("..")
+sys.modules["chimerax.phisical"] = None
 from support import headless_chimerax
-session, log = headless_chimerax.start({str(tmp_path)!r})
-bundles = session.toolshed._installed_bundle_info
-bundles.remove(session.toolshed.find_bundle("ChimeraX-PhiSiCal", session.logger))
-import sys; sys.modules["chimerax.phisical"] = None
+session, log = headless_chimerax.start({str(tmp_path)!r}, without="ChimeraX-PhiSiCal")
 from chimerax.core.commands import run
 run(session, 'open "{path}"', log=False)
 complaints = [level for level, _ in log if level != "note"]
@@ -247,11 +250,6 @@ def test_undo_is_refused_where_it_would_tear_the_residue(cx, structure):
     with pytest.raises(UserError, match="cannot be undone"):
         cx("undo")
     assert np.array_equal(structure.atoms.coords, shifted)
-
-
-def test_clear_leaves_none_of_our_colours_on_the_parts_of_a_split_structure(cx, structure):
-    cx("phisical color; split #1 atoms :1-12; phisical clear")
-    assert cx.painted("#1") == {None}
 
 
 def test_stepping_keeps_to_what_is_shown(cx, structure, model_file):

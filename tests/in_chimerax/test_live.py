@@ -11,15 +11,8 @@ SPOILT = peptide(angles={2: {"chi1": 0, "chi2": 120}})
 
 
 @pytest.fixture
-def panel(cx, structure):
-    from chimerax.phisical.panel import SelectionPanel
-
-    panel = SelectionPanel(cx.session)
-    panel.resize(400, 800)
-    panel.show()
-    yield panel
-    panel.detach()
-    panel.close()
+def panel(structure, open_panel):
+    return open_panel()
 
 
 def settle(cx):
