@@ -83,6 +83,11 @@ TERMINAL_ALIASES = {
 CAP_ATOMS = ("CAY", "CY", "OY", "NT", "CAT", "CT")
 
 WATERS = frozenset(("HOH", "DOD", "H2O", "WAT", "SOL", "TIP", "TIP3", "TIP4", "TIP5", "T3P", "T4P", "TP3", "SPC"))
+# The atomic numbers of ions, by their names in the wwPDB and in CHARMM.
+IONS = {
+    **{"LI": 3, "NA": 11, "MG": 12, "CL": 17, "K": 19, "CA": 20, "MN": 25, "FE": 26, "CO": 27, "NI": 28, "CU": 29},
+    **{"ZN": 30, "BR": 35, "SR": 38, "CD": 48, "CS": 55, "HG": 80, "SOD": 11, "CLA": 17, "POT": 19, "CAL": 20},
+}
 NUCLEOTIDES = frozenset(("A", "C", "G", "U", "DA", "DC", "DG", "DT", "ADE", "CYT", "GUA", "THY", "URA"))
 
 

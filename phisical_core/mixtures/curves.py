@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import NO_KIND, TERMS
+from .model import Model
 from .query import Query
 from .store import ModelSet
 
 # Knots per degree. Between them, a straight line is within 0.005 bits of the narrowest factor that can be fitted.
 _PER_DEGREE = 5
+_NARROWEST = 1.44  # degrees: its standard deviation
 _KNOTS = 360 * _PER_DEGREE
 
 
@@ -47,11 +49,19 @@ class _Curves:
         curve = kinds.astype(np.intp) % len(self._knots) * len(TERMS) + terms
         for missing in set(curve[~self._ready.take(curve)].tolist()):
             kind, term = divmod(missing, len(TERMS))
-            angles = {TERMS[term]: np.arange(_KNOTS + 1) / _PER_DEGREE}
             exists = kind < len(self._models) and TERMS[term] in self._models[kind].terms
-            self._knots[kind, term] = self._models[kind].compression(angles, TERMS[term]) if exists else np.nan
+            self._knots[kind, term] = _tabulate(self._models[kind], TERMS[term]) if exists else np.nan
             self._ready[kind, term] = True
         return self._knots.ravel(), curve * (_KNOTS + 1)
+
+
+def _tabulate(model: Model, term: str) -> NDArray:
+    """A term whose factors are all broad is summed at fewer knots, which keeps the same precision."""
+    index = model.terms.index(term)
+    narrowest = model.periods[index] / (2 * np.pi) / np.sqrt(max(model.kappas[:, index].max(), 1.0))
+    stride = next(each for each in (5, 4, 3, 2, 1) if each == 1 or each * _NARROWEST <= narrowest)
+    angles = np.arange(_KNOTS + 1) / _PER_DEGREE
+    return np.interp(angles, angles[::stride], model.compression({term: angles[::stride]}, term))
 
 
 _curves = lru_cache(maxsize=4)(_Curves)

@@ -11,6 +11,7 @@ from ..aliases import (
     ATOM_ALIASES,
     CAP_ATOMS,
     IDENTITIES,
+    IONS,
     NUCLEOTIDES,
     TERMINAL_ALIASES,
     WATERS,
@@ -81,7 +82,7 @@ class Template(NamedTuple):
     identity: Identity
     kind: int
     named: bool  # known by name to be an amino acid
-    foreign: bool  # none of ours, nor water or a nucleotide: only its bonds can tell if it is part of a chain
+    foreign: bool  # none of ours, nor water, an ion or a nucleotide: only its bonds can tell if it is part of a chain
     slots: NDArray  # the slot of each of `_ATOM_NAMES`, and last `NO_SLOT` for any other name
     walk: NDArray  # (WALK,) slots
     atom_names: dict[int, str]  # of the slots of its heavy atoms
@@ -124,7 +125,7 @@ def template(name: str, fits: bool = True) -> Template:
         identity,
         kind=KINDS.get(identity.parent, NO_KIND),
         named=name.upper() in IDENTITIES if fits else bool(identity.parent),
-        foreign=not identity.parent and name.upper() not in WATERS | NUCLEOTIDES,
+        foreign=not identity.parent and name.upper() not in {*WATERS, *IONS, *NUCLEOTIDES},
         slots=np.array([known.get(aliases.get(atom, atom), NO_SLOT) for atom in (*_ATOM_NAMES, "")], np.int8),
         walk=walk,
         atom_names=dict(enumerate(own, N)),
