@@ -50,7 +50,7 @@ def measure(topology: Topology, xyz: NDArray, rows: NDArray | slice = slice(None
     for start in range(0, len(hand), _BLOCK):
         block = slice(start, start + _BLOCK)
         angles[:, block], torn[:, block], volume[block] = _along_walks(xyz, walk[:, block])
-    broken, torn_side_chain = torn[_BACKBONE_BONDS].any(axis=0), torn[_SIDE_CHAIN_BONDS].any(axis=0)
+    broken, torn_side_chain = (np.logical_or.reduce(torn[bonds]) for bonds in (_BACKBONE_BONDS, _SIDE_CHAIN_BONDS))
 
     scored = angles * hand
     scored[_CHI, torn_side_chain] = np.nan

@@ -81,7 +81,7 @@ def move(conformation: Conformation, xyz: ArrayLike) -> tuple[Conformation, NDAr
         return conformation_of(replace(topology.given, xyz=xyz)), None
     if most:
         return Conformation(topology, xyz, measure(topology, xyz)), None
-    changed = np.append(moved, False).take(topology.slots).any(axis=1)  # the last stands for a missing atom
+    changed = np.logical_or.reduce(np.append(moved, False).take(topology.slots), axis=1)  # the last is for index -1
     rows = np.flatnonzero(changed)
     torsions = Torsions(*(column.copy() for column in conformation.torsions))
     for whole, part in zip(torsions, measure(topology, xyz, rows), strict=True):

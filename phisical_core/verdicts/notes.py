@@ -57,7 +57,7 @@ def _remarks(assessment: Assessment, rows: NDArray) -> Iterator[tuple[int, str]]
     unscored, index = assessment.verdicts.unscored[rows], topology.template_index[rows]
     templates = topology.sites.templates
 
-    def where(mask: NDArray) -> Iterator[tuple[int, int]]:
+    def where(mask: NDArray | np.bool_) -> Iterator[tuple[int, int]]:
         places = np.flatnonzero(mask)
         return zip(places.tolist(), rows[places].tolist(), strict=True)
 
