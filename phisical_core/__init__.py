@@ -5,22 +5,38 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .errors import PhisicalError
+    from .maps import Map, read_map
     from .mixtures import Model, load_model, load_models, score
     from .result import Result, check
-    from .structure import Atoms
+    from .structure import Atoms, Crystal
 
 __version__ = "1.0.0"
-__all__ = ["Atoms", "Model", "PhisicalError", "Result", "check", "load_model", "load_models", "score"]
+__all__ = [
+    "Atoms",
+    "Crystal",
+    "Map",
+    "Model",
+    "PhisicalError",
+    "Result",
+    "check",
+    "load_model",
+    "load_models",
+    "read_map",
+    "score",
+]
 
 # Imported on first use, so that a viewer starts no slower, and the command line can set BLAS up before NumPy loads.
 _HOMES = {
     "Atoms": ".structure",
+    "Crystal": ".structure",
+    "Map": ".maps",
     "Model": ".mixtures",
     "PhisicalError": ".errors",
     "Result": ".result",
     "check": ".result",
     "load_model": ".mixtures",
     "load_models": ".mixtures",
+    "read_map": ".maps",
     "score": ".mixtures",
 }
 

@@ -63,6 +63,8 @@ def cautions(summary: dict[str, Any], most: int = 5) -> list[str]:
         )
     if summary["zero_occupancy"]:
         lines.append(f"{counted(summary['zero_occupancy'], 'residue')} with atoms of zero occupancy")
+    if summary["map"]:
+        lines.append(f"Map: {summary['map']['message'] or summary['map']['name']}")
     return lines
 
 

@@ -16,10 +16,11 @@ from ..result import check_atoms
 from ..verdicts import OUTLIER, make_criteria
 from ..workers import KILLED, cores, in_parallel
 from . import BAD_INPUT, complain, explain
-from .options import add_criteria
+from .options import add_criteria, add_map, open_map
 
 OUTLIERS_FOUND = 1
 _criteria = lru_cache(maxsize=1)(make_criteria)
+_map = lru_cache(maxsize=1)(open_map)
 
 
 class Outcome(NamedTuple):
@@ -31,6 +32,7 @@ class Outcome(NamedTuple):
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="PDB or mmCIF files, gzipped or not, and folders")
     add_criteria(parser)
+    add_map(parser)
     parser.add_argument("--format", "-f", choices=FORMATS, help="default: by the output file's name, else text")
     parser.add_argument("--output", "-o", metavar="FILE", help="replaced only once complete; gzipped if *.gz")
     parser.add_argument("--worst", type=int, default=WORST, metavar="N", help="residues to list in text (%(default)s)")
@@ -43,13 +45,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     _criteria.cache_clear()  # the folder of models may have been trained again
     _criteria(args.query, args.step, args.models)  # a mistake here is reported once, not for each file
+    _map.cache_clear()
+    _map(args.map, args.map_labels)
     if args.worst < 0 or args.jobs < 1:
         raise PhisicalError("--worst cannot be negative, and --jobs must be at least 1")
     paths = find_structures(args.paths, complain)
     form = args.format or (args.output and format_of(args.output)) or "text"
 
     statuses = [0]
-    work = partial(_check_one, args.query, args.step, args.models, form, args.worst)
+    work = partial(_check_one, args.query, args.step, args.models, (args.map, args.map_labels), form, args.worst)
     parts = _parts(in_parallel(work, paths, args.jobs, _lost), len(paths), args.fail_on_outliers, statuses)
     # With nothing to report, an earlier report stays as it is.
     if (first := next(parts, None)) is not None:
@@ -63,9 +67,15 @@ def run(args: argparse.Namespace) -> int:
     return max(statuses)
 
 
-def _check_one(query: str | None, step: str, models: str | None, form: str, worst: int, path: str) -> Outcome:
+def _check_one(
+    query: str | None, step: str, models: str | None, map: tuple, form: str, worst: int, path: str
+) -> Outcome:
     try:
         result = check_atoms(read_atoms(path), _criteria(query, step, models), path)
+        try:
+            result = result.with_map(_map(*map))
+        except PhisicalError as error:
+            raise PhisicalError(f"{path}: {error}") from None
         return Outcome(render(result, form, worst), bool(OUTLIER in result.category or result.unscored.all()))
     except PhisicalError as error:
         return Outcome(error=str(error))

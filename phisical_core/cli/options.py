@@ -4,6 +4,7 @@ import argparse
 import re
 
 from ..errors import PhisicalError
+from ..maps import Map, read_map
 from ..mixtures import DEFAULT_STEP
 from ..result import Result
 
@@ -20,6 +21,17 @@ def add_criteria(parser: argparse.ArgumentParser) -> None:
         "--step", default=DEFAULT_STEP, metavar="DEG", help="perturbation for the borderline flag (default %(default)s)"
     )
     add_models(parser)
+
+
+def add_map(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--map", metavar="FILE", help="a CCP4/MRC map, or map coefficients in an MTZ or mmCIF file")
+    parser.add_argument("--map-labels", metavar="F,PHI[,W]", help="its columns, if they have none of the usual names")
+
+
+def open_map(path: str | None, labels: str | None) -> Map | None:
+    if labels and not path:
+        raise PhisicalError("--map-labels needs --map")
+    return read_map(path, labels) if path else None
 
 
 def add_residue_details(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from ..plots.figures import save_figure, save_residue
 from ..plots.overview import overview_figure
 from ..result import check
 from ..wording import coverage
-from .options import RESIDUE_HELP, add_criteria, add_residue_details, find_residue
+from .options import RESIDUE_HELP, add_criteria, add_map, add_residue_details, find_residue, open_map
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,10 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--given", action="store_true", help="show pairs given the other angles, not marginally")
     add_residue_details(parser)
     add_criteria(parser)
+    add_map(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    result = check(args.path, args.query, args.step, args.models)
+    result = check(args.path, args.query, args.step, args.models, open_map(args.map, args.map_labels))
     if args.residue:
         save_residue(result, find_residue(result, args), args.output, args.plot, args.given)
     elif result.unscored.all():

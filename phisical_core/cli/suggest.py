@@ -3,20 +3,22 @@
 import argparse
 
 from ..repair import CAUTION
-from ..reports.text import describe, suggestions_text
+from ..reports.suggestions import suggestions_text
+from ..reports.text import describe
 from ..result import check
-from .options import RESIDUE_HELP, add_models, add_residue_details, find_residue
+from .options import RESIDUE_HELP, add_map, add_models, add_residue_details, find_residue, open_map
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", help="a PDB or mmCIF file; it is not changed")
     parser.add_argument("residue", help=RESIDUE_HELP)
     add_residue_details(parser)
+    add_map(parser)
     add_models(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    result = check(args.path, models=args.models)
+    result = check(args.path, models=args.models, map=open_map(args.map, args.map_labels))
     row = find_residue(result, args)
-    print(describe(result, row), suggestions_text(result.suggest(row)), CAUTION, sep="\n")
+    print(describe(result, row), suggestions_text(result.repairs(row)), CAUTION, sep="\n")
     return 0

@@ -23,6 +23,7 @@ from ..structure import (
     as_names,
     close_pairs,
     distances,
+    overlap,
 )
 
 MAX_B_FACTOR = 40.0
@@ -105,10 +106,10 @@ def _clashing(topology: Topology) -> NDArray:
     rows, conformers = topology.first_rows, topology.conformers
     atom, residue, _ = topology.members
     light = np.isin(topology.element[atom], (CARBON, NITROGEN, OXYGEN))
-    atom, residue, polar = atom[light], residue[light], topology.element[atom[light]] != CARBON
+    atom, residue, element = atom[light], residue[light], topology.element[atom[light]]
     xyz, model, altloc = topology.atoms.xyz[atom], topology.model[rows][residue], topology.atoms.altloc[atom]
     i, j, apart = close_pairs(xyz, xyz, max(CLASH_UNDER), model, model)
-    clash = apart < np.take(CLASH_UNDER, polar[i].astype(int) + polar[j])
+    clash = overlap(apart, element[i], element[j]) > 0
     clash &= (altloc[i] == altloc[j]) | (altloc[i] == "") | (altloc[j] == "")
     site, conformer = np.append(conformers.site, -1), topology.conformer[rows]
     for near in (conformer, topology.links.before[conformer], topology.links.after[conformer]):

@@ -2,7 +2,7 @@
 
 from ..errors import PhisicalError
 from ..repair import CAUTION
-from ..reports.text import SUGGESTION_COLUMNS, suggestion_cells
+from ..reports.suggestions import suggestion_table
 from ..viewer.inspector import Place
 from ..viewer.protocol import Viewer
 from .qt import QtWidgets, box, button, list_like, paragraph
@@ -13,10 +13,7 @@ class SuggestionList(QtWidgets.QWidget):
         super().__init__()
         self._viewer = viewer
         self._place: Place | None = None
-        self.table = list_like(QtWidgets.QTableWidget(0, len(SUGGESTION_COLUMNS)))
-        self.table.setHorizontalHeaderLabels(
-            [{"chi": "χ", "probability": "prob."}.get(n, n) for n in SUGGESTION_COLUMNS]
-        )
+        self.table = list_like(QtWidgets.QTableWidget(0, 0))
         self.table.itemSelectionChanged.connect(self._preview)
         self.message = paragraph()
         self.apply = button("Apply", "Set the torsions of the picked suggestion", lambda: self._run("apply"))
@@ -36,25 +33,32 @@ class SuggestionList(QtWidgets.QWidget):
 
     def _fill(self) -> None:
         """Suggestions are worked out only while they can be seen."""
-        suggestions, message = [], CAUTION
+        header: tuple[str, ...] = ()
+        lines, message = [], CAUTION
         if self._place and self.isVisible():
             try:
-                suggestions = self._place.result.suggest(self._place.row)
+                header, *lines = suggestion_table(self._place.result.repairs(self._place.row))
             except PhisicalError as error:
                 message = f"N{str(error)[1:]}."
         self.table.setRowCount(0)
-        self.table.setRowCount(len(suggestions))
-        for line, suggestion in enumerate(suggestions):
-            for column, text in enumerate(suggestion_cells(suggestion)):
+        self.table.setRowCount(len(lines))
+        self.table.setColumnCount(len(header))
+        self.table.setHorizontalHeaderLabels([{"chi": "χ", "probability": "prob."}.get(n, n) for n in header])
+        for line, cells in enumerate(lines):
+            for column, text in enumerate(cells):
                 self.table.setItem(line, column, QtWidgets.QTableWidgetItem(text))
         self.table.resizeColumnsToContents()
         self.message.setText(message)
         self.apply.setEnabled(False)
 
     def _preview(self) -> None:
-        self.apply.setEnabled(bool(self.table.selectedItems()))
-        if self.table.selectedItems():
+        # The first line is the present conformation, so that a line's index is its suggestion's number.
+        picked = any(item.row() for item in self.table.selectedItems())
+        self.apply.setEnabled(picked)
+        if picked:
             self._run("preview")
+        else:
+            self._viewer.show_ghost(None, None)
 
     def _run(self, option: str) -> None:
-        self._viewer.run("suggest", **{option: self.table.selectedItems()[0].row() + 1})
+        self._viewer.run("suggest", **{option: self.table.selectedItems()[0].row()})

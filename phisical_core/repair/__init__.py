@@ -1,5 +1,6 @@
-"""From verdict to repair: rotamer names, why a residue is unlikely, and which side chains would be better."""
+"""Better conformations for a side chain or a peptide. Nothing here moves an atom."""
 
-from .suggest import CAUTION, Suggestion, suggest
+from .suggest import side_chain_repairs
+from .suggestion import CAUTION, PARTS, PEPTIDE, SIDECHAIN, Repairs, Suggestion
 
-__all__ = ["CAUTION", "Suggestion", "suggest"]
+__all__ = ["CAUTION", "PARTS", "PEPTIDE", "SIDECHAIN", "Repairs", "Suggestion", "side_chain_repairs"]

@@ -1,14 +1,15 @@
 """One conformer's side chain as a linkage: which atoms each chi turns, and where they go."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import ATOM_ALIASES
-from ..chemistry import CHI_PATHS
-from ..structure import distances, is_hydrogen
-from ..verdicts import Assessment, rotatable_terms
+from ..chemistry import AMINO_ACIDS, CHI_PATHS, CHIRAL_BRANCHES, periods_of
+from ..structure import HYDROGEN, Conformation, distances, wrap
 
 # The letter in an atom's name that says how many bonds it is from CA, which is at depth 0.
 _REMOTENESS = "BGDEZH"
@@ -17,65 +18,108 @@ _TO_HYDROGEN = 1.4  # Å, at most
 
 @dataclass(frozen=True, eq=False)
 class SideChain:
-    """All the atoms of a conformer; arrays run over them."""
+    """All the atoms of a conformer; arrays run over them. Angles are as scored: mirrored for a D-amino acid."""
 
     amino_acid: str
+    hand: int
+    chi: NDArray  # every chi as it is now, in degrees
     atoms: NDArray  # indices into the structure
     names: list[str]  # standard ones, where the file has an alias
+    element: NDArray
     xyz: NDArray
     depth: NDArray  # 0 for the backbone, 1 for CB, and so on; a hydrogen has that of the atom it is on
-    heavy: NDArray
-    axes: list[tuple[int, int]]  # the bond of each rotatable chi
-    turned_by: NDArray  # (rotatable chi, atoms)
+    parent: NDArray  # the atom that a hydrogen is on; a heavy atom is its own
+
+    @cached_property
+    def heavy(self) -> NDArray:
+        return self.element != HYDROGEN
+
+    @cached_property
+    def axes(self) -> list[tuple[int, int]]:
+        """The bond of each chi."""
+        return list(pairwise(self.names.index(name) for name in ("CA", "CB", *CHI_PATHS[self.amino_acid][:-1])))
+
+    @cached_property
+    def turned_by(self) -> NDArray:
+        """Which atoms move with each chi, shape (chi, atoms)."""
+        return np.array([(self.depth > self.depth[end]) | (self.parent == end) & ~self.heavy for _, end in self.axes])
 
     def turn(self, degrees: NDArray) -> NDArray:
-        """Coordinates (n, atoms, 3) after adding each row of `degrees` (n, rotatable chi) to the torsions."""
+        """Coordinates (n, atoms, 3) after adding each row of `degrees` (n, chi) to the torsions."""
         xyz = np.tile(self.xyz.astype(float), (len(degrees), 1, 1))
-        for (start, end), turned, angle in zip(self.axes, self.turned_by, np.radians(degrees).T, strict=True):
-            pivot = xyz[:, end, None]
-            axis = pivot - xyz[:, start, None]
-            axis /= np.linalg.norm(axis, axis=2, keepdims=True)
-            arm = xyz[:, turned] - pivot
-            along = axis * (arm * axis).sum(axis=2, keepdims=True)
-            cos, sin = np.cos(angle)[:, None, None], np.sin(angle)[:, None, None]
-            xyz[:, turned] = pivot + along + (arm - along) * cos + np.cross(axis, arm) * sin
+        for (start, end), turned, angle in zip(self.axes, self.turned_by, degrees.T, strict=True):
+            xyz[:, turned] = rotate(xyz[:, turned], xyz[:, start], xyz[:, end], angle)
         return xyz
+
+    def build(self, chi: NDArray) -> NDArray:
+        """Coordinates (n, atoms, 3) with the torsions `chi` (n, chi), reached by the shortest turns."""
+        return self.turn(self.hand * wrap(chi - self.chi, np.array(periods_of(self.amino_acid)[3:])))
 
     def bonds(self) -> NDArray:
         """The pairs of heavy atoms that are bonded, from CA outwards: shape (bonds, 2)."""
-        drawn = self.heavy & ((self.depth > 0) | (np.array(self.names) == "CA"))
-        adjacent = np.abs(self.depth[:, None] - self.depth) <= 1
+        ends = ("CA", "N") if self.amino_acid == "PRO" else ("CA",)
+        drawn = self.heavy & ((self.depth > 0) | np.isin(self.names, ends))
+        adjacent = (np.abs(self.depth[:, None] - self.depth) <= 1) | (self.amino_acid == "PRO")
         bonded = (distances(self.xyz[:, None], self.xyz) < 2.05) & adjacent & drawn & drawn[:, None]
         return np.argwhere(np.triu(bonded, 1))
 
+    def with_branch_mirrored(self) -> "SideChain":
+        """Thr or Ile with the other hand at CB: CG2 and the hydrogen change sides, and the chi stay as they are."""
+        names = ("CA", "CB", CHI_PATHS[self.amino_acid][0], CHIRAL_BRANCHES[self.amino_acid])
+        alpha, beta, first, second = map(self.names.index, names)
+        xyz = self.xyz.astype(float)
+        for leader in (second, *np.flatnonzero((self.parent == beta) & ~self.heavy)):
+            group = (self.parent == leader) | (np.arange(len(xyz)) == leader)
+            angle = -2 * torsion(xyz[[first, beta, alpha, leader]])
+            xyz[group] = rotate(xyz[None, group], xyz[None, beta], xyz[None, alpha], angle[None])[0]
+        return replace(self, xyz=xyz)
 
-def side_chain(result: Assessment, row: int) -> SideChain:
+
+def rotate(points: NDArray, start: NDArray, end: NDArray, degrees: NDArray) -> NDArray:
+    """Points (n, atoms, 3) turned clockwise about the lines from `start` to `end` (n, 3), by `degrees` (n,)."""
+    axis = (end - start) / np.linalg.norm(end - start, axis=1, keepdims=True)
+    cos, sin = np.cos(np.radians(degrees))[:, None, None], np.sin(np.radians(degrees))[:, None, None]
+    across = (axis @ _CROSS).reshape(-1, 3, 3)
+    rotation = cos * np.eye(3) + sin * across + (1 - cos) * axis[:, :, None] * axis[:, None]
+    return (points - end[:, None]) @ rotation + end[:, None]
+
+
+# An axis times this is the matrix that gives its cross product with a row vector.
+_CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(3, 9)
+
+
+def torsion(points: NDArray) -> NDArray:
+    """The torsion of four points (..., 4, 3), bonded or not, in degrees."""
+    first, middle, last = np.moveaxis(np.diff(points, axis=-2), -2, 0)
+    near, far = np.cross(first, middle), np.cross(middle, last)
+    sine = (first * far).sum(axis=-1) * np.linalg.norm(middle, axis=-1)
+    return np.degrees(np.arctan2(sine, (near * far).sum(axis=-1)))
+
+
+def side_chain(conformation: Conformation, row: int) -> SideChain:
     """For a row with all its chi atoms. It goes by names, as a spoilt side chain may touch itself."""
-    amino_acid = result.subjects([row]).model.residue
-    atoms = _with_shared_hydrogens(result, row)
+    topology = conformation.topology
+    amino_acid = AMINO_ACIDS[topology.kind[row]]
+    atoms = _with_shared_hydrogens(conformation, row)
     aliases = ATOM_ALIASES.get(amino_acid, {})
-    names = [aliases.get(name, name) for name in result.topology.atoms.name[atoms].astype(str).tolist()]
-    xyz = result.xyz[atoms]
-    heavy = ~is_hydrogen(result.topology.atoms.name[atoms])
+    names = [aliases.get(name, name) for name in topology.atoms.name[atoms].astype(str).tolist()]
+    xyz, element = conformation.xyz[atoms], topology.element[atoms]
+    heavy = element != HYDROGEN
     depth = np.array([1 + _REMOTENESS.find(name.lstrip("123")[1:2] or "A") for name in names])
 
     # A hydrogen is on the nearest heavy atom, for preference one with the same letter.
     apart = distances(xyz[:, None], xyz) + 0.5 * (depth[:, None] != depth)
     parent = np.where(heavy, np.arange(len(atoms)), np.where(heavy, apart, np.inf).argmin(axis=1))
-    depth = depth[parent]
-
-    path = [names.index(name) for name in ("CA", "CB", *CHI_PATHS[amino_acid])]
-    axes = [(path[chi], path[chi + 1]) for chi in range(len(rotatable_terms(amino_acid)))]
-    turned_by = np.array([(depth > depth[end]) | (parent == end) & ~heavy for _, end in axes])
-    return SideChain(amino_acid, atoms, names, xyz, depth, heavy, axes, turned_by)
+    chi = conformation.torsions.scored[3 : 3 + len(CHI_PATHS[amino_acid]), row].astype(float)
+    return SideChain(amino_acid, int(topology.hand[row]), chi, atoms, names, element, xyz, depth[parent], parent)
 
 
-def _with_shared_hydrogens(result: Assessment, row: int) -> NDArray:
+def _with_shared_hydrogens(conformation: Conformation, row: int) -> NDArray:
     """A conformer's atoms, and the other conformers' hydrogens on those that it shares: H and D, in a neutron model."""
-    topology, atoms = result.topology, result.topology.atoms
+    topology, xyz = conformation.topology, conformation.xyz
     own = topology.atoms_of(row)
     member, residue, _ = topology.members
     others = np.setdiff1d(member[residue == topology.residue[row]], own)
-    others, shared = others[is_hydrogen(atoms.name[others])], own[atoms.altloc[own] == ""]
-    bonded = (distances(result.xyz[others, None], result.xyz[shared]) < _TO_HYDROGEN).any(axis=1)
+    others, shared = others[topology.element[others] == HYDROGEN], own[topology.atoms.altloc[own] == ""]
+    bonded = (distances(xyz[others, None], xyz[shared]) < _TO_HYDROGEN).any(axis=1)
     return np.concatenate([own, others[bonded]])

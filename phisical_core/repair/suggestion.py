@@ -11,7 +11,6 @@ from ..structure import Topology
 SIDECHAIN, PEPTIDE = PARTS = ("sidechain", "peptide")
 
 CAUTION = "An outlier can be real, and only the map can tell. Look at the density before you apply a suggestion."
-CHANGED_SINCE = "that suggestion cannot be undone: the rest of its residue has moved, or its atoms have changed, since"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,8 +1,5 @@
 """The plain-text report: a summary, then the worst residues. Our own words are ASCII, for any console."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 from ..result import Result
 from ..verdicts import shown_bits
 from ..wording import (
@@ -12,18 +9,13 @@ from ..wording import (
     coverage,
     judged_by,
     odds,
-    percent,
     printable,
     remark,
     verdict,
 )
 from .tables import models_table, shares_table, text_table
 
-if TYPE_CHECKING:
-    from ..repair import Suggestion
-
 WORST = 20
-SUGGESTION_COLUMNS = ("rotamer", "chi", "probability", "bits", "clashes")
 
 
 def report_text(result: Result, worst: int = WORST) -> str:
@@ -59,22 +51,6 @@ def describe(result: Result, row: int) -> str:
         spread = bit_range(record["bits_low"], record["bits_high"])
         line += f", {shown_bits(record['bits'])} bits ({spread}; {odds(record['bits'])}) by {record['check']}"
     return printable(f"{line}. {remark(record)}".strip())
-
-
-def suggestion_cells(suggestion: "Suggestion") -> tuple[str, ...]:
-    """Under `SUGGESTION_COLUMNS`."""
-    return (
-        suggestion.name + " (nearest)" * suggestion.current,
-        " ".join(str(round(angle)) for angle in suggestion.chi),
-        percent(100 * suggestion.probability),
-        shown_bits(suggestion.bits),
-        str(suggestion.clashes),
-    )
-
-
-def suggestions_text(suggestions: Sequence["Suggestion"]) -> str:
-    rows = [(str(number), *suggestion_cells(each)) for number, each in enumerate(suggestions, 1)]
-    return "\n".join(text_table([("#", *SUGGESTION_COLUMNS), *rows], "><<>>>"))
 
 
 def _worst(result: Result, count: int, with_model: bool) -> list[str]:

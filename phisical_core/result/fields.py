@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import TERMS
+from ..maps import density_sentences
 from ..structure import Label
-from ..verdicts import CATEGORIES, CHECKS, explain, isomers, notes, rotamer_names
+from ..verdicts import CATEGORIES, CHECKS, SIDE_CHAIN_CHECKS, explain, isomers, notes, rotamer_names
 from .findings import Findings
 
 Column = Callable[[Findings, NDArray], list]
@@ -77,6 +78,22 @@ def _inverted(findings: Findings, rows: NDArray) -> list:
     ].tolist()
 
 
+def _why(findings: Findings, rows: NDArray) -> list:
+    sentences = explain(findings.assessment, rows)
+    if not findings.fit:
+        return sentences
+    doubted = np.array(sentences, object) != ""
+    in_map = density_sentences(findings.fit, rows, doubted, np.isin(_check(findings, rows), SIDE_CHAIN_CHECKS))
+    return [f"{first} {second}".strip() for first, second in zip(sentences, in_map, strict=True)]
+
+
+def _fit(part: str) -> Field:
+    def column(findings: Findings, rows: NDArray) -> list:
+        return numbers(getattr(findings.fit, part)[rows].astype(float).round(3)) if findings.fit else [None] * len(rows)
+
+    return Field(f"{part}_fit", float, column)
+
+
 _RELEASED = (
     *(Field(name, kind, None) for name, kind in Label.__annotations__.items()),
     Field("prepro", bool, _prepro),
@@ -89,12 +106,13 @@ _RELEASED = (
     Field("note", str, lambda f, rows: notes(f.assessment, rows)),
     _check_bits("guanidinium"),
     Field("rotamer", str, _rotamer),
-    Field("why", str, lambda f, rows: explain(f.assessment, rows)),
+    Field("why", str, _why),
 )
 _LATER = (
     Field("isomer", str, lambda f, rows: isomers(f.assessment.torsions.measured[0, rows]).tolist()),
     Field("inverted", str, _inverted),
     Field("swapped_methyls", bool, lambda f, rows: f.assessment.torsions.swapped[rows].tolist()),
+    *map(_fit, ("backbone", "sidechain")),
 )
 # By name, in the order of a row. Programs count columns, so a new field goes last: a check's does so by itself.
 FIELDS = {

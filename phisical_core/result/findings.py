@@ -6,15 +6,18 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..maps import MapFit
 from ..verdicts import Assessment, reassess
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
     assessment: Assessment
+    fit: MapFit | None = None  # in the map, if there is one
 
     def moved(self, xyz: ArrayLike) -> "Findings":
-        return Findings(reassess(self.assessment, xyz))
+        assessment = reassess(self.assessment, xyz)
+        return Findings(assessment, self.fit and self.fit.moved(assessment.topology, assessment.xyz))
 
     @cached_property
     def worst_rows(self) -> NDArray:

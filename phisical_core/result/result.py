@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from ..chemistry import TERMS
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
+from ..maps import Map, MapFit, match, read_map
 from ..mixtures import DEFAULT_STEP, PREPRO, Model, ModelSet, Query
-from ..repair import Suggestion, suggest
+from ..repair import Repairs, Suggestion, side_chain_repairs
 from ..structure import Atoms, Label, ResidueKey, Topology, Torsions, conformation_of, to_atoms
 from ..verdicts import FAVORED, Assessment, Criteria, Verdicts, View, assess, check_view, make_criteria
 from .fields import FIELDS, columns
@@ -59,7 +60,11 @@ class Result:
 
     def suggest(self, row: int) -> list[Suggestion]:
         """Better side-chain conformations for a row, best first."""
-        return suggest(self.assessment, row)
+        return self.repairs(row).suggestions
+
+    def repairs(self, row: int) -> Repairs:
+        """The `suggestions`, with the `present` conformation in the same terms."""
+        return side_chain_repairs(self.assessment, row, self.findings.fit)
 
     # Which rows.
 
@@ -186,6 +191,21 @@ class Result:
         reported[self.assessment.topology.anchors(self.rows)] = True
         return moved.restricted(reported)
 
+    def with_map(self, map: Map | PathLike | None) -> "Result":
+        """The same result in another map, or in none. No score is worked out again, and no fit until it is asked for.
+
+        Raises `PhisicalError` for a map that does not show this model, such as a difference map.
+        """
+        topology, xyz = self.assessment.topology, self.assessment.xyz
+        if map is None:
+            return replace(self, findings=replace(self.findings, fit=None))
+        accepted = match(map if isinstance(map, Map) else read_map(map), topology, xyz).accepted()
+        return replace(self, findings=replace(self.findings, fit=MapFit(accepted, topology, xyz)))
+
+    @property
+    def map(self) -> Map | None:
+        return self.findings.fit.map if self.findings.fit else None
+
     def has_rows_of(self, other: "Result") -> bool:
         """Whether a row's index means the same in both: one came from the other, and no bond has formed or broken."""
         return self.assessment.topology is other.assessment.topology
@@ -222,20 +242,25 @@ class Result:
 
 
 def check(
-    source: Any, query: str | Query | None = None, step: float = DEFAULT_STEP, models: PathLike | ModelSet | None = None
+    source: Any,
+    query: str | Query | None = None,
+    step: float = DEFAULT_STEP,
+    models: PathLike | ModelSet | None = None,
+    map: Map | PathLike | None = None,
 ) -> Result:
     """Score every amino-acid residue of a path, a `gemmi.Structure`, a Bio.PDB entity or `Atoms`.
 
     The verdict is the worst of the default checks, or that of `query` alone. `step` is the perturbation, in degrees,
     that decides whether it is borderline. `models` is a folder to use in place of the shipped models.
+    `map` is a `Map`, or a file for `read_map`: it gives each row its fit, and suggestions are settled into it.
     """
     criteria = make_criteria(query, step, models)
     if isinstance(source, str | os.PathLike):
         from ..reading import read_atoms  # a viewer may lack gemmi
 
-        return check_atoms(read_atoms(source), criteria, os.fspath(source))
+        return check_atoms(read_atoms(source), criteria, os.fspath(source)).with_map(map)
     name = "atoms" if isinstance(source, Atoms) else str(getattr(source, "id", getattr(source, "name", "")))
-    return check_atoms(to_atoms(source), criteria, name)
+    return check_atoms(to_atoms(source), criteria, name).with_map(map)
 
 
 def check_atoms(atoms: Atoms, criteria: Criteria, source: str) -> Result:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..maps import match
 from ..verdicts import CATEGORIES, SHARES, Assessment, expected_shares, reason_unscored, unoccupied
 from .findings import Findings
 
@@ -21,8 +22,16 @@ def summarise(findings: Findings, rows: NDArray) -> dict[str, Any]:
         "query": assessment.criteria.query,
         "step": assessment.criteria.step,
         **whole,
+        "map": _map(findings),
         "models": [{"model": number, **counts} for number, counts in zip(numbers, each, strict=True)],
     }
+
+
+def _map(findings: Findings) -> dict[str, Any] | None:
+    if not (fit := findings.fit):
+        return None
+    found = match(fit.map, fit.topology, fit.xyz)
+    return {"name": fit.map.name, "coverage": round(found.coverage, 2), "message": found.message}
 
 
 def _count(findings: Findings, rows: NDArray) -> dict[str, Any]:

@@ -3,34 +3,44 @@
 from .angles import Torsions, measure, wrap
 from .arrays import NAME, run_starts
 from .atoms import Atoms, Residues, as_names, elements, is_hydrogen
-from .conformation import Conformation, conformation_of, move
+from .conformation import Conformation, conformation_of, move, moved_atoms
+from .contacts import Surroundings, overlap, surroundings
+from .crystal import Crystal
 from .edits import Edit, atoms_around
-from .elements import CARBON, NITROGEN, OXYGEN
+from .elements import ARSENIC, BORON, CARBON, HYDROGEN, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR
 from .labels import Label, ResidueKey
-from .neighbours import close_pairs, distances
-from .sources import from_gemmi, to_atoms
+from .neighbours import close_pairs, distances, squared_distances
+from .sources import from_gemmi, gemmi_crystal, to_atoms
 from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, C, N
 from .topology import Topology, build_topology
 
 __all__ = [
+    "ARSENIC",
+    "BORON",
     "BRANCH",
     "CA",
     "CARBON",
     "CB",
     "C_BEFORE",
+    "HYDROGEN",
     "NAME",
     "NITROGEN",
     "N_AFTER",
     "OXYGEN",
+    "PHOSPHORUS",
+    "SELENIUM",
     "SIDE_CHAIN",
+    "SULFUR",
     "Atoms",
     "C",
     "Conformation",
+    "Crystal",
     "Edit",
     "Label",
     "N",
     "ResidueKey",
     "Residues",
+    "Surroundings",
     "Topology",
     "Torsions",
     "as_names",
@@ -41,10 +51,15 @@ __all__ = [
     "distances",
     "elements",
     "from_gemmi",
+    "gemmi_crystal",
     "is_hydrogen",
     "measure",
     "move",
+    "moved_atoms",
+    "overlap",
     "run_starts",
+    "squared_distances",
+    "surroundings",
     "to_atoms",
     "wrap",
 ]

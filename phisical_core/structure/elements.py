@@ -8,6 +8,7 @@ from .arrays import NAME, NameIndex, run_starts
 from .atoms import Atoms
 
 HYDROGEN, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SULFUR, SELENIUM = 1, 6, 7, 8, 15, 16, 34
+BORON, ARSENIC = 5, 33
 _DEUTERIUM = 119  # in gemmi's numbering
 
 _BY_LETTER = np.zeros(256, np.uint8)

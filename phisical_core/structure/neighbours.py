@@ -31,11 +31,29 @@ def close_pairs(
     return i[near], j[near], apart[near]
 
 
+def within(xyz: NDArray, centre: NDArray, radius: float) -> NDArray:
+    """The indices of the points (n, 3) nearer than `radius` to one centre. A slab in x is cut first, for speed."""
+    slab = np.flatnonzero(np.abs(xyz[:, 0] - np.float32(centre[0])) < radius)
+    return slab[distances(xyz[slab], centre) < radius]
+
+
 def distances(first: NDArray, second: NDArray) -> NDArray:
     """Between corresponding points, along the last axis."""
     with np.errstate(invalid="ignore", over="ignore"):
         offset = first - second
         return np.sqrt(np.einsum("...k,...k->...", offset, offset))
+
+
+def squared_distances(points: NDArray, others: NDArray) -> NDArray:
+    """Between each of `points` (..., 3) and each of `others` (m, 3), all in one neighbourhood: shape (..., m).
+
+    |p - q|² = |p|² - 2p·q + |q|² makes it one matrix product. About a nearby origin, single precision is enough.
+    """
+    origin = others[0] if len(others) else 0
+    p, q = (points.reshape(-1, 3) - origin).astype(np.float32), (others - origin).astype(np.float32)
+    left = np.column_stack([p, (p * p).sum(axis=1), np.ones(len(p), np.float32)])
+    right = np.column_stack([-2 * q, np.ones(len(q), np.float32), (q * q).sum(axis=1)])
+    return np.abs(left @ right.T).reshape(*points.shape[:-1], len(others))
 
 
 def _cells(xyz: NDArray, size: float, group: NDArray | int) -> tuple[NDArray, NDArray]:

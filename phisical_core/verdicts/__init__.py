@@ -12,7 +12,7 @@ from .categories import (
     categorise,
     shown_bits,
 )
-from .checks import CHECKS
+from .checks import CHECKS, SIDE_CHAIN_CHECKS
 from .criteria import Criteria, make_criteria
 from .expected import SHARES, expected_shares
 from .explain import isomers
@@ -31,6 +31,7 @@ __all__ = [
     "OUTLIER",
     "OUTLIER_BELOW",
     "SHARES",
+    "SIDE_CHAIN_CHECKS",
     "UNSCORED",
     "Assessment",
     "Criteria",

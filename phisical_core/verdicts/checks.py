@@ -50,3 +50,5 @@ CHECKS = (
         graded=False,
     ),
 )
+# Those that judge a side chain's angles.
+SIDE_CHAIN_CHECKS = ("sidechain", "eclipse", "guanidinium")

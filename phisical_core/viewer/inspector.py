@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..repair import CAUTION, Suggestion
-from ..reports.text import describe, suggestions_text
+from ..reports.suggestions import suggestions_text
+from ..reports.text import describe
 from ..result import Result
 from .filters import RowFilter
 from .history import History, Repair
@@ -92,9 +93,10 @@ class Inspector:
     def suggest(self, targets: Sequence[Target] = (), preview: int = 0, apply: int = 0) -> list[Suggestion]:
         """List a residue's suggestions, or show or apply the one with that number."""
         tracked, result, row = self.inspect(targets, one_residue=True)
-        suggestions = result.suggest(row)
+        repairs = result.repairs(row)
+        suggestions = repairs.suggestions
         if not (number := apply or preview):
-            self.viewer.say("\n".join([describe(result, row), suggestions_text(suggestions), CAUTION]))
+            self.viewer.say("\n".join([describe(result, row), suggestions_text(repairs), CAUTION]))
             return suggestions
         if not 1 <= number <= len(suggestions):
             raise PhisicalError(f"{result.label(row)} has suggestions 1 to {len(suggestions)}, not {number}")

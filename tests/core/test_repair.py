@@ -147,7 +147,6 @@ def bonded_to(atoms, names, partner, residue, length):
     ("atoms", "reason"),
     [
         (middle("GLY"), "no side-chain torsion"),
-        (middle("PRO"), "proline ring"),
         (without(middle("LYS"), at(2, "NZ")), "lacks NZ"),
         (change(middle("SER"), at(2), residue="SEP"), "no model of its side chain"),
         (bonded_to(middle("CYS"), ("CA", "CB", "SG"), "SG", "CYS", 2.04), "a disulfide"),

@@ -122,7 +122,7 @@ def test_the_users_own_key_stays(cx, structure):
         ("report saveFile a.doc", "format"),
         ("suggest :11,12", "one residue"),
         ("suggest :11 apply 99", "not 99"),
-        ("suggest :16", "proline"),
+        ("suggest :8", "no side-chain torsion"),
     ],
 )
 def test_a_mistake_is_a_user_error_and_changes_nothing(cx, structure, command, words):

@@ -30,7 +30,7 @@ def test_spoil_a_side_chain_see_it_repair_it_and_undo(cx, structure, panel):
 
     panel.tabs.setCurrentWidget(panel.suggestions)
     settle(cx)
-    panel.suggestions.table.selectRow(0)
+    panel.suggestions.table.selectRow(1)
     assert [model.name for model in structure.child_models()][-1] == "PhiSiCal suggestion"
     assert np.array_equal(structure.atoms.coords, spoilt)
     panel.suggestions.apply.click()

@@ -63,7 +63,7 @@ def test_spoil_a_side_chain_see_it_repair_it_and_undo(cmd, panel):
 
     panel.tabs.setCurrentWidget(panel.suggestions)
     run_for(0.4)
-    click_line(panel.suggestions.table, 0)
+    click_line(panel.suggestions.table, 1)
     assert run_until(lambda: "phisical_ghost" in cmd.get_names())
     press(panel.suggestions.apply)
     assert run_until(lambda: painted("resi 19") == {"favored"})

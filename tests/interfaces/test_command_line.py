@@ -79,7 +79,7 @@ def test_nothing_is_lost_to_an_output_file(folder, capsys):
         ("check model.pdb -o no/such/folder.csv", "cannot write"),
         ("plot model.pdb B:2 -o a.png", "no amino-acid residue B 2"),
         ("plot model.pdb -o a.doc", ".png, .svg or .pdf"),
-        ("suggest model.pdb A:16", "proline"),
+        ("suggest model.pdb A:8", "no side-chain torsion"),
         ("sample ALA --given chi1=60", "no term 'chi1'"),
         ("sample ALA --given phi", "cannot read"),
     ],

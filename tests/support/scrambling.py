@@ -14,6 +14,8 @@ def recovered(result, seed=0):
             result.suggest(row)
         except PhisicalError:
             continue
+        if result.label(row).residue == "PRO":
+            continue
         chain, xyz = side_chain(result.assessment, row), result.xyz.copy()
         xyz[chain.atoms] = chain.turn(random.uniform(-180, 180, (1, len(chain.axes))))[0]
         try:

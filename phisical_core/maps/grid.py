@@ -1,0 +1,84 @@
+"""A grid of density, looked up by index. The array is never copied, whatever its size, type and strides."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+# The statistics of a grid come from at most this many of its nodes along each axis.
+_SAMPLED = 48
+_CORNERS = np.array([[0], [1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Values at the nodes, and the crystal symmetry that extends them beyond the array."""
+
+    values: NDArray  # three axes
+    periods: NDArray | None = None  # (3,): the nodes in one unit cell along each axis, if it is a crystal's
+    operators: NDArray | None = None  # (n, 3, 4) integers: each takes a node to an equivalent one
+
+    @cached_property
+    def sample(self) -> NDArray:
+        """An even spread of the finite values, sorted."""
+        values = self.values if self.periods is None else self.values[tuple(map(slice, self.periods))]
+        values = values[tuple(slice(None, None, -(-size // _SAMPLED)) for size in values.shape)].astype(np.float32)
+        finite = values[np.isfinite(values)]
+        return np.sort(finite) if len(finite) else np.zeros(1, np.float32)
+
+    def at_nodes(self, i: NDArray, j: NDArray, k: NDArray) -> NDArray:
+        """The values at integer indices, which broadcast. NaN where neither the array nor its symmetry has one."""
+        if self.periods is not None:
+            i, j, k = (index % period for index, period in zip((i, j, k), self.periods, strict=True))
+        inside = [(index >= 0) & (index < size) for index, size in zip((i, j, k), self.values.shape, strict=True)]
+        found = self.values[i * inside[0], j * inside[1], k * inside[2]].astype(np.float32, copy=False)
+        if not all(each.all() for each in inside):
+            outside = ~(inside[0] & inside[1] & inside[2])
+            found[outside] = self._by_symmetry(np.array([index[outside] for index in np.broadcast_arrays(i, j, k)]))
+        return found
+
+    def interpolate(self, indices: NDArray) -> NDArray:
+        """Trilinear interpolation at fractional indices of shape (3, n). NaN outside the grid."""
+        usable = (np.abs(indices) < 1e9).all(axis=0)
+        indices = indices if usable.all() else np.where(usable, indices, 0)
+        below = np.floor(indices)
+        u, v, w = (indices - below).astype(np.float32)
+        i, j, k = below.astype(np.intp)[:, None] + _CORNERS
+        values = self.at_nodes(i[:, None, None], j[:, None], k)
+        for share in (u, v, w):
+            values = values[0] + share * (values[1] - values[0])
+        return np.where(usable, values, np.float32("nan"))
+
+    def block(self, first: NDArray, last: NDArray, refinement: int) -> NDArray:
+        """The values from node `first` to node `last`, with `refinement` steps for each of the grid's.
+
+        Cubic interpolation is done one axis at a time, as three small matrix products.
+        """
+        values = self.at_nodes(*np.ix_(*map(np.arange, first - 1, last + 2)))
+        missing = ~np.isfinite(values)
+        values[missing] = 0
+        for size in values.shape:
+            weights = _cubic_weights(size, refinement)
+            values = np.tensordot(values, weights, (0, 1))
+            missing = np.tensordot(missing, np.abs(weights), (0, 1)) > 0 if missing.any() else np.array(False)
+        return np.where(missing, np.float32("nan"), values)
+
+    def _by_symmetry(self, nodes: NDArray) -> NDArray:
+        found, left = np.full(nodes.shape[1], np.nan, np.float32), np.arange(nodes.shape[1])
+        if self.operators is None or self.periods is None:
+            return found
+        for operator in self.operators:
+            images = (operator[:, :3] @ nodes[:, left] + operator[:, 3:]) % self.periods[:, None]
+            inside = (self.values.shape > images.T).all(axis=1)
+            found[left[inside]] = self.values[tuple(images[:, inside])]
+            if not len(left := left[~inside]):
+                break
+        return found
+
+
+def _cubic_weights(size: int, refinement: int) -> NDArray:
+    """Catmull-Rom weights of `size` nodes, for finer steps from the second node to the last but one."""
+    apart = np.abs(1 + np.arange((size - 3) * refinement + 1)[:, None] / refinement - np.arange(size))
+    near, far = (1.5 * apart - 2.5) * apart**2 + 1, ((2.5 - 0.5 * apart) * apart - 4) * apart + 2
+    return np.where(apart < 1, near, np.where(apart < 2, far, 0)).astype(np.float32)

@@ -1,0 +1,291 @@
+import gzip
+from itertools import permutations
+
+import gemmi
+import numpy as np
+import pytest
+
+import phisical_core as pc
+from phisical_core.maps import choose, match, read_difference_map
+
+from support.density import OBLIQUE, as_map, coefficients, crystal_of, grid_of, map_of, write_mrc
+from support.peptides import ALL_TWENTY, at, peptide, rows, shifted, table, without
+
+ATOMS = peptide(ALL_TWENTY)
+STRUCTURE = crystal_of(ATOMS)
+XYZ = np.array([atom.xyz for atom in ATOMS])
+ANYWHERE = np.random.default_rng(0).uniform(-120, 120, (300, 3))
+LEU, PHE = 10, 13  # rows
+
+
+@pytest.fixture(scope="module")
+def grid():
+    return grid_of(STRUCTURE)
+
+
+@pytest.fixture(scope="module")
+def whole(grid):
+    return as_map(grid)
+
+
+def by_gemmi(grid, points):
+    return np.array([grid.interpolate_value(gemmi.Position(*point)) for point in points])
+
+
+def fits(result):
+    return np.array(list(result.columns(["backbone_fit", "sidechain_fit"]).values()), float)
+
+
+def cut_out(whole, low, high):
+    """A rectangular map with 0.7 Å steps, as from a microscope: its values and its origin."""
+    counts = np.ceil((high - low) / 0.7).astype(int)
+    return whole.at(low + 0.7 * np.moveaxis(np.indices(counts), 0, -1)), low
+
+
+def without_symmetry(values, origin):
+    return pc.Map(values, np.column_stack([0.7 * np.eye(3), origin]))
+
+
+@pytest.mark.parametrize("axes", list(permutations((1, 2, 3))))
+def test_interpolation_in_an_oblique_cell_is_gemmis_in_any_order_of_axes(tmp_path, grid, axes):
+    # Half the cell, from a negative start: the screw axis must supply the rest.
+    start = (-7, -11, 5)
+    values = np.roll(grid.array, np.negative(start), (0, 1, 2))[:, : grid.nv // 2 + 1]
+    path = write_mrc(tmp_path / "a.map", values, OBLIQUE[0], grid.shape, start=start, axes=axes, group=4)
+    points = np.vstack([XYZ, ANYWHERE])
+    assert pc.read_map(path).at(points) == pytest.approx(by_gemmi(grid, points), abs=2e-4)
+
+
+def test_an_array_is_used_where_it_lies_whatever_its_strides_and_type():
+    values = np.random.default_rng(1).integers(-99, 99, (12, 10, 16), np.int8)
+    view = values[::-1, :, ::2].transpose(2, 0, 1)
+    found = pc.Map(view, np.eye(4))
+    assert np.shares_memory(found.grid.values, values)
+    assert found.at([2.5, 3, 4]) == (int(view[2, 3, 4]) + int(view[3, 3, 4])) / 2
+    assert np.isnan(found.at([[-0.1, 3, 4], [7.1, 3, 4], [np.nan, 3, 4], [np.inf, 3, 4]])).all()
+
+
+@pytest.mark.parametrize("how", ["origin", "start", "both", "zero stamp", "gzipped"])
+def test_a_cryo_em_map_is_placed_by_its_origin_or_its_start(tmp_path, whole, how):
+    start = np.floor((XYZ.min(axis=0) - 6) / 0.7).astype(int)
+    values, origin = cut_out(whole, 0.7 * start, XYZ.max(axis=0) + 6)
+    path = write_mrc(
+        tmp_path / "a.mrc",
+        values,
+        (*0.7 * np.array(values.shape), 90, 90, 90),
+        values.shape,
+        axes=(3, 2, 1),
+        start=start * (how in ("start", "both")),
+        origin=origin * (how != "start"),
+        stamp=how != "zero stamp",
+    )
+    if how == "gzipped":
+        path.write_bytes(gzip.compress(path.read_bytes(), 1))
+    found = pc.read_map(path)
+    assert found.at(origin + 0.7 * np.array([9, 11, 13])) == pytest.approx(values[9, 11, 13], abs=1e-4)
+    assert np.isnan(found.at(origin - 1))
+    assert np.nanmin(fits(pc.check(table(ATOMS), map=path))) > 0.45
+
+
+@pytest.mark.parametrize(
+    ("labels", "named"), [(("FWT", "PHWT"), None), (("2FOFCWT", "PH2FOFCWT"), None), (("F1", "P1"), "F1, P1")]
+)
+def test_coefficients_give_gemmis_map(tmp_path, grid, labels, named):
+    coefficients(STRUCTURE, labels=labels).write_to_file(str(tmp_path / "a.mtz"))
+    assert pc.read_map(tmp_path / "a.mtz", named).at(XYZ) == pytest.approx(by_gemmi(grid, XYZ), abs=1e-3)
+    assert read_difference_map(tmp_path / "a.mtz") is None
+
+
+def test_an_mmcif_gives_its_map_its_difference_map_and_a_weighted_one(tmp_path, grid):
+    columns = "index_h index_k index_l pdbx_FWT pdbx_PHWT pdbx_DELFWT pdbx_DELPHWT fom"
+    cell = zip(
+        ["length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma"], OBLIQUE[0], strict=True
+    )
+    lines = ["data_sf", *(f"_cell.{name} {value}" for name, value in cell)]
+    lines += [f"_symmetry.space_group_name_H-M '{OBLIQUE[1]}'", "loop_", *(f"_refln.{c}" for c in columns.split())]
+    for h, k, ell, f, phi in coefficients(STRUCTURE).array.tolist():
+        lines.append(f"{h:.0f} {k:.0f} {ell:.0f} {f:.3f} {phi:.2f} {f / 10:.4f} {phi + 180:.2f} 0.5")
+    path = tmp_path / "a-sf.cif.gz"
+    path.write_bytes(gzip.compress("\n".join(lines).encode(), 1))
+    expected = by_gemmi(grid, XYZ)
+    assert pc.read_map(path).at(XYZ) == pytest.approx(expected, abs=1e-2)
+    assert read_difference_map(path).at(XYZ) == pytest.approx(-expected / 10, abs=1e-2)
+    assert pc.read_map(path, "pdbx_FWT,pdbx_PHWT,fom").at(XYZ) == pytest.approx(expected / 2, abs=1e-2)
+
+
+def test_what_is_no_map_gets_one_plain_line(tmp_path):
+    unphased = coefficients(STRUCTURE, 4, ("FP", "PHIC"))
+    unphased.write_to_file(str(tmp_path / "odd.mtz"))
+    unphased.remove_column(4)
+    unphased.write_to_file(str(tmp_path / "data.mtz"))
+    STRUCTURE.make_mmcif_document().write_file(str(tmp_path / "model.cif"))
+    good = write_mrc(tmp_path / "good.mrc", np.ones((8, 8, 8)), (8, 8, 8, 90, 90, 90), (8, 8, 8)).read_bytes()
+    write_mrc(tmp_path / "nowhere.mrc", np.ones((8, 8, 8)), (0, 0, 0, 90, 90, 90), (8, 8, 8))
+    (tmp_path / "short.mrc").write_bytes(good[:1500])
+    (tmp_path / "short.mrc.gz").write_bytes(gzip.compress(good)[:40])
+    (tmp_path / "huge.mrc").write_bytes(np.full(3, 2000, "<i4").tobytes() + good[12:])
+    (tmp_path / "empty.mtz").touch()
+    for name, labels, words in (
+        ("data.mtz", None, "no phases"),
+        ("odd.mtz", None, "name an amplitude and a phase among FP PHIC"),
+        ("odd.mtz", "F,PHI", "no columns F,PHI"),
+        ("odd.mtz", "FP", "AMPLITUDE,PHASE"),
+        ("good.mrc", "F,PHI", "no columns"),
+        ("model.cif", None, "not a map"),
+        ("empty.mtz", None, "not a map"),
+        ("nowhere.mrc", None, "no cell"),
+        ("short.mrc", None, "Failed to read"),
+        ("short.mrc.gz", None, "truncated"),
+        ("huge.mrc", None, "limit of 1024"),
+        ("absent.mrc", None, "No such file"),
+    ):
+        with pytest.raises(pc.PhisicalError, match=f"{name}: [^\n]*{words}[^\n]*$"):
+            pc.read_map(tmp_path / name, labels)
+
+
+def test_a_map_follows_a_model_that_was_moved(whole):
+    rotation = np.linalg.qr(np.random.default_rng(2).normal(size=(3, 3)))[0]
+    rotation *= np.linalg.det(rotation)
+    result = pc.check(table(ATOMS), map=whole)
+    moved = result.with_map(None).moved(XYZ @ rotation.T + 17)
+    assert np.isnan(fits(moved)).all()
+    followed = moved.with_map(whole.placed(np.column_stack([rotation, [17] * 3])))
+    assert fits(followed) == pytest.approx(fits(result), abs=2e-3, nan_ok=True)
+    with pytest.raises(pc.PhisicalError, match="does not belong to this model"):
+        moved.with_map(whole)
+
+
+def test_one_cell_of_a_viewers_map_is_repeated_by_the_models_crystal(whole):
+    bare = pc.Map(whole.grid.values, whole.placement)
+    assert np.isnan(bare.at(XYZ)).any()
+    assert fits(pc.check(STRUCTURE, map=bare)) == pytest.approx(fits(pc.check(STRUCTURE, map=whole)), nan_ok=True)
+
+
+def test_maps_are_told_apart_by_their_values(grid, whole):
+    wrong = peptide(ALL_TWENTY, {LEU + 1: {"chi1": 180}, PHE + 1: {"chi1": 180}})
+    noise = np.random.default_rng(3).normal(0, 0.02, grid.shape)
+    difference = as_map(grid, grid.array - grid_of(crystal_of(wrong)).array + noise)
+    foreign, blurred = map_of(shifted(ATOMS, (3, -4, 2))), map_of(ATOMS, 4.0)
+    result = pc.check(table(ATOMS))
+    showing, differences = choose([foreign, difference, blurred, whole], result.topology, result.xyz)
+    assert [each.map for each in showing] == [whole, blurred]
+    assert [each.map for each in differences] == [difference]
+    assert differences[0].level == pytest.approx(3 * difference.grid.values.std(), rel=0.05)
+    assert np.mean(whole.at(XYZ) > showing[0].level) > 0.99 > 0.05 > np.mean(whole.at(ANYWHERE) > showing[0].level)
+    with pytest.raises(pc.PhisicalError, match="is a difference map"):
+        result.with_map(difference)
+    with pytest.raises(pc.PhisicalError, match="lies outside it"):
+        result.with_map(without_symmetry(grid.array, (500, 0, 0)))
+
+
+@pytest.mark.parametrize("masked", [False, True])
+def test_beyond_the_edge_or_the_mask_there_is_no_fit(whole, masked):
+    half = np.array([atom.xyz for atom in ATOMS if atom.number <= 8])
+    values, origin = cut_out(whole, half.min(axis=0) - 4, half.max(axis=0) + 4)
+    part = without_symmetry(np.pad(values, 70 * masked), origin - 0.7 * 70 * masked)
+    result = pc.check(table(ATOMS), map=part)
+    assert fits(result)[0, :8].min() > 0.6
+    assert np.isnan(fits(result)[:, 16:]).all()
+    assert "covers about" in match(part, result.topology, result.xyz).message
+    assert "covers about" in result.summary()["map"]["message"]
+    assert [each.fit for each in result.suggest(17)][:1] == [None]
+
+
+@pytest.mark.parametrize("resolution", [1.6, 3.0])
+def test_the_scale_is_the_same_at_any_resolution_strength_or_offset(resolution):
+    grid = grid_of(STRUCTURE, resolution)
+    wrong = table(peptide(ALL_TWENTY, {PHE + 1: {"chi1": 180}}))
+    found = fits(pc.check(wrong, map=as_map(grid)))
+    assert abs(found[1, PHE]) < 0.15
+    assert 0.7 < np.nanmedian(found[1]) < 1.2
+    assert 0.7 < np.median(found[0]) < 1.1
+    assert np.isnan(found[1, [0, 7]]).all()  # Ala and Gly
+    assert fits(pc.check(wrong, map=as_map(grid, 0.01 * grid.array + 5))) == pytest.approx(found, abs=2e-3, nan_ok=True)
+
+
+def test_a_weak_part_of_a_model_fits_as_well_as_a_strong_one(whole):
+    weak = crystal_of(ATOMS)
+    for residue in list(weak[0][0])[10:]:
+        for atom in residue:
+            atom.occ = 0.5
+    faded, full = (fits(pc.check(table(ATOMS), map=each)) for each in (as_map(grid_of(weak)), whole))
+    assert faded[:, 14:] == pytest.approx(full[:, 14:], abs=0.06, nan_ok=True)
+
+
+def test_the_fits_follow_an_edit(whole):
+    result = pc.check(table(ATOMS), map=whole)
+    before = fits(result)
+    for change in ({LEU + 1: {"chi1": 180}}, {20: {"psi": -40}}):
+        edited = table(peptide(ALL_TWENTY, change))
+        result = result.moved(edited.xyz)
+        assert np.array_equal(fits(result), fits(pc.check(edited, map=whole)), equal_nan=True)
+        assert not np.array_equal(fits(result), before, equal_nan=True)
+
+
+def test_the_sentence_says_whether_there_is_density():
+    strained = peptide(ALL_TWENTY, {PHE + 1: {"chi1": -120}})
+    assert rows(strained, map=map_of(strained))[PHE]["why"].endswith("It sits in density.")
+    assert rows(strained, map=map_of(peptide(ALL_TWENTY, {PHE + 1: {"chi1": 60}})))[PHE]["why"].endswith(
+        "There is no density for this side chain."
+    )
+    assert "density" not in rows(strained)[PHE]["why"]
+
+
+def test_a_box_for_a_mesh_has_the_maps_values_in_the_models_frame(grid, whole):
+    centre = XYZ[40] + grid.unit_cell.orthogonalize(gemmi.Fractional(2, -1, 1)).tolist()
+    values, origin, spacing = whole.box(centre, 4)
+    nodes = np.indices(values.shape).reshape(3, -1).T[::7]
+    exact = [grid.tricubic_interpolation(gemmi.Position(*point)) for point in origin + spacing * nodes]
+    assert origin + spacing * (np.array(values.shape) - 1) / 2 == pytest.approx(centre)
+    assert np.corrcoef(values[tuple(nodes.T)], exact)[0, 1] > 0.995
+    assert values.max() == pytest.approx(max(exact), rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("residue", "truth"),
+    [
+        ("PHE", {"chi1": -162, "chi2": 60}),
+        ("SER", {"chi1": 70}),
+        ("LEU", {"chi1": -170, "chi2": 68}),
+        ("LYS", {"chi1": -170, "chi2": 170, "chi3": 70, "chi4": 175}),
+        ("ARG", {"chi1": -175, "chi2": 170, "chi3": -70, "chi4": -85}),
+    ],
+)
+def test_the_first_suggestion_is_settled_into_the_density(residue, truth):
+    sequence = f"ALA ALA {residue} ALA ALA"
+    result = pc.check(table(peptide(sequence)), map=map_of(peptide(sequence, {3: truth})))
+    present, (first, *others) = result.repairs(2)
+    assert (np.subtract(first.chi[: len(truth)], list(truth.values())) + 180) % 360 == pytest.approx(180, abs=9)
+    assert first.name != result.with_map(None).suggest(2)[0].name
+    assert first.fit > max(0.6, present.fit)
+    assert first.chance > present.chance
+    for each in (first, *others):
+        xyz = result.xyz.copy()
+        xyz[each.atoms] = each.xyz
+        (record,) = result.moved(xyz).records([2])
+        assert record["sidechain_fit"] == pytest.approx(each.fit, abs=2e-3)
+        assert record["category"] == "favored" if each is first else record["category"] != "outlier"
+
+
+@pytest.mark.parametrize(("truth", "name"), [((-25, 38), "Cg_exo"), ((28, -35), "Cg_endo")])
+def test_the_map_picks_a_prolines_pucker(truth, name):
+    built, real = (peptide("ALA ALA PRO ALA ALA", {3: {"chi1": a, "chi2": b}}) for a, b in ((10, -8), truth))
+    assert pc.check(table(built), map=map_of(real, 1.6)).suggest(2)[0].name == name
+
+
+@pytest.mark.parametrize("residue", ["LYS", "PHE", "SER"])
+def test_where_there_is_no_density_the_ranking_is_as_without_a_map(residue):
+    atoms = peptide(f"ALA ALA {residue} ALA ALA", {3: {"chi1": 0}})
+    stub = without(atoms, lambda atom: at(3)(atom) and atom.name not in ("N", "CA", "C", "O", "CB"))
+    blind, in_map = (pc.check(table(atoms), map=each).suggest(2) for each in (None, map_of(stub)))
+    assert [(each.chi, each.chance) for each in in_map] == [(each.chi, each.chance) for each in blind]
+    assert max(each.fit for each in in_map) < 0.2
+
+
+def test_an_outlier_in_good_density_is_not_taken_out_of_it():
+    strained, eclipsed = (peptide("ALA ALA TRP ALA ALA", {3: {"chi1": chi1}}) for chi1 in (-105, 0))
+    result = pc.check(table(strained), map=map_of(strained, 1.6))
+    assert result.records()[2]["category"] != "favored"
+    assert result.suggest(2)[0].fit > 0.15 > result.suggest(2)[-1].fit
+    with pytest.raises(pc.PhisicalError, match="it sits in density"):
+        pc.check(table(eclipsed), map=map_of(eclipsed, 1.6)).suggest(2)
