@@ -1,8 +1,8 @@
 """The density that the atoms around a repair leave unexplained, and how strongly it supports each way to build it.
 
 Near one residue, a map is taken to be a Gaussian peak on every atom, a background and noise. These are fitted to the
-atoms that stay, so the resolution need not be known. Taking those atoms' peaks away keeps a side chain from sinking into
-the main chain's density, which at low resolution is the strongest in reach.
+atoms that stay, so the resolution need not be known. Taking those atoms' peaks away keeps a side chain from sinking
+into the main chain's density, which at low resolution is the strongest in reach.
 """
 
 from dataclasses import dataclass

@@ -35,9 +35,7 @@ class Map:
     def __init__(self, values: ArrayLike, placement: ArrayLike, crystal: Crystal | None = None, name: str = "map"):
         array = np.asarray(values)
         if array.ndim != 3 or min(array.shape) < 2 or array.dtype.kind not in "fiu":
-            raise PhisicalError(
-                f"{name}: a map is a 3-D grid of numbers, not {array.dtype} {array.shape}"
-            )
+            raise PhisicalError(f"{name}: a map is a 3-D grid of numbers, not {array.dtype} {array.shape}")
         self.name = name
         self._own_placement = self.placement = _affine(placement, name)
         self._to_index = np.linalg.inv(self.placement)

@@ -83,7 +83,7 @@ def find_site(assessment: Assessment, row: int) -> Site:
     if not free[: 1 if inverted else len(rotatable_terms(chain.amino_acid))].any():
         refuse(topology, row, "its side chain is shared with another conformer")
     if chain.amino_acid == "PRO" and not can_close(chain):
-        refuse(topology, row, "its ring is too distorted to be puckered soundly: regularise it first")
+        refuse(topology, row, "its N, CA and CB are too distorted for a sound ring: regularise it first")
     # On a symmetry axis it can meet its own image, which would move with it.
     stays = ~np.isin(around.atom, chain.atoms[chain.heavy & (chain.depth > 1)])
     return Site(assessment, row, chain.with_branch_mirrored() if inverted else chain, free, around[stays])

@@ -34,6 +34,7 @@ def side_chain_repairs(assessment: Assessment, row: int, fit: MapFit | None = No
     built = Candidates(chain.chi[None], assessment.xyz[None, chain.atoms], np.zeros(1, bool))
     periods = np.array(periods_of(chain.amino_acid)[3:])
     alike = (np.abs(wrap(found.chi - chain.chi, periods)) <= _SAME_WITHIN).all(axis=1)
+    alike &= names_of(site, found.chi) == names_of(site, built.chi)
     built_chance = chances[alike & ~assessment.torsions.inverted_cb[row]].sum(keepdims=True)
     (present,) = _describe(site, built, built_chance, probabilities, fit)
     return Repairs(present, _describe(site, found.take(best), chances[best], probabilities, fit))

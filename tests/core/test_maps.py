@@ -283,7 +283,8 @@ def test_where_there_is_no_density_the_ranking_is_as_without_a_map(residue):
 
 
 def test_an_outlier_in_good_density_is_not_taken_out_of_it():
-    strained, eclipsed = (peptide("ALA ALA TRP ALA ALA", {3: {"chi1": chi1}}) for chi1 in (-105, 0))
+    strained = peptide("ALA ALA TRP ALA ALA", {3: {"chi1": -105}})
+    eclipsed = peptide("ALA ALA PHE ALA ALA", {3: {"chi1": 120, "chi2": 0}})
     result = pc.check(table(strained), map=map_of(strained, 1.6))
     assert result.records()[2]["category"] != "favored"
     assert result.suggest(2)[0].fit > 0.15 > result.suggest(2)[-1].fit

@@ -114,8 +114,9 @@ def test_only_the_guanidinium_moves_if_only_chi5_is_at_fault():
     assert all(abs(rows(applied(atoms, each))[1]["chi5"]) < 0.1 for each in (first, *others))
 
 
-def test_a_proline_gets_both_puckers_with_a_sound_ring_and_its_hydrogens():
-    atoms = middle("PRO", chi1=10, chi2=-8)
+@pytest.mark.parametrize("chi", [{}, {"chi1": 10, "chi2": -8}], ids=["closed", "torn"])
+def test_a_proline_gets_both_puckers_with_a_sound_ring_and_its_hydrogens(chi):
+    atoms = middle("PRO", **chi)
     ring = ["CA", "CB", "CG", "CD", "N"]
     for index, name in enumerate(ring[1:4]):
         before, carbon, after = xyz_of(atoms, *ring[index : index + 3])
