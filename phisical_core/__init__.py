@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .maps import Map, read_map
     from .mixtures import Model, load_model, load_models, score
     from .result import Result, check
+    from .rounds import Marks
     from .structure import Atoms, Crystal
 
 __version__ = "1.0.0"
@@ -15,6 +16,7 @@ __all__ = [
     "Atoms",
     "Crystal",
     "Map",
+    "Marks",
     "Model",
     "PhisicalError",
     "Result",
@@ -30,6 +32,7 @@ _HOMES = {
     "Atoms": ".structure",
     "Crystal": ".structure",
     "Map": ".maps",
+    "Marks": ".rounds",
     "Model": ".mixtures",
     "PhisicalError": ".errors",
     "Result": ".result",

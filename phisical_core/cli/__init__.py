@@ -15,6 +15,7 @@ from ..errors import PhisicalError
 
 COMMANDS = {
     "check": "score the residues of structure files",
+    "mark": "note that residues were looked at and are real, or list such marks",
     "plot": "draw a structure, or one residue's pair plots",
     "suggest": "list better conformations for one side chain",
     "sample": "draw conformations from a model",

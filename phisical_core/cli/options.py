@@ -41,6 +41,11 @@ def add_residue_details(parser: argparse.ArgumentParser) -> None:
 
 
 def find_residue(result: Result, args: argparse.Namespace) -> int:
-    if not (match := re.fullmatch(r"(?:(.*):)?(-?\d+)(\D?)", args.residue.strip())):
-        raise PhisicalError(f"cannot read the residue {args.residue!r}: write {RESIDUE_HELP}")
-    return result.find(match[1], int(match[2]), match[3], args.altloc, args.segment, args.model)
+    return result.find(*parse_residue(args.residue), args.altloc, args.segment, args.model)
+
+
+def parse_residue(text: str) -> tuple[str | None, int, str]:
+    """The chain, number and insertion code."""
+    if not (match := re.fullmatch(r"(?:(.*):)?(-?\d+)(\D?)", text.strip())):
+        raise PhisicalError(f"cannot read the residue {text!r}: write {RESIDUE_HELP}")
+    return match[1], int(match[2]), match[3]

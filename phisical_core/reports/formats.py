@@ -17,7 +17,7 @@ _SUFFIXES = {".txt": "text", ".json": "json", ".csv": "csv", ".html": "html", ".
 # What a spreadsheet would run as a formula. A lone sign, such as a chain named "-", is harmless.
 _FORMULA = re.compile(r"[=+\-@\t\r].", re.DOTALL)
 _YES_OR_NO = [name for name, field in FIELDS.items() if field.type is bool]
-_USERS_FIELDS = ("segment", "chain", "residue", "note")
+_USERS_FIELDS = ("segment", "chain", "residue", "note", "comment")
 
 
 def format_of(path: PathLike) -> str | None:

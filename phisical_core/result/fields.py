@@ -94,6 +94,18 @@ def _fit(part: str) -> Field:
     return Field(f"{part}_fit", float, column)
 
 
+def _note(findings: Findings, rows: NDArray) -> list:
+    texts, lapsed = notes(findings.assessment, rows), findings.review.lapsed
+    for place in np.flatnonzero(np.isin(rows, list(lapsed))).tolist():
+        texts[place] = f"mark lapsed: {lapsed[rows[place]]}" + f"; {texts[place]}" * bool(texts[place])
+    return texts
+
+
+def _comment(findings: Findings, rows: NDArray) -> list:
+    marks = findings.review.marks
+    return [marks[row].comment if row in marks else "" for row in rows.tolist()]
+
+
 _RELEASED = (
     *(Field(name, kind, None) for name, kind in Label.__annotations__.items()),
     Field("prepro", bool, _prepro),
@@ -103,7 +115,7 @@ _RELEASED = (
     Field("borderline", bool, lambda f, rows: (f.assessment.verdicts.borderline[rows] > 0).tolist(), attribute=True),
     Field("check", str, _check),
     *map(_check_bits, ("peptide", "backbone", "sidechain")),
-    Field("note", str, lambda f, rows: notes(f.assessment, rows)),
+    Field("note", str, _note),
     _check_bits("guanidinium"),
     Field("rotamer", str, _rotamer),
     Field("why", str, _why),
@@ -113,6 +125,9 @@ _LATER = (
     Field("inverted", str, _inverted),
     Field("swapped_methyls", bool, lambda f, rows: f.assessment.torsions.swapped[rows].tolist()),
     *map(_fit, ("backbone", "sidechain")),
+    Field("reviewed", bool, lambda f, rows: f.review.reviewed[rows].tolist()),
+    Field("comment", str, _comment),
+    Field("b_factor", float, lambda f, rows: numbers(f.b_factor[rows])),
 )
 # By name, in the order of a row. Programs count columns, so a new field goes last: a check's does so by itself.
 FIELDS = {

@@ -1,12 +1,14 @@
 """All that is known of one conformation. What is costly is worked out when it is first asked for."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..maps import MapFit
+from ..rounds import Marking, Marks, Places, Review, places_of
 from ..verdicts import Assessment, reassess
 
 
@@ -14,10 +16,37 @@ from ..verdicts import Assessment, reassess
 class Findings:
     assessment: Assessment
     fit: MapFit | None = None  # in the map, if there is one
+    marking: Marking = field(default_factory=Marking, kw_only=True)
 
     def moved(self, xyz: ArrayLike) -> "Findings":
         assessment = reassess(self.assessment, xyz)
-        return Findings(assessment, self.fit and self.fit.moved(assessment.topology, assessment.xyz))
+        return Findings(
+            assessment, self.fit and self.fit.moved(assessment.topology, assessment.xyz), marking=self.marking
+        )
+
+    def with_marks(self, marks: Marks) -> "Findings":
+        """All that has been worked out is kept, but for what depends on the marks."""
+        other = copy(self)
+        vars(other).update(marking=Marking(marks))
+        vars(other).pop("review", None)
+        return other
+
+    @cached_property
+    def review(self) -> Review:
+        return self.marking.review(self.assessment.conformation)
+
+    @cached_property
+    def places(self) -> Places:
+        return places_of(self.assessment.topology)
+
+    @cached_property
+    def b_factor(self) -> NDArray:
+        """The mean over each row's heavy atoms."""
+        topology = self.assessment.topology
+        values = np.where(topology.heavy >= 0, topology.given.b_factor.take(topology.heavy), np.nan)
+        known = np.isfinite(values)
+        with np.errstate(invalid="ignore"):
+            return (values.sum(axis=1, where=known, dtype=float) / known.sum(axis=1)).round(2)
 
     @cached_property
     def worst_rows(self) -> NDArray:

@@ -15,6 +15,7 @@ from ..files import PathLike
 from ..maps import Map, MapFit, match, read_map
 from ..mixtures import DEFAULT_STEP, PREPRO, Model, ModelSet, Query
 from ..repair import Repairs, Suggestion, side_chain_repairs
+from ..rounds import Marks, Review, to_marks
 from ..structure import Atoms, Label, ResidueKey, Topology, Torsions, conformation_of, to_atoms
 from ..verdicts import FAVORED, Assessment, Criteria, Verdicts, View, assess, check_view, make_criteria
 from .fields import FIELDS, columns
@@ -128,6 +129,16 @@ class Result:
     def unscored(self) -> NDArray:
         return self.assessment.verdicts.unscored
 
+    @property
+    def reviewed(self) -> NDArray:
+        """Whether a mark holds: the row was looked at and found real, and has not changed since."""
+        return self.review.reviewed
+
+    @property
+    def b_factor(self) -> NDArray:
+        """The mean over the heavy atoms: Å², or a predicted model's pLDDT. NaN where the source has none."""
+        return self.findings.b_factor
+
     def check_bits(self, name: str) -> NDArray:
         """Those of one of `criteria.checks`."""
         return self.assessment.verdicts.scores[0, list(self.criteria.checks).index(name)]
@@ -168,7 +179,50 @@ class Result:
         """What to plot for one of those checks."""
         return check_view(self.assessment, row, check)
 
+    # Marks.
+
+    @property
+    def marks(self) -> Marks:
+        """To save, or to give to the next round."""
+        return self.findings.marking.marks
+
+    @property
+    def review(self) -> Review:
+        """What the marks say here: which hold, which have lapsed and why, and which were not found."""
+        return self.findings.review
+
+    def with_marks(self, marks: Marks | PathLike | None) -> "Result":
+        """The same result with these marks in place of its own. Nothing is scored again."""
+        return replace(self, findings=self.findings.with_marks(to_marks(marks)))
+
+    def mark(self, rows: ArrayLike, comment: str | None = None) -> "Result":
+        """The same result, with the residue of a row (or of each) marked as it is now: looked at, and real."""
+        return self.with_marks(self.findings.marking.added(self.assessment.conformation, self._as_rows(rows), comment))
+
+    def unmark(self, rows: ArrayLike | None = None) -> "Result":
+        """The same result without the marks of these rows; or without those that have lapsed or were not found."""
+        marking, conformation = self.findings.marking, self.assessment.conformation
+        return self.with_marks(
+            marking.pruned(conformation) if rows is None else marking.removed(conformation, self._as_rows(rows))
+        )
+
+    def _as_rows(self, rows: ArrayLike) -> NDArray:
+        found = np.ravel(rows)
+        if len(found) and not (found.dtype.kind in "iu" and found.min() >= 0 and found.max() < len(self.bits)):
+            raise PhisicalError(f"expected rows from 0 to {len(self.bits) - 1}, as `find` gives them, not {rows!r}")
+        return found.astype(np.intp)
+
     # Other results.
+
+    def with_b_factor(self, least: float | None = None, most: float | None = None) -> "Result":
+        """The same result, reporting only the residues whose mean B-factor or pLDDT lies within these limits."""
+        if least is None and most is None:
+            return self
+        rows = self.residue_rows
+        values = self.b_factor[rows]
+        within = (values >= (-np.inf if least is None else least)) & (values <= (np.inf if most is None else most))
+        residue = self.assessment.topology.residue
+        return replace(self, rows=self.rows[np.isin(residue[self.rows], residue[rows[within]])])
 
     def restricted(self, atom_mask: NDArray) -> "Result":
         """The same result, reporting only the residues that have an atom in the mask."""
@@ -247,13 +301,17 @@ def check(
     step: float = DEFAULT_STEP,
     models: PathLike | ModelSet | None = None,
     map: Map | PathLike | None = None,
+    marks: Marks | PathLike | None = None,
 ) -> Result:
     """Score every amino-acid residue of a path, a `gemmi.Structure`, a Bio.PDB entity or `Atoms`.
 
     The verdict is the worst of the default checks, or that of `query` alone. `step` is the perturbation, in degrees,
     that decides whether it is borderline. `models` is a folder to use in place of the shipped models.
     `map` is a `Map`, or a file for `read_map`: it gives each row its fit, and suggestions are settled into it.
+    `marks` are those of this round or an earlier one, or their file.
     """
+    if marks is not None:
+        return check(source, query, step, models, map).with_marks(marks)
     criteria = make_criteria(query, step, models)
     if isinstance(source, str | os.PathLike):
         from ..reading import read_atoms  # a viewer may lack gemmi

@@ -1,7 +1,7 @@
 """From a source to angles: atoms, then residues and conformers, their links, the topology and its torsions."""
 
 from .angles import Torsions, measure, wrap
-from .arrays import NAME, run_starts
+from .arrays import NAME, code_points, number_by_appearance, number_runs, row_keys, run_starts
 from .atoms import Atoms, Residues, as_names, elements, is_hydrogen
 from .conformation import Conformation, conformation_of, move, moved_atoms
 from .contacts import Surroundings, overlap, surroundings
@@ -47,6 +47,7 @@ __all__ = [
     "atoms_around",
     "build_topology",
     "close_pairs",
+    "code_points",
     "conformation_of",
     "distances",
     "elements",
@@ -56,7 +57,10 @@ __all__ = [
     "measure",
     "move",
     "moved_atoms",
+    "number_by_appearance",
+    "number_runs",
     "overlap",
+    "row_keys",
     "run_starts",
     "squared_distances",
     "surroundings",

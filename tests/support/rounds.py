@@ -1,0 +1,31 @@
+"""The same model as another program might hand it back."""
+
+import numpy as np
+
+from .peptides import ALL_TWENTY, change, peptide
+
+ECLIPSED = {"chi1": 0, "chi2": 0}  # of Leu 11
+TURN = np.array([[0.36, 0.48, -0.8], [-0.8, 0.6, 0.0], [0.48, 0.64, 0.6]])
+
+
+def chain(name="A", leucine=None, shift=(0, 0, 0), **others):
+    """All twenty, with Leu 11 as given. `others` are angles by number, such as n14={...}."""
+    angles = {11: leucine or {}} | {int(key[1:]): value for key, value in others.items()}
+    return change(peptide(ALL_TWENTY, angles), chain=name, xyz=lambda atom: tuple(np.add(atom.xyz, shift)))
+
+
+def trimer(*leucines):
+    """Three copies, placed with no symmetry."""
+    shifts = (0, 0, 0), (0, 0, 20), (0, 31, 5)
+    return [atom for each in zip("ABC", leucines, shifts, strict=True) for atom in chain(*each)]
+
+
+def disguised(atoms, names="BCA", offset=100):
+    """In another frame, with the chains renamed and put in order, and with other numbers."""
+    atoms = change(
+        atoms,
+        chain=lambda atom: names["ABC".index(atom.chain)],
+        number=lambda atom: atom.number + offset,
+        xyz=lambda atom: tuple(np.array(atom.xyz) @ TURN + 40),
+    )
+    return sorted(atoms, key=lambda atom: atom.chain)
