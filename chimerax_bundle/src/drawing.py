@@ -73,7 +73,7 @@ def show_key(session: Any, mode: str | None) -> None:
         key = get_model(session, add_created=False)
         key.id = next((number,) for number in count(_KEY_NUMBER) if not session.models.have_id((number,)))
         session.models.add([key], root_model=True)
-        key.pos, key.size, key.font_size = (0.58, 0.06), (0.38, 0.03), 14
+        key.pos, key.size, key.font_size = (0.42, 0.06), (0.54, 0.03), 14
     key.color_treatment = key.CT_DISTINCT if mode == "category" else key.CT_BLENDED
     key.rgbas_and_labels = [((*np.divide(rgb(color), 255).tolist(), 1.0), label) for color, label in legend(mode)]
 
