@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from phisical_core.structure import Atoms, Residues, as_names
 
 from . import altlocs
+from .crystal import read_crystal
 
 
 class Reading(NamedTuple):
@@ -46,6 +47,7 @@ def read_atoms(structure: Any) -> Reading:
             atoms.element_numbers[source],
             occupancy,
             b_factor,
+            read_crystal(structure),
         ),
         source,
     )
