@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .sidechain import SideChain, torsion
+from ..structure import SideChain, torsion
 
 _CB_CG, _CG_CD, _N_CD = 1.50, 1.51, 1.47  # Å
 _METHYLENE = np.array([np.cos(np.radians(54.5)), 0, np.sin(np.radians(54.5))])  # a C-H bond, in `_frame`

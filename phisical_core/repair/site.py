@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import CHI_PATHS
-from ..structure import Surroundings, distances, surroundings
+from ..structure import SideChain, Surroundings, covalent_link, distances, side_chain, surroundings
 from ..verdicts import (
     CHECKS,
     SIDE_CHAIN_CHECKS,
@@ -18,9 +18,7 @@ from ..verdicts import (
     reason_unscored,
     rotatable_terms,
 )
-from .links import covalent_link
 from .proline import can_close, moved_by_pucker
-from .sidechain import SideChain, side_chain
 from .suggestion import refuse
 
 _CHECKS = {name: next(each for each in CHECKS if each.name == name) for name in SIDE_CHAIN_CHECKS}

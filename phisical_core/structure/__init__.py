@@ -9,7 +9,9 @@ from .crystal import Crystal
 from .edits import Edit, atoms_around
 from .elements import ARSENIC, BORON, CARBON, HYDROGEN, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR
 from .labels import Label, ResidueKey
+from .links import covalent_link
 from .neighbours import close_pairs, distances, squared_distances
+from .sidechain import SideChain, side_chain, torsion
 from .sources import from_gemmi, gemmi_crystal, to_atoms
 from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, C, N
 from .topology import Topology, build_topology
@@ -40,6 +42,7 @@ __all__ = [
     "N",
     "ResidueKey",
     "Residues",
+    "SideChain",
     "Surroundings",
     "Topology",
     "Torsions",
@@ -49,6 +52,7 @@ __all__ = [
     "close_pairs",
     "code_points",
     "conformation_of",
+    "covalent_link",
     "distances",
     "elements",
     "from_gemmi",
@@ -62,8 +66,10 @@ __all__ = [
     "overlap",
     "row_keys",
     "run_starts",
+    "side_chain",
     "squared_distances",
     "surroundings",
     "to_atoms",
+    "torsion",
     "wrap",
 ]

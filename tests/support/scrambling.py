@@ -3,7 +3,7 @@
 import numpy as np
 
 from phisical_core import PhisicalError
-from phisical_core.repair.sidechain import side_chain
+from phisical_core.structure import side_chain
 
 
 def recovered(result, seed=0):

@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from ..aliases import ATOM_ALIASES
 from ..chemistry import AMINO_ACIDS, CHI_PATHS, CHIRAL_BRANCHES, periods_of
-from ..structure import HYDROGEN, Conformation, distances, wrap
+from .angles import wrap
+from .conformation import Conformation
+from .elements import HYDROGEN
+from .neighbours import distances
 
 # The letter in an atom's name that says how many bonds it is from CA, which is at depth 0.
 _REMOTENESS = "BGDEZH"

@@ -8,20 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import ATOM_ALIASES, identify
-from ..structure import (
-    ARSENIC,
-    BORON,
-    CARBON,
-    NITROGEN,
-    OXYGEN,
-    PHOSPHORUS,
-    SELENIUM,
-    SULFUR,
-    Surroundings,
-    Topology,
-    distances,
-)
+from .contacts import Surroundings
+from .elements import ARSENIC, BORON, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR
+from .neighbours import distances
 from .sidechain import SideChain
+from .topology import Topology
 
 _RADII = {BORON: 0.84, CARBON: 0.76, NITROGEN: 0.70, OXYGEN: 0.66}  # covalent, in Å
 _RADII |= {PHOSPHORUS: 1.0, SULFUR: 1.03, ARSENIC: 1.2, SELENIUM: 1.18}
