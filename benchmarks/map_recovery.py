@@ -2,8 +2,8 @@
 
 Usage: map_recovery.py [--coot] [--most N] FOLDER...
 
-Each folder holds `model.*` and `map.*`. Every sixth side chain gets random torsions, all at once. It is recovered if its
-chi1 and chi2 come back to within 40°. `--coot` needs `make .venv-peers/bin/.ready`.
+Each folder holds `model.*` and `map.*`. Every sixth side chain gets random torsions, all at once. It is recovered if
+its chi1 and chi2 come back to within 40°. `--coot` needs `make .venv-peers/bin/.ready`.
 """
 
 import argparse
@@ -33,7 +33,9 @@ def scrambled(deposited: pc.Result, offset: int, most: int) -> tuple[np.ndarray,
     for row in whole[offset::EVERY][:most]:
         if deposited.label(row).residue != "PRO" and first_suggestion(deposited, row):
             chain = side_chain(deposited.assessment.conformation, row)
-            xyz[chain.atoms] = chain.turn(random.uniform(-180, 180, (1, len(chain.chi))) * (np.arange(len(chain.chi)) < 4))[0]
+            xyz[chain.atoms] = chain.turn(
+                random.uniform(-180, 180, (1, len(chain.chi))) * (np.arange(len(chain.chi)) < 4)
+            )[0]
             rows.append(row)
     return xyz, rows
 
@@ -68,7 +70,9 @@ def by_coot(structure: gemmi.Structure, deposited: pc.Result, spoiled: pc.Result
     box = spoiled.map.box(middle, radius, spacing)
     values = (box.values - spoiled.map.background) / spoiled.map.rms
     ccp4 = gemmi.Ccp4Map()
-    ccp4.grid = gemmi.FloatGrid(values, gemmi.UnitCell(*spacing * np.array(values.shape), 90, 90, 90), gemmi.SpaceGroup(1))
+    ccp4.grid = gemmi.FloatGrid(
+        values, gemmi.UnitCell(*spacing * np.array(values.shape), 90, 90, 90), gemmi.SpaceGroup(1)
+    )
     ccp4.update_ccp4_header()
     model = structure.clone()
     model.cell, model.spacegroup_hm = ccp4.grid.unit_cell, "P 1"

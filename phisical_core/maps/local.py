@@ -55,7 +55,7 @@ class LocalDensity:
         weights = PEAK_HEIGHTS[element]
         explained = _peaks(squared_distances(poses, self.xyz), self.width) @ self.weights
         unexplained = np.nan_to_num((self.map.at(poses) - self.background) / self.height - explained)
-        own = _peaks(distances(poses[:, :, None], poses[:, None]) ** 2, self.width) @ weights
+        own = _peaks(_own_squares(poses), self.width) @ weights
         # An atom gets no credit for more than it would explain, such as the peak of an ion that is not modelled.
         return np.minimum(unexplained, own) @ weights, own @ weights
 
@@ -77,12 +77,20 @@ def local_density(map: Map, fixed: Surroundings, centre: NDArray, reach: float) 
     errors = (y - heights[:, None] * x).std(axis=1)
     if not heights[best := errors.argmin()] > 0:
         return None
-    height, near = float(heights[best]), apart < reach + 3 * _WIDTHS[best]
+    height, near = float(heights[best]), apart < reach + 2.5 * _WIDTHS[best]
     background = float(values.mean() - height * calculated[best].mean())
     noise = float(np.hypot(errors[best] / height, _LEAST_NOISE))
     return LocalDensity(piece, fixed.xyz[near], weights[near], float(_WIDTHS[best]), height, background, noise)
 
 
+def _own_squares(poses: NDArray) -> NDArray:
+    """The squared distances within each pose (n, atoms, 3), from one matrix product each: shape (n, atoms, atoms)."""
+    arms = (poses - poses[:, :1]).astype(np.float32)
+    lengths = np.einsum("nak,nak->na", arms, arms)
+    return lengths[:, :, None] + lengths[:, None] - 2 * arms @ arms.swapaxes(1, 2)
+
+
 def _peaks(squares: NDArray, width: float | NDArray) -> NDArray:
     # The cut-off avoids denormal numbers, which are very slow.
-    return np.exp(np.maximum(squares * np.float32(-0.5) / width**2, np.float32(-20)))
+    exponents = squares * np.float32(-0.5 / width**2)
+    return np.exp(np.maximum(exponents, np.float32(-20), out=exponents), out=exponents)

@@ -9,7 +9,7 @@ from ..mixtures import Angles, Model, Query
 from ..structure import wrap
 from ..verdicts import BIN_CENTRES, name_rotamers, name_table, rotatable_terms
 
-_CLIMBS = 30
+_CLIMBS = 12
 _SETTLED = 0.1  # degrees
 # Components with less weight than this have no peak worth finding.
 _LIGHTEST = 1e-5

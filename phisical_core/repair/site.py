@@ -12,8 +12,6 @@ from ..verdicts import (
     CHECKS,
     SIDE_CHAIN_CHECKS,
     Assessment,
-    Criteria,
-    judge,
     missing_atoms,
     reason_unscored,
     rotatable_terms,
@@ -21,7 +19,7 @@ from ..verdicts import (
 from .proline import can_close, moved_by_pucker
 from .suggestion import refuse
 
-_CHECKS = {name: next(each for each in CHECKS if each.name == name) for name in SIDE_CHAIN_CHECKS}
+_CHECKS = [each for name in SIDE_CHAIN_CHECKS for each in CHECKS if each.name == name]
 _CONTACT = 3.5  # Å: further apart, two atoms feel no strain
 
 
@@ -35,12 +33,18 @@ class Site:
     free: NDArray  # which chi may change
     around: Surroundings  # all but the side chain's `outer` atoms
 
-    def bits(self, chi: NDArray) -> NDArray:
-        """Shape (3, n): under each of `SIDE_CHAIN_CHECKS`; NaN where one does not apply."""
+    def bits(self, chi: NDArray, guanidinium: bool = True) -> NDArray:
+        """Shape (checks, n): under each of `SIDE_CHAIN_CHECKS` that applies, with NaN where one has nothing to say."""
         now = self.assessment.subjects(np.full(len(chi), self.row))
-        angles = now.angles.copy()
-        angles[3 : 3 + chi.shape[1]] = chi.T
-        return judge(Criteria(_CHECKS, 0.0, now.models), now.kinds, angles, now.prepro).scores[0]
+        now.angles[3 : 3 + chi.shape[1]] = chi.T
+        checks = [each for each in _CHECKS if each.name != "guanidinium" or (guanidinium and chi.shape[1] == 5)]
+        # A query goes straight to the mixture, which spares working out its sensitivity.
+        return np.array(
+            [
+                each.score(now)[0] if callable(each.score) else now.model.compression(now.by_term, each.score)
+                for each in checks
+            ]
+        )
 
     def clashes(self, poses: NDArray) -> tuple[NDArray, NDArray]:
         """The number of clashes, and the strain in Å²."""

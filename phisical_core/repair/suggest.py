@@ -8,7 +8,8 @@ from ..maps import MapFit
 from ..structure import wrap
 from ..verdicts import FAVORED_FROM, Assessment
 from .candidates import Candidates, candidates, moving_atoms, names_of, site_modes
-from .ranking import rank_in_map, rank_without_map
+from .in_map import rank_in_map
+from .ranking import rank_without_map
 from .site import Site, find_site
 from .suggestion import Repairs, Suggestion, refuse
 
@@ -35,9 +36,10 @@ def side_chain_repairs(assessment: Assessment, row: int, fit: MapFit | None = No
     periods = np.array(periods_of(chain.amino_acid)[3:])
     alike = (np.abs(wrap(found.chi - chain.chi, periods)) <= _SAME_WITHIN).all(axis=1)
     alike &= names_of(site, found.chi) == names_of(site, built.chi)
-    built_chance = chances[alike & ~assessment.torsions.inverted_cb[row]].sum(keepdims=True)
-    (present,) = _describe(site, built, built_chance, probabilities, fit)
-    return Repairs(present, _describe(site, found.take(best), chances[best], probabilities, fit))
+    built_chance = chances[alike & ~assessment.torsions.inverted_cb[row]].sum()
+    listed = Candidates(*map(np.concatenate, zip(built, found.take(best), strict=True)))
+    present, *suggestions = _describe(site, listed, np.append(built_chance, chances[best]), probabilities, fit)
+    return Repairs(present, suggestions)
 
 
 def _describe(

@@ -47,6 +47,7 @@ _CROSS_LINKS = {
 }
 # What crystals are grown and frozen in. None of these reacts with a side chain.
 _ADDITIVES = "SO4 NO3 SCN GOL EDO PEG PGE PG4 1PE P6G MPD MRD DMS ACT FMT CIT FLC TRS EPE MES IMD"
+_SUGARS = "NAG NDG NGA A2G MAN BMA GLC BGC GAL GLA FUC FUL XYP XYS"  # they bond by C1 alone
 # The most heavy atoms that an atom can already be bonded to, and still take one more.
 _SPARE_UP_TO = {BORON: 3, CARBON: 3, NITROGEN: 2, OXYGEN: 1, PHOSPHORUS: 3, SULFUR: 3, ARSENIC: 3, SELENIUM: 1}
 
@@ -85,7 +86,8 @@ def covalent_link(topology: Topology, chain: SideChain, around: Surroundings) ->
 def _can_bond(own_name: str, residue: str, atom: str, element: int) -> bool:
     identity = identify(residue)
     if not identity.side_chain:
-        return residue not in _ADDITIVES.split() and element in _PARTNERS.get(own_name, ())
+        inert = residue in _ADDITIVES.split() or (residue in _SUGARS.split() and atom != "C1")
+        return not inert and element in _PARTNERS.get(own_name, ())
     atom = ATOM_ALIASES.get(identity.parent, {}).get(atom, atom)
     return frozenset((own_name, atom if atom in ("N", "C") else f"{identity.parent}.{atom}")) in _CROSS_LINKS
 

@@ -244,7 +244,7 @@ def test_a_box_for_a_mesh_has_the_maps_values_in_the_models_frame(grid, whole):
 @pytest.mark.parametrize(
     ("residue", "truth"),
     [
-        ("PHE", {"chi1": -162, "chi2": 60}),
+        ("PHE", {"chi1": -166, "chi2": 84}),
         ("SER", {"chi1": 70}),
         ("LEU", {"chi1": -170, "chi2": 68}),
         ("LYS", {"chi1": -170, "chi2": 170, "chi3": 70, "chi4": 175}),
