@@ -15,7 +15,8 @@ from ..files import PathLike, replacing
 from .model import Model
 
 FORMAT = "phisical-model"
-VERSION = 1
+# Version 1 also has a key "expected", which is ignored.
+VERSION = 2
 
 # The models lie inside the package once it is built, and beside it in a checkout.
 _PACKAGE = Path(__file__).resolve().parents[1]

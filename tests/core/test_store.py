@@ -39,7 +39,7 @@ def test_format_version_1_is_read_as_written(tmp_path):
     [
         (lambda text: text[:2000], "damaged"),
         (lambda text: "[]", "damaged"),
-        (lambda text: json.dumps({**json.loads(text), "version": 2}), "newer"),
+        (lambda text: json.dumps({**json.loads(text), "version": 3}), "newer"),
         (lambda text: text.replace('"residue": "SER"', '"residue": "THR"'), "not those of SER"),
         (lambda text: json.dumps({**json.loads(text), "components": json.loads(text)["components"][:3]}), "sum to 1"),
     ],
