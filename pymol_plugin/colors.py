@@ -1,83 +1,169 @@
-"""Colouring atoms, and giving the user's own colours back.
+"""Colouring atoms, and giving the user's own colours back. Both are gathered, and done at `flush`.
 
-The user's colours are kept in settings that have no effect where they are put. There they stay with their atom or
-object through renaming, copying, editing and sessions, and a PyMOL without the plugin takes no notice of them.
+What is to be given back is kept in the names of our colours: see `keepers`. An atom's keeps its own colour and, if it
+had any, its own values of `_ATOM_SETTINGS`.
 """
 
+from collections.abc import Callable, Collection
+from itertools import chain, repeat
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from pymol import cmd
 from pymol.setting import index_dict
 
 from phisical_core.palette import SHADES
 
-_KEPT_COLOR = "label_connector_color"  # on each atom
-_KEPT_CARTOON_COLOR = "cartoon_ring_color"  # on each CA
-# These cannot be lifted atom by atom, so they are lifted for the object, and kept in settings for measurements.
-_KEPT_ON_OBJECT = {"stick_color": "dihedral_color", "line_color": "angle_color", "ribbon_color": "dash_color"}
-_BY_ATOM = -1  # the value of a colour setting that lets the atom's colour through
+from . import census
+from .keepers import Keeper, Keepers, keepers
 
-COLORS = 0x40000000 + SHADES.astype(int) @ (1 << 16, 1 << 8, 1)
-_OURS = frozenset(COLORS.tolist())
+# These hide an atom's colour, so they are lifted while ours are shown.
+_ATOM_SETTINGS = ("cartoon_color", "ribbon_color")
+_OBJECT_SETTINGS = (*_ATOM_SETTINGS, "stick_color", "line_color")
+# Has no effect on a molecule. We set it to a colour that keeps the object's own values of it and of the above.
+_HOLDER = "mesh_negative_color"
+BY_ATOM = -1  # the value of a colour setting that lets the atom's colour through
+
+RGB: list[int] = (SHADES.astype(int) @ (1 << 16, 1 << 8, 1)).tolist()
+_AS_IT_IS = -1  # in place of a shade
+_ONE_BY_ONE = 300  # up to this many atoms are quicker to alter singly than by a pass over their object
+
+_to_restore: set[str] = set()
+_to_paint: dict[str, tuple[Any, Any]] = {}  # atom indices and their shades, by object
+_to_uncover: set[str] = set()
 
 
-def paint(name: str, selection: str, shades: NDArray) -> None:
-    """Colour the atoms of a selection within an object; `shades` are in PyMOL's order."""
-    space = {"ours": _OURS, "next_color": iter(COLORS[shades].tolist()).__next__}
-    keep = f"color in ours or s.__setitem__({index_dict[_KEPT_COLOR]}, color)"
-    cmd.alter(selection, f"color = ({keep}, next_color())[1]", space=space)
-    cmd.recolor(f"%{name}")
+class _Memo(dict):
+    """A function as a dict, which `alter` looks up faster than it calls."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function = function
+
+    def __missing__(self, key: Any) -> Any:
+        self[key] = value = self._function(key)
+        return value
 
 
-def let_through(name: str, selection: str) -> None:
-    """Lift the settings that would hide the atoms' colours."""
-    cmd.alter(f"{selection} and guide", "lift(s)", space={"lift": _lift_cartoon_color})
-    for setting, kept in _KEPT_ON_OBJECT.items():
-        if (color := cmd.get_setting_int(setting, name)) != _BY_ATOM:
-            cmd.set(kept, color, name)
-            cmd.set(setting, _BY_ATOM, name)
+def paint(name: str, indices: NDArray, shades: NDArray) -> None:
+    """Give the atoms of an object that have these PyMOL indices each a shade of `palette.SHADES`."""
+    if name in _to_paint:  # of two for the same atom, the later wins
+        indices, shades = map(np.concatenate, zip(_to_paint[name], (indices, shades), strict=True))
+    _to_paint[name] = indices, shades
+
+
+def uncover(name: str) -> None:
+    """Lift the settings that would hide our colours."""
+    _to_uncover.add(name)
 
 
 def restore(name: str) -> None:
     """Atoms that the user has coloured since are left as they are."""
-    by_element: dict[str, int] = {}
-    fallback = cmd.get_object_color_index(name)
-
-    def own_color(settings: Any, element: str) -> int:
-        # An atom with nothing kept is new, and took on a neighbour's colour, as in a mutation.
-        if (color := _take(settings, _KEPT_COLOR)) is not None:
-            by_element[element] = color
-        return by_element.get(element, fallback)
-
-    space = {"ours": _OURS, "own_color": own_color, "put_back": _put_back_cartoon_color}
-    cmd.alter(f"%{name}", "color = own_color(s, elem) if color in ours else color", space=space)
-    cmd.alter(f"%{name} and guide", "put_back(s)", space=space)
-    on_object = {index: value for index, _, value in cmd.get_object_settings(name) or ()}
-    for setting, kept in _KEPT_ON_OBJECT.items():
-        if on_object.get(index_dict[setting]) == _BY_ATOM and index_dict[kept] in on_object:
-            cmd.unset(kept, name)
-            cmd.unset(setting, name)
-            if cmd.get_setting_int(setting, name) != on_object[index_dict[kept]]:
-                cmd.set(setting, on_object[index_dict[kept]], name)
-    cmd.recolor(f"%{name}")
+    _to_paint.pop(name, None)
+    _to_uncover.discard(name)
+    _to_restore.add(name)
 
 
-def _take(settings: Any, name: str) -> int | None:
+def flush() -> None:
+    changed = {*_to_restore, *_to_paint, *_to_uncover}
+    try:
+        for step, names in ((_restore, _to_restore), (_paint, _to_paint), (_uncover, _to_uncover)):
+            if names:
+                step(keepers(), names)
+        if changed:
+            cmd.recolor(census.covering(changed))
+    finally:
+        for pending in (_to_restore, _to_paint, _to_uncover):
+            pending.clear()
+
+
+def own_settings(name: str) -> dict[int, Any]:
+    """Those that an object does not merely inherit, by their index."""
+    return {index: value for index, _, value in cmd.get_object_settings(name) or ()}
+
+
+def take(settings: Any, name: str) -> int | None:
     """Remove an atom's own value of a setting, and return it; None if it only inherits one."""
     if index_dict[name] not in list(settings):
         return None
     value, settings[name] = settings[name], None
-    return value
+    return BY_ATOM if value is None else value
 
 
-def _lift_cartoon_color(settings: Any) -> None:
-    if settings.cartoon_color not in (None, _BY_ATOM):
-        own = _take(settings, "cartoon_color")
-        settings[_KEPT_CARTOON_COLOR] = _BY_ATOM if own is None else own
-        settings.cartoon_color = _BY_ATOM
+def _paint(known: Keepers, names: Collection[str]) -> None:
+    def recoloring(shade: int) -> _Memo:
+        def new(color: int) -> int:
+            kept = known.by_color[color].kept if color in known.by_color else (color,)
+            return color if shade == _AS_IT_IS else known.color(Keeper(RGB[shade], kept))
+
+        return _Memo(new)
+
+    space: dict[str, Any] = {"recoloring": _Memo(recoloring)}
+    if sum(len(indices) for indices, _ in _to_paint.values()) <= _ONE_BY_ONE:
+        for name, (indices, shades) in _to_paint.items():
+            steps = [[int(i), f"color = recoloring[{shade}][color]"] for i, shade in zip(indices, shades, strict=True)]
+            cmd.alter_list(name, steps, space=space)
+        return
+
+    def in_turn(name: str) -> Callable[[], _Memo]:
+        """Gives the recolouring of each of an object's atoms in turn."""
+        indices, shades = _to_paint.get(name, ([], []))
+        by_atom = np.full(np.max(indices, initial=0), _AS_IT_IS)
+        by_atom[np.asarray(indices, int) - 1] = shades
+        return map(space["recoloring"].__getitem__, chain(by_atom.tolist(), repeat(_AS_IT_IS))).__next__
+
+    if len(names) <= census.FEW:
+        for name in names:
+            cmd.alter(f"%{name}", "color = next_atom()[color]", space={"next_atom": in_turn(name)})
+    else:
+        cmd.alter("all", "color = next_atom[model]()[color]", space={"next_atom": _Memo(in_turn)})
 
 
-def _put_back_cartoon_color(settings: Any) -> None:
-    if settings.cartoon_color == _BY_ATOM and (own := _take(settings, _KEPT_CARTOON_COLOR)) is not None:
-        settings.cartoon_color = None if own == _BY_ATOM else own
+def _uncover(known: Keepers, names: Collection[str]) -> None:
+    def lift(name: str, color: int, settings: Any) -> int:
+        if name not in names or color not in known.by_color:
+            return color
+        rgb, (own, *earlier) = known.by_color[color]
+        values = [take(settings, setting) for setting in _ATOM_SETTINGS]
+        values = [old if new is None else new for new, old in zip(values, earlier or values, strict=True)]
+        return known.color(Keeper(rgb, (own, *values))) if set(values) != {None} else color
+
+    cmd.alter(
+        f"{census.covering(names)} and guide", "color = lift(model, color, s) if [*s] else color", space={"lift": lift}
+    )
+    for name in names:
+        hiding = [setting for setting in _OBJECT_SETTINGS if cmd.get_setting_int(setting, name) != BY_ATOM]
+        if hiding:
+            _put_back_object_settings(known, name)
+            own = own_settings(name)
+            kept = tuple(own.get(index_dict[setting]) for setting in (_HOLDER, *_OBJECT_SETTINGS))
+            cmd.set(_HOLDER, known.color(Keeper(0, kept)), name)
+            for setting in _OBJECT_SETTINGS:
+                cmd.set(setting, BY_ATOM, name)
+
+
+def _restore(known: Keepers, names: Collection[str]) -> None:
+    def give_back(color: int, settings: Any) -> int:
+        own, *values = known.by_color[color].kept
+        for setting, value in zip(_ATOM_SETTINGS, values, strict=False):
+            if value is not None and index_dict[setting] not in list(settings):
+                settings[setting] = value
+        return own or 0
+
+    space = {"names": names, "ours": known.by_color, "give_back": give_back}
+    cmd.alter(
+        census.covering(names),
+        "color = give_back(color, s) if color in ours and model in names else color",
+        space=space,
+    )
+    for name in names:
+        _put_back_object_settings(known, name)
+
+
+def _put_back_object_settings(known: Keepers, name: str) -> None:
+    """But for those that the user has set since."""
+    own = own_settings(name)
+    if keeper := known.by_color.get(own.get(index_dict[_HOLDER], BY_ATOM)):
+        for setting, value in zip((_HOLDER, *_OBJECT_SETTINGS), keeper.kept, strict=True):
+            if setting == _HOLDER or own.get(index_dict[setting]) == BY_ATOM:
+                cmd.unset(setting, name) if value is None else cmd.set(setting, value, name)

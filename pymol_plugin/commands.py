@@ -10,6 +10,7 @@ from pymol import cmd, parsing
 from phisical_core.errors import PhisicalError
 
 from .arguments import as_path, as_switch, as_whole, bind
+from .threads import in_window_thread
 
 if TYPE_CHECKING:
     from .viewer import PymolViewer
@@ -257,11 +258,16 @@ def _command(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def command(*args: Any, **kwargs: Any) -> Any:
         try:
-            return cmd._call_in_gui_thread(bind(function, args, kwargs))
+            return in_window_thread(functools.partial(_in_batch, bind(function, args, kwargs)))
         except PhisicalError as error:
             raise pymol.CmdException(str(error), "PhiSiCal") from None
 
     return command
+
+
+def _in_batch(call: Callable[[], Any]) -> Any:
+    with viewer().batch():
+        return call()
 
 
 def _choices(what: str, words: str) -> list:

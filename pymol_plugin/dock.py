@@ -80,7 +80,7 @@ class Dock(QtWidgets.QDockWidget):
             self._awaiting.stop()
         if 0 < len(clicked) <= 4:  # one atom, or the CA atoms of one residue's conformers; not a whole chain
             selection = " or ".join(f"{name}`{index}" for name, index in clicked)
-            with contextlib.suppress(PhisicalError):  # a ligand or a water
+            with self._viewer.batch(), contextlib.suppress(PhisicalError):  # a ligand or a water
                 self._viewer.inspector.inspect(self._viewer.targets(selection))
 
 

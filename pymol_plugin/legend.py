@@ -8,6 +8,7 @@ from pymol.Qt import QtCore, QtWidgets
 
 from phisical_core.palette import CATEGORY_COLORS, MARKER_COLOR, legend
 
+from . import objects
 from .drawing import LEGEND
 
 
@@ -16,7 +17,8 @@ class Legend(QtWidgets.QLabel):
 
     def __init__(self) -> None:
         view = gui.get_qtwindow().pymolwidget
-        super().__init__(view, toolTip=f"Click to hide. For a legend in saved images, enable {LEGEND}.")
+        super().__init__(view)
+        self.bar = ""
         self.setStyleSheet("QLabel { background: #23272b; color: white; padding: 3px 6px; }")
         self.move(6, 6)
         view.installEventFilter(self)
@@ -25,7 +27,7 @@ class Legend(QtWidgets.QLabel):
         self.hide()
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
-        if event.type() == QtCore.QEvent.Type.Paint and self.isVisible() and LEGEND not in cmd.get_names("objects"):
+        if event.type() == QtCore.QEvent.Type.Paint and self.isVisible() and self.bar not in cmd.get_names("objects"):
             self.hide()
         elif event.type() == QtCore.QEvent.Type.Resize:
             self.fit()
@@ -46,7 +48,9 @@ _label = functools.cache(Legend)
 def show_in_words(mode: str | None) -> None:
     _label().setVisible(bool(mode))
     if mode:
-        cmd.disable(LEGEND)
+        _label().bar = bar = objects.find(LEGEND) or ""
+        _label().setToolTip(f"Click to hide. For a legend in saved images, enable {bar}.")
+        cmd.disable(bar)
         entries = [_entry("■", *entry) for entry in legend(mode)]
         if mode == "compression":
             entries += ["bits", _entry("■", CATEGORY_COLORS["unscored"], "unscored")]

@@ -5,14 +5,15 @@ import functools
 import time
 from typing import Any, cast
 
-from pymol import cmd, gui
+from pymol import gui
 from pymol.Qt import QtCore
 
 from phisical_core.errors import NoProteinError
 from phisical_core.viewer.style import Style
 from phisical_core.viewer.workspace import Workspace
 
-from .drawing import LEGEND
+from . import census
+from .batches import batch
 from .molecule import PymolMolecule
 
 FRAME = 16  # ms
@@ -38,6 +39,7 @@ class Poller:
 
     def _poll(self) -> None:
         start = time.perf_counter()
+        census.retake()
         stirred = any(cast(PymolMolecule, tracked.molecule).watch.stirred() for tracked in self._workspace.tracked)
         now = time.perf_counter()
         if stirred:
@@ -45,8 +47,9 @@ class Poller:
         wait = 0 if now < self._busy_until else min((now - start) / _IDLE_SHARE, _LONGEST_BETWEEN_GLANCES)
         self._timer.setInterval(max(round(1000 * wait), FRAME))
         if stirred or now > self._refresh_at:
-            reloads(self._workspace).await_deleted()
-            self._workspace.refresh()
+            with batch():
+                reloads(self._workspace).await_deleted()
+                self._workspace.refresh()
             cost = time.perf_counter() - now
             self._refresh_at = now + min(max(cost / _IDLE_SHARE, _BUSY_FOR), _LONGEST_BETWEEN_REFRESHES)
 
@@ -61,18 +64,17 @@ class Reloads(QtCore.QObject):
         gui.get_qtwindow().pymolwidget.installEventFilter(self)
 
     def await_deleted(self) -> None:
-        names = cmd.get_names("objects")
-        if LEGEND in names:  # or the user has deleted everything, to start afresh
-            styles = {str(tracked.molecule.key): tracked.style for tracked in self._workspace.tracked}
-            self.styles |= {name: style for name, style in styles.items() if style.mode and name not in names}
+        styles = {str(tracked.molecule.key): tracked.style for tracked in self._workspace.tracked}
+        self.styles |= {name: each for name, each in styles.items() if each.mode and name not in census.now().molecules}
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
         if self.styles and event.type() == QtCore.QEvent.Type.Paint:
             QtCore.QTimer.singleShot(0, self._resume)
         return False
 
+    @batch()
     def _resume(self) -> None:
-        for name in self.styles.keys() & cmd.get_names_of_type("object:molecule"):
+        for name in self.styles.keys() & census.now().molecules:
             with contextlib.suppress(NoProteinError):
                 self._workspace.restyle([(PymolMolecule(name), self.styles.pop(name))])
                 self._workspace.set_live(True)

@@ -1,28 +1,44 @@
 """A note on an object, which follows a renaming and is saved in sessions as plain data."""
 
+from collections import defaultdict
+from functools import lru_cache
+
 import pymol
 from pymol import cmd
 
-from . import drawing, selections
+from . import census, selections
+from .watching import Watch
 
 
-def remember(name: str, note: str | None) -> None:
-    for selection in list(_notes()):
-        if not selections.exists(selection) or not cmd.count_atoms(f"{selection} and not ?{name}"):
-            drawing.remove(selection)
-            del _notes()[selection]
-    if note is not None:
-        selections.select(selection := selections.unique_name(), f"%{name}")
-        _notes()[selection] = note
+def remember(name: str, watch: Watch | None, note: str | None) -> None:
+    """A note goes with the sentinel of a watch, in place of any that a session brought along."""
+    for selection in _from_sessions(census.now()).pop(name, []):
+        del notes()[selection]
+        cmd.delete(selection)
+    if watch and note is not None:
+        notes()[watch.sentinel] = note
+    elif watch:
+        notes().pop(watch.sentinel, None)
 
 
 def recall(name: str) -> str | None:
-    held = (
-        note for each, note in _notes().items() if selections.exists(each) and cmd.count_atoms(f"{each} and %{name}")
-    )
-    return next(held, None)
+    """The note that a session brought along."""
+    return next((notes()[selection] for selection in _from_sessions(census.now()).get(name, ())), None)
 
 
-def _notes() -> dict[str, str]:
+def notes() -> dict[str, str]:
     """By the name of a hidden selection of the object's atoms."""
-    return vars(pymol.session).setdefault("phisical_notes", {})
+    return vars(pymol.session).setdefault("phisical_styles", {})
+
+
+@lru_cache(maxsize=1)
+def _from_sessions(_: census.Census) -> dict[str, list[str]]:
+    """The selections of the notes that no watch has taken over, by object. Those of deleted objects are dropped."""
+    found = defaultdict(list)
+    for selection in notes().keys() - Watch.sentinels:
+        if holders := selections.exists(selection) and cmd.get_object_list(selection):
+            found[holders[0]].append(selection)
+        else:
+            del notes()[selection]
+            selections.remove(selection)
+    return found

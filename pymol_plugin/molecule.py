@@ -8,17 +8,20 @@ from numpy.typing import NDArray
 from pymol import cmd
 
 from phisical_core.errors import PhisicalError
+from phisical_core.palette import MARKER_COLOR
 from phisical_core.structure import Atoms
 from phisical_core.viewer.markup import SELECTIONS, Markup
 from phisical_core.viewer.protocol import Change
 
-from . import colors, drawing, memory, selections
-from .reading import Reading, read_atoms
+from . import census, colors, markers, memory, names, relabelling, selections
+from .batches import batch, editing
+from .reading import Reading
 from .watching import Watch, shown_state
 
 SHOWN = -1
 ALL_STATES = 0
-_STICKS = selections.HIDDEN + "sticks"
+STICKS = names.hidden("sticks")
+_QUICK_TO_READ = 25_000  # atoms, which are simply read again to look for new labels
 _CONTEXT = 4.0  # Å shown around a residue in focus
 
 
@@ -28,7 +31,9 @@ class PymolMolecule:
         self.state = state if self._pinned else shown_state(name)
         if self._pinned and not 0 <= state <= cmd.count_states(f"%{name}"):
             raise PhisicalError(f"{name} has no state {state}")
-        self._marked_state = 0
+        self._watch: Watch | None = None
+        self._same_atoms, self._labels_as_of = False, relabelling.chances()
+        self._later_reading: Reading | None = None  # of the same atoms, as of `_labels_as_of`
 
     @property
     def key(self) -> str:
@@ -39,32 +44,37 @@ class PymolMolecule:
         return f"{self.name} state {self.state}" if self.state and cmd.count_states(f"%{self.name}") > 1 else self.name
 
     @property
+    @batch()
     def shown(self) -> bool:
-        return {self.name, *drawing.groups_around(self.name)} <= set(cmd.get_names("objects", enabled_only=1))
+        return self.name in census.now().shown
 
     @cached_property
+    @batch()
     def _reading(self) -> Reading:
-        return read_atoms(self.name, [self.state] if self.state else range(1, cmd.count_states(f"%{self.name}") + 1))
+        return census.now().reading(self.name, self.state)
 
     @property
     def atoms(self) -> Atoms:
         return self._reading.atoms
 
+    @batch()
     def selected(self, selection: str) -> NDArray | None:
-        inside = f"%{self.name} and ({selection})"
-        if cmd.count_atoms(inside) == cmd.count_atoms(f"%{self.name}"):
+        if selection in ("all", self.name):
             return None
-        return np.isin(self._reading.pymol_index, [index for _, index in cmd.index(inside)])
+        mask = np.isin(self._reading.pymol_index, census.now().selected(f"({selection})").get(self.name, []))
+        return None if mask.all() else mask
 
     def hold(self) -> None:
-        self.watch = Watch(self.name, self.state, self._reading)
+        self.watch = self._watch = Watch(self.name, self.state, self._reading)
 
     def release(self) -> None:
+        memory.notes().pop(self.watch.sentinel, None)
         self.watch.end()
 
     def changes(self) -> Change:
         change = self.watch.changes()
         self.name, self.state = self.watch.name, self.watch.state
+        self._same_atoms = change in (Change.NONE, Change.MOVED)
         self._pinned &= not self.watch.state_was_switched
         return change
 
@@ -73,62 +83,70 @@ class PymolMolecule:
 
     def again(self) -> "PymolMolecule":
         pinned = self._pinned and self.state <= cmd.count_states(f"%{self.name}")
-        return PymolMolecule(self.name, self.state if pinned else SHOWN)
+        new = PymolMolecule(self.name, self.state if pinned else SHOWN)
+        if self._same_atoms and len(self.atoms) > _QUICK_TO_READ:
+            if self._labels_as_of == new._labels_as_of:
+                new._reading = (self._later_reading or self._reading).carried_to(self.name, self.state)
+            else:
+                self._later_reading, self._labels_as_of = new._reading, new._labels_as_of
+        return new
 
     def in_state(self, state: int) -> "PymolMolecule":
         return PymolMolecule(self.name, state)
 
     def remember(self, note: str | None) -> None:
-        memory.remember(self.name, note)
+        memory.remember(self.name, self._watch, note)
 
+    @batch()
     def recall(self) -> str | None:
         return memory.recall(self.name)
 
     def draw(self, markup: Markup, previous: Markup | None) -> None:
-        places = markup.repainted(previous)
+        places, index = markup.repainted(previous), self._reading.pymol_index
         if len(atoms := markup.atoms[places]):
-            with self._selecting(atoms) as selection:
-                colors.paint(self.name, selection, self._in_pymols_order(atoms, markup.shades[places]))
-                if previous is None:
-                    colors.let_through(self.name, selection)
+            colors.paint(self.name, index[atoms], markup.shades[places])
+        if previous is None:
+            colors.uncover(self.name)
         for name, members in markup.selections.items():
             if previous is None or not np.array_equal(members, previous.selections[name]):
-                with self._selecting(members) as selection:
-                    selections.select(name, f"(?{name} and not %{self.name}) or {selection}")
-        if previous is None or self._marked_state != self.state or not np.array_equal(markup.markers, previous.markers):
-            drawing.show_markers(self.name, markup.markers, self.state)
-            self._marked_state = self.state
+                selections.offer(_role(name), self.name, index[members].tolist())
+        markers.show(self.watch, "markers", markup.markers, MARKER_COLOR)
 
     def erase(self) -> None:
         _hide_sticks()
-        drawing.remove(drawing.MARKERS + self.name)
-        if self.name in cmd.get_names_of_type("object:molecule"):
+        markers.remove(self.name)
+        if self.name in census.now().molecules:
             colors.restore(self.name)
-            for name in filter(selections.exists, SELECTIONS):
-                selections.select(name, f"{name} and not %{self.name}")
+            for name in SELECTIONS:
+                selections.offer(_role(name), self.name, [])
 
+    @batch()
     def focus(self, atoms: NDArray) -> None:
         _hide_sticks()
         with self._selecting(atoms) as selection:
-            selections.select(_STICKS, f"{selection} and not rep sticks")
+            selections.select(STICKS, f"{selection} and not rep sticks")
             cmd.show("sticks", selection)
             if not self.shown:
                 cmd.enable(self.name, parents=1)
+                census.retake()
             cmd.zoom(selection, _CONTEXT, self.state, animate=0)
 
+    @batch()
     def move(self, atoms: NDArray, xyz: NDArray) -> None:
-        with self._selecting(atoms) as selection:
+        with self._selecting(atoms) as selection, editing():
             cmd.load_coords(self._in_pymols_order(atoms, xyz).tolist(), selection, self.state)
 
+    @batch()
     def stored(self, atoms: NDArray) -> NDArray:
         found: dict[int, tuple] = {}
         with self._selecting(atoms) as selection:
             cmd.iterate_state(self.state, selection, "found[index] = x, y, z", space={"found": found})
         return np.array([found[index] for index in self._reading.pymol_index[atoms].tolist()])
 
+    @batch()
     def store(self, atoms: NDArray, xyz: NDArray) -> None:
         places = dict(zip(self._reading.pymol_index[atoms].tolist(), xyz.tolist(), strict=True))
-        with self._selecting(atoms) as selection:
+        with self._selecting(atoms) as selection, editing():
             cmd.alter_state(self.state, selection, "x, y, z = places[index]", space={"places": places})
 
     def _selecting(self, atoms: NDArray) -> AbstractContextManager[str]:
@@ -138,8 +156,12 @@ class PymolMolecule:
         return values[np.argsort(self._reading.pymol_index[atoms])]
 
 
+def _role(selection: str) -> str:
+    return selection.removeprefix("phisical_")
+
+
 def _hide_sticks() -> None:
     """Those that `focus` showed."""
-    if selections.exists(_STICKS):
-        cmd.hide("sticks", _STICKS)
-        cmd.delete(_STICKS)
+    if selections.exists(STICKS):
+        cmd.hide("sticks", STICKS)
+        cmd.delete(STICKS)

@@ -1,18 +1,19 @@
-"""Our own selections. Names that start with an underscore are hidden from the object list."""
+"""Our own selections. Each public one has a hidden twin, and is ours for as long as the two have the same atoms."""
 
-import uuid
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from numpy.typing import NDArray
 from pymol import cmd
 
-HIDDEN = "_phisical_"
-_SCRATCH = HIDDEN + "scratch"
+from . import census, names
 
+_SCRATCH, _TWIN = names.hidden("scratch"), names.hidden("twin_")
+_FLAG = 23  # one of those that PyMOL sets aside for applications; it is put back at once
 
-def unique_name() -> str:
-    return HIDDEN + uuid.uuid4().hex
+# By role and then by object: the indices of the atoms that are to be in a public selection.
+_pending: defaultdict[str, dict[str, list[int]]] = defaultdict(dict)
 
 
 def exists(name: str) -> bool:
@@ -26,25 +27,97 @@ def active() -> list[str]:
 
 def select(name: str, expression: str) -> int:
     """Make a selection, and count its atoms."""
-    with users_selection_kept():
-        return cmd.select(name, expression, enable=0)
+    return cmd.select(name, expression, enable=0)
+
+
+def remove(name: str) -> None:
+    # `delete` would take a name that is not there for the start of another.
+    if exists(name):
+        cmd.delete(name)
 
 
 @contextmanager
 def by_index(name: str, indices: NDArray) -> Iterator[str]:
     """Atoms of an object. No residue name or number is safe in PyMOL's selection language."""
-    with users_selection_kept():
-        cmd.select_list(_SCRATCH, name, indices.tolist(), mode="index")
+    cmd.select_list(_SCRATCH, name, indices.tolist(), mode="index")
     try:
         yield _SCRATCH
     finally:
         cmd.delete(_SCRATCH)
 
 
-@contextmanager
-def users_selection_kept() -> Iterator[None]:
-    """Any new selection or object turns the active one off."""
-    before = active()
-    yield
-    for name in before:
-        cmd.enable(name)
+def offer(role: str, name: str, indices: Sequence[int]) -> None:
+    """At the next `flush`, make these an object's atoms in the public selection of a role."""
+    _pending[role][name] = list(indices)
+
+
+def flush() -> None:
+    while _pending:
+        role, members = _pending.popitem()
+        members = {name: indices for name, indices in members.items() if name in census.now().molecules}
+        public = _public_name(role)
+        _replace_members(_TWIN + public, members)
+        select(public, _TWIN + public)
+
+
+def adopt(public: str) -> None:
+    select(_TWIN + public, public)
+
+
+def withdraw(only_empty: bool = False) -> None:
+    """Delete our public selections."""
+    flush()
+    for twin in _twins():
+        if not (only_empty and cmd.count_atoms(twin)):
+            if _is_ours(public := twin.removeprefix(_TWIN)):
+                cmd.delete(public)
+            cmd.delete(twin)
+
+
+def _twins() -> list[str]:
+    return [name for name in cmd.get_names("selections") if name.startswith(_TWIN)]
+
+
+def _is_ours(public: str) -> bool:
+    twin = _TWIN + public
+    return exists(public) and not cmd.count_atoms(f"({public} and not {twin}) or ({twin} and not {public})")
+
+
+def _public_name(role: str) -> str:
+    """Ours for a role, or a free one. Its twin then exists, with the atoms that we have offered so far."""
+    twin = next((each for each in _twins() if names.role_of(each.removeprefix(_TWIN)) == role), None)
+    if twin and _is_ours(public := twin.removeprefix(_TWIN)):
+        return public
+    public = names.free(role, {name.lower() for name in cmd.get_names("all")})
+    if twin != _TWIN + public:
+        select(_TWIN + public, twin or "none")
+        if twin:
+            cmd.delete(twin)
+        if public != (usual := names.free(role, ())):
+            print(f" PhiSiCal: the name {usual} is taken, so our selection is {public}")
+    return public
+
+
+def _replace_members(selection: str, members: Mapping[str, list[int]]) -> None:
+    if len(members) > census.FEW:
+        _select_across_objects(selection, census.indices_by_object(selection) | dict(members))
+        return
+    for name, indices in members.items():
+        if cmd.get_object_list(selection) in ([], [name]):
+            cmd.select_list(selection, name, indices, mode="index")
+            continue
+        cmd.select_list(_SCRATCH, name, indices, mode="index")
+        select(selection, f"({selection} and not %{name}) or {_SCRATCH}")
+        cmd.delete(_SCRATCH)
+
+
+def _select_across_objects(selection: str, members: Mapping[str, list[int]]) -> None:
+    """PyMOL selects by index within one object only, so the atoms are flagged for a moment and selected by that."""
+    wanted = {(name, index) for name, indices in members.items() for index in indices}
+    # Flipping the flag of the atoms where it is not as we want it, twice over, leaves it as it was.
+    flagged = cmd.index(f"flag {_FLAG}")
+    space = {"flipped": wanted.symmetric_difference(flagged)}
+    flip = f"flags ^= ((model, index) in flipped) << {_FLAG}"
+    cmd.alter("all", flip, space=space)
+    select(selection, f"flag {_FLAG}")
+    cmd.alter("all" if flagged else selection, flip, space=space)

@@ -1,12 +1,12 @@
 """PyMOL, as the core's `Viewer`."""
 
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import pymol
 from numpy.typing import NDArray
-from pymol import cmd, gui
+from pymol import cmd
 
 from phisical_core.errors import PhisicalError
 from phisical_core.palette import legend_text, parse_mode
@@ -14,16 +14,19 @@ from phisical_core.reports.formats import save_results
 from phisical_core.reports.text import brief, describe, report_text
 from phisical_core.result import Result
 from phisical_core.viewer.inspector import Inspector
-from phisical_core.viewer.markup import SELECTIONS
 from phisical_core.viewer.protocol import Molecule, Target
 from phisical_core.viewer.workspace import Workspace
 
-from . import drawing, selections
+from . import batches, drawing, keepers, markers, memory, names, objects, selections
+from .following import before_pictures
 from .molecule import ALL_STATES, SHOWN, PymolMolecule
+from .threads import has_window
+from .upgrading import upgrade_session
+from .watching import Roll, Watch
 
 if TYPE_CHECKING:
     from .dock import Dock
-    from .live import Poller
+    from .live import Poller, Reloads
 
 
 class PymolViewer:
@@ -32,7 +35,13 @@ class PymolViewer:
         self.inspector = Inspector(self.workspace)
         self.dock: Dock | None = None
         self._poller: Poller | None = None
+        # An empty selection, there while we know any object. It goes with `delete all` and `reinitialize`.
+        self._anchor = ""
+        self._session_was_loaded = False
         pymol._session_restore_tasks.append(self._after_session)
+        batches.at_start.append(self._start_batch)
+        batches.at_end.append(self._end_batch)
+        before_pictures(self._catch_up)
 
     # What the core asks of a viewer.
 
@@ -44,19 +53,18 @@ class PymolViewer:
         return [Target(PymolMolecule(name)) for name in cmd.get_object_list("all") or ()]
 
     def batch(self) -> AbstractContextManager[None]:
-        return nullcontext()
+        return batches.batch()
 
     def show_legend(self, mode: str | None) -> None:
         drawing.show_legend(mode)
-        if _has_window():
+        if has_window():
             from .legend import show_in_words
 
             show_in_words(mode)
         if mode is None:
-            for name in SELECTIONS:
-                if selections.exists(name) and not cmd.count_atoms(name):
-                    cmd.delete(name)
+            selections.withdraw(only_empty=True)
 
+    @batches.batch()
     def show_ghost(self, molecule: Molecule | None, sticks: NDArray | None) -> None:
         drawing.show_ghost(sticks)
 
@@ -75,14 +83,16 @@ class PymolViewer:
     def targets(self, selection: str, state: int = SHOWN, all_states: bool = False) -> list[Target]:
         selection = selection.strip() or "all"
         try:
-            names = cmd.get_object_list(f"({selection})") if cmd.count_atoms(f"({selection})") else []
+            found = cmd.get_object_list(f"({selection})")
+            if not found:
+                cmd.count_atoms(f"({selection})")  # raises if it is not merely empty
         except pymol.CmdException:
             raise PhisicalError(f"{selection!r} is not a valid selection") from None
-        if not names:
+        if not found:
             raise PhisicalError(f"no atoms are selected by {selection!r}")
         # An atom has one colour for all its states.
         state = SHOWN if state == ALL_STATES and not all_states else state
-        return [Target(PymolMolecule(name, state), selection) for name in names]
+        return [Target(PymolMolecule(name, state), selection) for name in found]
 
     def summarise(self, scored: list[tuple[Molecule, Result]], mode: str) -> None:
         for _, result in scored:
@@ -96,9 +106,12 @@ class PymolViewer:
             [molecule for molecule, _ in (self.everything() if everything else self.targets(selection))]
         )
         if everything:  # a saved session may hold things of ours whose objects have been renamed or deleted
-            for name in cmd.get_names("all"):
-                if name.startswith((selections.HIDDEN, drawing.MARKERS)) or name in (*SELECTIONS, drawing.GHOST):
-                    cmd.delete(name)
+            selections.withdraw()
+            memory.notes().clear()
+            for role in objects.roles():
+                objects.remove(role)
+            for name in filter(names.HIDDEN.fullmatch, set(cmd.get_names("selections")) - {self._anchor}):
+                cmd.delete(name)
 
     def report(self, selection: str, path: str, query: str, step: Any, state: int) -> None:
         targets = self.targets(selection, state, all_states=True)
@@ -119,29 +132,63 @@ class PymolViewer:
 
             save_residue(place.result, place.row, path, plot, given)
             self.say(f"saved {path}")
-        elif _has_window():
+        elif has_window():
             from .dock import Dock
 
             self.dock = self.dock or Dock(self)
             self.dock.raise_()
 
     def set_live(self, on: bool) -> None:
-        if on and not _has_window():
+        if on and not has_window():
             raise PhisicalError("live scoring needs PyMOL's window: in a script, run phisical_color after each edit")
         self.stop_awaiting()
         self.workspace.set_live(on)
 
     def stop_awaiting(self) -> None:
-        if _has_window():
-            from .live import reloads
+        if has_window():
+            self._reloads().styles.clear()
 
-            reloads(self.workspace).styles.clear()
+    # Keeping up with what PyMOL does not tell us.
+
+    def _catch_up(self) -> None:
+        if self._anchor:
+            with batches.batch():  # which does it all, as it starts and ends
+                pass
+
+    def _start_batch(self) -> None:
+        if self._session_was_loaded or (self._anchor and not selections.exists(self._anchor)):
+            self._start_afresh()
+        upgrade_session()
+
+    def _end_batch(self) -> None:
+        markers.follow()
+        awaited = has_window() and self._reloads().styles
+        if self.workspace.tracked or awaited or any(repair.key for repair in self.inspector.history.applied):
+            if not self._anchor:
+                self._anchor = names.unique()
+                selections.select(self._anchor, "none")
+        elif self._anchor:
+            selections.remove(self._anchor)
+            self._anchor = ""
+
+    def _start_afresh(self) -> None:
+        """A new object has nothing to do with an old one of its name."""
+        self._session_was_loaded, self._anchor = False, ""
+        Watch.sentinels.clear()
+        Roll.latest = None
+        keepers.forget()
+        markers.forget()
+        self.stop_awaiting()
+        self.workspace.forget()
+        for repair in self.inspector.history.applied:
+            repair.key = None
 
     def _after_session(self, *_: Any, **__: Any) -> bool:
-        self.workspace.forget()
-        self.stop_awaiting()
+        """It may be called in any thread, so the rest waits for the next batch."""
+        self._session_was_loaded = True
         return True
 
+    def _reloads(self) -> "Reloads":
+        from .live import reloads
 
-def _has_window() -> bool:
-    return "pmg_qt.pymol_qt_gui" in sys.modules and gui.get_qtwindow() is not None
+        return reloads(self.workspace)

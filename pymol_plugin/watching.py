@@ -1,74 +1,135 @@
 """Noticing what has happened to an object, which PyMOL does not report."""
 
-from typing import Any
+from functools import lru_cache
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pymol import cmd
 
 from phisical_core.viewer.protocol import Change
 
-from . import drawing, selections
+from . import census, names, selections
 from .reading import Reading
+
+
+class Pose(NamedTuple):
+    """Where an object's atoms are. It takes no selection, so it costs the same however many objects there are."""
+
+    stored: NDArray | None  # in an order of PyMOL's own, which sorting does not change
+    matrix: Any  # row by row: all that has been done to the object as a whole
+    applied: Any  # the part of that which is already in `stored`, as after `align`; or None
+
+    @classmethod
+    def of(cls, name: str, state: int, copy: bool = True) -> "Pose":
+        applied = (
+            cmd.get_object_matrix(name, state, incl_ttt=0) if cmd.get_setting_int("matrix_mode", name) <= 0 else None
+        )
+        return cls(cmd.get_coordset(name, state, copy=int(copy)), cmd.get_object_matrix(name, state), applied)
+
+    def placed(self) -> NDArray:
+        """The coordinates after the matrix, shape (atoms, 3)."""
+        total, applied = (np.reshape(each or np.eye(4), (4, 4)) for each in (self.matrix, self.applied))
+        matrix = total @ np.linalg.inv(applied)
+        return np.empty((0, 3)) if self.stored is None else self.stored @ matrix[:3, :3].T + matrix[:3, 3]
+
+    def holds(self, name: str, state: int) -> bool:
+        return all(map(_same, self, Pose.of(name, state, copy=False)))
 
 
 class Watch:
     """One reading of one state of an object.
 
-    A hidden selection of its atoms follows a renaming, shrinks when atoms are deleted or replaced, and empties when
-    the object is reloaded.
+    Its sentinel, a hidden selection of the atoms, follows a renaming, shrinks when atoms are deleted or replaced, and
+    empties when the object is reloaded.
     """
+
+    sentinels: ClassVar[dict[str, "Watch"]] = {}
 
     def __init__(self, name: str, state: int, reading: Reading) -> None:
         self.name, self.state, self.xyz = name, state, reading.atoms.xyz
         self.state_was_switched = False
         self._order, self._shown = reading.order, shown_state(name)
-        self._sentinel = selections.unique_name()
-        self._count = selections.select(self._sentinel, f"%{name}")
-        self._seen, self._enabled = self._look(copy=1), self._is_enabled()
+        self.sentinel = names.unique()
+        self.sentinels[self.sentinel] = self
+        cmd.select_list(self.sentinel, name, reading.pymol_index.tolist(), mode="index")
+        self._pose, self._roll = Pose.of(name, state), _roll(census.now())
 
     def end(self) -> None:
-        drawing.remove(self._sentinel)
+        self.sentinels.pop(self.sentinel, None)
+        selections.remove(self.sentinel)
 
     def stirred(self) -> bool:
         """A cheap look, for polling. It misses what moves no atom, such as a reload of the same file."""
-        if self.name not in cmd.get_names("objects"):
+        if self.name not in census.now().molecules:
             return True
-        return shown_state(self.name) != self._shown or self._is_enabled() != self._enabled or self._has_moved()
+        return shown_state(self.name) != self._shown or not self._pose.holds(self.name, self.state)
+
+    def holder(self) -> str | None:
+        """The present name of the object that was read, if any of its atoms are left."""
+        if self._is_on_the_roll():
+            return self.name
+        holders = selections.exists(self.sentinel) and cmd.get_object_list(self.sentinel)
+        return holders[0] if holders else None
 
     def changes(self) -> Change:
-        there, marked = self.name in cmd.get_names_of_type("object:molecule"), selections.exists(self._sentinel)
-        if not (there and marked and cmd.count_atoms(f"{self._sentinel} and %{self.name}") == self._count):
-            holders = (marked and cmd.get_object_list(self._sentinel)) or []
-            if holders and self.name not in holders:
-                drawing.remove(drawing.MARKERS + self.name)
-                self.name = holders[0]
-            return Change.REBUILT if there or holders else Change.GONE
-        if self._is_enabled() != self._enabled:
-            self._enabled = not self._enabled
-            drawing.enable_markers(self.name, self._enabled)
+        if not self._has_no_new_atoms():
+            holder = self.holder()
+            # An object of the same name takes its place, unless that is one that we know under another name.
+            if holder is None and any(other.holder() == self.name for other in self.sentinels.values()):
+                self.name = ""
+            self.name = holder or self.name
+            return Change.REBUILT if self.name in census.now().molecules else Change.GONE
+        self._roll = _roll(census.now())
 
         switched = shown_state(self.name) != self._shown
         if switched:
             self.state = self._shown = shown_state(self.name)
             self.state_was_switched = True
-        xyz = cmd.get_coords(f"%{self.name}", self.state)
-        if xyz is None or len(xyz) != len(self.xyz) or (switched and len(xyz) != self._count):
+        xyz = census.now().coordinates(self.name, self.state)
+        if xyz is None or len(xyz) != len(self.xyz) or (switched and len(xyz) != cmd.count_atoms(f"%{self.name}")):
             return Change.REBUILT
-        moved, earlier = switched or self._has_moved(), self.xyz
-        self._seen, self.xyz = self._look(copy=1), xyz[self._order]
+        moved, earlier = switched or not self._pose.holds(self.name, self.state), self.xyz
+        self._pose, self.xyz = Pose.of(self.name, self.state), xyz[self._order]
         if _same(self.xyz, earlier) and not switched:
             return Change.NONE
         # If nothing moved and yet the coordinates differ, the atoms have been sorted into another order.
         return Change.MOVED if moved else Change.REBUILT
 
-    def _has_moved(self) -> bool:
-        return not all(map(_same, self._look(copy=0), self._seen))
+    def _has_no_new_atoms(self) -> bool:
+        if self._is_on_the_roll():
+            return True
+        there = self.name in census.now().molecules and selections.exists(self.sentinel)
+        return there and not cmd.count_atoms(f"%{self.name} and not {self.sentinel}", state=self.state)
 
-    def _is_enabled(self) -> bool:
-        return self.name in cmd.get_names("objects", enabled_only=1)
+    def _is_on_the_roll(self) -> bool:
+        return self._roll is not None and self._roll is _roll(census.now())
 
-    def _look(self, copy: int) -> tuple[Any, Any]:
-        return cmd.get_coordset(self.name, self.state, copy=copy), cmd.get_object_matrix(self.name, self.state)
+
+class Roll:
+    """One sentinel for all atoms. While it holds, no object has lost an atom or its name, and none need be asked."""
+
+    latest: ClassVar["Roll | None"] = None
+    _SENTINEL = names.hidden("roll")
+
+    def __init__(self) -> None:
+        self._count, self._names = selections.select(self._SENTINEL, "all"), cmd.get_object_list("all")
+
+    def holds(self) -> bool:
+        return selections.exists(self._SENTINEL) and all(
+            cmd.get_object_list(each) == self._names and cmd.count_atoms(each) == self._count
+            for each in (self._SENTINEL, "all")
+        )
+
+
+@lru_cache(maxsize=1)
+def _roll(now: census.Census) -> Roll | None:
+    """The roll that holds; None where there are too few objects to need one."""
+    if len(now.molecules) <= census.FEW:
+        Roll.latest = None
+    elif not (Roll.latest and Roll.latest.holds()):
+        Roll.latest = Roll()
+    return Roll.latest
 
 
 def shown_state(name: str) -> int:

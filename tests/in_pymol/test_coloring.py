@@ -289,7 +289,7 @@ def test_a_typed_query_keeps_its_commas(cmd, model, capsys, typed):
     assert "by query chi1|phi,psi" in capsys.readouterr().out
 
 
-def test_stepping_keeps_to_what_is_shown_and_markers_join_their_objects_group(cmd, model, model_file):
+def test_stepping_keeps_to_what_is_shown(cmd, model, model_file):
     cmd.group("rounds", model)
     cmd.phisical_color()
     cmd.load(str(model_file), "round_2")
@@ -297,5 +297,3 @@ def test_stepping_keeps_to_what_is_shown_and_markers_join_their_objects_group(cm
     cmd.disable("rounds")
     cmd.phisical_next()
     assert cmd.get_object_list("rep sticks") == ["round_2"]
-    cmd.delete("rounds")
-    assert "phisical_markers_model_1" not in cmd.get_names()

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -38,15 +39,48 @@ def test_phisical_pymol_starts_it_with_the_plugin(home, model_file):
     assert "Traceback" not in output
 
 
-@pytest.mark.parametrize("own", [".pymolrc", "pymolrc.pml", "pymol/pymolrc"])
-def test_install_keeps_the_users_pymolrc_working_and_can_be_undone(home, model_file, own):
-    rc = model_file.parent / "höme" / own
-    rc.parent.mkdir(exist_ok=True)
-    rc.write_text("print('my own ' + 'settings')\n")
+@pytest.mark.parametrize("own", ["höme/.pymolrc", "höme/pymol/pymolrc", "pymolrc.pml"])
+def test_install_makes_a_plugin_that_hides_no_pymolrc_and_can_be_undone(home, model_file, tmp_path, own):
+    # As a window starts its plugins, and as the Plugin Manager then saves its settings.
+    start = "/from pymol import plugins; plugins.initialize(object()); plugins.pref_save()"
     for arguments, loaded in ((["install", "pymol"], True), (["install", "pymol", "--undo"], False)):
         assert phisical(*arguments, **home).returncode == 0
-        output = pymol(home, model_file, "-d", "phisical_color")
+        (tmp_path / own).parent.mkdir(exist_ok=True)
+        (tmp_path / own).write_text("print('my own ' + 'settings')\n")
+        output = pymol(home, model_file, "-d", start, "-d", "phisical_color")
         assert (SUMMARY in output, "my own settings" in output) == (loaded, True)
+        assert list(tmp_path.rglob("*pymolrc*")) == [tmp_path / own]
+
+
+def test_install_keeps_the_plugin_managers_settings_and_others_plugins(home, model_file, tmp_path):
+    settings, folder = tmp_path / "höme" / ".pymolpluginsrc.py", tmp_path / "höme" / ".pymol" / "startup"
+    own = "import pymol.plugins\npymol.plugins.set_startup_path(['theirs'], False)\n"
+    settings.write_text(own)
+    for _ in range(2):
+        assert phisical("install", "pymol", **home).returncode == 0
+    paths = "/from pymol import plugins; print(ascii(plugins.get_startup_path(True)))"
+    output = pymol(
+        home, model_file, "-d", "import pymol.plugins", "-d", "plugin_load phisical; phisical_color", "-d", paths
+    )
+    assert SUMMARY in output
+    assert ascii(["theirs", str(folder)]) in output
+    phisical("install", "pymol", "--undo", **home)
+    assert settings.read_text() == own
+    (folder / "phisical.py").write_text("# theirs")
+    assert "uninstall it" in phisical("install", "pymol", **home).stderr
+    phisical("install", "pymol", "--undo", **home)
+    assert (folder / "phisical.py").read_text() == "# theirs"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_install_takes_away_the_first_releases_file_but_not_the_users_edits(home, tmp_path, newline):
+    written = Path(__file__).with_name("stored").joinpath("1.0.0-start-up.txt").read_text()
+    within = written.replace("    for name,", "    print('hello')\n    for name,")
+    old = tmp_path / "höme" / ".pymolrc-phisical.py"
+    for content, left in ((written, None), (f"a = 1\n{written}b = 2\n", "a = 1\n\nb = 2\n"), (within, within)):
+        old.write_text(content, newline=newline)
+        assert str(old) in phisical("install", "pymol", **home).stdout
+        assert (old.read_text() if old.exists() else None) == left
 
 
 def test_the_zip_installs_and_needs_only_numpy(home, model_file, tmp_path):

@@ -173,7 +173,7 @@ def test_no_timer_is_left(window, cmd, panel, ending):
     }[ending]()
     assert run_until(lambda: not our_timers(window))
     if ending != "close the panel":
-        assert cmd.get_names("all") == []
+        assert cmd.get_names("public") == []
         assert "Click a residue" in panel.heading.text()
 
 

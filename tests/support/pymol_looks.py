@@ -2,9 +2,9 @@
 
 import json
 
-from phisical_core.palette import CATEGORY_COLORS
+from phisical_core.palette import CATEGORY_COLORS, rgb
 
-CATEGORY_OF = {0x40000000 + int(color[1:], 16): name for name, color in CATEGORY_COLORS.items()}
+CATEGORY_OF = {rgb(color): name for name, color in CATEGORY_COLORS.items()}
 
 
 def each(selection, expression):
@@ -17,7 +17,10 @@ def each(selection, expression):
 
 def painted(selection):
     """The categories that these atoms' colours stand for; None for any other colour."""
-    return {CATEGORY_OF.get(color) for color in each(selection, "color")}
+    from pymol import cmd
+
+    looks = (cmd.get_color_tuple(color) for color in set(each(selection, "color")))
+    return {CATEGORY_OF.get(tuple(round(255 * part) for part in look)) for look in looks}
 
 
 def numbers(selection):
