@@ -246,6 +246,8 @@ class Workspace:
     def _settle(self) -> None:
         """After structures have come or gone. The legend and the watching go with the last coloured one."""
         modes = [tracked.style.mode for tracked in self.tracked if tracked.style.mode]
+        if not self.tracked:
+            self._noted_models.clear()
         self.viewer.show_legend(modes[-1] if modes else None)
         if self.live and not modes:
             self.set_live(False)

@@ -30,6 +30,7 @@ def cmd(started, monkeypatch):
     cmd.phisical_live("off")
     cmd.phisical_clear()
     cmd.reinitialize()
+    viewer().workspace.models = None
     if errors:
         raise errors[0]
 

@@ -1,6 +1,5 @@
 """Nothing goes stale, and nothing gets stuck."""
 
-import json
 import shutil
 import threading
 from collections import Counter
@@ -12,6 +11,7 @@ import phisical_core as pc
 from phisical_core.mixtures import SHIPPED
 
 from support.compare import assert_same_rows
+from support.own_models import flatten
 from support.peptides import change, flawed, peptide, shifted, write
 from support.places import shipped_with_pymol
 from support.pymol_looks import each, numbers, painted, reported, turn
@@ -118,28 +118,21 @@ def test_new_names_and_occupancies_are_noticed_in_a_large_object(cmd, model):
 def test_a_session_keeps_to_the_users_own_models(cmd, model, model_file, tmp_path, capsys, folder_is):
     from phisical_pymol.commands import viewer
 
-    def flatten(residue):
-        content = json.loads((folder / f"{residue}.json").read_text())
-        count = len(content["terms"])
-        content["components"] = [[1, 0.5, *[0] * count, *[0.01] * count]]
-        (folder / f"{residue}.json").write_text(json.dumps(content))
-
     folder = shutil.copytree(SHIPPED, tmp_path / "mine")
-    flatten("LEU")
-    try:
-        cmd.phisical_models(folder)
-        cmd.phisical_color()
-        assert numbers("phisical_outlier") == [13]
-        cmd.save(str(tmp_path / "a.pse"))
-        viewer().workspace.models = None  # as in a new PyMOL
-        {"there": lambda: None, "changed": lambda: flatten("MET"), "gone": lambda: shutil.rmtree(folder)}[folder_is]()
-        cmd.load(str(tmp_path / "a.pse"))
-        capsys.readouterr()
-        rows = reported(tmp_path)
-        cmd.phisical_color()
-        said = capsys.readouterr().out
-    finally:
-        viewer().workspace.models = None
+    flatten(folder, "LEU")
+    cmd.phisical_models(folder)
+    cmd.phisical_color()
+    assert numbers("phisical_outlier") == [13]
+    cmd.save(str(tmp_path / "a.pse"))
+    viewer().workspace.models = None  # as in a new PyMOL
+    {"there": lambda: None, "changed": lambda: flatten(folder, "MET"), "gone": lambda: shutil.rmtree(folder)}[
+        folder_is
+    ]()
+    cmd.load(str(tmp_path / "a.pse"))
+    capsys.readouterr()
+    rows = reported(tmp_path)
+    cmd.phisical_color()
+    said = capsys.readouterr().out
     assert_same_rows(rows, pc.check(model_file, models=folder if folder_is == "there" else None).records())
     assert numbers("phisical_outlier") == ([13] if folder_is == "there" else [11, 13])
     assert (said.count(f"the models in {folder}"), "cannot be used" in said) == (1, folder_is != "there")
