@@ -1,6 +1,10 @@
-"""Coot's "Auto-fit rotamer", for map_recovery.py. It runs in the peers' Python, on the files of the working folder."""
+"""Coot's "Auto-fit rotamer", for map_recovery.py. It runs in the peers' Python, on the files of the working folder.
+
+Usage: coot_rotamers.py MAP [AMPLITUDE PHASE]
+"""
 
 import json
+import sys
 import time
 from pathlib import Path
 
@@ -9,7 +13,8 @@ from coot_headless_api import molecules_container_t
 if __name__ == "__main__":
     container = molecules_container_t(False)
     container.set_make_backups(False)
-    molecule, density = container.read_coordinates("spoiled.pdb"), container.read_ccp4_map("map.ccp4", False)
+    molecule, (path, *labels) = container.read_coordinates("spoiled.pdb"), sys.argv[1:]
+    density = container.read_mtz(path, *labels, "", False, False) if labels else container.read_ccp4_map(path, False)
     container.set_imol_refinement_map(density)
     seconds = []
     for chain, number, icode in json.loads(Path("residues.json").read_text()):

@@ -18,11 +18,12 @@ import numpy as np
 import timing  # noqa: F401  (puts the tests' support on the path)
 
 import phisical_core as pc
-from phisical_core.repair.sidechain import side_chain
+from phisical_core.structure import side_chain
 
 from support.places import ROOT
 
 EVERY = 6
+SPACING = 0.6  # Å
 HALF_TURN_CHI2 = ("ASP", "ASN", "PHE", "TYR", "HIS")
 
 
@@ -63,28 +64,39 @@ def by_phisical(deposited: pc.Result, spoiled: pc.Result, rows: list[int]) -> li
     return outcomes
 
 
-def by_coot(structure: gemmi.Structure, deposited: pc.Result, spoiled: pc.Result, rows: list[int]) -> list[tuple]:
-    """Coot gets the same values, as a box around the model moved to the origin: it cannot misplace that."""
-    low, spacing = spoiled.xyz.min(axis=0) - 8, 0.5
-    middle, radius = (spoiled.xyz.max(axis=0) + 8 + low) / 2, float(np.ptp(spoiled.xyz, axis=0).max() / 2 + 8)
-    box = spoiled.map.box(middle, radius, spacing)
-    values = (box.values - spoiled.map.background) / spoiled.map.rms
+def map_for_coot(result: pc.Result, model: gemmi.Structure, folder: str) -> tuple[list[str], np.ndarray]:
+    """The arguments that open it, and its origin.
+
+    Coot reads coefficients itself. Any other map it gets as a box around the model, moved to the origin, so that no
+    oddity of a header counts against it.
+    """
+    path = Path(result.map.name).resolve()
+    if path.suffix == ".mtz":
+        is_refmac = "FWT" in gemmi.read_mtz_file(str(path)).column_labels()
+        return [str(path), *(("FWT", "PHWT") if is_refmac else ("2FOFCWT", "PH2FOFCWT"))], np.zeros(3)
+    origin, size = result.xyz.min(axis=0) - 8, np.ptp(result.xyz, axis=0) + 16
+    smooth = result.map.around(origin + size / 2, size.max() / 2 * (1 + 0.5 * bool(result.map.crystal)), 0.7)
+    points = origin + SPACING * np.moveaxis(np.indices((size / SPACING).astype(int)), 0, -1)
+    values = np.nan_to_num(np.array([smooth.at(slab) for slab in points]) - result.map.background) / result.map.rms
+    model.cell, model.spacegroup_hm = gemmi.UnitCell(*SPACING * np.array(values.shape), 90, 90, 90), "P 1"
     ccp4 = gemmi.Ccp4Map()
-    ccp4.grid = gemmi.FloatGrid(
-        values, gemmi.UnitCell(*spacing * np.array(values.shape), 90, 90, 90), gemmi.SpaceGroup(1)
-    )
+    ccp4.grid = gemmi.FloatGrid(values, model.cell, gemmi.SpaceGroup(1))
     ccp4.update_ccp4_header()
+    ccp4.write_ccp4_map(f"{folder}/map.ccp4")
+    return ["map.ccp4"], origin
+
+
+def by_coot(structure: gemmi.Structure, deposited: pc.Result, spoiled: pc.Result, rows: list[int]) -> list[tuple]:
     model = structure.clone()
-    model.cell, model.spacegroup_hm = ccp4.grid.unit_cell, "P 1"
-    for each, xyz in zip(model[0].all(), spoiled.xyz - box.origin, strict=True):
-        each.atom.pos = gemmi.Position(*xyz)
     residues = [(label.chain, label.number, label.icode) for label in spoiled.labels(np.array(rows))]
     with tempfile.TemporaryDirectory() as folder:
-        ccp4.write_ccp4_map(f"{folder}/map.ccp4")
+        arguments, origin = map_for_coot(spoiled, model, folder)
+        for each, xyz in zip(model[0].all(), spoiled.xyz - origin, strict=True):
+            each.atom.pos = gemmi.Position(*xyz)
         model.write_minimal_pdb(f"{folder}/spoiled.pdb")
         Path(folder, "residues.json").write_text(json.dumps(residues))
         command = [ROOT / ".venv-peers/bin/python", Path(__file__).with_name("coot_rotamers.py").resolve()]
-        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([*command, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
         seconds, fitted = json.loads(Path(folder, "seconds.json").read_text()), pc.check(f"{folder}/fitted.pdb")
     chi = [fitted.torsions.scored[3:5, fitted.find(*residue)] for residue in residues]
     return [(is_recovered(deposited, *pair), each) for *pair, each in zip(rows, chi, seconds, strict=True)]

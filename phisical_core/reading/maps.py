@@ -149,7 +149,7 @@ def _read_ccp4(file: Path) -> GridData:
 def _reflection_tables(file: Path, start: bytes) -> list[Any]:
     if start.startswith(b"MTZ "):
         return [gemmi.read_mtz_file(str(file))]
-    blocks = gemmi.as_refln_blocks(gemmi.cif.read(str(file))) if b"data_" in start.lower() else []
+    blocks: Any = gemmi.as_refln_blocks(gemmi.cif.read(str(file))) if b"data_" in start.lower() else []
     if tables := [block for block in blocks if block]:
         return tables
     raise ValueError("not a map: expected a CCP4/MRC map, or map coefficients in an MTZ or mmCIF file")
@@ -165,7 +165,7 @@ def _transform(tables: list[Any], choices: tuple[tuple[str, ...], ...]) -> GridD
         table, labels = _weighted(table, *labels), ("F", "PHI")
     size = table.get_size_for_hkl(sample_rate=_SAMPLE_RATE)
     _check_size(size)
-    grid = table.transform_f_phi_to_map(*labels, exact_size=size)
+    grid = table.transform_f_phi_to_map(labels[0], labels[1], exact_size=size)
     placement = np.column_stack([np.array(grid.unit_cell.orth.mat) / size, np.zeros(3)])
     # The grid is a whole cell, so repeating it is all the symmetry that is needed.
     return GridData(grid.array, placement, Crystal(grid.unit_cell.parameters, np.eye(3, 4)[None]))

@@ -103,8 +103,8 @@ def _obstacle(assessment: Assessment, row: int) -> str:
         return f"it lacks {' '.join(missing)}: build the whole side chain first"
     if torsions.inverted_ca[row]:
         return "its CA is inverted, which no torsion can mend"
-    if torsions.torn_side_chain[row]:
-        return "one of its bonds is torn"
+    if torsions.torn_side_chain[row] or not np.isfinite(assessment.xyz[assessment.topology.atoms_of(row)]).all():
+        return "one of its bonds is torn, or an atom has no position"
     return "its atoms lie in a line" if np.isnan(torsions.scored[3 : 3 + count, row]).any() else ""
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ..aliases import WATERS
 from ..chemistry import CLASH_UNDER
@@ -33,7 +33,7 @@ def _clash_distances() -> NDArray:
 _CLASH_DISTANCES = _clash_distances()
 
 
-def overlap(apart: NDArray, first: ArrayLike, second: ArrayLike) -> NDArray:
+def overlap(apart: NDArray, first: NDArray, second: NDArray) -> NDArray:
     """By how many Å two heavy atoms are too near each other: they clash where this is positive.
 
     `apart` is their distance, and `first` and `second` are their atomic numbers. The three broadcast.

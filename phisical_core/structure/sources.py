@@ -57,15 +57,14 @@ def from_gemmi(structure: Any) -> Atoms:
         element=flat.elements,
         occupancy=flat.occ,
         b_factor=flat.b_iso,
-        # With SCALE records of its own, a model is not in the frame that the cell implies.
-        crystal=None
-        if structure.cell.explicit_matrices
-        else gemmi_crystal(structure.cell, structure.find_spacegroup()),
+        crystal=gemmi_crystal(structure.cell, structure.find_spacegroup()),
     )
 
 
 def gemmi_crystal(cell: Any, space_group: Any) -> Crystal | None:
     """From a `gemmi.UnitCell`, and a `gemmi.SpaceGroup` or None."""
+    if cell.explicit_matrices:  # SCALE records say that the model is not in the frame that the cell implies
+        return None
     operations = space_group.operations() if space_group else ()
     return Crystal.of(cell.parameters, [operation.float_seitz() for operation in operations])
 

@@ -13,7 +13,8 @@ import phisical_core as pc
 from phisical_core.cli import main
 
 from support.compare import assert_same_rows
-from support.peptides import peptide, write
+from support.density import coefficients, crystal_of
+from support.peptides import flawed, peptide, write
 from support.places import examples, phisical
 
 
@@ -119,6 +120,8 @@ def test_documented_commands_run(model_file, folder, monkeypatch, example):
     monkeypatch.chdir(model_file.parent)
     (folder / "b.pdb").unlink()
     folder.rename("structures")
+    if "--map" in example:
+        coefficients(crystal_of(flawed())).write_to_file("refined.mtz")
     for line in example.splitlines():
         program, *arguments = shlex.split(line, comments=True)
         assert (program, main(arguments)) == ("phisical", 0), line
