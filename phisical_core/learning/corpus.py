@@ -6,19 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from ..reading import find_structures
-from ..result import check
+from ..reading import find_structures, read_atoms
+from ..structure import Conformation, conformation_of
 from ..workers import in_parallel
 from .labels import LabelledStructure, Labels, read_labels
-
-if TYPE_CHECKING:
-    from ..structure import Conformation
 
 Outcome = TypeVar("Outcome")
 
@@ -28,7 +25,7 @@ class Example(NamedTuple):
 
     name: str
     family: str
-    conformation: "Conformation"
+    conformation: Conformation
     labels: Labels | None  # over its rows; None for a sound structure
 
 
@@ -97,9 +94,11 @@ def _work_on_file(
 ) -> Outcome | PhisicalError:
     path, known = item
     try:
-        conformation = check(path)
+        conformation = conformation_of(read_atoms(path))
     except PhisicalError as error:
         return error
+    if not len(conformation.topology):
+        return PhisicalError(f"{path}: no amino-acid residues")
     if known is None:
         return work(Example(_name(path), _name(path), conformation, None))
     return work(Example(_name(path), known.family, conformation, known.of_rows(conformation.topology)))

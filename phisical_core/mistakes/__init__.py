@@ -1,23 +1,55 @@
 """Whether a peptide or a side chain is built wrongly: calibrated chances, which never alter the verdicts."""
 
+from . import peptide, peptide_features
+from .backbone import CARBONYLS, OWN, WINDOW, Backbone, backbone_of, cross, dot, surroundings, unit
 from .chances import NAMED_FROM, Chances, estimate_chances
+from .naming import mistake_names, mistake_sentences
 from .network import Layers, forward, sigmoid, softmax
+from .peptide_advice import (
+    FLAT_PEPTIDES,
+    Directions,
+    isomer_share,
+    likely_oxygens,
+    peptide_directions,
+    peptide_names,
+    peptide_sentences,
+)
 from .phrases import in_ten
 from .store import FOLDER_VARIABLE, Weights, load_weights, read_weights, save_weights, weights_path
 
 __all__ = [
+    "CARBONYLS",
+    "FLAT_PEPTIDES",
     "FOLDER_VARIABLE",
     "NAMED_FROM",
+    "OWN",
+    "WINDOW",
+    "Backbone",
     "Chances",
+    "Directions",
     "Layers",
     "Weights",
+    "backbone_of",
+    "cross",
+    "dot",
     "estimate_chances",
     "forward",
     "in_ten",
+    "isomer_share",
+    "likely_oxygens",
     "load_weights",
+    "mistake_names",
+    "mistake_sentences",
+    "peptide",
+    "peptide_directions",
+    "peptide_features",
+    "peptide_names",
+    "peptide_sentences",
     "read_weights",
     "save_weights",
     "sigmoid",
     "softmax",
+    "surroundings",
+    "unit",
     "weights_path",
 ]

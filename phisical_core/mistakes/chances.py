@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..structure import Conformation, moved_atoms
 from .part import Part
+from .peptide import PEPTIDE
 from .store import load_weights
 
-if TYPE_CHECKING:
-    from ..structure import Conformation
-
 NAMED_FROM = 0.5  # a mistake is named from this chance on
-PARTS: tuple[Part, ...] = ()
+PARTS: tuple[Part, ...] = (PEPTIDE,)
 # Where more than this share of the atoms moved, finding what they disturbed costs more than it saves.
 _AFRESH_FROM = 0.1
 
@@ -25,13 +24,18 @@ class Chances:
 
     peptide: NDArray  # the bond before the residue
     sidechain: NDArray
-    conformation: "Conformation" = field(repr=False)
+    conformation: Conformation = field(repr=False)
     findings: Mapping[str, NDArray] = field(repr=False)  # by part: what `Part.examine` gave for every row
 
+    @cached_property
+    def highest(self) -> NDArray:
+        """The higher of each row's two chances."""
+        return np.fmax(self.peptide, self.sidechain)
 
-def estimate_chances(conformation: "Conformation", earlier: Chances | None = None) -> Chances:
+
+def estimate_chances(conformation: Conformation, earlier: Chances | None = None) -> Chances:
     """The chances of every row. Given `earlier` ones of the same topology, only what has moved is examined again."""
-    moved = None if earlier is None else _moved_atoms(conformation, earlier.conformation)
+    moved = None if earlier is None else _few_moved(conformation, earlier.conformation)
     every_row = np.arange(len(conformation.topology))
     findings = {}
     chances = dict.fromkeys(("peptide", "sidechain"), np.full(len(every_row), np.nan, np.float32))
@@ -48,9 +52,9 @@ def estimate_chances(conformation: "Conformation", earlier: Chances | None = Non
     return Chances(chances["peptide"], chances["sidechain"], conformation, findings)
 
 
-def _moved_atoms(now: "Conformation", before: "Conformation") -> NDArray | None:
+def _few_moved(now: Conformation, before: Conformation) -> NDArray | None:
     """The indices of the atoms that moved, or None if all had better be done afresh."""
     if now.topology is not before.topology:
         return None
-    differs = np.flatnonzero(now.xyz != before.xyz)
-    return np.unique(differs // 3) if len(differs) <= _AFRESH_FROM * now.xyz.size else None
+    moved = np.flatnonzero(moved_atoms(before.xyz, now.xyz))
+    return moved if len(moved) <= _AFRESH_FROM * len(now.xyz) else None

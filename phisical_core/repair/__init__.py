@@ -1,6 +1,18 @@
 """Better conformations for a side chain or a peptide. Nothing here moves an atom."""
 
+from .peptide import peptide_repairs
+from .peptide_builder import peptide_builder
 from .suggest import side_chain_repairs
 from .suggestion import CAUTION, PARTS, PEPTIDE, SIDECHAIN, Repairs, Suggestion
 
-__all__ = ["CAUTION", "PARTS", "PEPTIDE", "SIDECHAIN", "Repairs", "Suggestion", "side_chain_repairs"]
+__all__ = [
+    "CAUTION",
+    "PARTS",
+    "PEPTIDE",
+    "SIDECHAIN",
+    "Repairs",
+    "Suggestion",
+    "peptide_builder",
+    "peptide_repairs",
+    "side_chain_repairs",
+]

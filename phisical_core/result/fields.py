@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import TERMS
 from ..maps import density_sentences
+from ..mistakes import mistake_names
 from ..structure import Label
 from ..verdicts import CATEGORIES, CHECKS, SIDE_CHAIN_CHECKS, explain, isomers, notes, rotamer_names
 from .findings import Findings
@@ -51,6 +52,11 @@ def _check_bits(name: str) -> Field:
         return _bits(scores[0, checks.index(name), rows]) if name in checks else [None] * len(rows)
 
     return Field(f"{name}_bits", float, column, attribute=True)
+
+
+def _chance(part: str) -> Field:
+    """Rounded down, so that a printed 0.5 is always named."""
+    return Field(f"{part}_chance", float, lambda f, rows: _bits(getattr(f.chances, part)[rows].astype(float)))
 
 
 def _prepro(findings: Findings, rows: NDArray) -> list:
@@ -128,6 +134,8 @@ _LATER = (
     Field("reviewed", bool, lambda f, rows: f.review.reviewed[rows].tolist()),
     Field("comment", str, _comment),
     Field("b_factor", float, lambda f, rows: numbers(f.b_factor[rows])),
+    *map(_chance, ("peptide", "sidechain")),
+    Field("mistake", str, lambda f, rows: mistake_names(f.chances, rows)),
 )
 # By name, in the order of a row. Programs count columns, so a new field goes last: a check's does so by itself.
 FIELDS = {

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..maps import MapFit
+from ..mistakes import Chances, estimate_chances
 from ..rounds import Marking, Marks, Places, Review, places_of
 from ..verdicts import Assessment, reassess
 
@@ -17,12 +18,14 @@ class Findings:
     assessment: Assessment
     fit: MapFit | None = None  # in the map, if there is one
     marking: Marking = field(default_factory=Marking, kw_only=True)
+    # The last chances that were asked for before the atoms moved here: only what has moved since is examined again.
+    earlier_chances: Chances | None = field(default=None, kw_only=True)
 
     def moved(self, xyz: ArrayLike) -> "Findings":
         assessment = reassess(self.assessment, xyz)
-        return Findings(
-            assessment, self.fit and self.fit.moved(assessment.topology, assessment.xyz), marking=self.marking
-        )
+        fit = self.fit and self.fit.moved(assessment.topology, assessment.xyz)
+        chances = vars(self).get("chances", self.earlier_chances)
+        return Findings(assessment, fit, marking=self.marking, earlier_chances=chances)
 
     def with_marks(self, marks: Marks) -> "Findings":
         """All that has been worked out is kept, but for what depends on the marks."""
@@ -30,6 +33,10 @@ class Findings:
         vars(other).update(marking=Marking(marks))
         vars(other).pop("review", None)
         return other
+
+    @cached_property
+    def chances(self) -> Chances:
+        return estimate_chances(self.assessment.conformation, self.earlier_chances)
 
     @cached_property
     def review(self) -> Review:

@@ -13,8 +13,9 @@ from ..chemistry import TERMS
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..maps import Map, MapFit, match, read_map
+from ..mistakes import NAMED_FROM, Chances, Directions, likely_oxygens, mistake_sentences, peptide_directions
 from ..mixtures import DEFAULT_STEP, PREPRO, Model, ModelSet, Query
-from ..repair import Repairs, Suggestion, side_chain_repairs
+from ..repair import PARTS, PEPTIDE, SIDECHAIN, Repairs, Suggestion, peptide_repairs, side_chain_repairs
 from ..rounds import Marks, Review, to_marks
 from ..structure import Atoms, Label, ResidueKey, Topology, Torsions, conformation_of, to_atoms
 from ..verdicts import FAVORED, Assessment, Criteria, Verdicts, View, assess, check_view, make_criteria
@@ -59,12 +60,16 @@ class Result:
         """Counts and shares over all models, with the same for each model under "models"."""
         return summarise(self.findings, self.residue_rows)
 
-    def suggest(self, row: int) -> list[Suggestion]:
-        """Better side-chain conformations for a row, best first."""
-        return self.repairs(row).suggestions
+    def suggest(self, row: int, part: str = SIDECHAIN) -> list[Suggestion]:
+        """Better conformations for a row's "sidechain", or for the "peptide" before it, best first."""
+        return self.repairs(row, part).suggestions
 
-    def repairs(self, row: int) -> Repairs:
+    def repairs(self, row: int, part: str = SIDECHAIN) -> Repairs:
         """The `suggestions`, with the `present` conformation in the same terms."""
+        if part not in PARTS:
+            raise PhisicalError(f"part must be {' or '.join(PARTS)}, not {part!r}")
+        if part == PEPTIDE:
+            return peptide_repairs(self.assessment, self.chances, row)
         return side_chain_repairs(self.assessment, row, self.findings.fit)
 
     # Which rows.
@@ -103,6 +108,12 @@ class Result:
         return self.worst_first(self.rows[self.category[self.rows] < FAVORED])
 
     @cached_property
+    def mistakes(self) -> NDArray:
+        """The reported rows whose peptide or side chain is named as a mistake, likeliest first."""
+        named = self.rows[self.chances.highest[self.rows] >= NAMED_FROM]
+        return named[np.argsort(-self.chances.highest[named], kind="stable")]
+
+    @cached_property
     def residue_rows(self) -> NDArray:
         """The worst conformer of each reported residue: what a summary counts."""
         reported = np.zeros(len(self.worst_rows), bool)
@@ -138,6 +149,11 @@ class Result:
     def b_factor(self) -> NDArray:
         """The mean over the heavy atoms: Å², or a predicted model's pLDDT. NaN where the source has none."""
         return self.findings.b_factor
+
+    @property
+    def chances(self) -> Chances:
+        """`.peptide` and `.sidechain`: that the part is built wrongly, from 0 to 1. Worked out when first asked for."""
+        return self.findings.chances
 
     def check_bits(self, name: str) -> NDArray:
         """Those of one of `criteria.checks`."""
@@ -178,6 +194,18 @@ class Result:
     def view(self, row: int, check: str) -> View:
         """What to plot for one of those checks."""
         return check_view(self.assessment, row, check)
+
+    def mistake_sentences(self, rows: ArrayLike) -> list[str]:
+        """What a builder would say of each row's named mistakes, or an empty string."""
+        return mistake_sentences(self.chances, np.asarray(rows, np.intp))
+
+    def peptide_directions(self, rows: ArrayLike) -> Directions:
+        """The likely directions of the C=O before each of these rows, with the present one."""
+        return peptide_directions(self.assessment.conformation, np.asarray(rows, np.intp))
+
+    def likely_oxygens(self, rows: ArrayLike) -> NDArray:
+        """Where the C and O before each row belong, if its peptide is wrong: shape (rows, 2, 3), in Å."""
+        return likely_oxygens(self.chances, np.asarray(rows, np.intp))
 
     # Marks.
 

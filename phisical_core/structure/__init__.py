@@ -7,7 +7,7 @@ from .conformation import Conformation, conformation_of, move, moved_atoms
 from .contacts import Surroundings, overlap, surroundings
 from .crystal import Crystal
 from .edits import Edit, atoms_around
-from .elements import ARSENIC, BORON, CARBON, HYDROGEN, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR
+from .elements import ARSENIC, BORON, CARBON, HYDROGEN, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR, is_metal
 from .labels import Label, ResidueKey
 from .links import covalent_link
 from .neighbours import close_pairs, distances, squared_distances
@@ -58,6 +58,7 @@ __all__ = [
     "from_gemmi",
     "gemmi_crystal",
     "is_hydrogen",
+    "is_metal",
     "measure",
     "move",
     "moved_atoms",

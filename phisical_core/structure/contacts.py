@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from ..aliases import WATERS
 from ..chemistry import CLASH_UNDER
 from .atoms import as_names
-from .elements import HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR
+from .elements import HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR, is_metal
 from .neighbours import squared_distances, within
 from .topology import Topology
 
-_NONMETALS = (0, 1, 2, *range(5, 11), *range(14, 19), *range(33, 37), 52, 53, 54)
 _COORDINATION = 1.5  # Å: a metal's ligands come this near
 # Strain is counted from this much further out than a clash, where the atoms begin to touch.
 _SOFTNESS = 0.5  # Å
@@ -23,7 +22,7 @@ _MOST_BURIED, _BURIED_UNDER = 8, 2.0
 
 def _clash_distances() -> NDArray:
     elements = np.arange(256)
-    polar, metal = np.isin(elements, (NITROGEN, OXYGEN)).astype(int), ~np.isin(elements, _NONMETALS)
+    polar, metal = np.isin(elements, (NITROGEN, OXYGEN)).astype(int), is_metal(elements)
     table = np.take(CLASH_UNDER, polar[:, None] + polar).astype(np.float32)
     ligand = np.isin(elements, (NITROGEN, OXYGEN, SULFUR, SELENIUM))
     table[metal] = np.where(ligand, _COORDINATION, min(CLASH_UNDER))

@@ -17,6 +17,12 @@ _BY_LETTER[list(b"HDCNOFPSI")] = HYDROGEN, HYDROGEN, CARBON, NITROGEN, OXYGEN, 9
 _ANYWHERE = {"MG": 12, "MN": 25, "FE": 26, "ZN": 30, "MO": 42, "SE": SELENIUM, "SED": SELENIUM, "SEG": SELENIUM}
 _ORGANIC = {name.encode() for name in (*IDENTITIES, *WATERS)}
 _ANYWHERE_INDEX = NameIndex(list(_ANYWHERE))
+_METAL = ~np.isin(np.arange(256), (0, 1, 2, *range(5, 11), *range(14, 19), *range(33, 37), 52, 53, 54))  # 0 is unknown
+
+
+def is_metal(element: NDArray) -> NDArray:
+    """For atomic numbers."""
+    return _METAL.take(element)
 
 
 def elements_of(atoms: Atoms, which: NDArray | slice = slice(None)) -> NDArray:

@@ -1,0 +1,179 @@
+"""The chance that the peptide before each residue is flipped, or has cis and trans exchanged.
+
+A small network screens every peptide. Two larger ones look at the doubtful: one predicts the C=O's direction and
+isomer without seeing them, the other knows how a chain gives way to a peptide that was built the wrong way round.
+Two logistic regressions turn what they say into odds, and each model's own rate of mistakes scales those.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..chemistry import KINDS
+from ..structure import Conformation, close_pairs, is_metal
+from .backbone import BEFORE, OWN, REACH, Backbone, backbone_of, surroundings
+from .network import forward, sigmoid, softmax
+from .part import Part
+from .peptide_features import BIN_ANGLES, BINS, Windows, angle_in, features, windows_of
+from .store import Weights
+
+VERSION = 1
+FLIP, ISOMER = 0, 1  # the columns of the findings: log-odds at the labelled structures' rate of mistakes
+CIS_UNDER, _FLAT_FROM = 90.0, 165.0  # degrees of omega, either way
+
+_UNHEARD_OF = -12.0  # the log-odds of a mistake that nothing speaks for
+_FOREIGN_DISCOUNT = 4.0  # off the log-odds, where the chemistry is none that the networks have seen
+_BLOCK = 1024  # rows at a time, to stay in the cache
+_METAL_BOND_UNDER = 3.0  # Å; potassium's are the longest
+# A model's rate of mistakes is shrunk towards the labelled set's, as if this many had been seen at that rate.
+_PRIOR_MISTAKES = 2.0
+
+
+class Evidence(NamedTuple):
+    """What the two regressions are given, each (n, columns)."""
+
+    flip: NDArray
+    isomer: NDArray
+
+
+def screen(backbone: Backbone, weights: Weights, rows: NDArray) -> NDArray:
+    """A quick score of each row's peptide: the higher, the likelier a flip."""
+    scores = np.empty(len(rows), np.float32)
+    for start in range(0, len(rows), _BLOCK):
+        table, _ = features(windows_of(backbone, rows[start : start + _BLOCK]), as_built=True)
+        scores[start : start + _BLOCK] = forward(weights.networks["screen"], table)[:, 0]
+    return scores
+
+
+def predict(windows: Windows, weights: Weights) -> tuple[NDArray, NDArray, NDArray]:
+    """Probabilities (n, 2, BINS) of trans and cis at each angle; the present angles in radians; and their frames."""
+    table, frame = features(windows, as_built=False)
+    joint = softmax(forward(weights.networks["direction"], table)).reshape(-1, 2, BINS)
+    # Two CAs alone favour no direction.
+    alone = np.isnan(windows.alpha[0, [BEFORE - 1, OWN + 1]]).all(axis=0)
+    joint[alone] = joint[alone].mean(axis=2, keepdims=True)
+    return joint + np.float32(1e-9), angle_in(frame, windows.carbonyl), frame
+
+
+def evidence(conformation: Conformation, windows: Windows, weights: Weights, rows: NDArray) -> Evidence:
+    omega, phi, _ = conformation.torsions.measured[:3, rows]
+    _, _, psi = conformation.torsions.measured[:3, conformation.topology.previous[rows]]
+    cis = np.abs(omega) < CIS_UNDER
+    joint, present, _ = predict(windows, weights)
+    each = np.arange(len(rows))
+    same, other = joint[each, cis.astype(int)], joint[each, 1 - cis]
+    agreement = np.cos(BIN_ANGLES - present[:, None])
+    built = softmax(forward(weights.networks["as_built"], features(windows, as_built=True)[0]))
+    here = np.log((same * softmax(25 * agreement)).sum(axis=1) / same.sum(axis=1))
+    turned = _log_odds_of_turn(same, agreement)
+    glycine, proline = windows.kind[[BEFORE, OWN]] == KINDS["GLY"], windows.kind[OWN] == KINDS["PRO"]
+    angles = np.radians(np.nan_to_num([phi, psi])) * windows.hand
+    flip = [turned, _log_odds_of_turn(built, np.cos(BIN_ANGLES)), here, *glycine, proline, cis]
+    flip += [*np.sin(angles), *np.cos(angles)]
+    twist = np.abs(np.sin(np.radians(omega)))
+    exchanged = np.log(other.sum(axis=1) / same.sum(axis=1))
+    isomer = [exchanged, here.clip(min=-10), cis & ~proline, cis & proline, proline, twist, twist * cis]
+    return Evidence(*(np.array(columns, np.float32).T for columns in (flip, isomer)))
+
+
+def can_be_judged(conformation: Conformation, backbone: Backbone, rows: NDArray) -> NDArray:
+    """Which of these rows follow a whole peptide between two known amino acids."""
+    known = (backbone.kind[rows] >= 0) & (backbone.kind[backbone.previous[rows]] >= 0)
+    return known & np.isfinite(conformation.torsions.measured[0, rows] + backbone.carbonyl[0, rows])
+
+
+def may_be_isomer(conformation: Conformation, rows: NDArray) -> NDArray:
+    """The peptides that are looked at closely whatever the screen says: before proline, cis, or not flat."""
+    omega = conformation.torsions.measured[0, rows]
+    return (conformation.topology.kind[rows] == KINDS["PRO"]) | (np.abs(omega) < _FLAT_FROM)
+
+
+def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDArray:
+    backbone = backbone_of(conformation)
+    findings = np.full((len(rows), 2), np.nan, np.float32)
+    judged = np.flatnonzero(can_be_judged(conformation, backbone, rows))
+    rows = rows[judged]
+    scores, foreign = screen(backbone, weights, rows), _is_foreign(backbone, rows)
+    found = np.column_stack([forward(weights.networks["screened"], scores[:, None]), np.full(len(rows), _UNHEARD_OF)])
+    # The closer look takes over gradually, so that a chance never jumps as atoms move.
+    share = np.maximum((scores - weights.arrays["threshold"]).clip(0, 1), may_be_isomer(conformation, rows))
+    if len(doubtful := np.flatnonzero(share)):
+        rows = rows[doubtful]
+        windows = windows_of(backbone, rows, surroundings(conformation, backbone, rows))
+        told = evidence(conformation, windows, weights, rows)
+        closer = np.hstack([forward(weights.networks[name], table) for name, table in told._asdict().items()])
+        closer[_isomer_is_unknown(conformation, backbone, rows), ISOMER] = _UNHEARD_OF
+        found[doubtful] += share[doubtful, None] * (closer - found[doubtful])
+    findings[judged] = found - _FOREIGN_DISCOUNT * foreign[:, None]
+    return findings
+
+
+def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
+    shifted = np.zeros(len(earlier_xyz) + 1, bool)  # the last stands for a missing atom
+    shifted[moved] = True
+    topology = conformation.topology
+    changed = np.append(shifted.take(topology.heavy[:, :4]).any(axis=1), False)
+    if not changed.any():
+        return np.flatnonzero(changed)
+    now = backbone_of(conformation)
+    stale = changed.take(now.windows(np.arange(len(topology)))).any(axis=0)
+    peptides = np.flatnonzero(changed | changed[now.previous])
+    middles = now.middles()
+    places = np.hstack([middles[:, peptides], backbone_of(conformation, earlier_xyz).middles()[:, peptides]])
+    stale[close_pairs(places.T, middles.T[:-1], REACH + 0.01)[1]] = True
+    return np.flatnonzero(stale)
+
+
+def weigh(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
+    log_odds = log_odds_given_rate(conformation, weights, findings)
+    return sigmoid(forward(weights.networks["calibration"], log_odds[:, None])[:, 0]).astype(np.float32)
+
+
+def log_odds_given_rate(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
+    """The log-odds of each row, at the rate of mistakes that the other peptides of the same model show."""
+    model, log_odds = conformation.topology.model, _pooled(conformation, findings)
+    judged = np.isfinite(log_odds)
+    expected = _PRIOR_MISTAKES + weights.arrays["rate"] * np.bincount(model, judged)[model]
+    moved = log_odds
+    for _ in range(4):
+        chance = np.where(judged, sigmoid(moved), 0)
+        moved = log_odds + np.log((_PRIOR_MISTAKES + np.bincount(model, chance)[model] - chance) / expected)
+    return moved
+
+
+def _pooled(conformation: Conformation, findings: NDArray) -> NDArray:
+    """The log-odds of either mistake. A metal that binds the C=O holds it where no network would expect it."""
+    topology, xyz = conformation.topology, conformation.xyz
+    log_odds = np.log(np.exp(findings.clip(-50, 50)).sum(axis=1))
+    rows = np.flatnonzero(log_odds > -4)
+    if len(rows) and len(metals := np.flatnonzero(is_metal(topology.element))):
+        oxygens, atoms = topology.heavy[topology.previous[rows], 3], topology.atoms
+        models = topology.model[rows], atoms.residues.model[atoms.residue[metals]]
+        log_odds[rows[close_pairs(xyz[oxygens], xyz[metals], _METAL_BOND_UNDER, *models)[0]]] = -4
+    return log_odds
+
+
+def _log_odds_of_turn(probabilities: NDArray, agreement: NDArray) -> NDArray:
+    """That the C=O belongs over 90 degrees from where it is, against within 45. Bins on the edges count in part."""
+    far, near = (0.5 - 4 * agreement).clip(0, 1), (0.5 + 5 * (agreement - 0.707)).clip(0, 1)
+    return np.log(((probabilities * far).sum(axis=1) + 1e-12) / ((probabilities * near).sum(axis=1) + 1e-12))
+
+
+def _is_foreign(backbone: Backbone, rows: NDArray) -> NDArray:
+    """Whether the three residues on either side hold both hands, or one that is unknown."""
+    window = backbone.windows(rows)[BEFORE - 2 : OWN + 3]
+    hands, unknown = backbone.hand.take(window), (window >= 0) & (backbone.kind.take(window) < 0)
+    return (hands.min(axis=0) * hands.max(axis=0) < 0) | unknown.any(axis=0)
+
+
+def _isomer_is_unknown(conformation: Conformation, backbone: Backbone, rows: NDArray) -> NDArray:
+    """Where cis is commoner than in proteins: in small rings, beside a change of hand, and on a modified nitrogen."""
+    topology, window = conformation.topology, backbone.windows(rows)
+    whole = np.array([template.identity.side_chain for template in topology.sites.templates])
+    modified = ~whole[topology.template_index[rows]] & (topology.kind[rows] != KINDS["PRO"])
+    in_ring = (window[0] >= 0) & (window[1:] == window[0]).any(axis=0)
+    return modified | in_ring | (backbone.hand[window[BEFORE]] * backbone.hand[rows] < 0)
+
+
+PEPTIDE = Part("peptide", VERSION, examine, disturbed, weigh)

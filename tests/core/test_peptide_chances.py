@@ -1,0 +1,157 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import phisical_core as pc
+from phisical_core.mistakes import peptide
+
+from support.flips import afresh, flipped, peptide_atoms, spread_rows, toxin
+from support.peptides import Atom, at, change, rows, shifted, table, with_conformers, without
+from support.peptides import peptide as build
+from support.places import entry
+
+HELIX = {number: {"phi": -62, "psi": -42} for number in range(1, 13)}
+
+
+@pytest.fixture(scope="module")
+def atoms():
+    return toxin()
+
+
+@pytest.fixture(scope="module")
+def sound(atoms):
+    return pc.check(atoms)
+
+
+@pytest.fixture(scope="module")
+def wrong_rows(sound):
+    return spread_rows(sound, 17)
+
+
+@pytest.fixture(scope="module")
+def spoilt(atoms, sound, wrong_rows):
+    return afresh(atoms, flipped(sound, wrong_rows))
+
+
+def helix(flip=False):
+    atoms = build("ALA " * 12, HELIX)
+    if not flip:
+        return atoms
+    xyz = flipped(pc.check(table(atoms)), [6])
+    return [replace(atom, xyz=tuple(point.round(3))) for atom, point in zip(atoms, xyz.astype(float), strict=True)]
+
+
+def chances(atoms):
+    return pc.check(table(atoms)).chances.peptide
+
+
+def test_flipped_peptides_are_named_and_their_neighbours_are_not(sound, spoilt, wrong_rows):
+    assert np.count_nonzero(sound.chances.peptide >= 0.5) <= 3
+    named = np.flatnonzero(spoilt.chances.peptide >= 0.5)
+    assert np.isin(wrong_rows, named).mean() >= 0.9
+    assert np.isin(named, wrong_rows).mean() >= 0.85
+    assert set(named) <= set(spoilt.mistakes)
+    assert (np.diff(spoilt.chances.highest[spoilt.mistakes]) <= 0).all()
+
+
+def test_a_flip_is_worded_as_a_builder_would():
+    result = pc.check(table(helix(flip=True)))
+    assert result.mistakes.tolist() == [6]
+    assert [record["mistake"] for record in result.records()] == [""] * 6 + ["flipped peptide"] + [""] * 5
+    assert result.records()[6]["peptide_chance"] == pytest.approx(result.chances.peptide[6], abs=1e-4)
+    assert result.mistake_sentences([5, 6]) == ["", "The peptide between Ala 6 and Ala 7 is probably flipped (9 in 10)"]
+
+
+@pytest.mark.parametrize(
+    ("omega", "name", "sentence"),
+    [
+        (3, "cis peptide", "A cis peptide before a residue that is not proline: .* Ala 4 and Ala 5 is probably trans"),
+        (80, "twisted peptide", r"The peptide between Ala 4 and Ala 5 is twisted \(omega 80 deg\)"),
+    ],
+)
+def test_cis_and_twisted_peptides_are_named_as_such(omega, name, sentence):
+    result = pc.check(table(build("ALA " * 9, {5: {"omega": omega}})))
+    assert result.records()[4]["mistake"] == name
+    assert re.match(sentence, result.mistake_sentences([4])[0])
+
+
+def test_the_marker_and_the_plot_point_to_where_the_oxygen_was(sound, spoilt, wrong_rows):
+    truth = sound.xyz[[peptide_atoms(sound, row)[1:3] for row in wrong_rows]]
+    assert np.median(np.linalg.norm(spoilt.likely_oxygens(wrong_rows) - truth, axis=2)) < 0.4
+    before, after = sound.peptide_directions(wrong_rows), spoilt.peptide_directions(wrong_rows)
+    assert (after.trans + after.cis).sum(axis=1) == pytest.approx(1, abs=1e-4)
+    assert (after.present - before.present) % 360 == pytest.approx(180, abs=0.1)
+    assert np.median(np.cos(np.radians(after.angles[after.trans.argmax(axis=1)] - before.present))) > 0.95
+
+
+def test_only_coordinates_count_wherever_they_are(atoms, spoilt):
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
+    xyz = (spoilt.xyz @ (rotation * np.linalg.det(rotation)) + [80, -40, 15]).astype(np.float32)
+    other = replace(atoms, xyz=xyz, b_factor=atoms.b_factor[::-1], occupancy=atoms.occupancy / 2, crystal=None)
+    found = pc.check(other, query="phi,psi", step=10).chances.peptide
+    assert found == pytest.approx(spoilt.chances.peptide, abs=1e-3, nan_ok=True)
+
+
+def test_following_edits_equals_starting_afresh(atoms, sound, monkeypatch):
+    rng, result, examined = np.random.default_rng(1), sound, []
+    screen = peptide.screen
+    monkeypatch.setattr(peptide, "screen", lambda *given: examined.append(len(given[2])) or screen(*given))
+    for row in (30, 31, 200, 410, 655):
+        assert result.chances
+        result = result.moved(flipped(result, [row]))
+        xyz = result.xyz.copy()
+        xyz[result.topology.atoms_of(row + 9)] += rng.normal(0, 0.1, 3)
+        result = result.moved(xyz)
+        followed = result.chances.peptide
+        assert examined[-1] < 120
+        fresh = afresh(atoms, xyz).chances
+        assert followed == pytest.approx(fresh.peptide, abs=1e-4, nan_ok=True)
+        assert result.chances.findings["peptide"] == pytest.approx(fresh.findings["peptide"], abs=1e-3, nan_ok=True)
+
+
+def test_a_poor_model_raises_the_chances_of_its_own_peptides_only(sound, spoilt, wrong_rows):
+    same = np.isclose(sound.chances.findings["peptide"], spoilt.chances.findings["peptide"], atol=1e-3).all(axis=1)
+    assert np.nanmedian(spoilt.chances.peptide[same] / sound.chances.peptide[same]) > 3
+    both = chances(helix() + change(helix(flip=True), model=2))
+    assert both == pytest.approx(np.r_[chances(helix()), chances(helix(flip=True))], rel=1e-3, nan_ok=True)
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 5])
+def test_every_peptide_of_a_short_chain_is_judged(length):
+    found = [record["peptide_chance"] for record in rows(build("ALA " * length))]
+    assert found[0] is None
+    assert all(0 <= chance < 0.2 for chance in found[1:])
+
+
+def test_a_peptide_without_its_oxygen_is_not_judged():
+    assert np.flatnonzero(np.isnan(chances(without(helix(), at(6, "O"))))).tolist() == [0, 6]
+
+
+def test_each_conformer_has_its_own_chance():
+    result = pc.check(table(with_conformers(helix(), helix(flip=True))))
+    assert [(label.number, label.altloc) for label in result.labels(result.mistakes)] == [(7, "B")]
+
+
+def test_a_chain_of_d_residues_is_its_mirror_image():
+    plain = pc.check(table(helix(flip=True)))
+    mirror = pc.check(table(change(helix(flip=True), residue="DAL", xyz=lambda atom: tuple(np.negative(atom.xyz)))))
+    assert mirror.chances.peptide == pytest.approx(plain.chances.peptide, abs=1e-4, nan_ok=True)
+    assert mirror.likely_oxygens([6]) == pytest.approx(-plain.likely_oxygens([6]), abs=1e-3)
+
+
+def test_a_carbonyl_that_binds_a_metal_is_left_in_peace():
+    atoms = helix(flip=True)
+    carbon, oxygen = (np.array(atom.xyz) for atom in atoms if at(6, "C", "O")(atom))
+    ion = [Atom("CA", "CA", 100, tuple(oxygen + 1.9 * (oxygen - carbon)))]
+    assert chances(atoms + ion)[6] < 0.1
+    assert chances(atoms + shifted(ion, (20, 0, 0)))[6] > 0.9
+
+
+@pytest.mark.parametrize("name", ["5vav.pdb", "6yfy.cif", "1cag.cif", "1a8o.pdb"])
+def test_rings_and_unusual_residues_bring_no_false_alarms(name):
+    result = pc.check(entry(name))
+    judged = np.isfinite(result.chances.peptide)
+    assert judged.all() if name == "5vav.pdb" else judged.any()
+    assert np.mean(result.chances.peptide[judged] >= 0.5) <= 0.02

@@ -1,0 +1,78 @@
+import csv
+
+import gemmi
+import numpy as np
+import pytest
+
+import phisical_core as pc
+from phisical_core.cli import main
+from phisical_core.learning.corpus import family_folds
+from phisical_core.mistakes import FOLDER_VARIABLE, load_weights, peptide
+
+from support.flips import afresh, flipped, spread_rows, toxin
+from support.places import shipped_with_pymol
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    """The arguments of `phisical learn`: 1TII as it is, and with every 17th peptide flipped."""
+    folder, sound = tmp_path_factory.mktemp("learn"), pc.check(toxin())
+    structure = gemmi.read_structure(str(shipped_with_pymol("1tii.pdb")), merge_chain_parts=False)
+    wrong = spread_rows(sound, 17)
+    for name, xyz in (("sound", sound.xyz), ("labelled", flipped(sound, wrong))):
+        for each, point in zip(structure[0].all(), xyz.tolist(), strict=True):
+            each.atom.pos = gemmi.Position(*point)
+        (folder / name).mkdir()
+        structure.write_pdb(str(folder / name / "toxin.pdb"))
+    with (folder / "labels.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["structure", "chain", "number", "peptide"])
+        for row, label in enumerate(sound.labels(sound.rows)):
+            writer.writerow(["toxin", label.chain, label.number, "flipped" if row in wrong else "right"])
+    return [str(folder / name) for name in ("sound", "labelled", "labels.csv")]
+
+
+def test_a_short_run_learns_to_find_flips_and_can_be_used(data, tmp_path, monkeypatch):
+    pytest.importorskip("optax")
+    assert main(["learn", *data, "-o", str(tmp_path), "--part", "peptide", "--effort", "0.005", "-j", "1"]) == 0
+    atoms = toxin()
+    others = spread_rows(sound := pc.check(atoms), 23)
+    shipped = afresh(atoms, xyz := flipped(sound, others)).chances.peptide
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    own = afresh(atoms, xyz).chances.peptide
+    assert np.isin(others, np.flatnonzero(own >= 0.5)).mean() > 0.7
+    assert np.nanmean(np.delete(own, others) >= 0.5) < 0.03
+    assert np.nanmax(np.abs(own - shipped)) > 0.01
+    provenance = load_weights("peptide", peptide.VERSION).provenance
+    assert (provenance["seed"], provenance["data"]["sound"]["files"]) == (0, 1)
+    assert provenance["flipped"] == len(spread_rows(sound, 17))
+
+
+@pytest.mark.parametrize(
+    ("table", "complaint"),
+    [
+        ("structure,chain\n", "no column number"),
+        ("structure,chain,number,peptide\ntoxin,D,3,odd\n", "'odd'"),
+        ("structure,chain,number,peptide\nother,D,3,right\n", "names none of the structures"),
+        ("structure,chain,number,peptide\ntoxin,D,3,right\n", "both right and flipped"),
+    ],
+)
+def test_a_bad_table_gets_one_line(data, tmp_path, capsys, table, complaint):
+    pytest.importorskip("optax")
+    (tmp_path / "table.csv").write_text(table)
+    assert main(["learn", *data[:2], str(tmp_path / "table.csv"), "-o", str(tmp_path), "--part", "peptide"]) == 2
+    assert complaint in capsys.readouterr().err
+
+
+def test_earlier_weights_are_not_replaced_unasked(data, tmp_path, capsys):
+    (tmp_path / "mistakes-peptide.npz").write_text("mine")
+    assert main(["learn", *data, "-o", str(tmp_path)]) == 2
+    assert "--force" in capsys.readouterr().err
+    assert (tmp_path / "mistakes-peptide.npz").read_text() == "mine"
+
+
+def test_a_family_stays_in_one_fold():
+    families = [f"family {index % 40}" for index in range(200)]
+    folds = family_folds(families)
+    assert (folds.reshape(5, 40) == family_folds(families[:40])).all()
+    assert set(folds) == set(range(5))

@@ -1,0 +1,42 @@
+"""Peptides of a real structure, turned over as a builder might have left them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+import phisical_core as pc
+from phisical_core.reading import read_atoms
+
+from .places import shipped_with_pymol
+
+
+def toxin():
+    """1TII: seven chains, 712 residues, at 2.25 Å."""
+    return read_atoms(shipped_with_pymol("1tii.pdb"))
+
+
+def afresh(atoms, xyz):
+    return pc.check(replace(atoms, xyz=np.array(xyz, np.float32)))
+
+
+def peptide_atoms(result, row):
+    """The indices of CA, C and O before a row, and of its N and CA."""
+    heavy = result.topology.heavy
+    return [*heavy[result.topology.previous[row], 1:4], *heavy[row, :2]]
+
+
+def flipped(result, rows):
+    """Coordinates with C, O and N of these peptides turned by 180 degrees about the line from CA to CA."""
+    xyz = result.xyz.copy()
+    for row in rows:
+        first, *turned, second = peptide_atoms(result, row)
+        axis = (xyz[second] - xyz[first]) / np.linalg.norm(xyz[second] - xyz[first])
+        offset = xyz[turned] - xyz[first]
+        xyz[turned] = xyz[first] + 2 * np.outer(offset @ axis, axis) - offset
+    return xyz
+
+
+def spread_rows(result, every):
+    """Rows in mid-chain, far enough apart not to disturb each other."""
+    rows = np.arange(5, len(result), every)
+    return rows[np.isfinite(result.torsions.measured[:3, rows] + result.torsions.measured[:3, rows - 1]).all(axis=0)]
