@@ -10,31 +10,43 @@ from numpy.typing import NDArray
 from .errors import PhisicalError
 from .verdicts import CATEGORIES, FAVORED_FROM, OUTLIER_BELOW, UNSCORED, categorise
 
-MODES = ("category", "compression")
+MODES = ("category", "compression", "mistakes")
 
 CATEGORY_COLORS = dict(zip(CATEGORIES, ("#e8390e", "#ffc933", "#8fb4d9", "#656667"), strict=True))
 # The continuous scale passes through the categories' colours. Bits beyond its ends get the colour of the end.
 SCALE = {-8.0: "#a3123a", -4.0: "#e8390e", -2.0: "#ff9a1f", 0.0: "#f7e6a1", 2.0: "#b5cde3", 4.0: "#6f9fd0"}
-MARKER_COLOR = "#a64dff"
-# In Å, by `Verdicts.borderline`: a flip across the outlier line gets the stronger marker.
-MARKER_RADII = np.array([0.0, 0.5, 0.95])
-GHOST_COLOR = "#2ee6b8"
-GHOST_RADIUS = 0.14
+# From 0 to 1, for the chance of a mistake.
+CHANCE_SCALE = {0.0: "#c4d3e0", 0.25: "#f3c1e6", 0.5: "#ff5fd9", 1.0: "#c4009a"}
 
-_SHADES_PER_BIT = 4
-_LEVELS = np.arange(min(SCALE) * _SHADES_PER_BIT, max(SCALE) * _SHADES_PER_BIT + 1) / _SHADES_PER_BIT
+# Markers, with radii in Å. A named mistake gets a halo, which is seen from afar and seen through at close range.
+MISTAKE_COLOR, HALO_COLOR, HALO_RADIUS = "#ff2bd1", "#ff2bd166", 2.1
+# A borderline residue gets a bead beside its CA: by `Result.borderline`, the larger one at the outlier line.
+MARKER_COLOR, MARKER_RADII, MARKER_OFFSET = "#a98bdd", np.array([0.0, 0.3, 0.45]), 1.3
+GHOST_COLOR, GHOST_RADIUS = "#2ee6b8", 0.14
+# The residue in focus and its neighbours: the radii of their sticks, and the colours of N, O and S by atomic number.
+FOCUS_RADIUS, NEIGHBOUR_RADIUS = 0.2, 0.07
+ELEMENT_COLORS = {7: "#3050f8", 8: "#ff0d0d", 16: "#e6d72a"}
+MESH_COLOR, DIFFERENCE_COLORS = "#5b8fe6", {1: "#35c44a", -1: "#e83b3b"}
 
 
 def rgb(color: str) -> tuple[int, ...]:
-    return tuple(bytes.fromhex(color[1:]))
+    return rgba(color)[:3]
 
 
-# Every colour that an atom can be given, shape (shades, 3): the categories, then the scale.
+def rgba(color: str) -> tuple[int, ...]:
+    """Of "#rrggbb" or "#rrggbbaa"."""
+    return (*bytes.fromhex(color[1:]), 255)[:4]
+
+
+def _blended(scale: dict[float, str], levels: NDArray) -> NDArray:
+    return np.transpose([np.interp(levels, list(scale), part) for part in np.transpose([*map(rgb, scale.values())])])
+
+
+_BIT_LEVELS = np.arange(4 * min(SCALE), 4 * max(SCALE) + 1) / 4
+_CHANCE_LEVELS = np.linspace(0, 1, 21)
+# Every colour that an atom can be given, shape (shades, 3): the categories, then each scale.
 SHADES = np.vstack(
-    [
-        [rgb(color) for color in CATEGORY_COLORS.values()],
-        np.transpose([np.interp(_LEVELS, list(SCALE), part) for part in np.transpose([*map(rgb, SCALE.values())])]),
-    ]
+    [[*map(rgb, CATEGORY_COLORS.values())], _blended(SCALE, _BIT_LEVELS), _blended(CHANCE_SCALE, _CHANCE_LEVELS)]
 ).astype(np.uint8)
 
 
@@ -46,24 +58,28 @@ def parse_mode(text: str) -> str:
     return matches[0]
 
 
-def shades(bits: NDArray, mode: str) -> NDArray:
-    """The index into `SHADES` of each score."""
+def shades(values: NDArray, mode: str) -> NDArray:
+    """The index into `SHADES` of each value: bits, or in the `mistakes` mode a chance."""
     if mode == "category":
-        return categorise(bits)
-    level = np.searchsorted((_LEVELS[1:] + _LEVELS[:-1]) / 2, bits)
-    return np.where(np.isnan(bits), UNSCORED, len(CATEGORIES) + level)
+        return categorise(values)
+    levels, first = (_BIT_LEVELS, 0) if mode == "compression" else (_CHANCE_LEVELS, len(_BIT_LEVELS))
+    level = np.searchsorted((levels[1:] + levels[:-1]) / 2, values)
+    return np.where(np.isnan(values), UNSCORED, len(CATEGORIES) + first + level)
 
 
 def legend(mode: str) -> list[tuple[str, str]]:
     """Each colour with its meaning."""
     if mode == "category":
         return [(color, name) for name, color in CATEGORY_COLORS.items()]
-    return [(color, f"{bits:g}") for bits, color in SCALE.items()]
+    if mode == "compression":
+        return [(color, f"{bits:g}") for bits, color in SCALE.items()]
+    return [(color, f"{chance:.0%}") for chance, color in CHANCE_SCALE.items()]
 
 
 def legend_text(mode: str) -> str:
     colors = {
         "category": f"red outlier (below {OUTLIER_BELOW:g} bits), yellow allowed, blue favored (from {FAVORED_FROM:g})",
         "compression": f"red at {OUTLIER_BELOW:g} bits, pale yellow at {FAVORED_FROM:g}, blue at {max(SCALE):g}",
+        "mistakes": "the chance of a mistake, from pale blue through pink to magenta (from 1 in 2)",
     }
-    return f"{colors[mode]}, grey unscored; violet balls: borderline, large at the outlier line"
+    return f"{colors[mode]}, grey unscored; magenta halos: named mistakes; violet beads: borderline"

@@ -9,8 +9,7 @@ from pymol import gui
 from pymol.Qt import QtCore
 
 from phisical_core.errors import NoProteinError
-from phisical_core.viewer.style import Style
-from phisical_core.viewer.workspace import Workspace
+from phisical_core.viewer import Style, Workspace
 
 from . import census
 from .batches import batch

@@ -10,8 +10,7 @@ from pymol import cmd
 from phisical_core.errors import PhisicalError
 from phisical_core.palette import MARKER_COLOR
 from phisical_core.structure import Atoms
-from phisical_core.viewer.markup import SELECTIONS, Markup
-from phisical_core.viewer.protocol import Change
+from phisical_core.viewer import SELECTIONS, Change, Focus, Markup
 
 from . import census, colors, markers, memory, names, relabelling, selections
 from .batches import batch, editing
@@ -110,7 +109,7 @@ class PymolMolecule:
         for name, members in markup.selections.items():
             if previous is None or not np.array_equal(members, previous.selections[name]):
                 selections.offer(_role(name), self.name, index[members].tolist())
-        markers.show(self.watch, "markers", markup.markers, MARKER_COLOR)
+        markers.show(self.watch, "markers", markup.markers.balls, MARKER_COLOR)
 
     def erase(self) -> None:
         _hide_sticks()
@@ -121,7 +120,14 @@ class PymolMolecule:
                 selections.offer(_role(name), self.name, [])
 
     @batch()
-    def focus(self, atoms: NDArray) -> None:
+    def from_scene(self) -> NDArray:
+        raise NotImplementedError
+
+    def from_file(self) -> NDArray:
+        raise NotImplementedError
+
+    def focus(self, focus: Focus) -> None:
+        atoms = focus.atoms
         _hide_sticks()
         with self._selecting(atoms) as selection:
             selections.select(STICKS, f"{selection} and not rep sticks")

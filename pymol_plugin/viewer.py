@@ -13,9 +13,7 @@ from phisical_core.palette import legend_text, parse_mode
 from phisical_core.reports.formats import save_results
 from phisical_core.reports.text import brief, describe, report_text
 from phisical_core.result import Result
-from phisical_core.viewer.inspector import Inspector
-from phisical_core.viewer.protocol import Molecule, Target
-from phisical_core.viewer.workspace import Workspace
+from phisical_core.viewer import Inspector, Molecule, Target, Workspace
 
 from . import batches, drawing, keepers, markers, memory, names, objects, selections
 from .following import before_pictures
@@ -68,6 +66,21 @@ class PymolViewer:
     def show_ghost(self, molecule: Molecule | None, sticks: NDArray | None) -> None:
         drawing.show_ghost(sticks)
 
+    def show_caps(self, molecule: Molecule | None, caps: Any) -> None:
+        pass
+
+    def show_meshes(self, molecule: Molecule | None, meshes: Any) -> None:
+        pass
+
+    def maps(self) -> list:
+        return []
+
+    def remember_marks(self, text: str | None) -> None:
+        raise NotImplementedError
+
+    def recall_marks(self) -> str | None:
+        return None
+
     def watch(self, on: bool) -> None:
         from .live import Poller
 
@@ -75,7 +88,7 @@ class PymolViewer:
             self._poller.stop()
         self._poller = Poller(self.workspace) if on else None
 
-    def run(self, command: str, **options: int | bool) -> None:
+    def run(self, command: str, **options: int | bool | str) -> None:
         cmd.do(f"phisical_{command} " + ", ".join(f"{name}={int(value)}" for name, value in options.items()))
 
     # What the commands do beyond the core.

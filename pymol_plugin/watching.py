@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pymol import cmd
 
-from phisical_core.viewer.protocol import Change
+from phisical_core.viewer import Change
 
 from . import census, names, selections
 from .reading import Reading

@@ -21,7 +21,7 @@ def summary_html(molecule: ChimeraxMolecule, result: Result, worst: int, explain
         return html
     html += f" Verdict: {escape(with_symbols(judged_by(summary)))}.{html_table(shares_table(summary))}"
     rows = result.problems[:worst]
-    links = [_link(molecule, result, *each) for each in zip(rows, result.topology.anchors(rows), strict=True)]
+    links = [_link(molecule, result, *each) for each in zip(rows, result.layout.anchors(rows), strict=True)]
     if explained:
         lines = [
             (
@@ -37,9 +37,7 @@ def summary_html(molecule: ChimeraxMolecule, result: Result, worst: int, explain
             + html_table([("residue", "bits", "verdict", "why"), *lines], numeric=False) * bool(lines)
             + escape(NOT_MOLPROBITY)
         )
-    listed = ", ".join(
-        f"{link} ({shown_bits(bits)})" for link, bits in zip(links, result.verdicts.bits[rows], strict=True)
-    )
+    listed = ", ".join(f"{link} ({shown_bits(bits)})" for link, bits in zip(links, result.bits[rows], strict=True))
     return html + f"Worst, in bits: {listed}" * bool(listed)
 
 

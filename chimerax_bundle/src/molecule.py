@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from phisical_core.errors import PhisicalError
 from phisical_core.structure import Atoms
-from phisical_core.viewer.markup import Markup
-from phisical_core.viewer.protocol import Change
+from phisical_core.viewer import Change, Focus, Markup
 
 from . import altlocs, attributes, colors, drawing
 from .reading import Reading, read_atoms
@@ -115,7 +114,7 @@ class ChimeraxMolecule:
     def draw(self, markup: Markup, previous: Markup | None) -> None:
         result = markup.result
         rows = markup.rescored(previous)
-        residues = self._residues[result.topology.entry[rows]]
+        residues = self._residues[result.layout.entries(rows)]
         attributes.set_attributes(self.structure.session, residues, result, rows)
         places = markup.repainted(previous)
         atoms, shades = markup.atoms[places], markup.shades[places]
@@ -129,8 +128,8 @@ class ChimeraxMolecule:
             residues,
             markup.row_shades[rows],
         )
-        if previous is None or not np.array_equal(markup.markers, previous.markers):
-            drawing.show_markers(self.structure, markup.markers)
+        if previous is None or not markup.markers.equals(previous.markers):
+            drawing.show_markers(self.structure, markup.markers.balls)
 
     def erase(self) -> None:
         if self.is_open:
@@ -139,7 +138,14 @@ class ChimeraxMolecule:
             attributes.remove_attributes(self.structure)
             drawing.remove(self.structure, drawing.MARKERS)
 
-    def focus(self, atoms: NDArray) -> None:
+    def from_scene(self) -> NDArray:
+        raise NotImplementedError
+
+    def from_file(self) -> NDArray:
+        raise NotImplementedError
+
+    def focus(self, focus: Focus) -> None:
+        atoms = focus.atoms
         chosen = self._atoms[np.unique(self._reading.source[atoms])]
         self._viewer.put_back_display()
         self._viewer.displayed = [(atom, atom.display, atom.draw_mode) for atom in chosen]

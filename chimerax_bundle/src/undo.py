@@ -8,9 +8,7 @@ from chimerax.core.errors import UserError
 from chimerax.core.undo import UndoAction
 
 from phisical_core.errors import PhisicalError
-from phisical_core.viewer.history import History, Repair
-from phisical_core.viewer.style import Style
-from phisical_core.viewer.workspace import Workspace
+from phisical_core.viewer import History, Repair, Style, Workspace
 
 from .attributes import OWN_COLORS
 

@@ -11,9 +11,7 @@ from chimerax.core.models import REMOVE_MODELS
 from numpy.typing import NDArray
 
 from phisical_core.errors import PhisicalError
-from phisical_core.viewer.inspector import Inspector
-from phisical_core.viewer.protocol import Molecule, Target
-from phisical_core.viewer.workspace import Workspace
+from phisical_core.viewer import Inspector, Molecule, Target, Workspace
 
 from . import drawing
 from .molecule import ChimeraxMolecule
@@ -73,11 +71,26 @@ class ChimeraxViewer:
         if sticks is not None:
             self._ghost = drawing.show_ghost(cast(ChimeraxMolecule, molecule).structure, sticks)
 
+    def show_caps(self, molecule: Molecule | None, caps: Any) -> None:
+        pass
+
+    def show_meshes(self, molecule: Molecule | None, meshes: Any) -> None:
+        pass
+
+    def maps(self) -> list:
+        return []
+
+    def remember_marks(self, text: str | None) -> None:
+        raise NotImplementedError
+
+    def recall_marks(self) -> str | None:
+        return None
+
     def watch(self, on: bool) -> None:
         # ChimeraX gathers changes, and fires this trigger once a frame.
         self._handle(atomic.get_triggers(), "changes", self._on_changes if on else None)
 
-    def run(self, command: str, **options: int | bool) -> None:
+    def run(self, command: str, **options: int | bool | str) -> None:
         words = [str(value).lower() if name == "on" else f"{name} {value}" for name, value in options.items()]
         run(self.session, " ".join(["phisical", command, *words]))
 

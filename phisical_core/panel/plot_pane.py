@@ -7,7 +7,7 @@ from ..plots.field import Field
 from ..plots.figures import IMAGE_FORMATS, KEY, residue_figure, save_figure
 from ..plots.views import all_pairs, choose_views, scored_checks
 from ..verdicts import View
-from ..viewer.inspector import Place
+from ..viewer import Place
 from .canvas import PlotArea
 from .qt import QtWidgets, box, button
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..palette import CATEGORY_COLORS
 from ..result import Result
 from ..verdicts import CATEGORIES, shown_bits
-from ..viewer.filters import FILTERS, RowFilter, chain_names
+from ..viewer import FILTERS, RowFilter, Tracked, chain_names
 from ..wording import verdict
 from .qt import Qt, QtCore, QtGui, QtWidgets, box, list_like
 
@@ -44,7 +44,7 @@ class ResidueModel(QtCore.QAbstractTableModel):
 
     def data(self, index: Any, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         assert self.result is not None
-        row, column, verdicts = self.rows[index.row()], COLUMNS[index.column()], self.result.verdicts
+        row, column, verdicts = self.rows[index.row()], COLUMNS[index.column()], self.result
         category = CATEGORIES[verdicts.category[row]]
         if role == Qt.ItemDataRole.DecorationRole and column == "Residue":
             return QtGui.QColor(CATEGORY_COLORS[category])
@@ -68,6 +68,7 @@ class ResidueTable(QtWidgets.QWidget):
         super().__init__()
         self.model = ResidueModel(self)
         self._result: Result | None = None
+        self._tracked: Tracked | None = None
         self._current: int | None = None
         self._on_pick, self._on_filter, self._marking = on_pick, on_filter, False
         self.filter, self.chain, self.count = QtWidgets.QComboBox(), QtWidgets.QComboBox(), QtWidgets.QLabel()
@@ -89,9 +90,10 @@ class ResidueTable(QtWidgets.QWidget):
         view.clicked.connect(self._picked)
         self.setLayout(box("column", box("row", self.filter, self.chain, None, self.count), view, margin=2))
 
-    def show_result(self, result: Result | None, current: int | None) -> None:
+    def show_result(self, tracked: Tracked | None, current: int | None) -> None:
+        self._tracked, result = tracked, tracked.result if tracked else None
         earlier, self._result, self._current = self._result, result, current
-        if result is None or earlier is None or result.topology is not earlier.topology or len(result) != len(earlier):
+        if result is None or earlier is None or not result.has_rows_of(earlier) or len(result) != len(earlier):
             self._list_chains()
         if result is not earlier:
             self._fill()
@@ -122,14 +124,14 @@ class ResidueTable(QtWidgets.QWidget):
             self.filter.currentText(), self.chain.currentText() if self.chain.currentIndex() > 0 else None
         )
         self._on_filter(chosen)
-        rows = self._sorted(result, chosen.rows(result)) if result else np.empty(0, int)
+        rows = self._sorted(result, chosen.rows(self._tracked)) if result and self._tracked else np.empty(0, int)
         self.model.set_rows(result, rows)
         self.count.setText(f"{len(rows):,} rows")
         self.view.verticalScrollBar().setValue(position)
         self._mark()
 
     def _sorted(self, result: Result, rows: NDArray) -> NDArray:
-        header, verdicts = self.view.horizontalHeader(), result.verdicts
+        header, verdicts = self.view.horizontalHeader(), result
         keys = np.arange(len(verdicts.bits)), verdicts.bits, verdicts.category, verdicts.deciding
         sign = 1 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1
         return rows[np.lexsort((verdicts.bits[rows], sign * keys[header.sortIndicatorSection()][rows]))]

@@ -3,8 +3,7 @@
 from ..errors import PhisicalError
 from ..repair import CAUTION
 from ..reports.suggestions import suggestion_table
-from ..viewer.inspector import Place
-from ..viewer.protocol import Viewer
+from ..viewer import Place, Viewer
 from .qt import QtWidgets, box, button, list_like, paragraph
 
 
@@ -37,7 +36,9 @@ class SuggestionList(QtWidgets.QWidget):
         lines, message = [], CAUTION
         if self._place and self.isVisible():
             try:
-                header, *lines = suggestion_table(self._place.result.repairs(self._place.row))
+                header, *lines = suggestion_table(
+                    self._place.result.repairs(self._place.row, self._place.result.part_at_fault(self._place.row))
+                )
             except PhisicalError as error:
                 message = f"N{str(error)[1:]}."
         self.table.setRowCount(0)

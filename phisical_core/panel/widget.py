@@ -9,9 +9,7 @@ from ..chemistry import CHI_TERMS
 from ..errors import PhisicalError
 from ..palette import CATEGORY_COLORS
 from ..verdicts import CATEGORIES, categorise, shown_bits
-from ..viewer.filters import RowFilter
-from ..viewer.inspector import Inspector, Place
-from ..viewer.tracking import Tracked
+from ..viewer import Inspector, Place, RowFilter, Tracked
 from ..wording import bit_range, odds, remark, verdict, with_symbols
 from .plot_pane import PlotPane
 from .qt import Qt, QtCore, QtWidgets, box, button, paragraph
@@ -80,7 +78,7 @@ class Panel(QtWidgets.QWidget):
         if place is not None and place == shown:
             return
         self._shown = place
-        if place and shown and place.row == shown.row and place.result.topology is shown.result.topology:
+        if place and shown and place.row == shown.row and place.result.has_rows_of(shown.result):
             self._settling.start()
             if place.differs_from(shown):
                 self._describe(place)
@@ -93,7 +91,7 @@ class Panel(QtWidgets.QWidget):
         place = self._shown
         self._describe(place)
         tracked = self._tracked()
-        self.residues.show_result(tracked.result if tracked else None, place.row if place else None)
+        self.residues.show_result(tracked, place.row if place else None)
         self.suggestions.show_place(place)
         self.plots.show_place(place, same_residue)
 
@@ -118,7 +116,7 @@ class Panel(QtWidgets.QWidget):
             return
         _, result, row = place
         (record,) = result.records([row])
-        scores = zip(result.criteria.checks, result.verdicts.scores[:, :, row].T, strict=True)
+        scores = result.scores(row).items()
         lines = [_check_line(name, each, name == record["check"]) for name, each in scores if np.isfinite(each[0])]
         chi = " ".join(str(round(record[term])) for term in CHI_TERMS[:4] if record[term] is not None)
         rotamer = f"{record['rotamer']} (χ {chi}), " * bool(record["rotamer"])

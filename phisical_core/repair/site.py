@@ -8,14 +8,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import CHI_PATHS
 from ..structure import SideChain, Surroundings, covalent_link, distances, side_chain, surroundings
-from ..verdicts import (
-    CHECKS,
-    SIDE_CHAIN_CHECKS,
-    Assessment,
-    missing_atoms,
-    reason_unscored,
-    rotatable_terms,
-)
+from ..verdicts import CHECKS, SIDE_CHAIN_CHECKS, Assessment, missing_atoms, reason_unscored, rotatable_terms
 from .proline import can_close, moved_by_pucker
 from .suggestion import refuse
 

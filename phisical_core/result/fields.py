@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import TERMS
 from ..maps import density_sentences
-from ..mistakes import mistake_names
+from ..mistakes import NAMED_FROM, mistake_names, mistake_sentences
 from ..structure import Label
 from ..verdicts import CATEGORIES, CHECKS, SIDE_CHAIN_CHECKS, explain, isomers, notes, rotamer_names
 from .findings import Findings
@@ -22,7 +22,7 @@ class Field:
     name: str
     type: type  # of a value that is not None
     column: Column | None  # the plain values of some rows; None for the fields of the label, which come together
-    attribute: bool = False  # a viewer that has residue attributes gets it, as it changes only with the scores
+    attribute: bool = False  # a viewer that has residue attributes gets it
 
 
 def numbers(values: NDArray) -> list:
@@ -56,7 +56,9 @@ def _check_bits(name: str) -> Field:
 
 def _chance(part: str) -> Field:
     """Rounded down, so that a printed 0.5 is always named."""
-    return Field(f"{part}_chance", float, lambda f, rows: _bits(getattr(f.chances, part)[rows].astype(float)))
+    return Field(
+        f"{part}_chance", float, lambda f, rows: _bits(getattr(f.chances, part)[rows].astype(float)), attribute=True
+    )
 
 
 def _prepro(findings: Findings, rows: NDArray) -> list:
@@ -85,19 +87,30 @@ def _inverted(findings: Findings, rows: NDArray) -> list:
 
 
 def _why(findings: Findings, rows: NDArray) -> list:
-    sentences = explain(findings.assessment, rows)
-    if not findings.fit:
-        return sentences
-    doubted = np.array(sentences, object) != ""
-    in_map = density_sentences(findings.fit, rows, doubted, np.isin(_check(findings, rows), SIDE_CHAIN_CHECKS))
-    return [f"{first} {second}".strip() for first, second in zip(sentences, in_map, strict=True)]
+    """What is named as a mistake, why the angles are unlikely, and what the map says."""
+    assessment, causes = findings.assessment, findings.causes
+    named = [sentence and f"{sentence}." for sentence in mistake_sentences(findings.chances, rows)]
+    # The builder's sentence has already called a cis or twisted peptide by its name.
+    told = (findings.chances.peptide[rows] >= NAMED_FROM) & (isomers(assessment.torsions.measured[0, rows]) != "trans")
+    told &= ~np.isin(_check(findings, rows), (*SIDE_CHAIN_CHECKS, "chirality"))
+    unlikely = np.full(len(rows), "", object)
+    unlikely[~told] = explain(assessment, rows[~told])
+    follows = assessment.topology.following[rows] == causes.lead[rows]
+    parts = [
+        named,
+        unlikely,
+        np.where(follows & causes.problem[rows], "The likely cause is the peptide after it.", "").tolist(),
+    ]
+    if findings.fit:
+        parts.append(density_sentences(findings.fit, rows, causes.problem[rows], ~causes.peptide[rows]))
+    return [" ".join(filter(None, sentences)) for sentences in zip(*parts, strict=True)]
 
 
 def _fit(part: str) -> Field:
     def column(findings: Findings, rows: NDArray) -> list:
         return numbers(getattr(findings.fit, part)[rows].astype(float).round(3)) if findings.fit else [None] * len(rows)
 
-    return Field(f"{part}_fit", float, column)
+    return Field(f"{part}_fit", float, column, attribute=True)
 
 
 def _note(findings: Findings, rows: NDArray) -> list:
@@ -135,7 +148,7 @@ _LATER = (
     Field("comment", str, _comment),
     Field("b_factor", float, lambda f, rows: numbers(f.b_factor[rows])),
     *map(_chance, ("peptide", "sidechain")),
-    Field("mistake", str, lambda f, rows: mistake_names(f.chances, rows)),
+    Field("mistake", str, lambda f, rows: mistake_names(f.chances, rows), attribute=True),
 )
 # By name, in the order of a row. Programs count columns, so a new field goes last: a check's does so by itself.
 FIELDS = {

@@ -11,6 +11,7 @@ from ..maps import MapFit
 from ..mistakes import Chances, estimate_chances
 from ..rounds import Marking, Marks, Places, Review, places_of
 from ..verdicts import Assessment, reassess
+from .worklist import Causes, find_causes
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,22 @@ class Findings:
     def review(self) -> Review:
         return self.marking.review(self.assessment.conformation)
 
+    def differs_from(self, other: "Findings") -> NDArray:
+        """A mask over the rows. Every edit shifts every chance a little, through the prior: that is not counted."""
+        mine, theirs = (each._signature.view(np.int32) for each in (self, other))
+        return np.logical_or.reduce(mine != theirs)
+
+    @cached_property
+    def _signature(self) -> NDArray:
+        scores = self.assessment.verdicts.scores
+        fits = (self.fit.backbone, self.fit.sidechain) if self.fit else np.full((2, scores.shape[-1]), np.nan)
+        rough = np.floor(100 * np.array([self.chances.peptide, self.chances.sidechain, *fits]))
+        return np.nan_to_num(np.vstack([*scores, rough], dtype=np.float32), nan=np.inf)
+
+    @cached_property
+    def causes(self) -> Causes:
+        return find_causes(self.assessment, self.chances)
+
     @cached_property
     def places(self) -> Places:
         return places_of(self.assessment.topology)
@@ -58,7 +75,4 @@ class Findings:
     @cached_property
     def worst_rows(self) -> NDArray:
         """The worst conformer of each residue."""
-        topology = self.assessment.topology
-        if len(topology.first_rows) == len(topology):
-            return topology.first_rows
-        return np.lexsort((self.assessment.verdicts.bits, topology.residue))[topology.first_rows]
+        return self.assessment.topology.least_conformers(self.assessment.verdicts.bits)

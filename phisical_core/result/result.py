@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..chemistry import TERMS
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
-from ..maps import Map, MapFit, match, read_map
+from ..maps import Map, MapFit, Match, match, read_map
 from ..mistakes import NAMED_FROM, Chances, Directions, likely_oxygens, mistake_sentences, peptide_directions
 from ..mixtures import DEFAULT_STEP, PREPRO, Model, ModelSet, Query
 from ..repair import PARTS, PEPTIDE, SIDECHAIN, Repairs, Suggestion, peptide_repairs, side_chain_repairs
@@ -21,7 +21,9 @@ from ..structure import Atoms, Label, ResidueKey, Topology, Torsions, conformati
 from ..verdicts import FAVORED, Assessment, Criteria, Verdicts, View, assess, check_view, make_criteria
 from .fields import FIELDS, columns
 from .findings import Findings
+from .layout import Layout
 from .summary import summarise
+from .worklist import order_work
 
 
 class Score(NamedTuple):
@@ -114,11 +116,23 @@ class Result:
         return named[np.argsort(-self.chances.highest[named], kind="stable")]
 
     @cached_property
+    def worklist(self) -> NDArray:
+        """One reported row for each problem: named mistakes, likeliest first, then the rest that are not favored.
+
+        Neighbours that share a cause count once, and reviewed rows are left out.
+        """
+        return order_work(self.findings.causes, self.rows, self.reviewed)
+
+    def most_urgent_first(self, rows: NDArray) -> NDArray:
+        """These rows with the named mistakes first, and then by rising bits."""
+        return rows[np.argsort(self.urgency[rows], kind="stable")]
+
+    @cached_property
     def residue_rows(self) -> NDArray:
         """The worst conformer of each reported residue: what a summary counts."""
-        reported = np.zeros(len(self.worst_rows), bool)
+        reported = np.zeros(len(self.findings.worst_rows), bool)
         reported[self.assessment.topology.residue[self.rows]] = True
-        return self.worst_rows[reported]
+        return self.findings.worst_rows[reported]
 
     # Arrays over all rows, reported or not.
 
@@ -135,6 +149,16 @@ class Result:
     def borderline(self) -> NDArray:
         """0 where the category is stable, 1 where the range spans the favored line, 2 if the outlier line."""
         return self.assessment.verdicts.borderline
+
+    @property
+    def deciding(self) -> NDArray:
+        """Indices into `criteria.checks`."""
+        return self.assessment.verdicts.deciding
+
+    @property
+    def urgency(self) -> NDArray:
+        """What `most_urgent_first` sorts by."""
+        return self.findings.causes.urgency
 
     @property
     def unscored(self) -> NDArray:
@@ -181,6 +205,14 @@ class Result:
         torsions = self.assessment.torsions
         scored = np.where(torsions.broken[rows], np.float32("nan"), torsions.scored[:, rows])
         return {**dict(zip(TERMS, scored, strict=True)), PREPRO: self.assessment.topology.prepro[rows]}
+
+    def part_at_fault(self, row: int) -> str:
+        """Which part to repair first: "peptide" or "sidechain"."""
+        return PEPTIDE if self.findings.causes.peptide[row] else SIDECHAIN
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.assessment.conformation)
 
     def is_mirrored(self, rows: Any) -> Any:
         """Whether a row (or each of an array) is a D-amino acid, whose `angles` are those of its mirror image."""
@@ -273,7 +305,7 @@ class Result:
         reported[self.assessment.topology.anchors(self.rows)] = True
         return moved.restricted(reported)
 
-    def with_map(self, map: Map | PathLike | None) -> "Result":
+    def with_map(self, map: Map | Match | PathLike | None) -> "Result":
         """The same result in another map, or in none. No score is worked out again, and no fit until it is asked for.
 
         Raises `PhisicalError` for a map that does not show this model, such as a difference map.
@@ -281,8 +313,12 @@ class Result:
         topology, xyz = self.assessment.topology, self.assessment.xyz
         if map is None:
             return replace(self, findings=replace(self.findings, fit=None))
-        accepted = match(map if isinstance(map, Map) else read_map(map), topology, xyz).accepted()
+        accepted = (map if isinstance(map, Match) else self.match_map(map)).accepted()
         return replace(self, findings=replace(self.findings, fit=MapFit(accepted, topology, xyz)))
+
+    def match_map(self, map: Map | PathLike) -> Match:
+        """Whether a map shows this model, how much of it, and at what level to contour it."""
+        return match(map if isinstance(map, Map) else read_map(map), self.assessment.topology, self.assessment.xyz)
 
     @property
     def map(self) -> Map | None:
@@ -291,6 +327,10 @@ class Result:
     def has_rows_of(self, other: "Result") -> bool:
         """Whether a row's index means the same in both: one came from the other, and no bond has formed or broken."""
         return self.assessment.topology is other.assessment.topology
+
+    def changed_since(self, earlier: "Result") -> NDArray:
+        """For a result with the same rows: a mask of those with another score, or chance or fit to two decimals."""
+        return self.findings.differs_from(earlier.findings)
 
     # The plain data, which is for the layers below this one.
 
@@ -303,16 +343,13 @@ class Result:
         return self.assessment.criteria
 
     @property
-    def worst_rows(self) -> NDArray:
-        return self.findings.worst_rows
+    def xyz(self) -> NDArray:
+        """The coordinates that were scored, shape (atoms, 3), in the source's order."""
+        return self.assessment.xyz
 
     @property
     def topology(self) -> Topology:
         return self.assessment.topology
-
-    @property
-    def xyz(self) -> NDArray:
-        return self.assessment.xyz
 
     @property
     def torsions(self) -> Torsions:

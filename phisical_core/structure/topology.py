@@ -136,6 +136,12 @@ class Topology:
         mine = np.flatnonzero(residue == self.residue[row])
         return atom[mine[(own_row[mine] == row) | (own_row[mine] < 0)]]
 
+    def least_conformers(self, values: NDArray) -> NDArray:
+        """For each residue, the row with the least of these values, which run over the rows."""
+        if len(self.first_rows) == len(self):
+            return self.first_rows
+        return np.lexsort((values, self.residue))[self.first_rows]
+
     def within_reach(self, chosen: NDArray, reach: int) -> NDArray:
         """A mask over the rows, widened by `reach` residues either way along the chain."""
         for _ in range(reach):

@@ -1,1 +1,43 @@
 """All that the viewers share, written against `protocol`. An adapter reads atoms and draws; it holds no science."""
+
+from .actions import manage_marks, mark, switch_mesh, use_map
+from .density import AUTO, NONE
+from .filters import FILTERS, RowFilter, chain_names
+from .focus import Focus
+from .history import History, Repair
+from .inspector import Inspector, Place
+from .markup import SELECTIONS, Markup
+from .protocol import Change, Mesh, Molecule, OpenMap, Target, Viewer
+from .shapes import Shapes
+from .style import Style
+from .tracking import Tracked
+from .workspace import Workspace
+
+__all__ = [
+    "AUTO",
+    "FILTERS",
+    "NONE",
+    "SELECTIONS",
+    "Change",
+    "Focus",
+    "History",
+    "Inspector",
+    "Markup",
+    "Mesh",
+    "Molecule",
+    "OpenMap",
+    "Place",
+    "Repair",
+    "RowFilter",
+    "Shapes",
+    "Style",
+    "Target",
+    "Tracked",
+    "Viewer",
+    "Workspace",
+    "chain_names",
+    "manage_marks",
+    "mark",
+    "switch_mesh",
+    "use_map",
+]

@@ -1,28 +1,45 @@
 """Which rows the table lists, and so which ones stepping visits."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..result import Result
 from ..verdicts import CATEGORIES
+from .tracking import Tracked
 
 EVERY_RESIDUE = "all residues"
-PROBLEMS = "not favored"
+PROBLEMS = "problems"
+NEW_PROBLEMS = "new problems"
+REVIEWED = "reviewed"
 
 
-def _in_category(name: str) -> Callable[[Result], NDArray]:
-    return lambda result: result.rows[result.verdicts.category[result.rows] == CATEGORIES.index(name)]
+def _where(mask: Callable[[Result], NDArray]) -> Callable[[Tracked], NDArray]:
+    return lambda tracked: tracked.result.rows[mask(tracked.result)[tracked.result.rows]]
+
+
+def _in_category(name: str) -> Callable[[Tracked], NDArray]:
+    return _where(lambda result: result.category == CATEGORIES.index(name))
+
+
+def _new_problems(tracked: Tracked) -> NDArray:
+    rows, new = tracked.result.worklist, tracked.new_problems or ()
+    return rows[np.array([key in new for key in tracked.result.keys(rows)], bool)]
 
 
 # Each gives the reported rows that pass it. The table offers them in this order.
-FILTERS: dict[str, Callable[[Result], NDArray]] = {
-    EVERY_RESIDUE: lambda result: result.rows,
-    PROBLEMS: lambda result: np.sort(result.problems),
+FILTERS: dict[str, Callable[[Tracked], NDArray]] = {
+    EVERY_RESIDUE: lambda tracked: tracked.result.rows,
+    PROBLEMS: lambda tracked: tracked.result.worklist,
+    "mistakes": lambda tracked: tracked.result.mistakes,
+    NEW_PROBLEMS: _new_problems,
+    "not favored": lambda tracked: tracked.result.problems,
     **{name: _in_category(name) for name in CATEGORIES},
-    "borderline": lambda result: result.rows[result.verdicts.borderline[result.rows] > 0],
+    "borderline": _where(lambda result: result.borderline > 0),
+    REVIEWED: _where(lambda result: result.reviewed),
 }
 
 
@@ -30,22 +47,32 @@ FILTERS: dict[str, Callable[[Result], NDArray]] = {
 class RowFilter:
     name: str = EVERY_RESIDUE  # in `FILTERS`
     chain: str | None = None  # as `chain_names` gives it; None is every chain
+    b_factor: tuple[float, float] = (-math.inf, math.inf)  # the least and the most, or those of pLDDT
+    skips_reviewed: bool = False
 
     def __str__(self) -> str:
-        return f"{self.name} in {self.chain}" if self.chain else self.name
+        least, most = self.b_factor
+        limits = f", B or pLDDT from {least:g}" * math.isfinite(least) + f", B or pLDDT to {most:g}" * math.isfinite(
+            most
+        )
+        return self.name + f" in {self.chain}" * bool(self.chain) + limits
 
-    def rows(self, result: Result) -> NDArray:
+    def rows(self, tracked: Tracked) -> NDArray:
         """The reported rows that pass, in the order of the file."""
-        rows = FILTERS[self.name](result)
+        result, rows = tracked.result, np.sort(FILTERS[self.name](tracked))
+        if self.skips_reviewed:
+            rows = rows[~result.reviewed[rows]]
+        if np.isfinite(self.b_factor).any():
+            rows = rows[(result.b_factor[rows] >= self.b_factor[0]) & (result.b_factor[rows] <= self.b_factor[1])]
         return rows if self.chain is None else rows[chain_names(result, rows) == self.chain]
 
     def for_stepping(self) -> "RowFilter":
-        """Where every residue is listed, stepping still visits only the problems."""
-        return RowFilter(PROBLEMS, self.chain) if self.name == EVERY_RESIDUE else self
+        """Where every residue is listed, stepping still visits only the problems; and reviewed ones only if asked."""
+        name = PROBLEMS if self.name == EVERY_RESIDUE else self.name
+        return replace(self, name=name, skips_reviewed=name != REVIEWED)
 
 
 def chain_names(result: Result, rows: NDArray) -> NDArray:
     """Each row's chain as a user picks it, such as "chain A"; or its segment, where it has no chain."""
-    segments, chains = result.topology.label_columns(rows)[1:3]
-    pairs = zip(segments, chains, strict=True)
-    return np.array([f"chain {chain}" if chain else f"segment {segment or '-'}" for segment, chain in pairs], str)
+    keys = result.keys(rows)
+    return np.array([f"chain {key.chain}" if key.chain else f"segment {key.segment or '-'}" for key in keys], str)

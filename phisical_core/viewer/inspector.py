@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from ..repair import CAUTION, Suggestion
+from ..repair import CAUTION, SIDECHAIN, Suggestion
 from ..reports.suggestions import suggestions_text
 from ..reports.text import describe
 from ..result import Result
+from .closeup import CloseUp
 from .filters import RowFilter
 from .history import History, Repair
 from .protocol import Target
@@ -26,7 +27,7 @@ class Place(NamedTuple):
 
     def differs_from(self, other: "Place") -> bool:
         """Whether the residue's angles are not those of another place."""
-        mine, theirs = (place.result.torsions.scored[:, place.row] for place in (self, other))
+        mine, theirs = ([*place.result.angles(place.row).values()] for place in (self, other))
         return not np.allclose(mine, theirs, rtol=0, atol=0.01, equal_nan=True)
 
 
@@ -34,7 +35,7 @@ class Inspector:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.viewer = workspace, workspace.viewer
         self.current: Place | None = None
-        self.history = History(workspace)
+        self.history, self.close_up = History(workspace), CloseUp(workspace)
         # Called when the residue, or anything about it, has changed.
         self.listeners: list[Callable[[], None]] = []
         # What the table lists, and stepping visits.
@@ -42,41 +43,47 @@ class Inspector:
         self._cursor: Cursor | None = None
         workspace.listeners.append(self._follow)
 
-    def inspect(self, targets: Sequence[Target] = (), one_residue: bool = False) -> Place:
-        """Go to the worst of the targets' residues. With none, stay; or at first, go to the worst of all."""
+    def inspect(self, targets: Sequence[Target] = (), one_residue: bool = False, focus: bool = False) -> Place:
+        """Go to the most urgent of the targets' residues. With none, stay; or at first, go to the most urgent of all.
+
+        With `focus`, the view goes there too.
+        """
         self.workspace.refresh(check_labels=True)
         if not targets and self.current:
-            return self.current
+            return self.go(self.current.tracked, self.current.row, focus) if focus else self.current
         if not targets and one_residue:
             raise PhisicalError("name a residue, or inspect one first")
-        followed = self.workspace.follow(targets or self._in_view())
-        found = [(tracked, self._rows(tracked, selection)) for tracked, selection in followed]
+        found = self.selected_rows(targets or self.in_view())
         count = sum(len(rows) for _, rows in found)
         if not count:
             raise PhisicalError("no amino-acid residue is selected")
         if one_residue and count > 1:
             raise PhisicalError(f"select one residue, not {count:,}")
-        worst = [(tracked, row) for tracked, rows in found for row in tracked.result.worst_first(rows)[:1]]
-        return self.go(*min(worst, key=lambda pair: np.nan_to_num(pair[0].result.verdicts.bits[pair[1]], nan=np.inf)))
+        each = [(tracked, row) for tracked, rows in found for row in tracked.result.most_urgent_first(rows)[:1]]
+        return self.go(*min(each, key=lambda pair: pair[0].result.urgency[pair[1]]), focus)
+
+    def selected_rows(self, targets: Sequence[Target]) -> list[tuple[Tracked, NDArray]]:
+        """The most urgent row of each selected residue; or the conformer, if only its own atoms are selected."""
+        return [(tracked, self._rows(tracked, selection)) for tracked, selection in self.workspace.follow(targets)]
 
     def go(self, tracked: Tracked, row: int, focus: bool = False) -> Place:
         self.current = Place(tracked, tracked.result, int(row))
         self.viewer.show_ghost(None, None)
         if focus:
-            tracked.molecule.focus(tracked.result.topology.atoms_of(row))
-            keys = {target.molecule.key for target in self._in_view()}
+            self.close_up.show(tracked, int(row))
+            keys = {target.molecule.key for target in self.in_view()}
             among = [each for each in self.workspace.tracked if each is tracked or each.molecule.key in keys]
             self._cursor = Cursor(tracked, int(row), self.filter.for_stepping(), {each: each.result for each in among})
-        self._changed()
+        self.changed()
         return self.current
 
     def step(self, forward: bool) -> Place:
-        """Centre the next (or previous) problem that passes `filter`, worst first, and say what it is.
+        """Centre the next (or previous) problem that passes `filter`, named mistakes first, and say what it is.
 
         The ends join up. Another model, state or filter starts again from the worst.
         """
         self.workspace.refresh(check_labels=True)
-        visited = [tracked for tracked, _ in self.workspace.follow(self._in_view())]
+        visited = [tracked for tracked, _ in self.workspace.follow(self.in_view())]
         wanted, cursor = self.filter.for_stepping(), self._cursor
         stops = stops_in(visited, wanted)
         if not stops:
@@ -90,10 +97,15 @@ class Inspector:
         self.viewer.say(f"{index + 1} of {len(stops):,}{among}: {describe(place.result, place.row)}")
         return place
 
-    def suggest(self, targets: Sequence[Target] = (), preview: int = 0, apply: int = 0) -> list[Suggestion]:
-        """List a residue's suggestions, or show or apply the one with that number."""
+    def suggest(
+        self, targets: Sequence[Target] = (), preview: int = 0, apply: int = 0, part: str = ""
+    ) -> list[Suggestion]:
+        """List a residue's suggestions, or show or apply the one with that number.
+
+        Without a `part`, they are for the side chain of a residue that is named, and else for the part at fault.
+        """
         tracked, result, row = self.inspect(targets, one_residue=True)
-        repairs = result.repairs(row)
+        repairs = result.repairs(row, part.strip().lower() or (SIDECHAIN if targets else result.part_at_fault(row)))
         suggestions = repairs.suggestions
         if not (number := apply or preview):
             self.viewer.say("\n".join([describe(result, row), suggestions_text(repairs), CAUTION]))
@@ -106,6 +118,8 @@ class Inspector:
             _, result, row = self.inspect()
             self.viewer.say(f"applied {chosen.name}: {describe(result, row)}\n{CAUTION}")
         else:
+            if not self.close_up.is_on(tracked, row):
+                self.go(tracked, row, focus=True)
             self.viewer.show_ghost(tracked.molecule, chosen.sticks)
         return suggestions
 
@@ -115,28 +129,25 @@ class Inspector:
         self.viewer.say(f"undone: {repair.name} is as it was")
         return repair
 
-    def _in_view(self) -> list[Target]:
+    def in_view(self) -> list[Target]:
         """The coloured structures that are shown; failing that, those that are shown; failing that, all."""
         coloured, everything = self.workspace.coloured(), self.viewer.everything()
         shown = ([target for target in targets if target.molecule.shown] for targets in (coloured, everything))
         return next(filter(None, shown), everything)
 
     def _rows(self, tracked: Tracked, selection: object) -> NDArray:
-        """The worst row of each selected residue; or the conformer, if only its own atoms are selected."""
         result = tracked.result
         mask = None if selection is None else tracked.molecule.selected(selection)
-        if mask is None:
-            return result.residue_rows
-        atom, _, own_row = result.topology.members
-        conformers = np.unique(own_row[mask[atom]])
-        chosen = result.restricted(mask)
-        if len(chosen.residue_rows) == 1 and np.count_nonzero(conformers >= 0) == 1:
-            return conformers[-1:]
-        return chosen.residue_rows
+        residues = result.layout.residues((result if mask is None else result.restricted(mask)).residue_rows)
+        if mask is not None and len(residues) == 1 and len(own := result.layout.conformers_in(mask)) == 1:
+            return own
+        return result.layout.least_conformers(result.urgency)[residues]
 
     def _why_no_stops(self, visited: list[Tracked]) -> str:
         if stops_in(visited, RowFilter().for_stepping()):
             return f"no residue passes the table's filter ({self.filter.for_stepping()})"
+        if any(len(tracked.result.problems) + len(tracked.result.mistakes) for tracked in visited):
+            return "no problems are left: all have been reviewed"
         scored = any(not tracked.result.unscored[tracked.result.rows].all() for tracked in visited)
         return "no problems: every scored residue is favored" if scored else "nothing could be scored"
 
@@ -150,8 +161,8 @@ class Inspector:
             self.current = None if found is None else Place(tracked, tracked.result, found)
             if self.current is None or self.current.result is not result:
                 self.viewer.show_ghost(None, None)
-        self._changed()
+        self.changed()
 
-    def _changed(self) -> None:
+    def changed(self) -> None:
         for listener in list(self.listeners):
             listener()

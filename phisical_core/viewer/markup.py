@@ -1,4 +1,4 @@
-"""A result as what a viewer draws: a colour for each atom, markers, and three selections."""
+"""A result as what a viewer draws: a colour for each atom, markers, and selections."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..palette import MARKER_RADII, shades
+from .. import palette
+from ..mistakes import NAMED_FROM
 from ..result import Result
 from ..verdicts import ALLOWED, OUTLIER
+from .shapes import Shapes, balls, joined, sticks
 
-SELECTIONS = ("phisical_outlier", "phisical_allowed", "phisical_borderline")
+SELECTIONS = ("phisical_outlier", "phisical_allowed", "phisical_borderline", "phisical_mistake")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,56 +22,85 @@ class Markup:
     result: Result
     mode: str
 
-    @cached_property
-    def _members(self) -> tuple[NDArray, NDArray]:
-        result = self.result
-        atom, residue, own_row = result.topology.members
-        row = np.where(own_row < 0, result.worst_rows[residue], own_row)
-        if len(result.rows) == len(result.topology):
-            return atom, row
-        covered = np.zeros(len(result.topology), bool)
-        covered[result.rows] = True
-        return atom[covered[row]], row[covered[row]]
-
     @property
     def atoms(self) -> NDArray:
         return self._members[0]
 
     @cached_property
     def row_shades(self) -> NDArray:
-        """For each row of the topology, an index into `palette.SHADES`."""
-        return shades(self.result.verdicts.bits, self.mode)
+        """For each row, an index into `palette.SHADES`: that of its residue's worst conformer."""
+        layout, every_row = self.result.layout, np.arange(len(self._values))
+        return palette.shades(self._values, self.mode)[layout.least_conformers(self._order)[layout.residues(every_row)]]
 
     @cached_property
     def shades(self) -> NDArray:
-        """The same for each of `atoms`."""
-        return self.row_shades[self._members[1]]
+        """For each of `atoms`, its own conformer's."""
+        return palette.shades(self._values, self.mode)[self._members[1]]
 
     @cached_property
     def selections(self) -> dict[str, NDArray]:
         """The atoms in each of `SELECTIONS`."""
-        verdicts = self.result.verdicts
-        masks = verdicts.category == OUTLIER, verdicts.category == ALLOWED, verdicts.borderline > 0
-        return {name: self.atoms[mask[self._members[1]]] for name, mask in zip(SELECTIONS, masks, strict=True)}
+        result = self.result
+        chance = result.chances.highest
+        masks = result.category == OUTLIER, result.category == ALLOWED, result.borderline > 0, chance >= NAMED_FROM
+        by_bits, by_chance = (self._covered(order)[1] for order in (result.bits, -chance))
+        owners = by_bits, by_bits, by_bits, by_chance
+        return {name: self.atoms[mask[row]] for name, mask, row in zip(SELECTIONS, masks, owners, strict=True)}
 
     @cached_property
-    def markers(self) -> NDArray:
-        """A ball on the CA of each borderline conformer, shape (n, 4) as x, y, z and radius."""
-        result = self.result
-        rows = result.rows[result.verdicts.borderline[result.rows] > 0]
-        return np.column_stack(
-            [result.xyz[result.topology.anchors(rows)], MARKER_RADII[result.verdicts.borderline[rows]]]
+    def markers(self) -> Shapes:
+        """A halo on each named mistake, with where a peptide's C=O belongs; a bead beside each borderline CA.
+
+        A reviewed residue has none.
+        """
+        result, layout = self.result, self.result.layout
+        rows = result.rows[~result.reviewed[result.rows]]
+        borderline = rows[result.borderline[rows] > 0]
+        beads = layout.xyz[layout.anchors(borderline)] + palette.MARKER_OFFSET * layout.outwards(borderline)
+        radii = palette.MARKER_RADII[result.borderline[borderline]]
+        named = result.worklist[result.chances.highest[result.worklist] >= NAMED_FROM]
+        peptides, side_chains = (
+            np.sort(named[each[named] >= NAMED_FROM]) for each in (result.chances.peptide, result.chances.sidechain)
+        )
+        halos = np.vstack([layout.peptide_centres(peptides), layout.side_chain_centres(side_chains)])
+        carbonyls = result.likely_oxygens(peptides) if len(peptides) else np.empty((0, 2, 3))
+        return joined(
+            balls(beads, radii, palette.MARKER_COLOR, layout.anchors(borderline)),
+            balls(carbonyls[:, 1], 2.4 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR, layout.anchors(peptides)),
+            sticks(carbonyls, 0.6 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR),
+            balls(halos, palette.HALO_RADIUS, palette.HALO_COLOR, layout.anchors(np.append(peptides, side_chains))),
         )
 
     def rescored(self, previous: "Markup | None") -> NDArray:
-        """The worst row of each residue with a score that differs from that in an earlier markup of the same atoms."""
-        result, rows = self.result, self.result.residue_rows
+        """The worst row of each residue of which something differs from an earlier markup of the same atoms."""
+        layout, rows = self.result.layout, self.result.residue_rows
         if previous is None:
             return rows
-        now, before = (each.verdicts.scores.view(np.int64) for each in (result, previous.result))
-        residue = result.topology.residue
-        return rows[np.isin(residue[rows], residue[(now != before).any(axis=(0, 1))])]
+        changed = np.flatnonzero(self.result.changed_since(previous.result) | (self.row_shades != previous.row_shades))
+        return rows[np.isin(layout.residues(rows), layout.residues(changed))]
 
     def repainted(self, previous: "Markup | None") -> NDArray | slice:
         """The places in `atoms` whose colour differs from that in an earlier markup of the same atoms."""
         return slice(None) if previous is None else np.flatnonzero(self.shades != previous.shades)
+
+    @property
+    def _values(self) -> NDArray:
+        return self.result.chances.highest if self.mode == "mistakes" else self.result.bits
+
+    @property
+    def _order(self) -> NDArray:
+        """Least for the worst conformer."""
+        return -self._values if self.mode == "mistakes" else self._values
+
+    @cached_property
+    def _members(self) -> tuple[NDArray, NDArray]:
+        return self._covered(self._order)
+
+    def _covered(self, order: NDArray) -> tuple[NDArray, NDArray]:
+        """The atoms of the reported rows, and the row of each."""
+        atom, row = self.result.layout.members(order)
+        if len(self.result) == len(order):
+            return atom, row
+        covered = np.zeros(len(order), bool)
+        covered[self.result.rows] = True
+        return atom[covered[row]], row[covered[row]]

@@ -1,14 +1,17 @@
 """What an adapter provides."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
+from ..maps import Box, Map
 from ..structure import Atoms
+from .focus import Focus
 from .markup import Markup
+from .shapes import Shapes
 
 
 class Change(Enum):
@@ -72,8 +75,14 @@ class Molecule(Protocol):
     def erase(self) -> None:
         """Give back the user's own colours and display, and remove the markers. The structure may be gone."""
 
-    def focus(self, atoms: NDArray) -> None:
-        """Centre the view on these atoms, and show them in sticks, even in a hidden structure."""
+    def focus(self, focus: Focus) -> None:
+        """Show it with nothing in front, even in a hidden structure. The next one, or `erase`, takes that back."""
+
+    def from_scene(self) -> NDArray:
+        """The 4 x 4 matrix that takes the scene's coordinates to those of `Atoms.xyz`."""
+
+    def from_file(self) -> NDArray:
+        """The 4 x 4 matrix that takes the coordinates of its own file to those of `Atoms.xyz`."""
 
     def move(self, atoms: NDArray, xyz: NDArray) -> None:
         """Set coordinates, shape (atoms, 3), given in the frame of `Atoms.xyz`. Undoing is left to `History`."""
@@ -83,6 +92,31 @@ class Molecule(Protocol):
 
     def store(self, atoms: NDArray, xyz: NDArray) -> None:
         """Set what `stored` gives, bit for bit."""
+
+
+class OpenMap(Protocol):
+    """One of the viewer's maps, but none of our own. All but `read` must be cheap enough for every frame."""
+
+    @property
+    def key(self) -> Hashable: ...
+
+    @property
+    def stamp(self) -> Hashable:
+        """Another one once its values, its extent or its name have changed."""
+
+    def read(self) -> Map:
+        """In its own frame, with its name, and without a copy of its values."""
+
+    def to_scene(self) -> NDArray:
+        """The 4 x 4 matrix that takes its own frame to the scene's."""
+
+
+class Mesh(NamedTuple):
+    """A contour of a box of density, in the frame of a molecule's `Atoms.xyz`."""
+
+    box: Box
+    level: float
+    color: str
 
 
 class Target(NamedTuple):
@@ -107,8 +141,21 @@ class Viewer(Protocol):
     def show_ghost(self, molecule: Molecule | None, sticks: NDArray | None) -> None:
         """Draw bonds, shape (n, 2, 3), in a molecule's frame in place of any earlier ghost; or only remove that."""
 
+    def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
+        """Draw the shapes that go with the residue in focus, in place of any earlier ones."""
+
+    def show_meshes(self, molecule: Molecule | None, meshes: Sequence[Mesh]) -> None:
+        """Draw these in place of our earlier ones."""
+
+    def maps(self) -> list[OpenMap]: ...
+
+    def remember_marks(self, text: str | None) -> None:
+        """Keep it for the session, and in saved ones, whatever structures come and go; None removes it."""
+
+    def recall_marks(self) -> str | None: ...
+
     def watch(self, on: bool) -> None:
         """Start or stop calling `Workspace.refresh` when structures change."""
 
-    def run(self, command: str, **options: int | bool) -> None:
-        """Run one of our commands (`next`, `previous`, `live`, `suggest`, `undo`) as if the user had typed it."""
+    def run(self, command: str, **options: int | bool | str) -> None:
+        """Run one of our commands (`next`, `previous`, `live`, `suggest`, `undo`, `mark`, `mesh`) as if typed."""

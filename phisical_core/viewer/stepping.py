@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..result import Result
 from ..structure import ResidueKey
 from .filters import RowFilter
-from .style import residue_keys
 from .tracking import Tracked
 
 # Bits by which a score may differ and be the same: superposing a structure rounds its coordinates anew.
@@ -17,9 +15,9 @@ _SAME_WITHIN = 0.02
 
 
 class Stop(NamedTuple):
-    """A row to visit. Stops sort worst first."""
+    """A row to visit. Stops sort with the named mistakes first, and then worst first."""
 
-    bits: float
+    urgency: float
     structure: int  # its place among those stepped through
     row: int
 
@@ -27,8 +25,8 @@ class Stop(NamedTuple):
 def stops_in(structures: list[Tracked], row_filter: RowFilter) -> list[Stop]:
     stops = []
     for index, tracked in enumerate(structures):
-        rows = row_filter.rows(tracked.result)
-        stops += [Stop(bits, index, row) for bits, row in zip(_bits(tracked.result, rows), rows.tolist(), strict=True)]
+        rows = row_filter.rows(tracked)
+        stops += map(Stop, tracked.result.urgency[rows].tolist(), [index] * len(rows), rows.tolist())
     return sorted(stops)
 
 
@@ -44,7 +42,7 @@ class Cursor:
     def holds_for(self, structures: list[Tracked], row_filter: RowFilter, live: bool) -> bool:
         """Whether this is still the same list. In another, the stops before the place have not been seen."""
         return row_filter == self.row_filter and all(
-            tracked in self.results and _same_model(self.results[tracked], tracked.result, row_filter, live)
+            tracked in self.results and _same_model(self.results[tracked], tracked.result, live)
             for tracked in structures
         )
 
@@ -53,25 +51,20 @@ class Cursor:
         result = self.results[self.tracked]
         index = structures.index(self.tracked) if self.tracked in structures else -1
         row = self.tracked.row_of(result, self.row)
-        here = Stop(_bits(result, np.array([self.row]))[0], index, -1 if row is None else row)
+        here = Stop(float(result.urgency[self.row]), index, -1 if row is None else row)
         return [place for place, stop in enumerate(stops) if stop[1:] != here[1:] and (stop > here) == forward]
 
 
-def _same_model(earlier: Result, now: Result, row_filter: RowFilter, live: bool) -> bool:
+def _same_model(earlier: Result, now: Result, live: bool) -> bool:
     """Whether `now` is the same model after some mending, and not another state, query or round of refinement."""
     if earlier is now:
         return True
-    if live and earlier.topology is now.topology and earlier.source == now.source:
+    if live and earlier.has_rows_of(now) and earlier.source == now.source:
         return True  # a running simulation changes every score
-    before, after = (_scores(result, row_filter.rows(result)) for result in (earlier, now))
+    before, after = map(_scores, (earlier, now))
     then = [before.get(key, np.nan) for key in after]
     return 2 * np.isclose(list(after.values()), then, rtol=0, atol=_SAME_WITHIN).sum() >= len(after)
 
 
-def _scores(result: Result, rows: NDArray) -> dict[ResidueKey, float]:
-    return dict(zip(residue_keys(result, rows), _bits(result, rows), strict=True))
-
-
-def _bits(result: Result, rows: NDArray) -> list[float]:
-    """Unscored rows come last."""
-    return np.nan_to_num(result.verdicts.bits[rows], nan=np.inf).tolist()
+def _scores(result: Result) -> dict[ResidueKey, float]:
+    return dict(zip(result.keys(result.problems), result.bits[result.problems].tolist(), strict=True))

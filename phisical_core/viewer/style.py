@@ -8,12 +8,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..mixtures import ModelSet, load_models
 from ..palette import parse_mode
-from ..result import Result
 from ..structure import ResidueKey
 from ..verdicts import Criteria, make_criteria
 
@@ -56,7 +54,7 @@ class Style:
         if self.mode is None:
             return None
         query, scope = self.criteria.query, None if self.scope is None else sorted(self.scope)
-        fields = {"mode": self.mode, "query": query and str(query), "step": self.criteria.step, "scope": scope}
+        fields = {"mode": self.mode, "query": query, "step": self.criteria.step, "scope": scope}
         return json.dumps({"version": NOTE_VERSION, **fields, "models": name_models(self.criteria.models)})
 
 
@@ -68,7 +66,3 @@ def style_from_note(note: str | None, find_models: Callable[[NamedModels | None]
     models = find_models(NamedModels(*fields["models"]) if "models" in fields else None)
     scope = None if fields["scope"] is None else frozenset(map(ResidueKey._make, fields["scope"]))
     return Style(make_criteria(fields["query"], fields["step"], models), parse_mode(fields["mode"]), scope)
-
-
-def residue_keys(result: Result, rows: NDArray) -> list[ResidueKey]:
-    return list(map(ResidueKey, *result.topology.label_columns(rows)[1:5]))

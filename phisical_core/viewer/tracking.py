@@ -7,16 +7,19 @@ import numpy as np
 
 from ..errors import NoProteinError, PhisicalError
 from ..result import Result, check_atoms
-from ..structure import Atoms
+from ..structure import Atoms, ResidueKey
+from .context import Context
 from .markup import Markup
 from .protocol import Change, Molecule
-from .style import Style, residue_keys
+from .style import Style
 
 
 class Tracked:
-    def __init__(self, molecule: Molecule, result: Result, style: Style) -> None:
+    def __init__(self, molecule: Molecule, result: Result, style: Style, context: Context) -> None:
         self.markup: Markup | None = None
-        self.molecule = molecule
+        self.molecule, self._context = molecule, context
+        # The residues whose problems are new, once it has been compared with an earlier round.
+        self.new_problems: frozenset[ResidueKey] | None = None
         self.restart(molecule, result, style)
 
     def restart(self, molecule: Molecule, result: Result, style: Style) -> None:
@@ -26,10 +29,10 @@ class Tracked:
         self.molecule, self.style = molecule, style
         molecule.hold()
         molecule.remember(style.to_note())
-        rows = np.arange(len(result.topology))
+        rows = np.arange(len(result.bits))
         if style.scope is not None:
-            rows = rows[[key in style.scope for key in residue_keys(result, rows)]]
-        self._show(replace(result, rows=rows), None)
+            rows = rows[[key in style.scope for key in result.keys(rows)]]
+        self._show(self._context.applied(molecule, replace(result, rows=rows), False), None)
 
     def refresh(self, check_labels: bool) -> Change:
         """Catch up with the viewer, scoring only what moved."""
@@ -39,21 +42,30 @@ class Tracked:
             if now.title != self.molecule.title or not _differ_only_in_place(now.atoms, self.molecule.atoms):
                 change = Change.REBUILT
         if change is Change.MOVED and (moved := self._moved()):
-            self._show(moved, self.markup)
+            # After a superposition, it may have left its map or come into one.
+            shifted = moved.layout.xyz[::64] != self.result.layout.xyz[::64]
+            self._show(self._context.applied(self.molecule, moved, shifted.mean() > 0.5), self.markup)
         elif change in (Change.MOVED, Change.REBUILT):
             try:
                 self.reread(self.style)
             except NoProteinError:
                 return Change.GONE
+        elif (
+            change is Change.NONE
+            and (result := self._context.applied(self.molecule, self.result, False)) is not self.result
+        ):
+            self._show(result, self.markup)
+            return Change.MOVED
         return change
 
     def reread(self, style: Style) -> None:
         molecule = self.molecule.again()
-        self.restart(molecule, check_atoms(molecule.atoms, style.criteria, molecule.title), style)
+        result = check_atoms(molecule.atoms, style.criteria, molecule.title)
+        self.restart(molecule, self._context.applied(molecule, result, True), style)
 
     def row_of(self, earlier: Result, row: int) -> int | None:
         """The row that now stands where a row of an earlier result did, whatever its residue type."""
-        if earlier.topology is self.result.topology:
+        if earlier.has_rows_of(self.result):
             return row
         label = earlier.label(row)
         for altloc in (label.altloc, None):

@@ -11,8 +11,9 @@ from ..mixtures import DEFAULT_STEP, ModelSet, load_models
 from ..palette import parse_mode
 from ..result import Result, check_atoms
 from ..verdicts import Criteria, make_criteria
+from .context import Context
 from .protocol import Change, Molecule, Target, Viewer
-from .style import NamedModels, Style, name_models, residue_keys, style_from_note
+from .style import NamedModels, Style, name_models, style_from_note
 from .tracking import Tracked
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
@@ -33,6 +34,7 @@ class Workspace:
     def __init__(self, viewer: Viewer) -> None:
         self.viewer = viewer
         self.tracked: list[Tracked] = []
+        self.context = Context(viewer)
         self.live = False
         self.models: ModelSet | None = None  # for structures that are not coloured yet; None if none were chosen
         self._noted_models: dict[NamedModels, ModelSet | None] = {}
@@ -59,8 +61,8 @@ class Workspace:
         for molecule, result in scored:
             earlier = self.style_of(molecule)
             before = earlier.scope if earlier.mode else frozenset()
-            whole = before is None or len(result.rows) == len(result.topology)
-            scope = None if whole else frozenset(residue_keys(result, result.rows)).union(before or ())
+            whole = before is None or len(result.rows) == len(result.bits)
+            scope = None if whole else frozenset(result.keys(result.rows)).union(before or ())
             self._track(molecule, result, Style(result.criteria, mode, scope))
         self.viewer.show_legend(mode)
         self._changed()
@@ -101,7 +103,7 @@ class Workspace:
             if selection is not None and (mask := molecule.selected(selection)) is not None:
                 result = result.restricted(mask)
             if len(result):
-                scored.append((molecule, result))
+                scored.append((molecule, self.context.applied(molecule, result, True)))
         if not scored:
             names = ", ".join(molecule.title for molecule, _ in targets)
             raise NoProteinError(f"no amino-acid residues are selected in {names}" if names else "no structure is open")
@@ -153,6 +155,7 @@ class Workspace:
         self.tracked.clear()
         self._by_key.clear()
         self._noted_models.clear()
+        self.context = Context(self.viewer)
         if self.live:
             self.set_live(False)
         self._changed()
@@ -227,7 +230,7 @@ class Workspace:
         if tracked := self.find(molecule):
             tracked.restart(molecule, result, style)
         else:
-            self.tracked.append(tracked := Tracked(molecule, result, style))
+            self.tracked.append(tracked := Tracked(molecule, result, style, self.context))
             self._by_key[molecule.key] = tracked
 
     def _clear(self, molecule: Molecule) -> None:
@@ -245,9 +248,11 @@ class Workspace:
 
     def _settle(self) -> None:
         """After structures have come or gone. The legend and the watching go with the last coloured one."""
+        self.context.maps.keep_only(self._by_key)
         modes = [tracked.style.mode for tracked in self.tracked if tracked.style.mode]
         if not self.tracked:
             self._noted_models.clear()
+        self.context = Context(self.viewer)
         self.viewer.show_legend(modes[-1] if modes else None)
         if self.live and not modes:
             self.set_live(False)

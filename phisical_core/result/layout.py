@@ -1,0 +1,92 @@
+"""Where a result's rows are: their atoms and coordinates, for whatever draws them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..structure import C_BEFORE, CB, HYDROGEN, C, Conformation, N, close_pairs, distances
+
+_FIRST_BEYOND_CB = CB - N + 1  # in `Topology.heavy`
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Atom indices are those of the source, and coordinates are in Å."""
+
+    _conformation: Conformation
+
+    @property
+    def xyz(self) -> NDArray:
+        """Of every atom, shape (atoms, 3)."""
+        return self._conformation.xyz
+
+    def elements(self, atoms: NDArray) -> NDArray:
+        return self._conformation.topology.element[atoms]
+
+    def members(self, values: NDArray) -> tuple[NDArray, NDArray]:
+        """The atoms of all rows, and the row of each. A shared one goes to the conformer with the least value."""
+        atom, residue, own_row = self._conformation.topology.members
+        return atom, np.where(own_row < 0, self.least_conformers(values)[residue], own_row)
+
+    def least_conformers(self, values: NDArray) -> NDArray:
+        """For each residue, the row with the least of these values, which run over the rows."""
+        return self._conformation.topology.least_conformers(values)
+
+    def residues(self, rows: NDArray) -> NDArray:
+        """A number for each row that its conformers share, rising along the rows."""
+        return self._conformation.topology.residue[rows]
+
+    def entries(self, rows: NDArray) -> NDArray:
+        """Each row's index into `Atoms.residues`."""
+        return self._conformation.topology.entry[rows]
+
+    def atoms_of(self, row: int) -> NDArray:
+        """Those of one conformer, shared ones included."""
+        return self._conformation.topology.atoms_of(row)
+
+    def conformers_in(self, atom_mask: NDArray) -> NDArray:
+        """The rows that have an atom of their own in the mask, as against one that they share."""
+        atom, _, own_row = self._conformation.topology.members
+        return np.setdiff1d(own_row[atom_mask[atom]], -1)
+
+    def anchors(self, rows: NDArray) -> NDArray:
+        """An atom that stands for each row: its CA, if it has one."""
+        return self._conformation.topology.anchors(rows)
+
+    def bonded_rows(self, row: int) -> tuple[int, int]:
+        """The rows before and after it in its chain, or -1."""
+        topology = self._conformation.topology
+        return int(topology.previous[row]), int(topology.following[row])
+
+    def outwards(self, rows: NDArray) -> NDArray:
+        """A unit vector from each row's CA into the space beside it, where its hydrogen is; zero if there is none."""
+        slots = self._conformation.topology.slots[rows][:, [N, C, CB]]
+        arms = np.where(slots[..., None] >= 0, self.xyz[self.anchors(rows), None] - self.xyz[slots], 0).sum(axis=1)
+        return np.nan_to_num(arms / np.maximum(distances(arms, 0 * arms), 1e-3)[:, None])
+
+    def peptide_centres(self, rows: NDArray) -> NDArray:
+        """The middle of the bond before each row, shape (rows, 3)."""
+        return self._centres(rows, self._conformation.topology.slots[rows][:, [C_BEFORE, N]])
+
+    def side_chain_centres(self, rows: NDArray) -> NDArray:
+        """The middle of each row's atoms beyond CB, shape (rows, 3)."""
+        return self._centres(rows, self._conformation.topology.heavy[rows, _FIRST_BEYOND_CB:])
+
+    def neighbours(self, atoms: NDArray, within: float) -> NDArray:
+        """The other heavy atoms of every residue of the same model, of any kind, that comes this near these atoms."""
+        table = self._conformation.topology.given
+        low, high = np.nanmin(self.xyz[atoms], axis=0) - within, np.nanmax(self.xyz[atoms], axis=0) + within
+        boxed = np.flatnonzero((self.xyz[:, 0] > low[0]) & (self.xyz[:, 0] < high[0]))
+        boxed = boxed[((self.xyz[boxed] > low) & (self.xyz[boxed] < high)).all(axis=1)]
+        touched = np.zeros(len(table.residues.model), bool)
+        touched[table.residue[boxed[close_pairs(self.xyz[atoms], self.xyz[boxed], within)[1]]]] = True
+        touched &= table.residues.model == table.residues.model[table.residue[atoms[0]]]
+        found = np.setdiff1d(np.flatnonzero(touched[table.residue]), atoms)
+        return found[self.elements(found) != HYDROGEN]
+
+    def _centres(self, rows: NDArray, atoms: NDArray) -> NDArray:
+        """The mean of each row's atoms (rows, n) that are present; without any, its anchor."""
+        atoms = np.where((atoms >= 0).any(axis=1, keepdims=True), atoms, self.anchors(rows)[:, None])
+        present = (atoms >= 0)[..., None]
+        return np.where(present, self.xyz[atoms], 0).sum(axis=1) / present.sum(axis=1)

@@ -1,0 +1,55 @@
+"""The residue that the view has gone to: its sticks, the caps on its atoms, and the mesh around it."""
+
+from ..result import Result
+from .focus import Focus, element_caps, focus_on
+from .shapes import Shapes
+from .tracking import Tracked
+from .workspace import Workspace
+
+
+class CloseUp:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._viewer = workspace, workspace.viewer
+        self._shown: tuple[Tracked, Result, int, Focus] | None = None
+        self._caps = Shapes()
+        workspace.listeners.append(self._follow)
+
+    def is_on(self, tracked: Tracked, row: int) -> bool:
+        return self._shown is not None and (self._shown[0], self._shown[2]) == (tracked, row)
+
+    def show(self, tracked: Tracked, row: int) -> None:
+        focus = focus_on(tracked.result, row)
+        tracked.molecule.focus(focus)
+        self._shown = tracked, tracked.result, row, focus
+        self._draw_caps()
+        self.draw_meshes()
+
+    def draw_meshes(self) -> None:
+        if self._shown:
+            tracked, _, _, focus = self._shown
+            self._viewer.show_meshes(
+                tracked.molecule, self._workspace.context.maps.meshes(tracked.molecule, focus.centre)
+            )
+
+    def _draw_caps(self) -> None:
+        assert self._shown is not None
+        tracked, result, _, focus = self._shown
+        if not (caps := element_caps(result, focus)).equals(self._caps):
+            self._caps = caps
+            self._viewer.show_caps(tracked.molecule, caps)
+
+    def _follow(self) -> None:
+        """The caps keep to their atoms, and the mesh to its map. The view stays where the user has put it."""
+        if not self._shown:
+            return
+        tracked, earlier, row, focus = self._shown
+        found = tracked.row_of(earlier, row) if tracked in self._workspace.tracked else None
+        if found is None:
+            self._shown, self._caps = None, Shapes()
+            self._viewer.show_caps(None, Shapes())
+            self._viewer.show_meshes(None, [])
+        elif (result := tracked.result) is not earlier:
+            self._shown = tracked, result, found, focus if result.has_rows_of(earlier) else focus_on(result, found)
+            self._draw_caps()
+            if result.map is not earlier.map:
+                self.draw_meshes()

@@ -1,0 +1,33 @@
+"""What a viewer's results are seen in the light of, beyond their atoms: the open maps, and the session's marks."""
+
+from ..result import Result
+from ..rounds import Marks
+from .density import MapChoice
+from .protocol import Molecule, Viewer
+
+
+class Context:
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer = viewer
+        self.maps = MapChoice(viewer)
+        self._text: str | None = None
+        self._marks = Marks()
+
+    @property
+    def marks(self) -> Marks:
+        """One set serves every structure, so a mark reaches the next round as soon as that is opened."""
+        if (text := self._viewer.recall_marks()) != self._text:
+            self._text, self._marks = text, Marks.from_text(text, "this session's marks") if text else Marks()
+        return self._marks
+
+    @marks.setter
+    def marks(self, marks: Marks) -> None:
+        self._text, self._marks = marks.to_text() if marks else None, marks
+        self._viewer.remember_marks(self._text)
+
+    def applied(self, molecule: Molecule, result: Result, match_again: bool) -> Result:
+        """The result in its map and with the marks; the very same object if it already is."""
+        main, marks = self.maps.place(molecule, result, match_again).main, self.marks
+        if result.map is not (main.map if main else None):
+            result = result.with_map(main)
+        return result.with_marks(marks) if result.marks is not marks and (marks or result.marks) else result

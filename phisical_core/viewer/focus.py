@@ -1,0 +1,56 @@
+"""What to show of a residue that the user has gone to, so that its fault can be seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..palette import ELEMENT_COLORS, FOCUS_RADIUS, NEIGHBOUR_RADIUS
+from ..repair import PEPTIDE
+from ..result import Result
+from ..structure import HYDROGEN
+from .shapes import Shapes, balls, joined
+
+_NEIGHBOURS_WITHIN = 4.0  # Å
+_CAP = 1.45  # how much thicker than its stick the ball on an N or O is
+
+
+class Focus(NamedTuple):
+    """Atom indices and Å, in the frame of the molecule's `Atoms.xyz`."""
+
+    atoms: NDArray  # in sticks: the residue, and where the main chain is at fault, those bonded to it
+    neighbours: NDArray  # in thin sticks
+    centre: NDArray  # (3,) of the part at fault
+    axes: NDArray  # (3, 3) rows: to the right, up, and towards the eye, so that this part is seen face on
+
+
+def focus_on(result: Result, row: int) -> Focus:
+    layout, main_chain = result.layout, result.part_at_fault(row) == PEPTIDE
+    rows = [row, *(each for each in layout.bonded_rows(row) if each >= 0 and main_chain)]
+    atoms = np.concatenate([layout.atoms_of(each) for each in rows])
+    centre = (layout.peptide_centres if main_chain else layout.side_chain_centres)(np.array([row]))[0]
+    heavy = atoms[(layout.elements(atoms) != HYDROGEN) & np.isfinite(layout.xyz[atoms]).all(axis=1)]
+    if not len(heavy) or not np.isfinite(centre).all():
+        return Focus(atoms, atoms[:0], np.zeros(3), np.eye(3))
+    # Near the bond, the atoms are those of its plane.
+    part = layout.xyz[heavy][np.linalg.norm(layout.xyz[heavy] - centre, axis=1) < (2.4 if main_chain else np.inf)]
+    axes = np.linalg.svd(part - part.mean(axis=0))[2] if len(part) > 2 else np.eye(3)
+    # From outside the structure, where there is least in the way.
+    towards = axes[2] * (np.sign(axes[2] @ (centre - np.nanmean(layout.xyz[::16], axis=0))) or 1)
+    return Focus(
+        atoms,
+        np.setdiff1d(layout.neighbours(heavy, _NEIGHBOURS_WITHIN), atoms),
+        centre,
+        np.array([axes[0], np.cross(towards, axes[0]), towards]),
+    )
+
+
+def element_caps(result: Result, focus: Focus) -> Shapes:
+    """A ball on each N, O and S in focus, since the atoms themselves bear the colour of the verdict."""
+    parts = []
+    for atoms, radius in ((focus.atoms, FOCUS_RADIUS), (focus.neighbours, NEIGHBOUR_RADIUS)):
+        elements = result.layout.elements(atoms)
+        for element, color in ELEMENT_COLORS.items():
+            chosen = atoms[elements == element]
+            parts.append(balls(result.layout.xyz[chosen], _CAP * radius + 0.04, color, chosen))
+    return joined(*parts)
