@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..errors import PhisicalError
 from ..reading import find_structures, read_atoms
-from ..reports.formats import FORMATS, format_of, render, save_report, write_report
+from ..reports.formats import FORMATS, format_of, render, render_failure, save_report, write_report
 from ..reports.text import WORST
 from ..result import check_atoms
 from ..verdicts import OUTLIER, make_criteria
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
 
     statuses = [0]
     work = partial(_check_one, args.query, args.step, args.models, (args.map, args.map_labels), form, args.worst)
-    parts = _parts(in_parallel(work, paths, args.jobs, _lost), len(paths), args.fail_on_outliers, statuses)
+    parts = _parts(in_parallel(work, paths, args.jobs, _lost), paths, form, args.fail_on_outliers, statuses)
     # With nothing to report, an earlier report stays as it is.
     if (first := next(parts, None)) is not None:
         parts = chain([first], parts)
@@ -96,16 +96,25 @@ def _lost(path: str) -> Outcome:
     return Outcome(error=f"{path}: {KILLED}")
 
 
-def _parts(outcomes: Iterable[Outcome], total: int, strict: bool, statuses: list[int]) -> Iterator[str]:
+def _parts(
+    outcomes: Iterable[Outcome], paths: list[str], form: str, strict: bool, statuses: list[int]
+) -> Iterator[str]:
     """The parts of the report. Progress and errors go to the terminal, and what went wrong onto `statuses`."""
+    total, anything_checked = len(paths), False
+    pending: list[str] = []  # failures alone make no report
     progress = sys.stderr if total > 1 and sys.stderr and sys.stderr.isatty() else io.StringIO()
     for done, outcome in enumerate(outcomes, 1):
         print(" " * 40, end="\r", file=progress, flush=True)
         if outcome.error:
             complain(outcome.error)
             statuses.append(BAD_INPUT)
+            pending += render_failure(paths[done - 1], outcome.error, form)
         else:
-            yield outcome.part
+            anything_checked = True
+            pending.append(outcome.part)
+        if anything_checked:
+            yield from pending
+            pending.clear()
         if strict and outcome.failed:
             statuses.append(OUTLIERS_FOUND)
         if done < total:

@@ -47,6 +47,17 @@ def _multiples(spacing: float, low: float, high: float) -> NDArray:
     return np.arange(np.ceil(low / spacing), np.floor(high / spacing) + 1) * spacing
 
 
+def shown_angles(result: Result, rows: NDArray) -> dict[str, NDArray]:
+    """`Result.angles` of rows of one type, but of a 180° term's two equal values, the one that the row reports."""
+    angles, model = result.angles(rows), result.model(rows[0])
+    sign = np.where(result.is_mirrored(rows), -1, 1)
+    folded = [term for term, period in zip(model.terms, model.periods, strict=True) if period == 180]
+    for term, reported in result.columns(folded, rows).items():
+        other = np.abs(wrap(sign * np.array(reported, float) - angles[term])) > 90
+        angles[term] = np.where(other, wrap(angles[term] + 180), angles[term])
+    return angles
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     """A view of one residue."""
@@ -57,14 +68,7 @@ class Field:
 
     @cached_property
     def angles(self) -> dict[str, float]:
-        angles = {name: float(value) for name, value in self.result.angles(self.row).items()}
-        # Of a 180° term's two equal values, show the one that the row reports.
-        sign = -1 if self.result.is_mirrored(self.row) else 1
-        folded = [term for term, period in zip(self.model.terms, self.model.periods, strict=True) if period == 180]
-        for term, (reported,) in self.result.columns(folded, [self.row]).items():
-            if reported is not None and abs(wrap(sign * reported - angles[term])) > 90:
-                angles[term] = wrap(angles[term] + 180)
-        return angles
+        return {name: float(value) for name, (value,) in shown_angles(self.result, np.array([self.row])).items()}
 
     @property
     def model(self) -> Model:

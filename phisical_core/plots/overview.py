@@ -1,117 +1,78 @@
-"""A whole structure: its φ/ψ plot, and bits along the sequence."""
+"""A whole structure as a figure: its φ/ψ plot, and bits along the sequence."""
 
+import textwrap
 from pathlib import Path
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
+from matplotlib.lines import Line2D
 
-from ..chemistry import AMINO_ACIDS
 from ..palette import CATEGORY_COLORS
 from ..result import Result
-from ..structure import run_starts
-from ..verdicts import ALLOWED, CATEGORIES, FAVORED, OUTLIER, OUTLIER_BELOW, UNSCORED, categorise
-from ..wording import printable
-from .field import BOUNDARIES, line_style
-from .histograms import histogram
+from ..verdicts import CATEGORIES, FAVORED
+from ..wording import printable, with_symbols
+from .charts import NAME_SIZE, Chart, backbone_chart, sequence_chart
+from .field import line_style
 from .plot import FONT_SIZE, INK
 
-_MOST_NAMED = 6
-_FLOOR = -16  # bits: worse residues are drawn here
+_MARKERS = "o^D"  # for `SHAPES`
+_WIDTH, _HEIGHT, _PLOT_HEIGHT = 12, 5, 3.55  # inches
 
 
 def overview_figure(result: Result) -> Figure:
-    figure = Figure((12, 4.6), facecolor="white")
-    figure.text(0.01, 0.975, printable(Path(result.source).name), size=11, weight="bold", va="top", parse_math=False)
-    plot_backbone(result, figure.add_axes((0.055, 0.11, 0.3, 0.76)))
-    plot_sequence(result, figure.add_axes((0.415, 0.11, 0.575, 0.76)))
+    figure = Figure((_WIDTH, _HEIGHT), facecolor="white")
+    query = f"   query {with_symbols(result.criteria.query)}" if result.criteria.query else ""
+    heading = printable(Path(result.source).name) + query
+    figure.text(0.01, 0.975, heading, size=11, weight="bold", va="top", parse_math=False)
+    for left, chart in ((0.7, backbone_chart(result)), (5.05, sequence_chart(result))):
+        width, height = _PLOT_HEIGHT * chart.aspect / _WIDTH, _PLOT_HEIGHT / _HEIGHT
+        axes = _draw(chart, figure.add_axes((left / _WIDTH, 0.165, width, height)))
+    _legend(axes)
     return figure
 
 
 def plot_backbone(result: Result, axes: Axes) -> Axes:
     """φ against ψ over the training set, coloured by the `backbone` check, or by the user's query."""
-    checks = list(result.criteria.checks)
-    judged = "backbone" if "backbone" in checks else checks[0]
-    counts = sum(histogram(result.criteria.models.folder, name, ("phi", "psi")) for name in AMINO_ACIDS)
-    shade = np.log1p(counts).T
-    axes.imshow(
-        shade, cmap="Greys", vmax=2.6 * shade.max(), extent=(-180, 180, -180, 180), origin="lower", aspect="auto"
-    )
-
-    angles = result.angles(result.rows)
-    shown = np.isfinite(angles["phi"] + angles["psi"])
-    rows, phi, psi = result.rows[shown], angles["phi"][shown], angles["psi"][shown]
-    bits = result.check_bits(judged)[rows]
-    _dots(axes, phi, psi, categorise(bits), np.array(result.columns(["residue"], rows)["residue"], str) == "GLY")
-    marks = range(-180, 181, 90)
-    axes.set(xlim=(-180, 180), ylim=(-180, 180), xticks=marks, yticks=marks)
-    _name_worst(result, axes, rows, bits, phi, psi)
-    return _finish(axes, f"φ/ψ, coloured by {judged} (triangles: Gly; grey: training set)", "φ (°)", "ψ (°)")
+    return _draw(backbone_chart(result), axes)
 
 
 def plot_sequence(result: Result, axes: Axes) -> Axes:
     """Each residue's bits, by its worst conformer."""
-    rows = result.residue_rows
-    bits, category, x = result.bits[rows], result.category[rows], np.arange(len(rows))
-    y = np.where(category == UNSCORED, _FLOOR - 1.2, np.maximum(bits, _FLOOR))
-    for level in BOUNDARIES:
+    return _legend(_draw(sequence_chart(result), axes))
+
+
+def _draw(chart: Chart, axes: Axes) -> Axes:
+    across, up = chart.limits
+    if chart.background is not None:
+        axes.imshow(chart.background, extent=(*across, *up), origin="lower", aspect="auto")
+    for level in chart.levels:
         axes.axhline(level, color=line_style(level)[0], lw=1)
-    _dots(axes, x, y, category, np.zeros(len(rows), bool))
-    axes.set(xlim=(-0.01 * len(x) - 1, 1.01 * len(x)), ylim=(_FLOOR - 2.2, max(y.max(), 4) + 1))
-    _name_worst(result, axes, rows, bits, x, y)
+    axes.vlines(chart.dividers, *up, color="#d0d4d8", lw=0.5, zorder=0)
 
-    model, segment, chain, number = map(
-        np.array, result.columns(("model", "segment", "chain", "number"), rows).values()
-    )
-    starts = np.flatnonzero(run_starts(model, segment, chain))
-    if len(starts) == 1:
-        marks, names, label = x[:: max(len(x) // 10, 1)], number, "residue"
-    else:
-        axes.vlines(starts[1:] - 0.5, *axes.get_ylim(), color="#d0d4d8", lw=0.5, zorder=0)
-        middles = (starts + np.append(starts[1:], len(x))) // 2
-        marks = middles[run_starts(middles * 25 // len(x))]
-        ensemble = model[0] != model[-1]
-        names, label = (model, "model") if ensemble else (np.where(chain == "", segment, chain), "chain")
-        marks = marks[run_starts(names[marks])] if ensemble else marks
-    axes.set_xticks(marks, names[marks].astype(str), parse_math=False)
-    axes.legend(
-        loc="lower right", bbox_to_anchor=(1, 0.99), ncols=4, frameon=False, fontsize=FONT_SIZE, handletextpad=0
-    )
-    return _finish(axes, "Bits along the sequence", label, f"bits (cut off at −{-_FLOOR})")
+    size = 4.5 if len(chart.rows) < 2000 else 2.5
+    for index, name in reversed(list(enumerate(CATEGORIES))):
+        edge, width = (INK, 0.3) if index < FAVORED else ("#4f7ba6", 0.2)
+        for shape, marker in enumerate(_MARKERS):
+            if len(points := chart.points[(chart.category == index) & (chart.shape == shape)]):
+                axes.plot(*points.T, marker, ms=size, c=CATEGORY_COLORS[name], mec=edge, mew=width)
+    points_high = axes.bbox.height * 72 / axes.figure.dpi
+    for text, dot, line_end, centre in chart.names:
+        axes.plot(*zip(dot, line_end, strict=True), color=INK, lw=0.6)
+        axes.text(*centre, text, ha="center", va="center", size=NAME_SIZE * points_high, parse_math=False)
 
-
-def _dots(axes: Axes, x: NDArray, y: NDArray, category: NDArray, triangle: NDArray) -> None:
-    size = 4.5 if len(x) < 2000 else 2.5
-    for index in (UNSCORED, FAVORED, ALLOWED, OUTLIER):
-        name = CATEGORIES[index]
-        for marker, chosen in (("o", (category == index) & ~triangle), ("^", (category == index) & triangle)):
-            if chosen.any():
-                edge, width = (INK, 0.3) if index < FAVORED else ("#4f7ba6", 0.2)
-                axes.plot(
-                    x[chosen], y[chosen], marker, ms=size, c=CATEGORY_COLORS[name], mec=edge, mew=width, label=name
-                )
-
-
-def _name_worst(result: Result, axes: Axes, rows: NDArray, bits: NDArray, x: NDArray, y: NDArray) -> None:
-    """Name the worst outliers, leaving out those whose names would collide."""
-    places = axes.transLimits.transform(np.column_stack([x, y]))
-    named: list[int] = []
-    for index in np.argsort(bits)[: 4 * _MOST_NAMED].tolist():
-        crowded = any((np.abs(places[index] - places[other]) < (0.25, 0.05)).all() for other in named)
-        if bits[index] < OUTLIER_BELOW and len(named) < _MOST_NAMED and not crowded:
-            named.append(index)
-            side = -1 if places[index][0] > 0.6 else 1
-            axes.annotate(
-                str(result.label(rows[index])), (x[index], y[index]), (5 * side, 3), textcoords="offset points",
-                ha="left" if side > 0 else "right", size=FONT_SIZE - 1.5, parse_math=False,
-                bbox={"facecolor": "white", "alpha": 0.75, "pad": 0.5, "linewidth": 0},
-            )  # fmt: skip
-
-
-def _finish(axes: Axes, title: str, x_label: str, y_label: str) -> Axes:
-    axes.set_title(title, size=FONT_SIZE, loc="left")
-    axes.set_xlabel(x_label, size=FONT_SIZE)
-    axes.set_ylabel(y_label, size=FONT_SIZE)
+    for axis, ticks, label in zip((axes.xaxis, axes.yaxis), chart.ticks, chart.axis_labels, strict=True):
+        axis.set_ticks(list(ticks), list(ticks.values()), parse_math=False)
+        axis.set_label_text(label, size=FONT_SIZE)
+    axes.set(xlim=across, ylim=up)
     axes.tick_params(labelsize=FONT_SIZE - 1)
+    axes.set_title(chart.title, size=FONT_SIZE, loc="left")
+    key = textwrap.fill(chart.key, int(62 * chart.aspect))
+    axes.annotate(key, (0, 0), (0, -34), "axes fraction", "offset points", size=FONT_SIZE - 1, va="top", alpha=0.75)
+    return axes
+
+
+def _legend(axes: Axes) -> Axes:
+    dots = [Line2D([], [], ls="", marker="o", ms=4.5, c=color, label=name) for name, color in CATEGORY_COLORS.items()]
+    style = {"ncols": 4, "frameon": False, "fontsize": FONT_SIZE, "handletextpad": 0}
+    axes.legend(handles=dots, loc="lower right", bbox_to_anchor=(1, 0.99), **style)
     return axes

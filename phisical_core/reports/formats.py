@@ -41,18 +41,27 @@ def render(result: Result, form: str, worst: int = WORST) -> str:
     return section(result)
 
 
+def render_failure(source: str, message: str, form: str) -> list[str]:
+    """The parts of a report for a file that could not be checked. Only a page has one: it is read far from stderr."""
+    if form != "html":
+        return []
+    from .html import failure
+
+    return [failure(source, message)]
+
+
 def write_report(parts: Iterable[str], form: str, stream: TextIO) -> None:
     """Join rendered parts into a whole report, as they come."""
     if form == "html":
-        from .html import page
+        from .html import write_page
 
-        opening, between, closing = page()
-    else:
-        opening, between, closing = {
-            "text": ("", "\n", ""),
-            "json": ('{"structures": [\n', ",\n", "\n]}\n"),
-            "csv": (_csv([("source", *FIELDS)]), "", ""),
-        }[form]
+        write_page(parts, stream)
+        return
+    opening, between, closing = {
+        "text": ("", "\n", ""),
+        "json": ('{"structures": [\n', ",\n", "\n]}\n"),
+        "csv": (_csv([("source", *FIELDS)]), "", ""),
+    }[form]
     stream.write(opening)
     for index, part in enumerate(parts):
         stream.write(between * bool(index) + part)

@@ -1,86 +1,90 @@
-"""The HTML report: one page that needs nothing else."""
+"""The HTML report: one page, with a section for each structure.
 
-import io
+Sections are rendered apart, as lines of text, and `write_page` joins them as they come. Their summaries are plain HTML.
+The scripts in assets/ add the contents, the overview plots' dots and the table of residues.
+"""
+
 import json
-from html import escape
-from pathlib import Path
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator
+from html import unescape
+from itertools import chain, islice
+from pathlib import PurePath
+from typing import Any, TextIO
 
-from .. import __version__
-from ..palette import CATEGORY_COLORS
-from ..plots.field import BOUNDARIES, LEVELS, Field
-from ..plots.overview import overview_figure
-from ..plots.svg import data_uri, field_svg
-from ..plots.views import explaining_views
-from ..repair import CAUTION
+import numpy as np
+
+from ..plots.charts import Chart, backbone_chart, sequence_chart
+from ..plots.gallery import Gallery
+from ..plots.svg import chart_frame, chart_points
 from ..result import Result
-from ..verdicts import OUTLIER, shown_bits
-from ..wording import NOT_MOLPROBITY, bit_range, cautions, coverage, judged_by, remark, verdict, with_symbols
-from .tables import html_table, models_table, shares_table
+from .html_residues import listed_rows, residue_data
+from .html_summary import GLOSSARY, INTRODUCTION, contents_entry, summary_html
+from .page import closing, data_script, opening, text
 
-# Beyond this many outliers, a plot has only the outlier and favored lines: the rest would take tens of megabytes.
-FULLY_CONTOURED = 200
-
-_HERE = Path(__file__).parent
-
-
-def page() -> tuple[str, str, str]:
-    """What goes before, between and after the sections."""
-    style, script = ((_HERE / name).read_text("utf-8") for name in ("report.css", "report.js"))
-    colors = "".join(f".{name}{{--color:{color}}}" for name, color in CATEGORY_COLORS.items())
-    opening = (
-        '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">\n'
-        f"<title>PhiSiCal report</title><style>{style}{colors}</style>\n<h1>PhiSiCal report</h1>\n"
-        "<p>Bits are log<sub>2</sub> of how much likelier a conformation is than angles picked at random. "
-        f"Below −4 a residue is an outlier, and from 0 it is favored. {CAUTION.split('.')[0]}.</p>\n"
-    )
-    return opening, "\n", f"<footer>PhiSiCal {__version__}</footer><script>{script}</script></html>\n"
+_SCRIPTS = ("dom.js", "search.js", "details.js", "residues.js", "charts.js", "report.js")
+_NAME = re.compile(r'<section data-name="([^"]*)"')
+_TEMPLATE = re.compile(r'<template id="([^"]*)">.*\n')
 
 
 def section(result: Result) -> str:
-    summary = result.summary()
-    parts = [f"<section><h2>{escape(result.source)}</h2><p>{escape(coverage(summary))}.</p>"]
-    parts += [f"<p>{escape(line)}.</p>" for line in cautions(summary)]
-    if summary["scored"]:
-        png = io.BytesIO()
-        overview_figure(result).savefig(png, format="png", dpi=130)
-        parts += [_shares(summary), f'<img alt="The φ/ψ plot, and bits along the sequence" src="{data_uri(png)}">']
-    frames: dict[str, str] = {}
-    rows = result.worst_first(result.rows)
-    ensemble = len(summary["models"]) > 1
-    table = [
-        [row, record["category"], _plots(result, row, rank, frames), *_cells(str(result.label(row)), record, ensemble)]
-        for rank, (row, record) in enumerate(zip(rows.tolist(), result.records(rows), strict=True))
-    ]
-    # The page builds its table from this, a screenful at a time, which keeps a ribosome usable.
-    data = json.dumps({"frames": frames, "rows": table}, ensure_ascii=False, separators=(",", ":"))
-    data = data.replace("<", "\\u003c")
-    return "\n".join([*parts, f'<script type="application/json">{data}</script></section>'])
+    """One structure's part of the page."""
+    summary, rows, gallery = result.summary(), listed_rows(result), Gallery(result)
+    charts = [backbone_chart(result), sequence_chart(result)] if summary["scored"] else []
+    place = np.zeros(len(result.bits), int)
+    place[rows] = np.arange(len(rows))
+    data = {
+        "charts": [_dots(chart, place) for chart in charts],
+        **residue_data(result, rows, gallery),
+    }
+    figures = "".join(
+        f"<figure><figcaption>{text(chart.title)}</figcaption>{chart_frame(chart)}<small>{text(chart.key)}</small></figure>"
+        for chart in charts
+    )
+    body = f"{summary_html(summary)}\n<div class=charts>{figures}</div>\n{data_script(data)}"
+    templates = "".join(f'<template id="{name}">{markup}</template>\n' for name, markup in gallery.shared.items())
+    contents = text(json.dumps(contents_entry(summary)))
+    return _section(result.source, f'class=structure data-contents="{contents}"', body) + templates
 
 
-def _shares(summary: dict[str, Any]) -> str:
-    tables = html_table(shares_table(summary))
-    if len(summary["models"]) > 1:
-        tables += f"<details><summary>By model</summary>{html_table(models_table(summary))}</details>"
-    return f"{tables}<p>Verdict: {escape(with_symbols(judged_by(summary)))}. {escape(NOT_MOLPROBITY)}</p>"
+def failure(source: str, message: str) -> str:
+    """The part of a file that could not be checked."""
+    reason = text(message.removeprefix(f"{source}: "))
+    return _section(source, "class=failed", f"<p class=failure><b>Not checked:</b> {reason}</p>")
 
 
-def _plots(result: Result, row: int, rank: int, frames: dict[str, str]) -> list[tuple[str, str, str]]:
-    """One for each check that makes the row an outlier."""
-    if result.category[row] != OUTLIER:
-        return []
-    levels = LEVELS if rank < FULLY_CONTOURED else BOUNDARIES
-    return [field_svg(Field(result, row, view), frames, levels) for view in explaining_views(result, row)]
+def write_page(parts: Iterable[str], stream: TextIO) -> None:
+    """The page is named after its first structure."""
+    parts = iter(parts)
+    first = list(islice(parts, 2))
+    names = [unescape(match[1]) for part in first if (match := _NAME.match(part))] or ["No structures"]
+    stream.write(opening(names[0] + " and other files" * (len(names) > 1), ["report.css", "plots.css"]) + INTRODUCTION)
+    for part in _without_repeated_templates(chain(first, parts)):
+        stream.write(part)
+        stream.flush()
+    stream.write(GLOSSARY + closing(_SCRIPTS))
 
 
-def _cells(label: str, record: dict[str, Any], ensemble: bool) -> list:
-    """Under the columns that report.js names."""
-    return [
-        label + f" model {record['model']}" * ensemble,
-        None if record["bits"] is None else float(shown_bits(record["bits"])),
-        "" if record["bits"] is None else bit_range(record["bits_low"], record["bits_high"]),
-        verdict(record["category"], record["borderline"]),
-        record["check"],
-        record["rotamer"],
-        with_symbols(remark(record)),
-    ]
+def _section(source: str, attributes: str, body: str) -> str:
+    name = text(PurePath(source).name or source)
+    bare = " class=bare" * (name == text(source))  # then it adds nothing to the heading of a page of one structure
+    return f'<section data-name="{name}" {attributes}><h2{bare}>{text(source)}</h2>\n{body}</section>\n'
+
+
+def _dots(chart: Chart, place: np.ndarray) -> dict[str, Any]:
+    """`place` is each row's place in the table's data."""
+    x, y = chart_points(chart).T.tolist()
+    rows, category, shape = (each.tolist() for each in (place[chart.rows], chart.category, chart.shape))
+    return {"rows": rows, "x": x, "y": y, "category": category, "shape": shape}
+
+
+def _without_repeated_templates(parts: Iterable[str]) -> Iterator[str]:
+    """Each section brings the plots of its amino acids. The page needs them once."""
+    seen: set[str] = set()
+
+    def once(template: re.Match) -> str:
+        new = template[1] not in seen
+        seen.add(template[1])
+        return template[0] * new
+
+    return (_TEMPLATE.sub(once, part) for part in parts)

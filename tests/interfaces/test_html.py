@@ -1,68 +1,239 @@
 """The HTML report, in a real browser."""
 
-import html
-import json
-import os
 import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 
-from support.peptides import change, flawed, shifted, write
-from support.places import phisical
+import phisical_core as pc
+from phisical_core.cli import main
+from phisical_core.plots import gallery
 
-# Uses the page as a reader would, and leaves what it saw in the title.
-VISIT = """<script>
-const section = document.querySelector("section");
-const lines = () => [...section.querySelectorAll(".residues tbody tr:not(.plots)")];
-const column = (n) => lines().map((line) => line.cells[n].textContent);
-const button = (text) => [...section.querySelectorAll("button")].find((each) => each.textContent === text);
-const seen = { heading: section.querySelector("h2").textContent, bits: column(1) };
-seen.image = section.querySelector("img").src.slice(0, 14);
-seen.contours = section.querySelectorAll("figure svg path").length;
-button("Show more").click();
-seen.all = column(0).length;
-button("residue").click();
-seen.inOrder = column(0).slice(0, 2);
-const filter = section.querySelector("select");
-filter.value = "outlier";
-filter.dispatchEvent(new Event("change"));
-seen.outliers = column(3);
-for (const each of section.querySelectorAll("tbody button")) each.click();
-seen.plotted = section.querySelectorAll("tr.plots").length;
-seen.loaded = performance.getEntriesByType("resource").length;
-seen.hijacked = Boolean(window.hijacked);
-document.title = JSON.stringify(seen);
-</script>"""
+from support.browser import PHONE, Reader, chromium
+from support.peptides import ALL_TWENTY, at, change, flawed, peptide, shifted, write
+
+HOSTILE = "</script><script>hijacked=1</script>"
+CHAINS = [*"ABCDEFGHIJ", HOSTILE]
+OUTLIER_AT = (70, -100)  # φ and ψ of ASN B 3, which has the plot to itself there
 
 
-def test_the_report_works_in_a_browser(tmp_path):
-    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium")
-    hostile = "</script><script>hijacked=1</script>"
-    chains = [hostile, *"BCDEFGHIJK"]
-    atoms = [atom for n, name in enumerate(chains) for atom in change(shifted(flawed(), (0, 0, 60 * n)), chain=name)]
-    source, page = write(tmp_path / "<b>&.cif", atoms), tmp_path / "report.html"
-    assert phisical("check", source, "-o", page).returncode == 0
-    page.write_text(page.read_text("utf-8") + VISIT, "utf-8")
+def report(path, *arguments, status=0):
+    assert main(["check", *map(str, arguments), "-o", str(path), "-j", "1"]) == status
+    return path
 
-    quiet = "disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
-    flags = ["headless", "dump-dom", f"user-data-dir={tmp_path / 'profile'}", *quiet.split()]
-    flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    dom = subprocess.run(
-        [browser, *(f"--{flag}" for flag in flags), page.as_uri()], capture_output=True, timeout=120
-    ).stdout
-    seen = json.loads(html.unescape(re.search(r"<title>(.*?)</title>", dom.decode())[1]))
 
-    assert (seen["heading"], seen["hijacked"], seen["loaded"], seen["image"]) == (
-        str(source),
-        False,
-        0,
-        "data:image/png",
+@pytest.fixture(scope="module")
+def tab():
+    with chromium() as browser:
+        yield Reader(browser)
+
+
+@pytest.fixture
+def reader(tab):
+    yield tab
+    faults, tab.faults[:] = list(tab.faults), []
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """Eleven chains of 21 residues, with B-factors of ten times the residue's number."""
+    odd = peptide(ALL_TWENTY, {3: dict(zip(("phi", "psi"), OUTLIER_AT, strict=True))})
+    chains = (
+        change(shifted(odd if name == "B" else flawed(), (0, 0, 90 * n)), chain=name) for n, name in enumerate(CHAINS)
     )
-    assert (len(seen["bits"]), seen["all"]) == (200, 231)
-    assert seen["bits"] == sorted(seen["bits"], key=float)
-    assert seen["inOrder"] == [f"ALA {hostile} 1", f"ARG {hostile} 2"]
-    assert len(seen["outliers"]) == seen["plotted"] == 22
-    assert seen["contours"] >= 9
+    path = write(tmp_path_factory.mktemp("html") / "<b>&.cif", [atom for chain in chains for atom in chain])
+    path.write_text(re.sub(r" 1 20 (\d+) ", r" 1 \g<1>0 \1 ", path.read_text()))
+    return path
+
+
+@pytest.fixture(scope="module")
+def result(source):
+    return pc.check(source)
+
+
+@pytest.fixture(scope="module")
+def many(source):
+    return report(source.with_name("many.html"), source)
+
+
+def labels(result, wanted):
+    return {str(result.label(row)) for row, record in enumerate(result.records()) if wanted(record)}
+
+
+def test_users_text_stays_text_and_the_page_has_a_title(reader, many, source):
+    page = reader.open(many)
+    assert (page.title(), reader.texts("h1, h2")) == ("<b>&.cif – PhiSiCal", ["<b>&.cif", str(source)])
+    assert f"LEU {HOSTILE} 11" in reader.choose(chain=HOSTILE)
+    page.click(".line >> nth=1")
+    page.click(".chosen .back")
+    assert HOSTILE in page.inner_text(".tip:visible")
+    assert not page.evaluate("window.hijacked")
+
+
+def test_a_dot_is_named_and_leads_to_its_row_and_back(reader, many):
+    page = reader.open(many)
+    reader.choose(chain="A")  # which hides the residue
+    spot = reader.spot(0, *(np.array(OUTLIER_AT) + 180) / 360)
+    page.mouse.move(*spot)
+    assert re.match(r"ASN B 3\n.*φ 70°, ψ −100°", page.inner_text(".tip:visible"), re.DOTALL)
+    page.mouse.click(*spot)
+    assert page.evaluate("document.activeElement.textContent") == "ASN B 3"
+    assert 0 < page.locator(".chosen .line").bounding_box()["y"] < 900
+
+    page.click(".chosen .back")
+    assert page.inner_text(".tip:visible b") == "ASN B 3"
+    # The other plot rings the same residue, the 24th of 231, and works likewise.
+    ring, frame = (page.locator(f".charts {part}").nth(1).bounding_box() for part in (".ring", "svg"))
+    assert (ring["x"] + ring["width"] / 2 - frame["x"]) / frame["width"] == pytest.approx(23 / 231, abs=0.02)
+    reader.choose(chain="A")
+    ring = page.locator(".charts .ring").nth(1).bounding_box()
+    page.mouse.click(ring["x"] + ring["width"] / 2, ring["y"] + ring["height"] / 2)
+    assert reader.texts(".chosen .opener") == ["ASN B 3"]
+
+
+def test_a_printed_name_points_at_its_own_dot_and_touches_no_other(reader, many):
+    page = reader.open(many)
+    names = page.eval_on_selector_all(
+        ".charts .name",
+        """names => names.map((name) => {
+            const svg = name.ownerSVGElement, box = name.lastChild.getBBox(), covered = [];
+            for (let x = box.x; x <= box.x + box.width; x++) for (let y = box.y; y <= box.y + box.height; y++)
+                covered.push([...svg.querySelectorAll(".dots")].some((dots) => dots.isPointInFill({ x, y })));
+            const { x, y } = new DOMPoint(name.firstChild.getPointAtLength(0).x, name.firstChild.getPointAtLength(0).y)
+                .matrixTransform(svg.getScreenCTM());
+            return [name.textContent, covered.includes(true), x, y];
+        })""",
+    )
+    assert len(names) >= 3
+    for name, covers_a_dot, x, y in names:
+        page.mouse.move(x, y)
+        assert (page.inner_text(".tip:visible b"), covers_a_dot) == (name, False)
+
+
+def test_the_filters_and_the_search_find_just_what_is_asked_for(reader, many, result):
+    reader.open(many)
+    for filters, wanted in [
+        ({"find": "A"}, lambda row: row["chain"] == "A"),
+        ({"find": "B:3"}, lambda row: (row["chain"], row["number"]) == ("B", 3)),
+        ({"find": "b3"}, lambda row: (row["chain"], row["number"]) == ("B", 3)),
+        ({"find": "Leu 11"}, lambda row: row["number"] == 11),
+        ({"find": "C 10-12"}, lambda row: row["chain"] == "C" and 10 <= row["number"] <= 12),
+        ({"find": "model 1 chain D"}, lambda row: row["chain"] == "D"),
+        ({"find": "cis"}, lambda row: row["isomer"] == "cis"),
+        ({"chain": "E", "show": "favored"}, lambda row: (row["chain"], row["category"]) == ("E", "favored")),
+        ({"show": "borderline"}, lambda row: row["borderline"]),
+        ({"check": "peptide"}, lambda row: (row["peptide_bits"] or 0) < 0),
+        ({"check": "sidechain", "show": "outlier"}, lambda row: (row["sidechain_bits"] or 0) < -4),
+        ({"from": 25, "to": 45}, lambda row: row["number"] in (3, 4)),
+    ]:
+        assert set(reader.choose(**filters)) == labels(result, wanted) != set(), filters
+    assert reader.choose(find="Z") == reader.choose(find="model 2") == []
+
+
+def test_sorting_and_the_keyboard(reader, many):
+    page = reader.open(many)
+    page.click("th >> text=bits")
+    bits = [float(text.replace("−", "-")) for text in reader.column("bits")]
+    assert (len(bits), bits) == (100, sorted(bits))
+    page.click("th >> text=residue")
+    for first_new in ("PRO E 17", "GLY J 12"):
+        page.focus("text=Show more")
+        page.keyboard.press("Enter")
+        assert page.evaluate("document.activeElement.textContent")[3:] == first_new[3:]
+    assert (len(reader.texts(".opener")), page.is_visible("text=Show more")) == (231, False)
+    page.keyboard.press("Enter")
+    assert reader.texts("tbody:has(.details) .opener")[-1].endswith(" J 12")
+
+
+def test_each_residue_is_drawn_at_its_angles_with_or_without_plots_of_its_own(reader, source, tmp_path, monkeypatch):
+    for own_plots, title in ((gallery.OWN_PLOTS, "backbone: −"), (0, "φ/ψ of any Asn")):
+        monkeypatch.setattr(gallery, "OWN_PLOTS", own_plots)
+        page = reader.open(report(tmp_path / f"{own_plots}.html", source))
+        reader.choose(find="B:3")
+        if not page.locator(".details").count():
+            page.click(".line")
+        figure = page.locator(".details figure", has_text=title)
+        dot, frame = (figure.locator(part).bounding_box() for part in ("circle", "svg"))
+        across = (dot["x"] + dot["width"] / 2 - frame["x"]) / frame["width"]
+        down = (dot["y"] + dot["height"] / 2 - frame["y"]) / frame["height"]
+        assert (360 * across - 180, 180 - 360 * down) == pytest.approx(OUTLIER_AT, abs=1.5)
+        assert sum(path.bounding_box()["width"] > 20 for path in figure.locator("path").all()) >= 2
+
+
+def test_the_page_fits_a_phone(reader, many):
+    page = reader.open(many, PHONE)
+    assert page.locator(".details figure").count()
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE[0]
+    assert page.locator(".why td").first.bounding_box()["width"] > 0.8 * PHONE[0]
+
+
+def test_printing_has_every_row_and_names_the_plots(reader, many, result, tmp_path):
+    if not shutil.which("pdftotext"):
+        pytest.skip("needs pdftotext")
+    page = reader.open(many)
+    (opened,) = reader.texts("tbody:has(.details) .opener")
+    reader.choose(to=1000)  # all 231
+    page.pdf(path=tmp_path / "printed.pdf")
+    printed = subprocess.check_output(["pdftotext", "-layout", tmp_path / "printed.pdf", "-"], encoding="utf-8")
+    assert all(f"{label} " in printed for label in labels(result, lambda row: row["chain"] != HOSTILE))
+    assert "A cis peptide before a residue that is not proline" in printed  # on one line
+    sheets = printed.split("\f")
+    (with_plots,) = (sheet for sheet in sheets if "of any" in sheet and "bits" in sheet)
+    assert with_plots.count(opened) >= 3
+    assert "verdict" in sheets[2]
+    assert len(reader.texts(".opener")) == 100
+
+
+def test_a_batch_has_contents_and_tells_of_the_files_that_failed(reader, tmp_path):
+    (tmp_path / "a-broken.pdb").write_text("not a structure")
+    for name in "bcde":
+        write(tmp_path / f"{name}.pdb", flawed() if name == "d" else peptide(ALL_TWENTY))
+    path = report(tmp_path / "batch.html", *sorted(tmp_path.glob("*.pdb")), status=2)
+    page = reader.open(path)
+    assert reader.texts("nav h3") == ["4 structures checked, 1 file not"]
+    assert re.match(r"a-broken.pdb\s*Not checked: no atoms found", page.inner_text("nav tbody tr"))
+    page.click("nav th >> text=outlier")
+    assert reader.texts("nav a")[::4] == ["d.pdb", "a-broken.pdb"]
+    page.click("nav >> text=e.pdb")
+    assert abs(page.locator("h2").last.bounding_box()["y"]) < 60
+    page.locator("section").last.locator(".line", has_text="LEU").click()
+    assert page.locator("section").last.locator(".details figure").count() >= 2
+    names = re.findall(r'<template id="(.*?)"', path.read_text("utf-8"))
+    assert len(names) == len(set(names))
+
+
+def test_failures_alone_leave_an_earlier_report(tmp_path):
+    (tmp_path / "broken.pdb").write_text("not a structure")
+    (tmp_path / "report.html").write_text("earlier")
+    assert report(tmp_path / "report.html", tmp_path / "broken.pdb", status=2).read_text() == "earlier"
+
+
+def test_d_residues_are_said_to_be_mirrored_and_a_query_has_room(reader, tmp_path):
+    ordinary = peptide("ALA ALA ALA", {2: {"phi": -60, "psi": -45}})
+    mirrored = change(ordinary, residue="DAL", xyz=lambda atom: (-atom.xyz[0], *atom.xyz[1:]))
+    query = "omega,phi,psi,chi1,chi2,chi3,chi4|prepro"
+    page = reader.open(report(tmp_path / "d.html", write(tmp_path / "d.pdb", mirrored), "--query", query))
+    page.mouse.move(*reader.spot(0, 120 / 360, 135 / 360))
+    assert "φ 60°, ψ 45° (D: drawn mirrored)" in page.inner_text(".tip:visible")
+    assert "D-residues, mirrored" in page.inner_text(".charts")
+    assert "query ω,φ,ψ,χ1,χ2,χ3,χ4|prepro alone" in page.inner_text("section")
+    assert page.eval_on_selector_all(".charts figcaption", "all => all.map((c) => c.scrollWidth - c.clientWidth)") == [
+        0,
+        0,
+    ]
+
+
+def test_the_table_counts_conformers_as_the_summary_does_and_the_words_are_defined(reader, tmp_path):
+    first, second = (peptide("ALA LEU ALA", {2: {"chi1": chi1, "chi2": 120}}) for chi1 in (0, 5))
+    atoms = [*(atom for atom in first if not at(2)(atom) or atom.name in ("N", "CA", "C", "O", "CB"))]
+    for letter, conformer in zip("AB", (first, second), strict=True):
+        atoms[-5:-5] = change([*filter(at(2, "CG", "CD1", "CD2"), conformer)], altloc=letter)
+    page = reader.open(report(tmp_path / "two.html", write(tmp_path / "two.pdb", atoms)))
+    assert sorted(reader.choose(show="outlier")) == ["LEU A 2 alt A", "LEU A 2 alt B"]
+    assert page.inner_text(".card.outlier span") == "1 outlier"
+    assert page.inner_text(".count").startswith("1 residue, and 1 row of conformers")
+    assert {"borderline", "range", "conformers", "check"} <= set(reader.texts("#glossary dt"))
+    assert "Verdict:" not in page.inner_text("main")

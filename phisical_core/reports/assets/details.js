@@ -1,0 +1,54 @@
+
+// What opens under a residue: its angles, each check's bits, and its plots.
+
+const PLOT_KEY = "Red is the outlier line, amber the favored line, and blue the training set.";
+const COMMON_KEY = "A plot “of any” residue ignores this one’s other angles, which its verdict does not.";
+
+function fillDetails(parent, data, row) {
+  const angles = Object.values(data.terms).filter((term) => term.measured[row] !== null);
+  addFacts(parent, angles.map((term) => [term.symbol, `${withMinus(term.measured[row])}°`]));
+  const checks = Object.entries(data.checks).filter(([, check]) => check.bits[row]);
+  addFacts(parent, checks.map(([name, check]) => [name, withMinus(check.bits[row]), data.categories[check.category[row]]]));
+
+  const own = data.columns.plots[row] || [];
+  const covered = (terms) => own.some((plot) => terms.every((term) => plot.terms.includes(term)));
+  const common = data.plotSets[data.columns.plotSet[row]].filter((plot) => !covered(plot.terms) && placeIn(plot, data, row));
+  const gallery = add(parent, "div", { className: "gallery" });
+  for (const plot of own) addFigure(gallery, plot.title, plot.frame).insertAdjacentHTML("beforeend", plot.drawing);
+  for (const plot of common) addCommonPlot(gallery, plot, data, row);
+  for (const caption of gallery.querySelectorAll("figcaption")) caption.dataset.residue = data.columns.label[row];
+  if (gallery.children.length) add(parent, "small", { textContent: `${PLOT_KEY} ${common.length ? COMMON_KEY : ""}` });
+}
+
+function addFacts(parent, facts) {
+  const line = add(parent, "p", { className: "facts" });
+  for (const [name, value, category] of facts) {
+    add(add(line, "span", { textContent: `${name} `, className: category ? `dot ${category}` : "" }), "b", { textContent: value });
+  }
+}
+
+// Returns its SVG.
+function addFigure(gallery, title, frame) {
+  const figure = add(gallery, "figure");
+  add(figure, "figcaption", { textContent: title });
+  figure.append(document.getElementById(frame).content.cloneNode(true));
+  return figure.querySelector("svg");
+}
+
+// The residue's place along each plotted term, from 0 to 1; null if it lacks a term or lies outside.
+function placeIn(plot, data, row) {
+  const place = plot.terms.map((term, axis) => {
+    const [[low, high], angle] = [plot.limits[axis], data.terms[term].drawn[row]];
+    return angle === null ? NaN : ((angle - low + 720) % 360) / (high - low);
+  });
+  return place.every((part) => part <= 1) ? place : null;
+}
+
+function addCommonPlot(gallery, plot, data, row) {
+  const svg = addFigure(gallery, plot.title + (data.columns.mirrored[row] ? ", mirrored to L" : ""), plot.frame);
+  svg.append(...document.getElementById(plot.lines).content.cloneNode(true).firstChild.children);
+  const side = svg.viewBox.baseVal.height;
+  const [x, y] = placeIn(plot, data, row).map((part) => part * side);
+  if (y === undefined) addShape(svg, "path", { d: `M${x} 0V${side}`, class: "here" });
+  else addShape(svg, "circle", { cx: x, cy: side - y, r: 7, fill: "#fff" });
+}

@@ -1,0 +1,56 @@
+
+// Puts the page together: the table of contents, then each structure as it comes into view.
+
+const BUILT_AT_ONCE = 3;
+const sections = [...document.querySelectorAll("section")];
+const structures = sections.filter((section) => section.classList.contains("structure"));
+const tables = new Map();
+
+function dataOf(section) {
+  return JSON.parse(section.querySelector("script").textContent);
+}
+
+function build(section) {
+  if (!tables.has(section)) {
+    const data = dataOf(section);
+    const overview = new Overview(section, data, (row) => tables.get(section).goTo(row));
+    tables.set(section, new ResidueTable(section, data, overview));
+  }
+  return tables.get(section);
+}
+
+function addContents() {
+  const nav = Object.assign(document.createElement("nav"), { className: "scrolls", id: "contents", ariaLabel: "Contents" });
+  const failed = sections.length - structures.length;
+  add(nav, "h3", { textContent: `${counted(structures.length, "structure")} checked` + (failed ? `, ${counted(failed, "file")} not` : "") });
+  const table = add(nav, "table");
+  const [heading, body] = [add(add(table, "thead"), "tr"), add(table, "tbody")];
+  const entries = new Map(structures.map((section) => [section, JSON.parse(section.dataset.contents)]));
+  const names = [...new Set([...entries.values()].flatMap(Object.keys))];
+  const ambiguous = new Set(sections.map((section) => section.dataset.name)).size < sections.length;
+  sections.forEach((section, index) => {
+    section.id = `file-${index + 1}`;
+    const title = section.querySelector("h2");
+    const line = add(body, "tr");
+    add(add(line, "td"), "a", { href: `#${section.id}`, textContent: ambiguous ? title.textContent : section.dataset.name });
+    if (entries.has(section)) {
+      for (const name of names) add(line, "td", { textContent: entries.get(section)[name], className: "number" });
+    } else add(line, "td", { textContent: section.querySelector(".failure").textContent, colSpan: names.length, className: "failed" });
+    title.before(add(section, "a", { href: "#contents", textContent: "Contents ↑", className: "up" }));
+  });
+  ["file", ...names].forEach((name, column) => {
+    const shown = (line) => line.cells[column]?.textContent ?? "";
+    const key = column ? (line) => parseFloat(shown(line).replaceAll(",", "").replace("−", "-")) : shown;
+    const sort = (sign) => body.append(...[...body.rows].sort(comparing(key, sign)));
+    addSortingHeading(heading, name, sort, column ? { className: "number", first: -1 } : {});
+  });
+  sections[0].before(nav);
+}
+
+if (sections.length > 1) addContents();
+structures.slice(0, BUILT_AT_ONCE).forEach(build);
+const nearing = new IntersectionObserver((seen) => seen.filter((each) => each.isIntersecting).forEach((each) => build(each.target)));
+structures.forEach((section) => nearing.observe(section));
+
+addEventListener("beforeprint", () => structures.forEach((section) => build(section).preparePrint()));
+addEventListener("afterprint", () => tables.forEach((table) => table.show(table.start, table.stop)));
