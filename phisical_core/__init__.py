@@ -51,5 +51,5 @@ def __getattr__(name: str) -> Any:
     return value
 
 
-def __dir__() -> list[str]:
+def __dir__() -> "list[str]":  # quoted, as a PyMOL with too old a Python reads this file before it is refused
     return sorted({*globals(), *__all__})

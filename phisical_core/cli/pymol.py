@@ -14,7 +14,7 @@ _START = f"import sys, pymol; sys.exit(pymol.launch(['pymol', '-d', {_LOAD!r}, *
 def launch(arguments: list[str]) -> int:
     if not find_spec("pymol"):
         raise PhisicalError(
-            "PyMOL is not installed in this Python: install PhiSiCal with its [pymol] extra, "
+            "PyMOL is not installed in this Python: run 'conda env create -f environment.yml' in PhiSiCal's folder, "
             "or give the plugin zip to the Plugin Manager of your own PyMOL"
         )
     return subprocess.call([sys.executable, "-c", _START, *arguments])
