@@ -14,6 +14,7 @@ from .restraints import Restraints
 
 _OXYGEN_SLACK = 0.15  # Å: enough to hold the angle that was asked for
 _SOUND_WITHIN = 5.0  # sigmas: 0.06 Å on a bond, and 8 degrees on an angle
+_LOOSER = 2.5
 _STILL_UNDER = 1e-3  # Å
 
 
@@ -51,16 +52,18 @@ class PeptideBuilder:
         start[slack == 0] = stretch.xyz[slack == 0]
         slack[names["-O"]] = _OXYGEN_SLACK
         heavy = self.restraints.settle(start, start, slack)
+        worst = self.restraints.worst(heavy, slack > 0)
+        if _SOUND_WITHIN <= worst < 2 * _SOUND_WITHIN:
+            # Nearly there: sound geometry is worth more movement.
+            heavy = self.restraints.settle(heavy, start, slack * _LOOSER)
+            worst = self.restraints.worst(heavy, slack > 0)
 
-        deviations, jacobian = self.restraints.deviations(heavy)
-        ours = jacobian[:, slack > 0].any(axis=(1, 2))
         atoms = np.concatenate([stretch.atoms, stretch.hydrogens.atoms])
         xyz = np.concatenate([heavy, stretch.hydrogens.follow(stretch.xyz, heavy)])
         shifts = np.linalg.norm(xyz - np.concatenate([stretch.xyz, stretch.hydrogens.xyz]), axis=1)
         order = np.argsort(atoms)
         order = order[shifts[order] > _STILL_UNDER]
-        sound = bool(np.abs(deviations[ours]).max() < _SOUND_WITHIN)
-        return Pose(atoms[order], xyz[order].astype(np.float32), stretch.sticks(heavy), sound)
+        return Pose(atoms[order], xyz[order].astype(np.float32), stretch.sticks(heavy), worst < _SOUND_WITHIN)
 
 
 def peptide_builder(conformation: Conformation, row: int, cis: bool) -> PeptideBuilder:

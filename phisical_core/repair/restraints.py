@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from ..mistakes import cross
 
-_MOST_STEPS = 30
-_LONGEST_STEP, _SETTLED_UNDER = 0.5, 0.01  # Å
+_MOST_STEPS = 16
+_LONGEST_STEP, _SETTLED_UNDER = 0.5, 0.02  # Å
 
 
 class Terms(NamedTuple):
@@ -35,6 +35,11 @@ class Restraints(NamedTuple):
             jacobian[np.arange(len(values))[:, None], terms.atoms] = slopes / terms.sigma[:, None, None]
             jacobians.append(jacobian)
         return np.concatenate(scaled), np.concatenate(jacobians)
+
+    def worst(self, xyz: NDArray, free: NDArray) -> float:
+        """The largest deviation, in sigmas, of the restraints that hold an atom of a mask."""
+        ours = np.concatenate([free[terms.atoms].any(axis=1) for terms in self])
+        return float(np.abs(self.deviations(xyz)[0][ours]).max())
 
     def settle(self, start: NDArray, anchors: NDArray, slack: NDArray) -> NDArray:
         """Gauss-Newton from `start` (atoms, 3). An atom is tied to its anchor with a sigma of `slack` Å; 0 fixes it."""
