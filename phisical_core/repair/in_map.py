@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW, LocalDensity, MapFit, local_density
+from ..maps import IN_DENSITY_FROM, LocalDensity, MapFit, local_density
 from ..verdicts import FAVORED_FROM
-from .candidates import Candidates
-from .ranking import IN_PLACE_BITS, MARGIN, as_chances, best_of_each_rotamer, rotamer_probability
+from .candidates import Candidates, names_of
+from .ranking import IN_PLACE_BITS, MARGIN, best_of_each_rotamer, rotamer_probability
 from .settling import settle
 from .site import Site
+from .weighing import chances_in_map, leaves_density
 
 # A merit is in bits. These weigh one unit of `LocalDensity.support`, and of √strain (Å), against the prior.
 BITS_PER_SUPPORT, _BITS_PER_STRAIN = 12.0, 6.0
@@ -24,9 +25,12 @@ _STARTS, _FINALISTS = 24, 8
 
 
 def rank_in_map(
-    site: Site, found: Candidates, probabilities: dict[str, float], fit: MapFit
+    site: Site, found: Candidates, probabilities: dict[str, float], fit: MapFit, chance: float | None = None
 ) -> tuple[Candidates, NDArray] | None:
-    """The best settled candidate of each rotamer, and its chance. None where there is no density to go by."""
+    """The best settled candidate of each rotamer, and its chance. None where there is no density to go by.
+
+    `chance` is that the side chain is built wrongly, from the coordinates alone.
+    """
     density = local_density(fit.map, site.around, site.centre, site.reach)
     if density is None or np.isnan(fit.sidechain[site.row]):
         return None
@@ -42,16 +46,14 @@ def rank_in_map(
     best = best_of_each_rotamer(site, found, bits, merit)
     found, merit = found.take(best), merit[best]
 
-    outer = site.outer
-    if fit.sidechain[site.row] >= IN_DENSITY_FROM:
-        # It must not be taken out of good density into none.
-        empty = ~(fit.of_poses(site.row, site.chain.atoms[outer], found.poses[:, outer]) >= NO_DENSITY_BELOW)
-        if empty.all():
-            return found.take(~empty), np.zeros(0)
-        merit[empty] = np.minimum(merit[empty], merit[~empty].max() - 1)
-    elif not density.shows(found.poses[:1, outer], site.chain.element[outer]):
+    chain, built_fit, poses = site.chain, float(fit.sidechain[site.row]), found.poses[:, site.outer]
+    if built_fit < IN_DENSITY_FROM and not density.shows(poses[:1], chain.element[site.outer]):
         return None
-    return found, as_chances(SURENESS * merit)
+    fits = fit.of_poses(site.row, chain.atoms[site.outer], poses)
+    if (leaves := leaves_density(fits, built_fit)).all():
+        return found.take(~leaves), np.zeros(0)
+    as_built = (names_of(site, found.chi) == names_of(site, chain.chi[None])) & ~found.in_place
+    return found, chances_in_map(SURENESS * merit, fits, built_fit, as_built, chance)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import TERMS
+from ..maps import MapFit
 from ..mistakes import Chances, Directions, isomer_share, peptide_directions
 from ..mixtures import PREPRO
 from ..structure import Conformation, measure, overlap, surroundings, wrap
 from ..verdicts import Assessment
 from .peptide_builder import PeptideBuilder, Pose, peptide_builder
+from .peptide_in_map import peptide_density
 from .suggestion import PEPTIDE, Repairs, Suggestion, refuse
 
 _FLIPPED_FROM = 90.0  # degrees
@@ -29,19 +31,23 @@ class PeptideCandidate(NamedTuple):
     current: bool
 
 
-def peptide_repairs(assessment: Assessment, chances: Chances, row: int) -> Repairs:
-    """The peptide before a row as it is, and as it could be, the likeliest first.
+def peptide_repairs(assessment: Assessment, chances: Chances, row: int, fit: MapFit | None = None) -> Repairs:
+    """The peptide before a row as it is, and as it could be, the likeliest first; in the map of `fit`, if any.
 
     Raises `PhisicalError`, with the reason, if there is nothing to offer.
     """
     candidates = peptide_candidates(chances, row)
     builder = cache(lambda cis: peptide_builder(chances.conformation, row, cis))
+    density = fit and peptide_density(assessment, row, fit)
+    if density:
+        candidates = [each._replace(turn=density.settled_turn(builder(each.cis), each.turn)) for each in candidates]
     poses = [(each, builder(each.cis).pose(each.turn)) for each in candidates]
     suggestions = [describe(assessment, builder(each.cis), each, pose) for each, pose in poses if pose.sound]
     if not suggestions:
         refuse(assessment.topology, row, "its peptide cannot be built with sound geometry between these neighbours")
     built = next(each for each in candidates if each.current)._replace(turn=0.0)
-    return Repairs(describe(assessment, builder(built.cis), built, builder(built.cis).as_built()), suggestions)
+    repairs = Repairs(describe(assessment, builder(built.cis), built, builder(built.cis).as_built()), suggestions)
+    return density.ranked(repairs) if density else repairs
 
 
 def peptide_candidates(chances: Chances, row: int) -> list[PeptideCandidate]:

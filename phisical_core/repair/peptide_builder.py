@@ -40,13 +40,17 @@ class PeptideBuilder:
         """Nothing moves."""
         return Pose(np.empty(0, np.intp), np.empty((0, 3), np.float32), self.stretch.sticks(self.stretch.xyz), True)
 
+    def flat(self, turns: NDArray) -> NDArray:
+        """C, O, N and a proline's CD of a flat peptide between the CAs as they are: shape (turns, 4, 3)."""
+        middle = self.stretch.xyz[[self.stretch.rebuilt[name] for name in ("-CA", "CA")]].mean(axis=0)
+        return middle + FLAT_PEPTIDES[int(self.cis)] @ _planes(self.stretch, turns)
+
     def pose(self, turn: float) -> Pose:
         """With its C=O turned by `turn` degrees from where it is now, right-handed about the line from CA to CA."""
         stretch, names = self.stretch, self.stretch.rebuilt
         start, slack = stretch.xyz.copy(), stretch.slack.copy()
         placed = [names["-C"], names["-O"], names["N"], *stretch.on_nitrogen]
-        flat = FLAT_PEPTIDES[int(self.cis), np.minimum(np.arange(len(placed)), 3)]
-        start[placed] = (start[names["-CA"]] + start[names["CA"]]) / 2 + flat @ _plane(stretch, turn)
+        start[placed] = self.flat(np.array([turn]))[0, np.minimum(np.arange(len(placed)), 3)]
         if "CD" in names and "CG" in names:
             start[names["CG"]] += (start[names["CD"]] - stretch.xyz[names["CD"]]) / 2
         start[slack == 0] = stretch.xyz[slack == 0]
@@ -74,10 +78,11 @@ def peptide_builder(conformation: Conformation, row: int, cis: bool) -> PeptideB
     return PeptideBuilder(row, stretch, cis, held)
 
 
-def _plane(stretch: Stretch, turn: float) -> NDArray:
-    """Unit vectors (2, 3) along the line from CA to CA, and across it towards the turned oxygen."""
+def _planes(stretch: Stretch, turns: NDArray) -> NDArray:
+    """Unit vectors (turns, 2, 3) along the line from CA to CA, and across it towards the turned oxygen."""
     first, carbon, oxygen, second = (stretch.xyz[stretch.rebuilt[name]] for name in ("-CA", "-C", "-O", "CA"))
     along = (second - first) / np.linalg.norm(second - first)
     side = np.cross(along, oxygen - carbon)
     side /= np.linalg.norm(side)
-    return np.array([along, np.cos(np.radians(turn)) * np.cross(side, along) + np.sin(np.radians(turn)) * side])
+    across = np.outer(np.cos(np.radians(turns)), np.cross(side, along)) + np.outer(np.sin(np.radians(turns)), side)
+    return np.stack([np.broadcast_to(along, across.shape), across], axis=1)

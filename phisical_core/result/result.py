@@ -71,7 +71,7 @@ class Result:
         if part not in PARTS:
             raise PhisicalError(f"part must be {' or '.join(PARTS)}, not {part!r}")
         if part == PEPTIDE:
-            return peptide_repairs(self.assessment, self.chances, row)
+            return peptide_repairs(self.assessment, self.chances, row, self.findings.fit)
         return side_chain_repairs(self.assessment, row, self.findings.fit)
 
     # Which rows.

@@ -1,4 +1,5 @@
 import gzip
+from dataclasses import replace
 from itertools import permutations
 
 import gemmi
@@ -7,8 +8,11 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.maps import choose, match, read_difference_map
+from phisical_core.repair.weighing import chances_in_map
+from phisical_core.structure.sidechain import rotate
 
 from support.density import OBLIQUE, as_map, coefficients, crystal_of, grid_of, map_of, write_mrc
+from support.flips import flipped, peptide_atoms
 from support.peptides import ALL_TWENTY, at, peptide, rows, shifted, table, without
 
 ATOMS = peptide(ALL_TWENTY)
@@ -290,3 +294,33 @@ def test_an_outlier_in_good_density_is_not_taken_out_of_it():
     assert result.suggest(2)[0].fit > 0.15 > result.suggest(2)[-1].fit
     with pytest.raises(pc.PhisicalError, match="it sits in density"):
         pc.check(table(eclipsed), map=map_of(eclipsed, 1.6)).suggest(2)
+
+
+def test_a_peptide_is_turned_into_its_density():
+    real = peptide("ALA " * 9, {number: {"phi": -63, "psi": -42} for number in range(1, 10)})
+    truth = pc.check(table(real))
+    result = truth.moved(flipped(truth, [4])).with_map(map_of(real))
+    present, (first, *_) = result.repairs(4, "peptide")
+    oxygen = peptide_atoms(truth, 4)[2]
+    assert first.name == "flip"
+    assert present.fit < 0.25 < 0.6 < first.fit
+    assert first.xyz[first.atoms == oxygen][0] == pytest.approx(truth.xyz[oxygen], abs=0.2)
+
+
+def test_a_peptide_is_settled_where_the_map_and_not_the_trace_has_it():
+    real = pc.check(table(peptide("ALA " * 9)))
+    first, *turned, second = peptide_atoms(real, 4)
+    xyz = real.xyz.copy()
+    xyz[turned] = rotate(xyz[None, turned], xyz[None, first], xyz[None, second], np.array([24.0]))[0]
+    tilted = map_of([replace(atom, xyz=tuple(point)) for atom, point in zip(peptide("ALA " * 9), xyz, strict=True)])
+    blind, settled = (real.with_map(each).suggest(4, "peptide")[0] for each in (None, tilted))
+    misses = [np.linalg.norm(each.xyz[each.atoms == turned[1]] - xyz[turned[1]]) for each in (settled, blind)]
+    assert misses[0] < 0.25 < 0.6 < misses[1]
+    assert settled.bits >= 0
+
+
+def test_a_map_cannot_clear_a_named_mistake_that_has_a_rival():
+    bits, as_built = np.array([9.0, 0, 1]), np.array([True, False, False])
+    assert chances_in_map(bits, np.array([0.8, 0.5, 0.1]), 0.8, as_built, 0.9) == pytest.approx([0.1, 0.9, 0], abs=0.01)
+    assert chances_in_map(bits, np.array([0.8, 0.5, 0.1]), 0.8, as_built, 0.3).argmax() == 0
+    assert chances_in_map(bits, np.array([0.8, 0.2, 0.1]), 0.8, as_built, 0.9).argmax() == 0
