@@ -7,13 +7,14 @@ if TYPE_CHECKING:
     from .errors import PhisicalError
     from .maps import Map, read_map
     from .mixtures import Model, load_model, load_models, score
-    from .result import Result, check
+    from .result import Comparison, Result, check, compare
     from .rounds import Marks
     from .structure import Atoms, Crystal
 
 __version__ = "1.0.0"
 __all__ = [
     "Atoms",
+    "Comparison",
     "Crystal",
     "Map",
     "Marks",
@@ -21,6 +22,7 @@ __all__ = [
     "PhisicalError",
     "Result",
     "check",
+    "compare",
     "load_model",
     "load_models",
     "read_map",
@@ -30,6 +32,7 @@ __all__ = [
 # Imported on first use, so that a viewer starts no slower, and the command line can set BLAS up before NumPy loads.
 _HOMES = {
     "Atoms": ".structure",
+    "Comparison": ".result",
     "Crystal": ".structure",
     "Map": ".maps",
     "Marks": ".rounds",
@@ -37,6 +40,7 @@ _HOMES = {
     "PhisicalError": ".errors",
     "Result": ".result",
     "check": ".result",
+    "compare": ".result",
     "load_model": ".mixtures",
     "load_models": ".mixtures",
     "read_map": ".maps",

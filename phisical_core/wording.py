@@ -36,6 +36,41 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1f}%"
 
 
+def share_of_frames(share: float) -> str:
+    """Never rounded to none or to all."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def z_score(summary: dict[str, Any], part: str) -> str:
+    z = summary[f"{part}_z"]
+    return "-" if z is None else f"{round(z, 1) + 0.0:.1f} +/- {summary[f'{part}_z_error']:.1f}"
+
+
+def versions(summary: dict[str, Any]) -> str:
+    version = summary["version"]
+    return f"version {version['program']}, {'' if version['shipped_models'] else 'own '}models {version['models']}"
+
+
+def mistake_counts(summary: dict[str, Any]) -> str:
+    """How many are named, and how many there should be in all, the unnamed ones included."""
+    parts = (
+        f" ({counted(summary['peptide_mistakes'], 'peptide')}, {counted(summary['sidechain_mistakes'], 'side chain')})"
+    )
+    named = f"{counted(summary['mistakes'], 'residue')} with a named mistake{parts}"
+    return (
+        f"{named if summary['mistakes'] else 'No named mistake'}; {summary['expected_mistakes']:,.1f} expected in all"
+    )
+
+
+def geometry_counts(summary: dict[str, Any]) -> str:
+    cis = f"Cis peptides: {summary['cis_proline']:,} before Pro, {summary['cis_other']:,} other"
+    return f"{cis}; twisted: {summary['twisted']:,}; inverted centres: {summary['inverted']:,}"
+
+
+def listing(names: list[str], most: int | None) -> str:
+    return "; ".join(names[:most] + ["..."] * (len(names[:most]) < len(names)))
+
+
 def judged_by(summary: dict[str, Any]) -> str:
     basis = f"query {summary['query']}" if summary["query"] else "worst of the default checks"
     return f"{basis}, step {summary['step']:g} deg"
@@ -46,25 +81,39 @@ def coverage(summary: dict[str, Any]) -> str:
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in summary["unscored_reasons"].items())
     models = f" in {len(summary['models'])} models" if len(summary["models"]) > 1 else ""
     residues = counted(summary["residues"], "residue") + models
+    if not summary["residues"]:
+        return f"all {counted(summary['left_out'], 'residue')} were left out"
     if not summary["scored"]:
         return f"nothing could be scored of {residues} ({reasons})"
     return f"{summary['scored']:,} of {residues} scored" + (
         f", {summary['unscored']:,} unscored ({reasons})" * bool(reasons)
+        + f", {summary['left_out']:,} left out" * bool(summary["left_out"])
     )
 
 
 def cautions(summary: dict[str, Any], most: int = 5) -> list[str]:
-    """What the shares do not show: chain breaks, the shortest first, and atoms that the model does not vouch for."""
+    """What the shares do not show: chain breaks, the shortest first, atoms of no occupancy, the map and the marks."""
     breaks, lines = sorted(summary["breaks"], key=lambda each: each["length"]), []
     if breaks:
-        listed = [f"{each['before']} to {each['after']}, {each['length']:.2f} A" for each in breaks[:most]]
-        lines.append(
-            f"{counted(len(breaks), 'chain break')} (C-N): {'; '.join(listed + ['...'] * (len(breaks) > most))}"
-        )
+        listed = [f"{each['before']} to {each['after']}, {each['length']:.2f} A" for each in breaks]
+        lines.append(f"{counted(len(breaks), 'chain break')} (C-N): {listing(listed, most)}")
     if summary["zero_occupancy"]:
         lines.append(f"{counted(summary['zero_occupancy'], 'residue')} with atoms of zero occupancy")
     if summary["map"]:
         lines.append(f"Map: {summary['map']['message'] or summary['map']['name']}")
+    return lines + _marks(summary, most)
+
+
+def _marks(summary: dict[str, Any], most: int) -> list[str]:
+    lapsed, lost, lines = summary["marks"]["lapsed"], summary["marks"]["not_found"], []
+    if summary["reviewed"]:
+        kinds = {"outlier": summary["reviewed_outliers"], "named mistake": summary["reviewed_mistakes"]}
+        among = " and ".join(counted(count, name) for name, count in kinds.items() if count)
+        lines.append(f"{counted(summary['reviewed'], 'residue')} reviewed" + f", with {among}" * bool(among))
+    if lapsed:
+        lines.append(f"{counted(len(lapsed), 'mark')} lapsed, as the residue has changed: {listing(lapsed, most)}")
+    if lost:
+        lines.append(f"{counted(len(lost), 'mark')} not found in this model: {listing(lost, most)}")
     return lines
 
 

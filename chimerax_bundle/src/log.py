@@ -14,7 +14,7 @@ _PLAIN_SPEC = re.compile(r"#[\d.]+/[A-Za-z0-9]+:\d+[A-Za-z]?")
 
 
 def summary_html(molecule: ChimeraxMolecule, result: Result, worst: int, explained: bool) -> str:
-    summary = result.summary()
+    summary = result.summary(mistakes=False)
     html = f"<b>PhiSiCal</b> {escape(result.source)}: {escape(coverage(summary))}."
     html += "".join(f" {escape(line)}." for line in cautions(summary, most=2))
     if not summary["scored"]:

@@ -15,6 +15,7 @@ from ..errors import PhisicalError
 
 COMMANDS = {
     "check": "score the residues of structure files",
+    "compare": "say which problems a round of building has fixed, and which are new",
     "mark": "note that residues were looked at and are real, or list such marks",
     "plot": "draw a structure, or one residue's pair plots",
     "suggest": "list better conformations for one side chain",
@@ -24,7 +25,7 @@ COMMANDS = {
     "install": "make PyMOL load the plugin at every start, or undo that",
     "pymol": "start PyMOL with the plugin loaded; further arguments go to PyMOL",
 }
-BAD_INPUT = 2
+OUTLIERS_FOUND, BAD_INPUT = 1, 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:

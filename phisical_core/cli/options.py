@@ -1,11 +1,19 @@
 """Options that several subcommands share."""
 
 import argparse
+import io
+import math
 import re
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import TextIO
 
 from ..errors import PhisicalError
+from ..files import writing_text
 from ..maps import Map, read_map
 from ..mixtures import DEFAULT_STEP
+from ..reports.text import WORST
 from ..result import Result
 
 RESIDUE_HELP = "[CHAIN:]NUMBER with any insertion code, such as A:368 or H:100B"
@@ -32,6 +40,49 @@ def open_map(path: str | None, labels: str | None) -> Map | None:
     if labels and not path:
         raise PhisicalError("--map-labels needs --map")
     return read_map(path, labels) if path else None
+
+
+def add_reviewing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--marks", metavar="FILE", help="residues that were looked at and are real: see `phisical mark`"
+    )
+    only = "report only residues whose mean B-factor or pLDDT is at"
+    parser.add_argument("--min-b", "--min-plddt", type=_limit, metavar="X", help=f"{only} least this")
+    parser.add_argument("--max-b", type=_limit, metavar="X", help=f"{only} most this")
+
+
+def reported(result: Result, args: argparse.Namespace) -> Result:
+    return result.with_b_factor(args.min_b, args.max_b)
+
+
+def add_output(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
+    parser.add_argument("--format", "-f", choices=formats, help="default: by the output file's name, else text")
+    parser.add_argument("--output", "-o", metavar="FILE", help="replaced only once complete; gzipped if *.gz")
+    parser.add_argument("--worst", type=int, default=WORST, metavar="N", help="residues to list in text (%(default)s)")
+
+
+def check_limits(args: argparse.Namespace) -> None:
+    """Those of `add_reviewing` and `add_output`."""
+    if args.worst < 0:
+        raise PhisicalError("--worst cannot be negative")
+    if None not in (args.min_b, args.max_b) and args.min_b > args.max_b:
+        raise PhisicalError("--min-b cannot be above --max-b")
+
+
+def open_output(path: str | None, form: str) -> AbstractContextManager[TextIO]:
+    """The file, or else standard output: in UTF-8, unless it is text for the console."""
+    if path:
+        return writing_text(path)
+    if form != "text" and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    return nullcontext(sys.stdout)
+
+
+def _limit(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(limit := float(text)):
+            return limit
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number")
 
 
 def add_residue_details(parser: argparse.ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 from . import peptide, peptide_features
 from .backbone import CARBONYLS, OWN, WINDOW, Backbone, backbone_of, cross, dot, surroundings, unit
-from .chances import NAMED_FROM, Chances, estimate_chances
+from .chances import NAMED_FROM, Chances, estimate_chances, weights_digest
 from .naming import mistake_names, mistake_sentences
 from .network import Layers, forward, sigmoid, softmax
 from .peptide_advice import (
@@ -51,5 +51,6 @@ __all__ = [
     "softmax",
     "surroundings",
     "unit",
+    "weights_digest",
     "weights_path",
 ]

@@ -52,6 +52,11 @@ def estimate_chances(conformation: Conformation, earlier: Chances | None = None)
     return Chances(chances["peptide"], chances["sidechain"], conformation, findings)
 
 
+def weights_digest() -> str:
+    """Eight hexadecimal digits that tell one training of the networks from another."""
+    return f"{sum(load_weights(part.name, part.version).checksum for part in PARTS) % 2**32:08x}"
+
+
 def _few_moved(now: Conformation, before: Conformation) -> NDArray | None:
     """The indices of the atoms that moved, or None if all had better be done afresh."""
     if now.topology is not before.topology:

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,11 @@ class Weights:
     networks: Mapping[str, Layers] = field(repr=False)
     arrays: Mapping[str, NDArray] = field(default_factory=dict, repr=False)
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def checksum(self) -> int:
+        layers = (array for network in self.networks.values() for layer in network for array in layer)
+        return zlib.crc32(b"".join(array.tobytes() for array in (*layers, *self.arrays.values())))
 
 
 def weights_path(folder: Path, part: str) -> Path:

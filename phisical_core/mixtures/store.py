@@ -1,6 +1,7 @@
 """Models on disk: a folder with one JSON file per amino acid."""
 
 import json
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -36,6 +37,12 @@ class ModelSet:
     @property
     def shipped(self) -> bool:
         return self.folder == SHIPPED
+
+    @cached_property
+    def digest(self) -> str:
+        """Eight hexadecimal digits that tell one fit from another."""
+        tables = (table for model in self.models for table in (model.means, model.kappas, model.prepro))
+        return f"{zlib.crc32(b''.join(np.asarray(table, '<f8').tobytes() for table in tables)):08x}"
 
     @cached_property
     def scales(self) -> NDArray:

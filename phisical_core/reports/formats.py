@@ -9,15 +9,19 @@ from typing import Any, TextIO
 
 from ..errors import PhisicalError
 from ..files import PathLike, suffix_of, writing_text
-from ..result import FIELDS, Result
+from ..result import FIELDS, FIGURES, Result, figures
+from .coot import OPENING, coot_list
 from .text import WORST, report_text
 
-FORMATS = ("text", "json", "csv", "html")
-_SUFFIXES = {".txt": "text", ".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
+FORMATS = ("text", "json", "csv", "html", "summary", "coot")
+_SUFFIXES = {".txt": "text", ".json": "json", ".csv": "csv", ".html": "html", ".htm": "html", ".py": "coot"}
 # What a spreadsheet would run as a formula. A lone sign, such as a chain named "-", is harmless.
 _FORMULA = re.compile(r"[=+\-@\t\r].", re.DOTALL)
 _YES_OR_NO = [name for name, field in FIELDS.items() if field.type is bool]
-_USERS_FIELDS = ("segment", "chain", "residue", "note", "comment")
+_USERS_FIELDS = [
+    f"{prefix}{name}" for prefix in ("", "before_") for name in ("segment", "chain", "residue", "note", "comment")
+]
+_VERSIONS = ("program", "models")
 
 
 def format_of(path: PathLike) -> str | None:
@@ -29,13 +33,17 @@ def render(result: Result, form: str, worst: int = WORST) -> str:
     """One structure's part of a report."""
     if form == "text":
         return report_text(result, worst)
-    # A name that is not UTF-8 has lone surrogates, which strict readers of JSON refuse.
-    source = result.source.encode(errors="backslashreplace").decode()
+    if form == "coot":
+        return coot_list(result)
+    source = valid_text(result.source)
     if form == "json":
-        return json.dumps({"source": source, "summary": result.summary(), "residues": result.records()})
+        content = {"source": source, "summary": result.summary(), "residues": result.records()}
+        return json.dumps(content | ({"ensemble": result.share_records(result.shares)} if result.shares else {}))
     if form == "csv":
-        source = _inert(source)
-        return _csv([source, *_cells(record)] for record in result.records())
+        return csv_rows(result.records(), _inert(source))
+    if form == "summary":
+        summary = result.summary()
+        return csv_text([(_inert(source), *figures(summary).values(), *map(summary["version"].get, _VERSIONS))])
     from .html import section
 
     return section(result)
@@ -60,7 +68,9 @@ def write_report(parts: Iterable[str], form: str, stream: TextIO) -> None:
     opening, between, closing = {
         "text": ("", "\n", ""),
         "json": ('{"structures": [\n', ",\n", "\n]}\n"),
-        "csv": (_csv([("source", *FIELDS)]), "", ""),
+        "csv": (csv_text([("source", *FIELDS)]), "", ""),
+        "summary": (csv_text([("source", *FIGURES, *_VERSIONS)]), "", ""),
+        "coot": (OPENING, "", ""),
     }[form]
     stream.write(opening)
     for index, part in enumerate(parts):
@@ -77,23 +87,35 @@ def save_report(parts: Iterable[str], form: str, path: PathLike) -> None:
 def save_results(results: Iterable[Result], path: PathLike) -> None:
     """Save in the format that the file's name implies."""
     if not (form := format_of(path)):
-        raise PhisicalError(f"cannot tell the format of {path}: end its name in .txt, .json, .csv or .html")
+        raise PhisicalError(
+            f"cannot tell the format of {path}: end its name in .txt, .json, .csv, .html, or .py for Coot"
+        )
     save_report((render(result, form, len(result)) for result in results), form, path)
 
 
-def _cells(record: dict[str, Any]) -> Iterable[Any]:
-    for name in _USERS_FIELDS:
-        record[name] = _inert(record[name])
-    for name in _YES_OR_NO:
-        record[name] = None if record[name] is None else int(record[name])
-    return record.values()
+def valid_text(name: str) -> str:
+    """A file name that is not UTF-8 has lone surrogates, which strict readers of JSON refuse."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+def csv_rows(records: list[dict[str, Any]], *first: str) -> str:
+    """A line for each record, after the `first` cells. The records are changed to what the cells hold."""
+    if not records:
+        return ""
+    texts, flags = ([name for name in names if name in records[0]] for names in (_USERS_FIELDS, _YES_OR_NO))
+    for record in records:
+        for name in texts:
+            record[name] = _inert(record[name])
+        for name in flags:
+            record[name] = None if record[name] is None else int(record[name])
+    return csv_text([*first, *record.values()] for record in records)
 
 
 def _inert(text: str) -> str:
     return "'" + text if text and _FORMULA.match(text) else text
 
 
-def _csv(rows: Iterable[Iterable[Any]]) -> str:
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()

@@ -77,4 +77,4 @@ def _whole(degrees: NDArray) -> list[int | None]:
 
 
 def _compact(values: list) -> list:
-    return list(map(int, values)) if isinstance(values[0], bool) else values
+    return list(map(int, values)) if values and isinstance(values[0], bool) else values

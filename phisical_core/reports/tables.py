@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..wording import percent
+from ..wording import percent, versions, z_score
+
+_PARTS = {"backbone": "backbone", "sidechain": "side chains"}
+_BEST_FIRST = ("favored", "allowed", "outlier")
 
 
 def shares_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:
@@ -14,6 +17,40 @@ def shares_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:
         for name, share in summary["percent"].items()
     ]
     return [("", "residues", "share", "expected if sound"), *rows]
+
+
+def parts_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:
+    """A heading, then the shares and the whole-model score of the backbone and of the side chains."""
+    rows = (
+        (
+            title,
+            f"{summary[part]['scored']:,}",
+            *map(percent, summary[part]["percent"].values()),
+            z_score(summary, part),
+        )
+        for part, title in _PARTS.items()
+    )
+    return [("", "scored", *summary["backbone"]["percent"], "Z (0 +/- 1 if sound)"), *rows]
+
+
+def paper_table(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    """What a paper's Table 1 needs, under the program's name. Reviewed residues count like any other."""
+    shares = {f"Query {summary['query']}" if summary["query"] else "All checks": summary["percent"]}
+    shares |= {
+        title.capitalize(): summary[part]["percent"] for part, title in _PARTS.items() if summary[part]["scored"]
+    }
+    rows = [("Conformation by PhiSiCal", versions(summary)), ("Residues scored", f"{summary['scored']:,}")]
+    for title, each in shares.items():
+        rows.append((f"{title}: favored / allowed / outliers (%)", " / ".join(f"{each[n]:.2f}" for n in _BEST_FIRST)))
+    return [
+        *rows,
+        ("Backbone Z-score", z_score(summary, "backbone")),
+        ("Side-chain Z-score", z_score(summary, "sidechain")),
+        ("Cis peptides: before Pro / other", f"{summary['cis_proline']:,} / {summary['cis_other']:,}"),
+        ("Twisted peptides", f"{summary['twisted']:,}"),
+        ("Chain breaks", f"{summary['chain_breaks']:,}"),
+        ("Inverted chiral centres", f"{summary['inverted']:,}"),
+    ]
 
 
 def models_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:

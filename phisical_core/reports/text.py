@@ -1,4 +1,6 @@
-"""The plain-text report: a summary, then the worst residues. Our own words are ASCII, for any console."""
+"""The text report: a summary, the worst problems, a block for a paper. Our own words are ASCII, for any console."""
+
+from typing import Any
 
 from ..result import Result
 from ..verdicts import shown_bits
@@ -6,34 +8,50 @@ from ..wording import (
     NOT_MOLPROBITY,
     bit_range,
     cautions,
+    counted,
     coverage,
+    geometry_counts,
     judged_by,
+    mistake_counts,
     odds,
     printable,
     remark,
     verdict,
 )
-from .tables import models_table, shares_table, text_table
+from .problems import listed_rows, problems_table
+from .tables import models_table, paper_table, parts_table, shares_table, text_table
 
 WORST = 20
+_MOST_MODELS = 50  # that get a line each
 
 
-def report_text(result: Result, worst: int = WORST) -> str:
-    summary = result.summary()
-    lines = [f"{printable(result.source)}: {coverage(summary)}", *map(printable, cautions(summary))]
-    if summary["scored"]:
-        lines += [f"Verdict: {judged_by(summary)}", "", *text_table(shares_table(summary), "<>>>"), "", NOT_MOLPROBITY]
-    if len(summary["models"]) > 1:
+def report_text(result: Result, worst: int = WORST, summary: dict[str, Any] | None = None) -> str:
+    """`summary` is the result's, if it is at hand."""
+    summary = summary or result.summary()
+    lines = [f"{printable(result.source)}: {coverage(summary)}"]
+    if not summary["scored"]:
+        return "\n".join([*lines, *map(printable, cautions(summary))]) + "\n"
+    lines += [mistake_counts(summary), geometry_counts(summary), *map(printable, cautions(summary))]
+    lines += [f"Verdict: {judged_by(summary)}", "", *text_table(shares_table(summary), "<>>>")]
+    lines += ["", *text_table(parts_table(summary), "<>>>>>")]
+    if 1 < len(summary["models"]) <= _MOST_MODELS:
         lines += ["", *text_table(models_table(summary), ">" * 7)]
-    if len(result.problems) and worst:
-        lines += ["", f"Worst {min(worst, len(result.problems))} of {len(result.problems):,} not favored:"]
-        lines += _worst(result, worst, len(summary["models"]) > 1)
-    return "\n".join(lines) + "\n"
+    if worst and len(rows := listed_rows(result)):
+        table, alignment = problems_table(result, rows[:worst])
+        lines += ["", _heading(len(table) - 1, len(rows), len(summary["models"]))]
+        lines += text_table([tuple(map(printable, line)) for line in table], alignment)
+    return "\n".join([*lines, "", "For a paper:", *text_table(paper_table(summary), "<<"), NOT_MOLPROBITY]) + "\n"
+
+
+def _heading(shown: int, total: int, models: int) -> str:
+    if models == 1:
+        return f"Worst {shown} of {counted(total, 'problem')}, named mistakes first:"
+    return f"Worst {shown} of {counted(total, 'residue')}, by the share of the {models:,} models that have a problem:"
 
 
 def brief(result: Result) -> str:
-    """The summary in a few lines."""
-    summary = result.summary()
+    """The summary in a few lines. It does not wait for the chances of mistakes."""
+    summary = result.summary(mistakes=False)
     basis = f", by query {summary['query']}" if summary["query"] else ""
     lines = [f"{printable(result.source)}: {coverage(summary)}{basis}"]
     if summary["scored"]:
@@ -50,20 +68,6 @@ def describe(result: Result, row: int) -> str:
     if record["bits"] is not None:
         spread = bit_range(record["bits_low"], record["bits_high"])
         line += f", {shown_bits(record['bits'])} bits ({spread}; {odds(record['bits'])}) by {record['check']}"
+    if record["reviewed"]:
+        line += ", reviewed" + f" ({record['comment']})" * bool(record["comment"])
     return printable(f"{line}. {remark(record)}".strip())
-
-
-def _worst(result: Result, count: int, with_model: bool) -> list[str]:
-    listed = result.problems[:count]
-    rows = [
-        (
-            printable(str(result.label(row))) + f" model {record['model']}" * with_model,
-            shown_bits(record["bits"]),
-            bit_range(record["bits_low"], record["bits_high"]),
-            verdict(record["category"], record["borderline"]),
-            record["check"],
-            printable(remark(record)),
-        )
-        for row, record in zip(listed, result.records(listed), strict=True)
-    ]
-    return text_table([("residue", "bits", "range", "verdict", "check", "why"), *rows], "<>><<<")

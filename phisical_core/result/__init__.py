@@ -1,6 +1,20 @@
 """The façade: `check`, and the `Result` that all layers above read from. None of those sees the arrays behind it."""
 
+from .comparison import CHANGES, COMPARISON_FIELDS, Comparison, compare
 from .fields import FIELDS
+from .figures import FIGURES, figures
 from .result import Result, Score, check, check_atoms
 
-__all__ = ["FIELDS", "Result", "Score", "check", "check_atoms"]
+__all__ = [
+    "CHANGES",
+    "COMPARISON_FIELDS",
+    "FIELDS",
+    "FIGURES",
+    "Comparison",
+    "Result",
+    "Score",
+    "check",
+    "check_atoms",
+    "compare",
+    "figures",
+]

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ..chemistry import TERMS
 from ..maps import density_sentences
 from ..mistakes import NAMED_FROM, mistake_names, mistake_sentences
-from ..structure import Label
+from ..rounds import Shares
+from ..structure import Label, ResidueKey
 from ..verdicts import CATEGORIES, CHECKS, SIDE_CHAIN_CHECKS, explain, isomers, notes, rotamer_names
 from .findings import Findings
 
@@ -125,6 +126,10 @@ def _comment(findings: Findings, rows: NDArray) -> list:
     return [marks[row].comment if row in marks else "" for row in rows.tolist()]
 
 
+def _flagged_share(findings: Findings, rows: NDArray) -> list:
+    return numbers(findings.shares.flagged[rows].round(4)) if findings.shares else [None] * len(rows)
+
+
 _RELEASED = (
     *(Field(name, kind, None) for name, kind in Label.__annotations__.items()),
     Field("prepro", bool, _prepro),
@@ -149,11 +154,19 @@ _LATER = (
     Field("b_factor", float, lambda f, rows: numbers(f.b_factor[rows])),
     *map(_chance, ("peptide", "sidechain")),
     Field("mistake", str, lambda f, rows: mistake_names(f.chances, rows), attribute=True),
+    Field("flagged_share", float, _flagged_share),
 )
 # By name, in the order of a row. Programs count columns, so a new field goes last: a check's does so by itself.
 FIELDS = {
     field.name: field for field in (*_RELEASED, *_LATER, *(_check_bits(each.name) for each in CHECKS if each.graded))
 }
+
+
+def share_records(findings: Findings, rows: NDArray, shares: Shares) -> list[dict[str, Any]]:
+    found = columns(findings, rows, (*ResidueKey._fields, "residue"))
+    for name in ("outlier", "named", "flagged"):
+        found[f"{name}_share"] = numbers(getattr(shares, name)[rows].round(4))
+    return [dict(zip(found, values, strict=True)) for values in zip(*found.values(), strict=True)]
 
 
 def columns(findings: Findings, rows: NDArray, names: Iterable[str]) -> dict[str, list]:

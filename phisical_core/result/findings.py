@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..maps import MapFit
-from ..mistakes import Chances, estimate_chances
-from ..rounds import Marking, Marks, Places, Review, places_of
+from ..mistakes import NAMED_FROM, Chances, estimate_chances
+from ..rounds import Evidence, Marking, Marks, Places, Review, Shares, gather_evidence, places_of, shares_over_models
 from ..verdicts import Assessment, reassess
 from .worklist import Causes, find_causes
 
@@ -38,6 +38,19 @@ class Findings:
     @cached_property
     def chances(self) -> Chances:
         return estimate_chances(self.assessment.conformation, self.earlier_chances)
+
+    @cached_property
+    def named(self) -> NDArray:
+        return self.chances.highest >= NAMED_FROM
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return gather_evidence(self.assessment)
+
+    @cached_property
+    def shares(self) -> Shares | None:
+        model = self.assessment.topology.model
+        return shares_over_models(self.assessment, self.places, self.named) if model.min() < model.max() else None
 
     @cached_property
     def review(self) -> Review:

@@ -13,13 +13,13 @@ from ..chemistry import TERMS
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..maps import Map, MapFit, Match, match, read_map
-from ..mistakes import NAMED_FROM, Chances, Directions, likely_oxygens, mistake_sentences, peptide_directions
+from ..mistakes import Chances, Directions, likely_oxygens, mistake_sentences, peptide_directions
 from ..mixtures import DEFAULT_STEP, PREPRO, Model, ModelSet, Query
 from ..repair import PARTS, PEPTIDE, SIDECHAIN, Repairs, Suggestion, peptide_repairs, side_chain_repairs
-from ..rounds import Marks, Review, to_marks
+from ..rounds import Marks, Review, Shares, shares_over_frames, to_marks
 from ..structure import Atoms, Label, ResidueKey, Topology, Torsions, conformation_of, to_atoms
-from ..verdicts import FAVORED, Assessment, Criteria, Verdicts, View, assess, check_view, make_criteria
-from .fields import FIELDS, columns
+from ..verdicts import FAVORED, OUTLIER, Assessment, Criteria, Verdicts, View, assess, check_view, make_criteria
+from .fields import FIELDS, columns, share_records
 from .findings import Findings
 from .layout import Layout
 from .summary import summarise
@@ -58,9 +58,12 @@ class Result:
         """Some of the fields of `records`, each as a list. Only those are worked out."""
         return columns(self.findings, self.rows if rows is None else np.asarray(rows, np.intp), names)
 
-    def summary(self) -> dict[str, Any]:
-        """Counts and shares over all models, with the same for each model under "models"."""
-        return summarise(self.findings, self.residue_rows)
+    def summary(self, mistakes: bool = True) -> dict[str, Any]:
+        """Counts, shares and scores over all models, with the same for each model under "models".
+
+        Without `mistakes`, their counts are None, and no chance has to be worked out.
+        """
+        return summarise(self.findings, self.residue_rows, mistakes)
 
     def suggest(self, row: int, part: str = SIDECHAIN) -> list[Suggestion]:
         """Better conformations for a row's "sidechain", or for the "peptide" before it, best first."""
@@ -112,7 +115,7 @@ class Result:
     @cached_property
     def mistakes(self) -> NDArray:
         """The reported rows whose peptide or side chain is named as a mistake, likeliest first."""
-        named = self.rows[self.chances.highest[self.rows] >= NAMED_FROM]
+        named = self.rows[self.named[self.rows]]
         return named[np.argsort(-self.chances.highest[named], kind="stable")]
 
     @cached_property
@@ -163,6 +166,11 @@ class Result:
     @property
     def unscored(self) -> NDArray:
         return self.assessment.verdicts.unscored
+
+    @property
+    def named(self) -> NDArray:
+        """Whether a mistake is named in the row's peptide or side chain."""
+        return self.findings.named
 
     @property
     def reviewed(self) -> NDArray:
@@ -238,6 +246,33 @@ class Result:
     def likely_oxygens(self, rows: ArrayLike) -> NDArray:
         """Where the C and O before each row belong, if its peptide is wrong: shape (rows, 2, 3), in Å."""
         return likely_oxygens(self.chances, np.asarray(rows, np.intp))
+
+    # Ensembles and trajectories.
+
+    @property
+    def shares(self) -> Shares | None:
+        """Over the models of an ensemble: in how many each residue is a problem. None for a single model."""
+        return self.findings.shares
+
+    def over_frames(self, frames: Iterable[ArrayLike], mistakes: bool = True) -> Shares:
+        """The same over a trajectory, in flat memory. Each frame is (atoms, 3) in Å, for the atoms of this result.
+
+        Without `mistakes` only outliers are counted, which is several times faster.
+        """
+        return shares_over_frames(self.assessment, self.findings.places, frames, mistakes)
+
+    def by_share(self, shares: Shares) -> NDArray:
+        """The worst row of each residue that is a problem in any frame, most often first; not those reviewed."""
+        rows = self.rows[(shares.flagged[self.rows] > 0) & ~self.reviewed[self.rows]]
+        problem = (self.category[rows] == OUTLIER) | (self.named[rows] if shares.named[rows].any() else False)
+        rows = rows[np.lexsort((self.bits[rows], ~problem, -shares.flagged[rows]))]
+        return rows[np.sort(np.unique(shares.residue[rows], return_index=True)[1])]
+
+    def share_records(self, shares: Shares) -> list[dict[str, Any]]:
+        """One dict for each reported residue: its labels, `outlier_share`, `named_share` and `flagged_share`."""
+        return share_records(
+            self.findings, self.rows[np.unique(shares.residue[self.rows], return_index=True)[1]], shares
+        )
 
     # Marks.
 

@@ -1,30 +1,165 @@
 """A structure in a few numbers. Each residue counts once, by its worst conformer."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import __version__
+from ..chemistry import KINDS
 from ..maps import match
-from ..verdicts import CATEGORIES, SHARES, Assessment, expected_shares, reason_unscored, unoccupied
+from ..mistakes import NAMED_FROM, weights_digest
+from ..rounds import PARTS, z_scores
+from ..verdicts import (
+    CATEGORIES,
+    OUTLIER,
+    SHARES,
+    UNSCORED,
+    Assessment,
+    categorise,
+    expected_shares,
+    isomers,
+    reason_unscored,
+    unoccupied,
+)
 from .findings import Findings
 
+_MISTAKES = ("mistakes", "peptide_mistakes", "sidechain_mistakes", "expected_mistakes")
 
-def summarise(findings: Findings, rows: NDArray) -> dict[str, Any]:
-    """`rows` holds one row of each residue to be counted."""
-    assessment = findings.assessment
-    whole = _count(findings, rows)
-    model = assessment.topology.model[rows]
-    numbers = sorted(set(model.tolist()))
-    each = [whole] if len(numbers) == 1 else [_count(findings, rows[model == number]) for number in numbers]
+
+class _Residues(NamedTuple):
+    """What is counted, as arrays over the residues."""
+
+    sums: dict[str, NDArray | None]  # None for what was not asked for
+    category: dict[str, NDArray]  # by part
+
+
+def summarise(findings: Findings, rows: NDArray, mistakes: bool) -> dict[str, Any]:
+    """`rows` holds one row of each residue to be counted. Without `mistakes`, no chance is worked out."""
+    assessment, criteria = findings.assessment, findings.assessment.criteria
+    residues = _residues(findings, mistakes)
+    whole = _count(findings, residues, rows)
+    by_model = rows[np.argsort(assessment.topology.model[rows], kind="stable")]
+    numbers, starts = np.unique(assessment.topology.model[by_model], return_index=True)
+    groups = np.split(by_model, starts)[1:]
+    each = [whole] if len(numbers) == 1 else [_count(findings, residues, group) for group in groups]
     return {
-        "query": assessment.criteria.query,
-        "step": assessment.criteria.step,
+        "query": criteria.query,
+        "step": criteria.step,
         **whole,
+        "left_out": len(findings.worst_rows) - len(rows),
+        "marks": _marks(findings, rows),
         "map": _map(findings),
-        "models": [{"model": number, **counts} for number, counts in zip(numbers, each, strict=True)],
+        "version": {
+            "program": __version__,
+            "models": criteria.models.digest,
+            "shipped_models": criteria.models.shipped,
+            "mistakes": weights_digest() if mistakes else None,
+        },
+        "models": [{"model": number, **counts} for number, counts in zip(numbers.tolist(), each, strict=True)],
     }
+
+
+def _residues(findings: Findings, mistakes: bool) -> _Residues:
+    assessment, reviewed = findings.assessment, findings.review.reviewed
+    torsions, first_rows, checks = assessment.torsions, assessment.topology.first_rows, list(assessment.criteria.checks)
+
+    def in_any(flags: NDArray) -> NDArray:
+        return np.logical_or.reduceat(flags, first_rows)
+
+    def settled(problem: NDArray) -> NDArray:
+        return in_any(problem) & ~in_any(problem & ~reviewed)
+
+    isomer, proline = isomers(torsions.measured[0]), assessment.topology.kind == KINDS["PRO"]
+    sums: dict[str, NDArray | None] = dict.fromkeys((*_MISTAKES, "reviewed_mistakes"))
+    if mistakes:
+        chances = np.nan_to_num([findings.chances.peptide, findings.chances.sidechain])
+        named, highest = chances >= NAMED_FROM, np.maximum.reduceat(chances, first_rows, axis=1)
+        sums |= zip(_MISTAKES, (in_any(findings.named), *map(in_any, named), highest.sum(axis=0)), strict=True)
+        sums["reviewed_mistakes"] = settled(findings.named)
+    sums |= {
+        "reviewed_outliers": settled(assessment.verdicts.category == OUTLIER),
+        "reviewed": in_any(reviewed),
+        "cis_proline": in_any((isomer == "cis") & proline),
+        "cis_other": in_any((isomer == "cis") & ~proline),
+        "twisted": in_any(isomer == "twisted"),
+        "inverted": in_any(torsions.inverted_ca).astype(int) + in_any(torsions.inverted_cb),
+    }
+    unscored = np.full(len(reviewed), np.nan)
+    bits = {part: assessment.verdicts.scores[0, checks.index(part)] if part in checks else unscored for part in PARTS}
+    return _Residues(sums, {part: categorise(np.fmin.reduceat(each, first_rows)) for part, each in bits.items()})
+
+
+def _count(findings: Findings, residues: _Residues, rows: NDArray) -> dict[str, Any]:
+    assessment = findings.assessment
+    verdicts, topology = assessment.verdicts, assessment.topology
+    scored, chosen = rows[~verdicts.unscored[rows]], topology.residue[rows]
+    counts = dict(zip(CATEGORIES, np.bincount(verdicts.category[rows], minlength=4).tolist(), strict=True))
+    counts["borderline"] = int(np.count_nonzero(verdicts.borderline[scored]))
+    reasons = Counter(reason_unscored(assessment, row) for row in rows[verdicts.unscored[rows]].tolist())
+    expected = dict.fromkeys(SHARES)
+    if len(scored):
+        shares = expected_shares(assessment.criteria, topology.kind[scored])
+        expected = dict(zip(SHARES, (100 * shares).round(2).tolist(), strict=True))
+    breaks, b_factor = _breaks(assessment, rows), findings.b_factor[rows]
+    b_factor = b_factor[np.isfinite(b_factor)]
+    return {
+        "residues": len(rows),
+        "scored": len(scored),
+        **counts,
+        "unscored_reasons": dict(reasons.most_common()),
+        "percent": {name: _percent(counts[name], len(scored)) for name in SHARES},
+        "expected_percent": expected,
+        **{part: _part(category[chosen]) for part, category in residues.category.items()},
+        **_z_scores(findings, rows),
+        **{name: None if each is None else round(each[chosen].sum().item(), 1) for name, each in residues.sums.items()},
+        "chain_breaks": len(breaks),
+        "breaks": breaks,
+        "zero_occupancy": int(unoccupied(topology, rows).any(axis=1).sum()),
+        "b_factor": round(float(b_factor.mean()), 2) if len(b_factor) else None,
+    }
+
+
+def _percent(count: int, total: int) -> float | None:
+    """A share of no residues is not zero."""
+    return round(100 * count / total, 2) if total else None
+
+
+def _part(category: NDArray) -> dict[str, Any]:
+    counts = dict(zip(CATEGORIES[:UNSCORED], np.bincount(category, minlength=4).tolist(), strict=False))
+    scored = sum(counts.values())
+    return {"scored": scored, **counts, "percent": {name: _percent(count, scored) for name, count in counts.items()}}
+
+
+def _z_scores(findings: Findings, rows: NDArray) -> dict[str, float | None]:
+    # By its first conformer, as the table of sound structures has them: the worst of several would score lower.
+    topology, found = findings.assessment.topology, {}
+    for part, score in z_scores(findings.evidence, topology.first_rows[topology.residue[rows]]).items():
+        found[f"{part}_z"] = round(score.z, 2) + 0.0 if score else None
+        found[f"{part}_z_error"] = round(score.error, 2) if score else None
+    return found
+
+
+def _breaks(assessment: Assessment, rows: NDArray) -> list[dict[str, Any]]:
+    topology, breaks = assessment.topology, assessment.conformation.breaks
+    if not len(breaks.before):
+        return []
+    counted = np.isin(topology.residue[np.stack([breaks.before, breaks.after])], topology.residue[rows]).any(axis=0)
+    before, after = (topology.labels(side[counted]) for side in (breaks.before, breaks.after))
+    return [
+        {"before": str(first._replace(altloc="")), "after": str(second._replace(altloc="")), "length": round(length, 2)}
+        for first, second, length in zip(before, after, breaks.length[counted].tolist(), strict=True)
+    ]
+
+
+def _marks(findings: Findings, rows: NDArray) -> dict[str, list[str]]:
+    """The residues whose mark has lapsed in any conformer, and the marks that are not in this structure."""
+    topology, review = findings.assessment.topology, findings.review
+    lapsed = np.array(sorted(review.lapsed), np.intp)
+    lapsed = lapsed[np.isin(topology.residue[lapsed], topology.residue[rows])]
+    names = dict.fromkeys(str(label._replace(altloc="")) for label in topology.labels(lapsed))
+    return {"lapsed": list(names), "not_found": list(map(str, review.lost))}
 
 
 def _map(findings: Findings) -> dict[str, Any] | None:
@@ -32,38 +167,3 @@ def _map(findings: Findings) -> dict[str, Any] | None:
         return None
     found = match(fit.map, fit.topology, fit.xyz)
     return {"name": fit.map.name, "coverage": round(found.coverage, 2), "message": found.message}
-
-
-def _count(findings: Findings, rows: NDArray) -> dict[str, Any]:
-    assessment = findings.assessment
-    verdicts, topology = assessment.verdicts, assessment.topology
-    scored = rows[~verdicts.unscored[rows]]
-    counts = dict(zip(CATEGORIES, np.bincount(verdicts.category[rows], minlength=4).tolist(), strict=True))
-    counts["borderline"] = int(np.count_nonzero(verdicts.borderline[scored]))
-    reasons = Counter(reason_unscored(assessment, row) for row in rows[verdicts.unscored[rows]].tolist())
-    # A share of no residues is not zero.
-    percent = expected = dict.fromkeys(SHARES)
-    if len(scored):
-        percent = {name: round(100 * counts[name] / len(scored), 2) for name in SHARES}
-        shares = expected_shares(assessment.criteria, topology.kind[scored])
-        expected = dict(zip(SHARES, (100 * shares).round(2).tolist(), strict=True))
-    return {
-        "residues": len(rows),
-        "scored": len(scored),
-        **counts,
-        "unscored_reasons": dict(reasons.most_common()),
-        "percent": percent,
-        "expected_percent": expected,
-        "breaks": _breaks(assessment, rows),
-        "zero_occupancy": int(unoccupied(topology, rows).any(axis=1).sum()),
-    }
-
-
-def _breaks(assessment: Assessment, rows: NDArray) -> list[dict[str, Any]]:
-    topology, breaks = assessment.topology, assessment.conformation.breaks
-    counted = np.isin(topology.residue[np.stack([breaks.before, breaks.after])], topology.residue[rows]).any(axis=0)
-    before, after = (topology.labels(side[counted]) for side in (breaks.before, breaks.after))
-    return [
-        {"before": str(first._replace(altloc="")), "after": str(second._replace(altloc="")), "length": round(length, 2)}
-        for first, second, length in zip(before, after, breaks.length[counted].tolist(), strict=True)
-    ]

@@ -1,8 +1,27 @@
-"""What outlasts one round of building: which residue is which, and the marks that a builder has left."""
+"""What spans rounds of building, and frames: which residue is which, a builder's marks, and whole-model scores."""
 
+from .frames import Shares, shares_over_frames, shares_over_models
 from .marks import Mark, Marks, to_marks
 from .matching import match_residues
 from .outline import Places, outline_of, places_of
 from .review import Marking, Review
+from .zscores import PARTS, Evidence, gather_evidence, z_scores
 
-__all__ = ["Mark", "Marking", "Marks", "Places", "Review", "match_residues", "outline_of", "places_of", "to_marks"]
+__all__ = [
+    "PARTS",
+    "Evidence",
+    "Mark",
+    "Marking",
+    "Marks",
+    "Places",
+    "Review",
+    "Shares",
+    "gather_evidence",
+    "match_residues",
+    "outline_of",
+    "places_of",
+    "shares_over_frames",
+    "shares_over_models",
+    "to_marks",
+    "z_scores",
+]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import CA, Conformation, Topology, code_points, distances, number_by_appearance, number_runs, row_keys
+from ..structure import Conformation, Topology, code_points, distances, number_by_appearance, number_runs, row_keys
 
 UNKNOWN = "X"
 _LETTERS = np.frombuffer(f"ARNDCQEGHILKMFPSTWYV{UNKNOWN}".encode(), np.uint8)  # by kind
@@ -25,7 +25,7 @@ class Outline(NamedTuple):
     sequence: str
     chain: NDArray  # text
     number: NDArray
-    ca: NDArray  # (places, 3) in Å, NaN where unknown
+    ca: NDArray  # (places, 3) in Å; another atom stands in for a missing CA, and NaN for an unknown one
     bounds: NDArray  # (pieces + 1,) where each piece starts, and the last one ends
 
 
@@ -52,7 +52,7 @@ def occurrences(keys: NDArray) -> NDArray:
 
 def outline_of(conformation: Conformation, places: Places) -> Outline:
     topology, rows = conformation.topology, places.first_row
-    atom, entry = topology.slots[rows, CA], topology.entry[rows]
+    atom, entry = topology.anchors(rows), topology.entry[rows]
     ca = conformation.xyz[atom].astype(float)
     ca[(atom < 0) | ~np.isfinite(ca).all(axis=1)] = np.nan
     # By the CAs and not by the bonds, so that a model of CAs alone has pieces too.

@@ -16,14 +16,14 @@ from support.peptides import change, flawed, table
 RESULT = pc.check(table(flawed()))
 
 
-def test_the_text_opens_with_the_summary_and_lists_the_worst_first():
+def test_the_text_opens_with_the_summary_and_lists_mistakes_first():
     text = report_text(RESULT)
     assert text.isascii()
     assert text.startswith("atoms: 21 of 21 residues scored")
     assert "not MolProbity's" in text
-    labels = [str(RESULT.label(row)) for row in RESULT.problems]
-    assert set(labels[:2]) == {"LEU A 11", "MET A 13"}
-    assert sorted(labels, key=text.index) == labels
+    assert RESULT.bits[10] < RESULT.bits[12]
+    assert text.index("MET A 13  cis peptide") < text.index("LEU A 11")
+    assert "Conformation by PhiSiCal" in text
 
 
 def test_json_and_csv_hold_the_records(tmp_path):

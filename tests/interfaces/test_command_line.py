@@ -122,6 +122,7 @@ def test_documented_commands_run(model_file, folder, monkeypatch, example):
     folder.rename("structures")
     if "--map" in example:
         coefficients(crystal_of(flawed())).write_to_file("refined.mtz")
+    shutil.copy(model_file, "next.pdb")
     for line in example.splitlines():
         program, *arguments = shlex.split(line, comments=True)
         assert (program, main(arguments)) == ("phisical", 0), line
@@ -130,5 +131,6 @@ def test_documented_commands_run(model_file, folder, monkeypatch, example):
 @pytest.mark.parametrize("example", examples("python"))
 def test_documented_python_runs(model_file, monkeypatch, capsys, example):
     monkeypatch.chdir(model_file.parent)
+    shutil.copy(model_file, "next.pdb")
     exec(example, {})
     assert capsys.readouterr().out

@@ -198,4 +198,5 @@ def test_a_folder_that_cannot_be_opened_is_an_error(monkeypatch, capsys):
         monkeypatch.setattr(os, name, refusing(getattr(os, name)))
     assert main(["check", "."]) == 2
     output = capsys.readouterr()
-    assert (output.out[:10], output.err) == ("model.pdb:", "phisical: closed: Permission denied\n")
+    assert "model.pdb: 21 of 21" in output.out
+    assert output.err == "phisical: closed: Permission denied\n"

@@ -1,8 +1,10 @@
 """The same model as another program might hand it back."""
 
 import numpy as np
+import pytest
 
 from .peptides import ALL_TWENTY, change, peptide
+from .places import ROOT
 
 ECLIPSED = {"chi1": 0, "chi2": 0}  # of Leu 11
 TURN = np.array([[0.36, 0.48, -0.8], [-0.8, 0.6, 0.0], [0.48, 0.64, 0.6]])
@@ -29,3 +31,11 @@ def disguised(atoms, names="BCA", offset=100):
         xyz=lambda atom: tuple(np.array(atom.xyz) @ TURN + 40),
     )
     return sorted(atoms, key=lambda atom: atom.chain)
+
+
+def rebuild(name):
+    """The files of one crystal, before and after."""
+    folder = ROOT.parent / "shared" / "rebuilds" / name
+    if not folder.exists():
+        pytest.skip("needs the rebuilt models in ../shared/rebuilds")
+    return folder / "before.pdb.gz", folder / "after.pdb.gz"

@@ -1,0 +1,140 @@
+"""A comparison as text, JSON, CSV and HTML."""
+
+import json
+from typing import Any
+
+from ..errors import PhisicalError
+from ..files import PathLike, writing_text
+from ..result import COMPARISON_FIELDS, FIGURES, Comparison
+from ..structure import Label
+from ..verdicts import shown_bits
+from ..wording import counted, listing, printable, with_symbols
+from .formats import csv_rows, csv_text, format_of, valid_text
+from .tables import text_table
+from .text import WORST
+
+COMPARISON_FORMATS = ("text", "json", "csv", "html")
+_TITLES = {
+    "new": "New problems",
+    "remains": "Problems that remain",
+    "fixed": "Fixed",
+    "removed": "Gone with their atoms, and so not counted as fixed",
+}
+_COLORS = {"fixed": "favored", "new": "outlier", "remains": "allowed"}
+
+
+def render_comparison(comparison: Comparison, form: str, worst: int | None = None) -> str:
+    """The whole report, in one of `COMPARISON_FORMATS`. `worst` limits each list of the text."""
+    if form == "text":
+        return comparison_text(comparison, worst)
+    if form == "html":
+        return _html(comparison)
+    if form == "csv":
+        records = comparison.records() + comparison.removed()
+        return csv_text([COMPARISON_FIELDS]) + csv_rows(records)
+    summary = comparison.summary()
+    summary |= {side: valid_text(summary[side]) for side in ("before", "after")}
+    return json.dumps({"summary": summary, "residues": comparison.records(), "removed": comparison.removed()}) + "\n"
+
+
+def save_comparison(comparison: Comparison, path: PathLike) -> None:
+    """Save in the format that the file's name implies."""
+    if (form := format_of(path)) not in COMPARISON_FORMATS:
+        raise PhisicalError(f"cannot tell the format of {path}: end its name in .txt, .json, .csv or .html")
+    report = render_comparison(comparison, str(form))
+    with writing_text(path) as file:
+        file.write(report)
+
+
+def comparison_text(comparison: Comparison, worst: int | None = WORST) -> str:
+    summary = comparison.summary()
+    lines = [printable(f"{summary['before']} -> {summary['after']}: {outcome(summary)}")]
+    lines += [*map(printable, matching(summary, 8)), "", *text_table(changes_table(summary), "<>>>")]
+    lines += ["", *text_table(figures_table(summary), "<>>>")]
+    for title, table in _lists(comparison).items():
+        if worst != 0:
+            shown = table[: worst and worst + 1]
+            count = f"{len(shown) - 1:,} of " * (len(shown) < len(table)) + f"{len(table) - 1:,}"
+            lines += ["", f"{title} ({count}):", *text_table([tuple(map(printable, row)) for row in shown], "<<<<")]
+    return "\n".join(lines) + "\n"
+
+
+def outcome(summary: dict[str, Any]) -> str:
+    removed = f", {summary['removed']:,} removed" * bool(summary["removed"])
+    return f"{summary['fixed']:,} fixed, {summary['new']:,} new, {summary['remains']:,} remaining{removed}"
+
+
+def matching(summary: dict[str, Any], most: int | None = None) -> list[str]:
+    """How many residues were matched, and which were not."""
+    lines = [
+        f"{counted(summary['matched'], 'residue')} matched" + ": are these the same protein?" * (not summary["matched"])
+    ]
+    for side, names in summary["unmatched"].items():
+        if names:
+            lines.append(f"{counted(len(names), 'residue')} only in {summary[side]}: {listing(names, most)}")
+    return lines
+
+
+def changes_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:
+    kinds = {"named mistakes": summary["mistakes"], "outliers": summary["outliers"], "either": summary}
+    rows = ((name, *(f"{counts[change]:,}" for change in _COLORS)) for name, counts in kinds.items())
+    return [("residues", "fixed", "new", "remain"), *rows]
+
+
+def figures_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:
+    def shown(value: float | None, sign: str = "") -> str:
+        return (
+            "-" if value is None else format(value, f"{sign * bool(value)},{'d' if isinstance(value, int) else '.2f'}")
+        )
+
+    rows = (
+        (FIGURES[name], shown(each["before"]), shown(each["after"]), shown(each["change"], "+"))
+        for name, each in summary["figures"].items()
+    )
+    return [("", "before", "after", "change"), *rows]
+
+
+def _lists(comparison: Comparison) -> dict[str, list[tuple[str, ...]]]:
+    """A table for each change that occurs, by its title."""
+    tables: dict[str, list[tuple[str, ...]]] = {}
+    for record in comparison.records() + comparison.removed():
+        why = record["why"] if record["change"] in ("new", "remains") else record["before_why"]
+        reviewed = ("reviewed" + f": {record['comment']}" * bool(record["comment"])) * record["reviewed"]
+        remarks = [f"({each})" for each in (reviewed, record["note"]) if each]
+        row = _residue(record), _state(record, "before_"), _state(record, ""), " ".join([why, *remarks]).strip()
+        tables.setdefault(_TITLES[record["change"]], [("residue", "before", "after", "problem")]).append(row)
+    return tables
+
+
+def _residue(record: dict[str, Any]) -> str:
+    now, then = (Label(*(record[prefix + name] for name in Label._fields)) for prefix in ("", "before_"))
+    return f"{now} (was {then})" if then.number is not None and then.key != now.key else str(now)
+
+
+def _state(record: dict[str, Any], prefix: str) -> str:
+    bits = record[f"{prefix}bits"]
+    verdict = record[f"{prefix}category"] + ("" if bits is None else f" {shown_bits(bits)}")
+    return ", ".join(filter(None, (record[f"{prefix}mistake"], verdict))) or "-"
+
+
+def _html(comparison: Comparison) -> str:
+    from . import page
+
+    summary = comparison.summary()
+    cards = (
+        page.card(
+            color,
+            f"{summary[change]:,}",
+            "remain" if change == "remains" else change,
+            ", ".join(counted(summary[f"{noun}s"][change], noun) for noun in ("mistake", "outlier")),
+        )
+        for change, color in _COLORS.items()
+    )
+    parts = [page.opening(f"{summary['before']} → {summary['after']}"), f"<div class=cards>{''.join(cards)}</div>"]
+    parts.append("<p>A problem is an outlier or a named mistake. Each residue counts once. The numbers are bits.</p>")
+    parts += [f"<p>{page.text(line)}</p>" for line in matching(summary, 200)]
+    for title, table in _lists(comparison).items():
+        rows = [(*row[:-1], with_symbols(row[-1])) for row in table]
+        parts += [f"<h3>{title} ({len(table) - 1:,})</h3>", page.table(rows, "<<<<")]
+    parts += ["<h3>The whole model</h3>", page.table(figures_table(summary), "<>>>")]
+    return "\n".join([*parts, page.closing()])

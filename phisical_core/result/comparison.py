@@ -1,0 +1,227 @@
+"""Two rounds of one model: which problems are fixed, new or remain. A problem is an outlier or a named mistake."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import PhisicalError
+from ..files import PathLike
+from ..mixtures import DEFAULT_STEP, ModelSet, Query
+from ..rounds import Marks, match_residues, outline_of
+from ..structure import Label
+from ..verdicts import OUTLIER
+from .figures import figures
+from .result import Result, check
+
+CHANGES = ("new", "remains", "fixed")
+# A problem whose residue, or whose angles, the later model no longer has is not fixed.
+REMOVED = "removed"
+_STATE = ("category", "bits", "check", "mistake", "why")
+COMPARISON_FIELDS = (
+    *Label._fields,
+    "change",
+    *_STATE,
+    "reviewed",
+    "comment",
+    *(f"before_{name}" for name in (*Label._fields, *_STATE)),
+    "note",
+)
+
+
+class _Side(NamedTuple):
+    """One of the two models. Arrays run over its residues, and have a last entry for "none", which is index -1."""
+
+    row: NDArray  # the one that stands for the residue: a problem if it has one, and if possible one not reviewed
+    outlier: NDArray
+    named: NDArray
+    reported: NDArray
+
+    @property
+    def problem(self) -> NDArray:
+        return self.outlier | self.named
+
+
+class _Pairs(NamedTuple):
+    """Each residue of either model once, by its index into each side."""
+
+    before: NDArray
+    after: NDArray
+    removed: NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`before` and `after` are the two results. Of an ensemble, a residue is a problem if it is one in any model."""
+
+    before: Result
+    after: Result
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {self.before.source!r} with {self.after.source!r}>"
+
+    def records(self) -> list[dict[str, Any]]:
+        """A dict under `COMPARISON_FIELDS` for each residue with a problem in either model: new, remaining, fixed."""
+        return [record for change in CHANGES for record in self._records(change)]
+
+    def removed(self) -> list[dict[str, Any]]:
+        """The same for problems that went with their atoms. One whose whole residue is gone has its earlier labels."""
+        return self._records(REMOVED)
+
+    def summary(self) -> dict[str, Any]:
+        """The counts, each whole-model figure before and after, and the residues that only one model has."""
+        before, after = self._sides
+        pairs = self._pairs
+        of_kind = {"outliers": (before.outlier, after.outlier), "mistakes": (before.named, after.named)}
+        first, second = figures(self.before.summary()), figures(self.after.summary())
+        only_before, only_after = pairs.before[pairs.after < 0], pairs.after[pairs.before < 0]
+        return {
+            "before": self.before.source,
+            "after": self.after.source,
+            **_counts(self._changes),
+            **{name: _counts(self._classify(*flags)) for name, flags in of_kind.items()},
+            "matched": int(np.count_nonzero((pairs.before >= 0) & (pairs.after >= 0))),
+            "unmatched": {
+                "before": _names(self.before, before.row[only_before]),
+                "after": _names(self.after, after.row[only_after]),
+            },
+            "figures": {name: _change(first[name], second[name]) for name in first},
+        }
+
+    @cached_property
+    def new_rows(self) -> NDArray:
+        """The rows of `after` that are new problems, one for each residue and worst first; not those reviewed."""
+        rows = self.rows("new")
+        return rows[~self.after.reviewed[rows]]
+
+    def rows(self, change: str) -> NDArray:
+        """The rows of `after` for one of `CHANGES`, in the order of `records`."""
+        return self._sides[1].row[self._pairs.after[self._ranked(change)]]
+
+    @cached_property
+    def _sides(self) -> tuple[_Side, _Side]:
+        return _side(self.before), _side(self.after)
+
+    @cached_property
+    def _pairs(self) -> _Pairs:
+        outlines = [
+            outline_of(each.assessment.conformation, each.findings.places) for each in (self.before, self.after)
+        ]
+        partner = match_residues(*outlines)
+        added = np.setdiff1d(np.arange(len(outlines[1].sequence)), partner)
+        first, second = np.append(np.arange(len(partner)), np.full(len(added), -1)), np.append(partner, added)
+        before, after = self._sides
+        shown = np.where(second >= 0, after.reported[second], before.reported[first])
+        first, second = first[shown], second[shown]
+        removed, asked = second < 0, before.problem[first] & (second >= 0)
+        removed[asked] = self._lost_its_angles(before.row[first[asked]], after.row[second[asked]])
+        return _Pairs(first, second, removed)
+
+    def _lost_its_angles(self, then: NDArray, now: NDArray) -> NDArray:
+        """Whether a part that was at fault has fewer angles, as a side chain has that was cut back."""
+        first, second = self.before.assessment, self.after.assessment
+        lost = np.isfinite(first.torsions.scored[:, then]) & np.isnan(second.torsions.scored[:, now])
+        same_type = first.topology.kind[then] == second.topology.kind[now]
+        return np.where(
+            self.before.findings.causes.peptide[then], lost[:3].any(axis=0), lost[3:].any(axis=0) & same_type
+        )
+
+    @cached_property
+    def _changes(self) -> dict[str, NDArray]:
+        return self._classify(*(side.problem for side in self._sides))
+
+    def _classify(self, before: NDArray, after: NDArray) -> dict[str, NDArray]:
+        """A mask over the pairs for each change, from a mask over the residues of each side."""
+        pairs = self._pairs
+        was, now = before[pairs.before], after[pairs.after]
+        gone = was & ~now
+        return {"new": now & ~was, "remains": was & now, "fixed": gone & ~pairs.removed, REMOVED: gone & pairs.removed}
+
+    def _ranked(self, change: str) -> NDArray:
+        """Indices into the pairs: named mistakes first, then by bits, in the model that has the problem."""
+        chosen, side = np.flatnonzero(self._changes[change]), int(change in ("new", "remains"))
+        result, rows = (self.before, self.after)[side], self._sides[side].row[self._pairs[side][chosen]]
+        return chosen[np.argsort(result.urgency[rows], kind="stable")]
+
+    def _records(self, change: str) -> list[dict[str, Any]]:
+        chosen, (before, after) = self._ranked(change), self._sides
+        thens = _states(self.before, before.row[self._pairs.before[chosen]])
+        nows = _states(self.after, after.row[self._pairs.after[chosen]])
+        return [_record(change, then, now) for then, now in zip(thens, nows, strict=True)]
+
+
+def compare(
+    before: Any,
+    after: Any,
+    query: str | Query | None = None,
+    step: float = DEFAULT_STEP,
+    models: PathLike | ModelSet | None = None,
+    marks: Marks | PathLike | None = None,
+) -> Comparison:
+    """Compare two rounds of a model. Each is a `Result`, which is taken as it is, or anything that `check` takes.
+
+    Residues are matched by sequence and geometry, so the format, frame, chain names and numbering may all differ.
+    Without `marks`, a later model that has none gets those of the earlier one.
+    """
+    first, second = (each if isinstance(each, Result) else check(each, query, step, models) for each in (before, after))
+    one, other = first.criteria, second.criteria
+    if (one.query, one.models.digest) != (other.query, other.models.digest):
+        raise PhisicalError(f"{first.source} and {second.source} were judged by different queries or models")
+    if marks is not None:
+        first = first.with_marks(marks)
+    if marks is not None or not second.marks:
+        second = second.with_marks(first.marks)
+    return Comparison(first, second)
+
+
+def _side(result: Result) -> _Side:
+    place, count = result.findings.places.of_row, len(result.findings.places.first_row) + 1
+    outlier, named = result.category == OUTLIER, result.named
+    order = np.lexsort((result.urgency, result.reviewed, ~(outlier | named), place))
+    row = np.append(order[np.searchsorted(place[order], np.arange(count - 1))], -1)
+    return _Side(row, *(np.bincount(place[rows], minlength=count) > 0 for rows in (outlier, named, result.rows)))
+
+
+def _states(result: Result, rows: NDArray) -> list[dict[str, Any] | None]:
+    """None for row -1."""
+    names = (*Label._fields, *_STATE, "reviewed", "comment")
+    values = zip(*result.columns(names, rows[rows >= 0]).values(), strict=True)
+    lapsed = result.review.lapsed
+    return [
+        dict(zip(names, next(values), strict=True), lapsed=lapsed.get(row)) if row >= 0 else None
+        for row in rows.tolist()
+    ]
+
+
+def _record(change: str, then: dict[str, Any] | None, now: dict[str, Any] | None) -> dict[str, Any]:
+    record: dict[str, Any] = dict.fromkeys(COMPARISON_FIELDS, "") | {"change": change, "reviewed": False}
+    record |= dict.fromkeys(("bits", "before_bits", "before_model", "before_number"))
+    notes = []
+    if then:
+        record |= {f"before_{name}": then[name] for name in (*Label._fields, *_STATE)}
+        record |= {name: then[name] for name in Label._fields}
+    if now:
+        record |= {name: value for name, value in now.items() if name in record}
+        notes += [f"mark lapsed: {now['lapsed']}"] * bool(now["lapsed"])
+    if not (then and now):
+        notes.append(f"not in the {'later' if then else 'earlier'} model")
+    elif change == REMOVED:
+        notes.append("the angles at fault can no longer be measured")
+    elif then["residue"] != now["residue"]:
+        notes.append(f"was {then['residue']}")
+    return record | {"note": "; ".join(notes)}
+
+
+def _counts(masks: dict[str, NDArray]) -> dict[str, int]:
+    return {change: int(mask.sum()) for change, mask in masks.items()}
+
+
+def _names(result: Result, rows: NDArray) -> list[str]:
+    return [str(label._replace(altloc="")) for label in result.labels(rows)]
+
+
+def _change(before: float | None, after: float | None) -> dict[str, float | None]:
+    change = None if before is None or after is None else round(after - before, 2)
+    return {"before": before, "after": after, "change": change}

@@ -1,0 +1,108 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import phisical_core as pc
+
+from support.peptides import change, peptide, table, without
+from support.places import entry
+from support.rounds import ECLIPSED, TURN, chain, disguised, rebuild, trimer
+
+
+def compared(before, after, **options):
+    return pc.compare(table(before), table(after), **options)
+
+
+def leucines(comparison):
+    records = comparison.records() + comparison.removed()
+    return {(row["before_chain"], row["chain"]): row["change"] for row in records if row["residue"] == "LEU"}
+
+
+def test_copies_are_told_apart_in_another_frame_under_other_names():
+    comparison = compared(trimer(ECLIPSED, ECLIPSED, None), disguised(trimer(None, ECLIPSED, ECLIPSED)))
+    assert leucines(comparison) == {("A", "B"): "fixed", ("B", "C"): "remains", ("C", "A"): "new"}
+    summary = comparison.summary()
+    assert (summary["fixed"], summary["new"], summary["matched"]) == (1, 1, 63)
+    assert summary["unmatched"] == {"before": [], "after": []}
+    assert list(map(str, comparison.after.labels(comparison.new_rows))) == ["LEU A 111"]
+
+
+def test_chains_that_were_joined_and_numbered_through_still_match():
+    joined = change(
+        trimer(None, ECLIPSED, None), chain="", number=lambda atom: atom.number + 21 * "ABC".index(atom.chain)
+    )
+    comparison = compared(trimer(None, ECLIPSED, None), joined)
+    assert [row["number"] for row in comparison.records() if row["residue"] == "LEU"] == [32]
+    assert leucines(comparison) == {("B", ""): "remains"}
+
+
+def test_a_problem_that_was_deleted_or_cut_back_is_not_fixed():
+    before = chain(leucine=ECLIPSED)
+    deleted = compared(before, without(before, lambda atom: atom.number == 11))
+    assert leucines(deleted) == {("A", "A"): "removed"}
+    assert deleted.summary()["unmatched"] == {"before": ["LEU A 11"], "after": []}
+    stub = without(before, lambda atom: atom.number == 11 and atom.name in ("CG", "CD1", "CD2"))
+    assert leucines(compared(before, stub)) == {("A", "A"): "removed"}
+
+
+def test_a_problem_in_a_residue_that_was_added_is_new():
+    after = chain(leucine=ECLIPSED)
+    comparison = compared(without(after, lambda atom: atom.number >= 10), after)
+    (record,) = (row for row in comparison.records() if row["number"] == 11)
+    assert (record["change"], record["before_number"], record["note"]) == ("new", None, "not in the earlier model")
+    assert len(comparison.summary()["unmatched"]["after"]) == 12
+
+
+def test_residues_that_were_given_their_type_match_by_position():
+    backbone = change(without(chain(), lambda atom: atom.name not in ("N", "CA", "C", "O", "CB")), residue="ALA")
+    assert compared(backbone, change(chain(), chain="Z")).summary()["matched"] == 21
+
+
+def test_a_last_residue_of_one_atom_matches():
+    atoms = without(chain(), lambda atom: atom.number == 21 and atom.name != "N")
+    assert compared(atoms, disguised(atoms)).summary()["matched"] == 21
+
+
+def test_another_protein_matches_nothing():
+    other = change(peptide("TRP " * 21), xyz=lambda atom: tuple(np.add(atom.xyz, 50)))
+    assert compared(chain(), other).summary()["matched"] == 0
+
+
+def test_a_reviewed_problem_is_not_among_the_new_rows():
+    after = pc.check(table(chain(leucine=ECLIPSED)))
+    assert pc.compare(table(chain()), after).new_rows.tolist() == [10]
+    assert pc.compare(table(chain()), after.mark(10)).new_rows.tolist() == []
+
+
+def test_results_of_different_queries_are_refused():
+    with pytest.raises(pc.PhisicalError, match="different queries"):
+        pc.compare(pc.check(table(chain()), "phi"), pc.check(table(chain())))
+
+
+def test_a_real_rebuild_agrees_with_a_comparison_by_label():
+    before, after = map(pc.check, rebuild("3io0"))
+    was, now = (
+        {row["number"] for row in each.records() if row["category"] == "outlier" or row["mistake"]}
+        for each in (before, after)
+    )
+    comparison = pc.compare(before, after)
+    expected = dict.fromkeys(was, "fixed") | dict.fromkeys(now, "new") | dict.fromkeys(was & now, "remains")
+    assert {row["number"]: row["change"] for row in comparison.records()} == expected
+    figures = comparison.summary()["figures"]
+    assert figures["outlier"]["change"] == after.summary()["outlier"] - before.summary()["outlier"] < 0
+    assert figures["cis_other"]["change"] + figures["twisted"]["change"] + figures["cis_proline"]["change"] == -9
+
+
+@pytest.mark.parametrize("name", ["3h8g.pdb", "3wip.cif", "1igy.pdb", "1cag.cif", "1lzh.pdb", "1l2y.pdb"])
+def test_real_oligomers_match_through_a_disguise(name):
+    before = pc.check(entry(name))
+    atoms, random = before.assessment.topology.given, np.random.default_rng(0)
+    names, index = np.unique(atoms.residues.chain, return_inverse=True)
+    residues = replace(atoms.residues, chain=np.roll(names, 1)[index], number=atoms.residues.number + 500)
+    xyz = (atoms.xyz + random.normal(0, 0.03, atoms.xyz.shape)) @ TURN + 30
+    comparison = pc.compare(before, replace(atoms, residues=residues, xyz=xyz))
+    assert comparison.summary()["unmatched"] == {"before": [], "after": []}
+    renamed = dict(zip(names, np.roll(names, 1), strict=True))
+    for row in comparison.records():
+        assert (row["chain"], row["number"]) == (renamed[row["before_chain"]], row["before_number"] + 500)

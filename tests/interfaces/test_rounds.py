@@ -1,0 +1,117 @@
+import csv
+import io
+import json
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+import phisical_core as pc
+from phisical_core.cli import main
+from phisical_core.reports.formats import save_results
+
+from support.peptides import change, flawed, peptide, table, write
+from support.rounds import ECLIPSED, disguised, trimer
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "one.pdb", trimer(ECLIPSED, ECLIPSED, None))
+    write(tmp_path / "two.cif", disguised(trimer(None, ECLIPSED, ECLIPSED)))
+
+    def run(command, code=0):
+        assert main(command.split()) == code
+        printed = capsys.readouterr()
+        return printed.out + printed.err
+
+    return run
+
+
+def lines(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_marks_are_made_carried_and_removed(run):
+    run("check one.pdb --fail-on-outliers", 1)
+    run("mark one.pdb A:11 B:11 --marks marks.json --comment =strained")
+    assert "2 residues reviewed, with 2 outliers" in run("check one.pdb --fail-on-outliers --marks marks.json")
+    assert "1 mark lapsed" in run("check two.cif --fail-on-outliers --marks marks.json", 1)
+    rows = lines(run("check two.cif --marks marks.json -f csv"))
+    assert [(r["chain"], r["number"], r["comment"]) for r in rows if r["reviewed"] == "1"] == [
+        ("C", "111", "'=strained")
+    ]
+    run("mark two.cif --marks marks.json --prune")
+    assert list(map(str, pc.Marks.load("marks.json"))) == ["LEU C 111"]
+    assert run("mark one.pdb B:11 --marks marks.json --remove") == "no marks\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("check one.pdb --marks absent.json", "cannot read the marks"),
+        ("mark one.pdb A:11 --marks two.cif", "not a file of PhiSiCal's marks"),
+        ("mark one.pdb A:99 --marks marks.json", "no amino-acid residue A 99"),
+        ("check one.pdb --min-b 9 --max-b 1", "cannot be above"),
+        ("compare one.pdb two.cif -o two.cif", "is an input"),
+        ("compare one.pdb two.cif -o list.py", "cannot be saved"),
+    ],
+)
+def test_bad_input_gets_one_line(run, command, message):
+    (line,) = run(command, 2).splitlines()
+    assert message in line
+
+
+def test_every_format_of_a_comparison_says_the_same(run):
+    expected = {("B", "fixed"), ("C", "remains"), ("A", "new")}
+    for rows in (
+        json.loads(run("compare one.pdb two.cif -f json"))["residues"],
+        lines(run("compare one.pdb two.cif -f csv")),
+    ):
+        assert {(row["chain"], row["change"]) for row in rows if int(row["number"]) == 111} == expected
+    assert run("compare one.pdb two.cif --fail-on-new", 1).startswith("one.pdb -> two.cif: 1 fixed, 1 new")
+    for form in ("text", "html"):
+        assert (
+            "LEU A 111 (was LEU C 11)"
+            in run(f"compare one.pdb two.cif -f {form}").split("New problems")[1].split("that remain")[0]
+        )
+
+
+def test_a_folder_opens_with_a_line_for_each_file(run):
+    rows = lines(run("check . -f summary -j 1"))
+    assert [float(row["sidechain_z"]) for row in rows] == [
+        pc.check(row["source"]).summary()["sidechain_z"] for row in rows
+    ]
+    heading, *overview = (line.split() for line in run("check . -j 1").split("\n\n")[0].splitlines())
+    assert len(overview) == len(rows) == 2
+    for cells, row in zip(overview, rows, strict=True):
+        assert cells[0] == row["source"]
+        assert list(map(float, cells[1:])) == [float(row[name]) for name in heading[1:]]
+
+
+@pytest.mark.parametrize("form", ["text", "json", "csv", "html", "summary", "coot"])
+def test_every_format_can_be_filtered(run, form):
+    assert run(f"check two.cif -f {form} --min-b 20") == run(f"check two.cif -f {form}")
+    assert "eclipsed" not in run(f"check two.cif -f {form} --min-plddt 70")
+
+
+@pytest.mark.parametrize("version", ["0.9", "1.x"])
+def test_the_coot_script_lists_the_problems_and_names_stay_text(tmp_path, monkeypatch, version):
+    atoms = change(flawed(), chain="'])\n\"\\é")
+    save_results([pc.check(table(atoms)), pc.check(table(peptide()))], tmp_path / "list.py")
+    script, lists, centres = (tmp_path / "list.py").read_text("ascii"), [], []
+
+    def dialog_box_of_buttons(window_name, geometry, buttons, close_button_label):
+        lists.append([[label, *(go("button") or centres[-1])] for label, go in buttons])
+
+    if version == "0.9":
+        exec(script, {"interesting_things_gui": lambda title, places: lists.append(places)})
+    else:
+        monkeypatch.setitem(sys.modules, "coot", SimpleNamespace(set_rotation_centre=lambda *xyz: centres.append(xyz)))
+        monkeypatch.setitem(sys.modules, "coot_gui", SimpleNamespace(dialog_box_of_buttons=dialog_box_of_buttons))
+        exec(script, {})
+    assert len(lists) == 2
+    ((label, *xyz),) = (place for place in lists[0] if place[0].startswith("LEU"))
+    assert label.startswith("LEU '])\\n\"\\\\xe9 11 (")
+    assert "eclipsed" in label
+    assert xyz == pytest.approx(next(atom.xyz for atom in atoms if (atom.number, atom.name) == (11, "CA")))
