@@ -53,7 +53,7 @@ class PeptideDensity:
             return Repairs(present, suggestions)
         evidence = _BITS_PER_SUPPORT_IN_CHANCE * self._support(poses[1:])
         # A change of isomer shifts the CAs, and the map can hardly judge it until it has been refined.
-        is_cis = np.abs([each.omega for each in listed]) < 90
+        is_cis = np.abs(np.array([each.omega for each in listed])) < 90
         unrefined = (is_cis[1:] != is_cis[0]) & is_rival(fits[1:], fits[0])
         evidence[unrefined] = np.maximum(evidence[unrefined], evidence.max() - _MOST_AGAINST_ISOMER)
         bits = np.log2([max(each.chance, 1e-4) for each in suggestions]) + evidence
