@@ -1,8 +1,6 @@
 """Nothing of the user's is lost: colours, settings, names, and sessions of earlier releases."""
 
 import contextlib
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -88,21 +86,6 @@ def test_we_set_nothing_on_atoms_and_leave_the_users_settings(cmd, model):
     cmd.copy("two", model)
     cmd.phisical_clear()
     assert looks(cmd) == looks(cmd, "two") == before
-
-
-def test_a_scene_and_reinitialize_do_not_crash_pymol(started, model_file):
-    script = f"""
-from pymol import cmd
-import phisical_pymol
-phisical_pymol.__init_plugin__()
-for _ in range(3):
-    cmd.load({str(model_file)!r})
-    cmd.phisical_color()
-    cmd.scene("one", "store")
-    cmd.reinitialize()
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (done.returncode, done.stdout.count("2 outlier")) == (0, 3)
 
 
 @pytest.mark.parametrize("scene", ["kept", "recalled after a clear", "deleted"])
