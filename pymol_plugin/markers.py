@@ -1,4 +1,4 @@
-"""Balls on atoms. They are objects of their own, so we make them move, hide and go with their molecule."""
+"""Balls on or beside atoms. They are objects of their own, so we make them move, hide and go with their molecule."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,8 @@ from . import census, drawing, objects
 from .watching import Pose, Watch
 
 KINDS = ("markers",)  # a molecule has one object for each, such as phisical_markers_NAME
-_ON_ATOM = 1e-3  # Å
+_REACH = 3.0  # Å from a ball to the atom that it goes with
+_UNMOVED = 1e-3  # Å
 
 
 @dataclass
@@ -92,18 +93,26 @@ def _draw(kind: str, name: str, marked: _Marked) -> None:
 
 
 def _carried(balls: NDArray, before: Pose, after: Pose) -> NDArray:
-    """The balls, on the same atoms in another pose. Where atoms have come or gone, those that still sit on one."""
+    """The balls in another pose, each going with its nearest atom. If atoms have come or gone, those whose stayed."""
     start, end = before.placed(), after.placed()
-    rows = _rows_at(start if len(start) == len(end) else end, balls[:, :3])
-    return np.column_stack([end[rows[rows >= 0]], balls[rows >= 0, 3]])
+    rows = _nearest(start, balls[:, :3], _REACH)
+    balls, rows = balls[rows >= 0], rows[rows >= 0]
+    if len(start) != len(end):
+        return balls[_nearest(end, start[rows], _UNMOVED) >= 0]
+    # The offsets turn as the molecule has, by Kabsch's fit.
+    finite = np.isfinite(start + end).all(axis=1)
+    left, _, right = np.linalg.svd((start[finite] - start[finite].mean(axis=0)).T @ end[finite])
+    left[:, -1] *= np.sign(np.linalg.det(left @ right))
+    return np.column_stack([end[rows] + (balls[:, :3] - start[rows]) @ left @ right, balls[:, 3]])
 
 
-def _rows_at(xyz: NDArray, points: NDArray) -> NDArray:
-    """The row of `xyz` that lies at each point, or -1."""
+def _nearest(xyz: NDArray, points: NDArray, reach: float) -> NDArray:
+    """The row of `xyz` that is nearest to each point, or -1 if none is within reach."""
     order = np.argsort(xyz[:, 0])
-    firsts, lasts = np.searchsorted(xyz[order, 0], [points[:, 0] - _ON_ATOM, points[:, 0] + _ON_ATOM])
-    rows = np.full(len(points), -1)
-    for offset in range((lasts - firsts).max(initial=0)):
-        candidates = order[np.minimum(firsts + offset, len(order) - 1)]
-        rows = np.where(np.abs(xyz[candidates] - points).max(axis=1) <= _ON_ATOM, candidates, rows)
+    ordered, rows = xyz[order], np.full(len(points), -1)
+    slabs = np.searchsorted(ordered[:, 0], [points[:, 0] - reach, points[:, 0] + reach])
+    for place, (first, last) in enumerate(slabs.T):
+        distances = np.linalg.norm(ordered[first:last] - points[place], axis=1)
+        if (distances <= reach).any():
+            rows[place] = order[first + np.nanargmin(distances)]
     return rows

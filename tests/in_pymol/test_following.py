@@ -21,8 +21,9 @@ MARKERS = "phisical_markers_model_1"
 
 
 def on_their_atoms(cmd, name="model_1"):
-    centres = cmd.get_coords(f"{name} and phisical_borderline and name CA")
-    return np.allclose(cmd.get_extent(f"phisical_markers_{name}"), [centres.min(axis=0), centres.max(axis=0)], atol=1)
+    """Whether the markers' box is that of the marked residues, give or take their radius and offset."""
+    xyz = cmd.get_coords(f"{name} and (phisical_borderline or phisical_mistake)")
+    return np.allclose(cmd.get_extent(f"phisical_markers_{name}"), [xyz.min(axis=0), xyz.max(axis=0)], atol=6)
 
 
 def tracked():
