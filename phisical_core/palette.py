@@ -10,13 +10,17 @@ from numpy.typing import NDArray
 from .errors import PhisicalError
 from .verdicts import CATEGORIES, FAVORED_FROM, OUTLIER_BELOW, UNSCORED, categorise
 
-MODES = ("category", "compression", "mistakes")
+MODES = ("category", "compression", "mistakes", "ensemble")
 
 CATEGORY_COLORS = dict(zip(CATEGORIES, ("#e8390e", "#ffc933", "#8fb4d9", "#656667"), strict=True))
 # The continuous scale passes through the categories' colours. Bits beyond its ends get the colour of the end.
 SCALE = {-8.0: "#a3123a", -4.0: "#e8390e", -2.0: "#ff9a1f", 0.0: "#f7e6a1", 2.0: "#b5cde3", 4.0: "#6f9fd0"}
 # From 0 to 1, for the chance of a mistake.
 CHANCE_SCALE = {0.0: "#c4d3e0", 0.25: "#f3c1e6", 0.5: "#ff5fd9", 1.0: "#c4009a"}
+
+# The same, for the share of frames in which a residue is an outlier or a named mistake.
+SHARE_SCALE = {0.0: "#8fb4d9", 0.05: "#f7e6a1", 0.25: "#ffc933", 0.5: "#f57a1c", 1.0: "#c81e1e"}
+_SCALES = {"compression": SCALE, "mistakes": CHANCE_SCALE, "ensemble": SHARE_SCALE}
 
 # Markers, with radii in Å. A named mistake gets a halo, which is seen from afar and seen through at close range.
 MISTAKE_COLOR, HALO_COLOR, HALO_RADIUS = "#ff2bd1", "#ff2bd166", 2.1
@@ -42,11 +46,14 @@ def _blended(scale: dict[float, str], levels: NDArray) -> NDArray:
     return np.transpose([np.interp(levels, list(scale), part) for part in np.transpose([*map(rgb, scale.values())])])
 
 
-_BIT_LEVELS = np.arange(4 * min(SCALE), 4 * max(SCALE) + 1) / 4
-_CHANCE_LEVELS = np.linspace(0, 1, 21)
+_LEVELS = {
+    "compression": np.arange(4 * min(SCALE), 4 * max(SCALE) + 1) / 4,
+    **dict.fromkeys(("mistakes", "ensemble"), np.linspace(0, 1, 21)),
+}
+_FIRST_SHADE = dict(zip(_LEVELS, np.cumsum([len(CATEGORIES), *map(len, _LEVELS.values())]).tolist(), strict=False))
 # Every colour that an atom can be given, shape (shades, 3): the categories, then each scale.
 SHADES = np.vstack(
-    [[*map(rgb, CATEGORY_COLORS.values())], _blended(SCALE, _BIT_LEVELS), _blended(CHANCE_SCALE, _CHANCE_LEVELS)]
+    [[*map(rgb, CATEGORY_COLORS.values())], *(_blended(_SCALES[mode], levels) for mode, levels in _LEVELS.items())]
 ).astype(np.uint8)
 
 
@@ -59,12 +66,13 @@ def parse_mode(text: str) -> str:
 
 
 def shades(values: NDArray, mode: str) -> NDArray:
-    """The index into `SHADES` of each value: bits, or in the `mistakes` mode a chance."""
+    """The index into `SHADES` of each value: bits, a chance or a share of frames, as the mode says."""
     if mode == "category":
         return categorise(values)
-    levels, first = (_BIT_LEVELS, 0) if mode == "compression" else (_CHANCE_LEVELS, len(_BIT_LEVELS))
-    level = np.searchsorted((levels[1:] + levels[:-1]) / 2, values)
-    return np.where(np.isnan(values), UNSCORED, len(CATEGORIES) + first + level)
+    level = np.searchsorted((_LEVELS[mode][1:] + _LEVELS[mode][:-1]) / 2, values)
+    if mode == "ensemble":  # one frame in a thousand is not none
+        level = np.maximum(level, values > 0)
+    return np.where(np.isnan(values), UNSCORED, _FIRST_SHADE[mode] + level)
 
 
 def legend(mode: str) -> list[tuple[str, str]]:
@@ -73,7 +81,7 @@ def legend(mode: str) -> list[tuple[str, str]]:
         return [(color, name) for name, color in CATEGORY_COLORS.items()]
     if mode == "compression":
         return [(color, f"{bits:g}") for bits, color in SCALE.items()]
-    return [(color, f"{chance:.0%}") for chance, color in CHANCE_SCALE.items()]
+    return [(color, f"{chance:.0%}") for chance, color in _SCALES[mode].items()]
 
 
 def legend_text(mode: str) -> str:
@@ -81,5 +89,6 @@ def legend_text(mode: str) -> str:
         "category": f"red outlier (below {OUTLIER_BELOW:g} bits), yellow allowed, blue favored (from {FAVORED_FROM:g})",
         "compression": f"red at {OUTLIER_BELOW:g} bits, pale yellow at {FAVORED_FROM:g}, blue at {max(SCALE):g}",
         "mistakes": "the chance of a mistake, from pale blue through pink to magenta (from 1 in 2)",
+        "ensemble": "the share of frames with an outlier or a mistake, from blue (none) through yellow to red (all)",
     }
     return f"{colors[mode]}, grey unscored; magenta halos: named mistakes; violet beads: borderline"

@@ -1,6 +1,6 @@
 """All that the viewers share, written against `protocol`. An adapter reads atoms and draws; it holds no science."""
 
-from .actions import manage_marks, mark, switch_mesh, use_map
+from .actions import compare, manage_marks, mark, set_filter, switch_mesh, use_map
 from .density import AUTO, NONE
 from .filters import FILTERS, RowFilter, chain_names
 from .focus import Focus
@@ -36,8 +36,10 @@ __all__ = [
     "Viewer",
     "Workspace",
     "chain_names",
+    "compare",
     "manage_marks",
     "mark",
+    "set_filter",
     "switch_mesh",
     "use_map",
 ]

@@ -1,13 +1,19 @@
-"""The commands for marks and maps, as both viewers offer them."""
+"""The commands for marks, comparisons, filters and maps, as both viewers offer them."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..errors import PhisicalError
 from ..files import PathLike
+from ..reports.comparison import comparison_text, save_comparison
+from ..result import Comparison, Result, check
+from ..result import compare as compare_results
 from ..rounds import Marks
 from ..wording import counted, printable
+from .filters import EVERY_RESIDUE, FILTERS, NEW_PROBLEMS
 from .inspector import Inspector
-from .protocol import Target
+from .protocol import Molecule, Target
 
 
 def mark(
@@ -51,6 +57,56 @@ def manage_marks(inspector: Inspector, load: PathLike = "", save: PathLike = "",
                 printable(f"{tracked.molecule.title} {tracked.result.label(row)}: {state}. {each.comment}".strip())
             )
     say("\n".join(lines))
+
+
+def compare(
+    inspector: Inspector, before: Sequence[Target] | PathLike, after: Sequence[Target], path: PathLike = ""
+) -> Comparison:
+    """Say, or save, what changed from an earlier round, which may be a file. Next then visits the new problems."""
+    workspace = inspector.workspace
+    workspace.refresh(check_labels=True)
+    later, second = _only(workspace.report(after), "later")
+    criteria = second.criteria
+    if isinstance(before, str | os.PathLike):
+        try:
+            first = check(before, criteria.query, criteria.step, criteria.models, marks=workspace.context.marks)
+        except ImportError:
+            raise PhisicalError(f"reading {before} needs gemmi in this program's Python: open it first") from None
+    else:
+        earlier, first = _only(workspace.score(before, lambda _: criteria), "earlier")
+        if (earlier.key, earlier.state) == (later.key, later.state):
+            raise PhisicalError(f"{later.title} is both the earlier and the later model")
+    comparison = compare_results(first, second)
+    if path:
+        save_comparison(comparison, path)
+    ((tracked, _),) = workspace.follow([Target(later)])
+    tracked.new_problems = frozenset(second.keys(comparison.rows("new")))
+    inspector.viewer.say(f"saved {path}" if path else comparison_text(comparison))
+    if len(comparison.new_rows):
+        set_filter(inspector, NEW_PROBLEMS)
+    return comparison
+
+
+def set_filter(inspector: Inspector, name: str) -> None:
+    """Choose what the table lists and Next visits: one of `FILTERS`, or the start of just one."""
+    wanted = name.strip().strip("'\"").lower().replace("_", " ")
+    matches = [each for each in FILTERS if each.startswith(wanted)]
+    matches = [EVERY_RESIDUE] if wanted == "all" else matches
+    if len(matches) != 1:
+        raise PhisicalError(f"unknown filter {name!r}: use one of {', '.join(FILTERS)}")
+    if matches[0] != inspector.filter.name:
+        inspector.filter = replace(inspector.filter, name=matches[0])
+        back = '; "only all" goes back to every problem' * (matches[0] != EVERY_RESIDUE)
+        inspector.viewer.say(f"Next visits {inspector.filter.for_stepping()}{back}")
+        inspector.changed()
+
+
+def _only(scored: list[tuple[Molecule, Result]], which: str) -> tuple[Molecule, Result]:
+    if len(scored) > 1:
+        raise PhisicalError(
+            f"the {which} model must be one structure, not {', '.join(each.title for each, _ in scored)}"
+        )
+    return scored[0]
 
 
 def use_map(inspector: Inspector) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..result import Result
-from ..verdicts import CATEGORIES
+from ..verdicts import CATEGORIES, OUTLIER
 from .tracking import Tracked
 
 EVERY_RESIDUE = "all residues"
@@ -25,15 +25,21 @@ def _in_category(name: str) -> Callable[[Tracked], NDArray]:
     return _where(lambda result: result.category == CATEGORIES.index(name))
 
 
+def _problems(tracked: Tracked) -> NDArray:
+    result = tracked.result
+    return result.worklist if tracked.shares is None else result.residue_rows[tracked.shares[result.residue_rows] > 0]
+
+
 def _new_problems(tracked: Tracked) -> NDArray:
-    rows, new = tracked.result.worklist, tracked.new_problems or ()
-    return rows[np.array([key in new for key in tracked.result.keys(rows)], bool)]
+    result, new = tracked.result, tracked.new_problems or ()
+    rows = np.union1d(result.worklist, result.problems[result.category[result.problems] == OUTLIER])
+    return rows[np.array([key in new for key in result.keys(rows)], bool)]
 
 
 # Each gives the reported rows that pass it. The table offers them in this order.
 FILTERS: dict[str, Callable[[Tracked], NDArray]] = {
     EVERY_RESIDUE: lambda tracked: tracked.result.rows,
-    PROBLEMS: lambda tracked: tracked.result.worklist,
+    PROBLEMS: _problems,
     "mistakes": lambda tracked: tracked.result.mistakes,
     NEW_PROBLEMS: _new_problems,
     "not favored": lambda tracked: tracked.result.problems,

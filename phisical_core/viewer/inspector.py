@@ -12,7 +12,7 @@ from ..reports.suggestions import suggestions_text
 from ..reports.text import describe
 from ..result import Result
 from .closeup import CloseUp
-from .filters import RowFilter
+from .filters import NEW_PROBLEMS, RowFilter
 from .history import History, Repair
 from .protocol import Target
 from .stepping import Cursor, stops_in
@@ -73,7 +73,13 @@ class Inspector:
             self.close_up.show(tracked, int(row))
             keys = {target.molecule.key for target in self.in_view()}
             among = [each for each in self.workspace.tracked if each is tracked or each.molecule.key in keys]
-            self._cursor = Cursor(tracked, int(row), self.filter.for_stepping(), {each: each.result for each in among})
+            self._cursor = Cursor(
+                tracked,
+                int(row),
+                float(tracked.urgency[row]),
+                self.filter.for_stepping(),
+                {each: each.result for each in among},
+            )
         self.changed()
         return self.current
 
@@ -94,7 +100,9 @@ class Inspector:
         index = (ahead or range(len(stops)))[0 if forward else -1]
         place = self.go(visited[stops[index].structure], stops[index].row, focus=True)
         among = "" if wanted == RowFilter().for_stepping() else f" ({wanted})"
-        self.viewer.say(f"{index + 1} of {len(stops):,}{among}: {describe(place.result, place.row)}")
+        shares = place.tracked.shares
+        often = "" if shares is None else f" A problem in {shares[place.row]:.0%} of the frames."
+        self.viewer.say(f"{index + 1} of {len(stops):,}{among}: {describe(place.result, place.row)}{often}")
         return place
 
     def suggest(
@@ -144,6 +152,8 @@ class Inspector:
         return result.layout.least_conformers(result.urgency)[residues]
 
     def _why_no_stops(self, visited: list[Tracked]) -> str:
+        if self.filter.name == NEW_PROBLEMS and all(tracked.new_problems is None for tracked in visited):
+            return "compare this model with an earlier round first"
         if stops_in(visited, RowFilter().for_stepping()):
             return f"no residue passes the table's filter ({self.filter.for_stepping()})"
         if any(len(tracked.result.problems) + len(tracked.result.mistakes) for tracked in visited):

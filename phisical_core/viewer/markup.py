@@ -21,6 +21,7 @@ class Markup:
 
     result: Result
     mode: str
+    shares: NDArray | None = None  # for the `ensemble` mode: each row's share of frames
 
     @property
     def atoms(self) -> NDArray:
@@ -85,12 +86,14 @@ class Markup:
 
     @property
     def _values(self) -> NDArray:
+        if self.shares is not None:
+            return self.shares
         return self.result.chances.highest if self.mode == "mistakes" else self.result.bits
 
     @property
     def _order(self) -> NDArray:
         """Least for the worst conformer."""
-        return -self._values if self.mode == "mistakes" else self._values
+        return -self._values if self.mode in ("mistakes", "ensemble") else self._values
 
     @cached_property
     def _members(self) -> tuple[NDArray, NDArray]:

@@ -1,6 +1,6 @@
 """What an adapter provides."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
@@ -60,6 +60,9 @@ class Molecule(Protocol):
 
     def again(self) -> "Molecule":
         """A new reading."""
+
+    def frames(self) -> Iterator[NDArray]:
+        """The coordinates of `atoms` in each state, frame or model of its ensemble; NaN where one lacks an atom."""
 
     def in_state(self, state: int) -> "Molecule":
         """A new reading of a state that need not be shown, to edit it. Raises `PhisicalError` if there is none."""

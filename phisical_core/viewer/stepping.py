@@ -23,10 +23,10 @@ class Stop(NamedTuple):
 
 
 def stops_in(structures: list[Tracked], row_filter: RowFilter) -> list[Stop]:
-    stops = []
+    stops: list[Stop] = []
     for index, tracked in enumerate(structures):
         rows = row_filter.rows(tracked)
-        stops += map(Stop, tracked.result.urgency[rows].tolist(), [index] * len(rows), rows.tolist())
+        stops += map(Stop, tracked.urgency[rows].tolist(), [index] * len(rows), rows.tolist())
     return sorted(stops)
 
 
@@ -36,6 +36,7 @@ class Cursor:
 
     tracked: Tracked
     row: int
+    urgency: float
     row_filter: RowFilter
     results: dict[Tracked, Result]  # of all the structures that were being stepped through, `tracked` among them
 
@@ -51,7 +52,7 @@ class Cursor:
         result = self.results[self.tracked]
         index = structures.index(self.tracked) if self.tracked in structures else -1
         row = self.tracked.row_of(result, self.row)
-        here = Stop(float(result.urgency[self.row]), index, -1 if row is None else row)
+        here = Stop(self.urgency, index, -1 if row is None else row)
         return [place for place, stop in enumerate(stops) if stop[1:] != here[1:] and (stop > here) == forward]
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import NoProteinError, PhisicalError
 from ..result import Result, check_atoms
@@ -20,16 +21,30 @@ class Tracked:
         self.molecule, self._context = molecule, context
         # The residues whose problems are new, once it has been compared with an earlier round.
         self.new_problems: frozenset[ResidueKey] | None = None
+        # In the `ensemble` mode, each row's share of the frames in which it is an outlier or a named mistake.
+        self.shares: NDArray | None = None
+        self._share_of: dict[ResidueKey, float] = {}
         self.restart(molecule, result, style)
 
-    def restart(self, molecule: Molecule, result: Result, style: Style) -> None:
-        """Carry on from a new reading of the same structure."""
+    @property
+    def urgency(self) -> NDArray:
+        """What stepping sorts the rows by."""
+        return self.result.urgency if self.shares is None else -np.nan_to_num(self.shares)
+
+    def restart(self, molecule: Molecule, result: Result, style: Style, recount: bool = True) -> None:
+        """Carry on from a new reading of the same structure. Without `recount`, the frames are not read again."""
         if molecule is not self.molecule:
             self.molecule.release()
         self.molecule, self.style = molecule, style
         molecule.hold()
         molecule.remember(style.to_note())
         rows = np.arange(len(result.bits))
+        self.shares = None
+        if style.mode == "ensemble":
+            keys = result.keys(rows)
+            if recount:
+                self._share_of = dict(zip(keys, result.over_frames(molecule.frames()).flagged.tolist(), strict=True))
+            self.shares = np.array([self._share_of.get(key, np.nan) for key in keys])
         if style.scope is not None:
             rows = rows[[key in style.scope for key in result.keys(rows)]]
         self._show(self._context.applied(molecule, replace(result, rows=rows), False), None)
@@ -61,7 +76,7 @@ class Tracked:
     def reread(self, style: Style) -> None:
         molecule = self.molecule.again()
         result = check_atoms(molecule.atoms, style.criteria, molecule.title)
-        self.restart(molecule, self._context.applied(molecule, result, True), style)
+        self.restart(molecule, self._context.applied(molecule, result, True), style, recount=style is not self.style)
 
     def row_of(self, earlier: Result, row: int) -> int | None:
         """The row that now stands where a row of an earlier result did, whatever its residue type."""
@@ -85,7 +100,7 @@ class Tracked:
     def _show(self, result: Result, previous: Markup | None) -> None:
         self.result = result
         if self.style.mode:
-            self.markup = Markup(result, self.style.mode)
+            self.markup = Markup(result, self.style.mode, self.shares)
             self.molecule.draw(self.markup, previous)
 
 
