@@ -48,6 +48,16 @@ def ten_times(path: str, scratch: Path, once: float) -> None:
     row("`phisical check`, ten times the atoms", f"{duration(seconds)}, {memory}", "", f"{seconds / once:.1f}× as long")
 
 
+def against_a_moved_copy(path: str, scratch: Path, once: float) -> None:
+    structure = gemmi.read_structure(str(path))
+    structure[0].transform_pos_and_adp(gemmi.Transform(gemmi.Mat33(), gemmi.Vec3(50, 0, 0)))
+    for chain in structure[0]:
+        chain.name += "x"
+    structure.make_mmcif_document().write_file(str(scratch / "moved.cif"))
+    seconds = median(lambda: run(PHISICAL, "compare", path, scratch / "moved.cif"), budget=0)
+    row("`phisical compare`, moved and renamed", duration(seconds), "", f"{seconds / once:.1f}× one check")
+
+
 def main(path: str) -> None:
     ours = median(lambda: run(PHISICAL, "check", path), budget=3)
     theirs = median(lambda: run(ROOT / ".venv-peers" / "bin" / "molprobity.ramalyze", path), budget=0)
@@ -55,6 +65,7 @@ def main(path: str) -> None:
     against_peer("The same to CSV", median(lambda: run(PHISICAL, "check", path, "-f", "csv")), "ramalyze", theirs)
     row("Its peak memory", run(PHISICAL, "check", path, "-f", "csv")[1])
     with tempfile.TemporaryDirectory() as scratch:
+        against_a_moved_copy(path, Path(scratch), ours)
         if os.path.getsize(path) > 80 * LARGE:
             ten_times(path, Path(scratch), ours)
         else:

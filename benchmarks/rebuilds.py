@@ -23,7 +23,7 @@ for path in sys.argv[1:]:
 def rama_z(python: str, paths: list[Path]) -> list[float]:
     done = subprocess.run([python, "-c", RAMA_Z, *paths], capture_output=True, text=True)
     if done.returncode:
-        print(f"Rama-Z does not run: {done.stderr.strip().splitlines()[-1]}")
+        print(f"Rama-Z needs chem_data, and failed: {done.stderr.strip().splitlines()[-1]}")
         return []
     return list(map(float, done.stdout.split()))
 

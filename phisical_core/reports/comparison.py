@@ -5,10 +5,10 @@ from typing import Any
 
 from ..errors import PhisicalError
 from ..files import PathLike, writing_text
-from ..result import COMPARISON_FIELDS, FIGURES, Comparison
+from ..result import COMPARISON_FIELDS, FIGURES, REMOVED, Comparison
 from ..structure import Label
 from ..verdicts import shown_bits
-from ..wording import counted, listing, printable, with_symbols
+from ..wording import counted, listing, printable, remark, with_symbols
 from .formats import csv_rows, csv_text, format_of, valid_text
 from .tables import text_table
 from .text import WORST
@@ -20,6 +20,7 @@ _TITLES = {
     "fixed": "Fixed",
     "removed": "Gone with their atoms, and so not counted as fixed",
 }
+_HEADING = ("residue", "before", "after", "problem")
 _COLORS = {"fixed": "favored", "new": "outlier", "remains": "allowed"}
 
 
@@ -30,11 +31,13 @@ def render_comparison(comparison: Comparison, form: str, worst: int | None = Non
     if form == "html":
         return _html(comparison)
     if form == "csv":
-        records = comparison.records() + comparison.removed()
-        return csv_text([COMPARISON_FIELDS]) + csv_rows(records)
+        return csv_text([COMPARISON_FIELDS]) + csv_rows(comparison.records(_TITLES))
     summary = comparison.summary()
     summary |= {side: valid_text(summary[side]) for side in ("before", "after")}
-    return json.dumps({"summary": summary, "residues": comparison.records(), "removed": comparison.removed()}) + "\n"
+    return (
+        json.dumps({"summary": summary, "residues": comparison.records(), "removed": comparison.records([REMOVED])})
+        + "\n"
+    )
 
 
 def save_comparison(comparison: Comparison, path: PathLike) -> None:
@@ -51,11 +54,11 @@ def comparison_text(comparison: Comparison, worst: int | None = WORST) -> str:
     lines = [printable(f"{summary['before']} -> {summary['after']}: {outcome(summary)}")]
     lines += [*map(printable, matching(summary, 8)), "", *text_table(changes_table(summary), "<>>>")]
     lines += ["", *text_table(figures_table(summary), "<>>>")]
-    for title, table in _lists(comparison).items():
-        if worst != 0:
-            shown = table[: worst and worst + 1]
-            count = f"{len(shown) - 1:,} of " * (len(shown) < len(table)) + f"{len(table) - 1:,}"
-            lines += ["", f"{title} ({count}):", *text_table([tuple(map(printable, row)) for row in shown], "<<<<")]
+    for change, title in _TITLES.items():
+        if records := comparison.records([change], worst):
+            count = f"{len(records):,} of " * (len(records) < summary[change]) + f"{summary[change]:,}"
+            table = [_HEADING, *(tuple(map(printable, _cells(record))) for record in records)]
+            lines += ["", f"{title} ({count}):", *text_table(table, "<<<<")]
     return "\n".join(lines) + "\n"
 
 
@@ -94,21 +97,20 @@ def figures_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:
     return [("", "before", "after", "change"), *rows]
 
 
-def _lists(comparison: Comparison) -> dict[str, list[tuple[str, ...]]]:
-    """A table for each change that occurs, by its title."""
-    tables: dict[str, list[tuple[str, ...]]] = {}
-    for record in comparison.records() + comparison.removed():
-        why = record["why"] if record["change"] in ("new", "remains") else record["before_why"]
-        reviewed = ("reviewed" + f": {record['comment']}" * bool(record["comment"])) * record["reviewed"]
-        remarks = [f"({each})" for each in (reviewed, record["note"]) if each]
-        row = _residue(record), _state(record, "before_"), _state(record, ""), " ".join([why, *remarks]).strip()
-        tables.setdefault(_TITLES[record["change"]], [("residue", "before", "after", "problem")]).append(row)
-    return tables
-
-
-def _residue(record: dict[str, Any]) -> str:
+def _cells(record: dict[str, Any], on_page: bool = False) -> tuple[str, ...]:
+    """Under `_HEADING`. On a page, our own words get their symbols."""
     now, then = (Label(*(record[prefix + name] for name in Label._fields)) for prefix in ("", "before_"))
-    return f"{now} (was {then})" if then.number is not None and then.key != now.key else str(now)
+    name = f"{now} (was {then})" if then.number is not None and then.key != now.key else str(now)
+    why = remark(
+        {"why": record["why" if record["change"] in ("new", "remains") else "before_why"], "note": record["note"]}
+    )
+    reviewed = " (reviewed" + f": {record['comment']}" * bool(record["comment"]) + ")"
+    return (
+        name,
+        _state(record, "before_"),
+        _state(record, ""),
+        (with_symbols(why) if on_page else why) + reviewed * record["reviewed"],
+    )
 
 
 def _state(record: dict[str, Any], prefix: str) -> str:
@@ -130,11 +132,15 @@ def _html(comparison: Comparison) -> str:
         )
         for change, color in _COLORS.items()
     )
-    parts = [page.opening(f"{summary['before']} → {summary['after']}"), f"<div class=cards>{''.join(cards)}</div>"]
+    parts = [
+        page.opening(f"{summary['before']} → {summary['after']}", ["comparison.css"]),
+        f"<div class=cards>{''.join(cards)}</div>",
+    ]
     parts.append("<p>A problem is an outlier or a named mistake. Each residue counts once. The numbers are bits.</p>")
     parts += [f"<p>{page.text(line)}</p>" for line in matching(summary, 200)]
-    for title, table in _lists(comparison).items():
-        rows = [(*row[:-1], with_symbols(row[-1])) for row in table]
-        parts += [f"<h3>{title} ({len(table) - 1:,})</h3>", page.table(rows, "<<<<")]
+    for change, title in _TITLES.items():
+        if records := comparison.records([change]):
+            table = page.table([_HEADING, *(_cells(record, on_page=True) for record in records)], "<<<<")
+            parts.append(f"<h3>{title} ({len(records):,})</h3><div class=changes>{table}</div>")
     parts += ["<h3>The whole model</h3>", page.table(figures_table(summary), "<>>>")]
     return "\n".join([*parts, page.closing()])

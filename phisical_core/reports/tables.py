@@ -39,7 +39,9 @@ def paper_table(summary: dict[str, Any]) -> list[tuple[str, str]]:
     shares |= {
         title.capitalize(): summary[part]["percent"] for part, title in _PARTS.items() if summary[part]["scored"]
     }
-    rows = [("Conformation by PhiSiCal", versions(summary)), ("Residues scored", f"{summary['scored']:,}")]
+    models = len(summary["models"])
+    scored = f"{summary['scored']:,}" + f" in {models:,} models" * (models > 1)
+    rows = [("Conformation by PhiSiCal", versions(summary)), ("Residues scored", scored)]
     for title, each in shares.items():
         rows.append((f"{title}: favored / allowed / outliers (%)", " / ".join(f"{each[n]:.2f}" for n in _BEST_FIRST)))
     return [

@@ -1,6 +1,6 @@
 """The façade: `check`, and the `Result` that all layers above read from. None of those sees the arrays behind it."""
 
-from .comparison import CHANGES, COMPARISON_FIELDS, Comparison, compare
+from .comparison import CHANGES, COMPARISON_FIELDS, REMOVED, Comparison, compare
 from .fields import FIELDS
 from .figures import FIGURES, figures
 from .result import Result, Score, check, check_atoms
@@ -10,6 +10,7 @@ __all__ = [
     "COMPARISON_FIELDS",
     "FIELDS",
     "FIGURES",
+    "REMOVED",
     "Comparison",
     "Result",
     "Score",

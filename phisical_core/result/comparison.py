@@ -1,5 +1,6 @@
 """Two rounds of one model: which problems are fixed, new or remain. A problem is an outlier or a named mistake."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -62,13 +63,12 @@ class Comparison:
     def __repr__(self) -> str:
         return f"<Comparison of {self.before.source!r} with {self.after.source!r}>"
 
-    def records(self) -> list[dict[str, Any]]:
-        """A dict under `COMPARISON_FIELDS` for each residue with a problem in either model: new, remaining, fixed."""
-        return [record for change in CHANGES for record in self._records(change)]
+    def records(self, changes: Iterable[str] = CHANGES, most: int | None = None) -> list[dict[str, Any]]:
+        """A dict under `COMPARISON_FIELDS` for each residue with one of these changes, or for the worst `most` of each.
 
-    def removed(self) -> list[dict[str, Any]]:
-        """The same for problems that went with their atoms. One whose whole residue is gone has its earlier labels."""
-        return self._records(REMOVED)
+        `REMOVED` may be among them. A residue that the later model lacks has its earlier labels.
+        """
+        return [record for change in changes for record in self._records(change, most)]
 
     def summary(self) -> dict[str, Any]:
         """The counts, each whole-model figure before and after, and the residues that only one model has."""
@@ -145,8 +145,8 @@ class Comparison:
         result, rows = (self.before, self.after)[side], self._sides[side].row[self._pairs[side][chosen]]
         return chosen[np.argsort(result.urgency[rows], kind="stable")]
 
-    def _records(self, change: str) -> list[dict[str, Any]]:
-        chosen, (before, after) = self._ranked(change), self._sides
+    def _records(self, change: str, most: int | None) -> list[dict[str, Any]]:
+        chosen, (before, after) = self._ranked(change)[:most], self._sides
         thens = _states(self.before, before.row[self._pairs.before[chosen]])
         nows = _states(self.after, after.row[self._pairs.after[chosen]])
         return [_record(change, then, now) for then, now in zip(thens, nows, strict=True)]

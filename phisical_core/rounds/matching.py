@@ -18,7 +18,8 @@ _MOST_FRAMES = 24
 _NEAR, _FAR = 1.8, 8.0
 # The cost of a pair is in Å too. An equal label scales it down, and the floor lets that count among exact copies.
 _SAME_LABEL, _FLOOR, _OTHER_SEQUENCE = 0.8, 0.01, 10.0
-_LEAST_SHARE = 0.2  # of the smaller model: if less matches by sequence, the two are different proteins
+# With less than this share of the smaller model in common, and fewer residues than this, two are different proteins.
+_LEAST_SHARE, _ENOUGH = 0.2, 30
 
 
 class Frame(NamedTuple):
@@ -48,11 +49,12 @@ def match_residues(before: Outline, after: Outline) -> NDArray:
     copies = [_with_landmarks(stretch, before, after) for stretch in common_stretches(before, after)]
     frame = _common_frame(copies, len(before.sequence))
     partner = _pair_copies(copies, frame, len(before.sequence), len(after.sequence))
-    if np.count_nonzero(partner >= 0) < _LEAST_SHARE * min(len(before.sequence), len(after.sequence)):
+    enough = min(_LEAST_SHARE * min(len(before.sequence), len(after.sequence)), _ENOUGH)
+    if np.count_nonzero(partner >= 0) < enough:
         partner[:], frame = -1, _UNMOVED
-    _pair_by_position(partner, frame.apply(before.ca), after.ca)
+    _pair_by_position(partner, before._replace(ca=frame.apply(before.ca)), after)
     _pair_by_label(partner, before, after)
-    return partner
+    return partner if np.count_nonzero(partner >= 0) >= enough else np.full_like(partner, -1)
 
 
 def superpose(moving: NDArray, fixed: NDArray) -> Frame:
@@ -148,16 +150,23 @@ def _left_over(partner: NDArray, places_after: int) -> tuple[NDArray, NDArray]:
     return np.flatnonzero(partner < 0), np.flatnonzero(~taken[:-1])
 
 
-def _pair_by_position(partner: NDArray, before: NDArray, after: NDArray) -> None:
+def _pair_by_position(partner: NDArray, before: Outline, after: Outline) -> None:
     """What the sequence cannot place: short pieces, and residues that have since been given their type."""
-    mine, theirs = _left_over(partner, len(after))
-    if len(mine) and len(theirs):
-        first, second, apart = close_pairs(before[mine], after[theirs], _NEAR)
-        order, taken = np.argsort(apart, kind="stable"), set()
-        for place, other in zip(mine[first[order]].tolist(), theirs[second[order]].tolist(), strict=True):
-            if partner[place] < 0 and other not in taken:
-                partner[place] = other
-                taken.add(other)
+    mine, theirs = _left_over(partner, len(after.sequence))
+    if not (len(mine) and len(theirs)):
+        return
+    first, second, apart = close_pairs(before.ca[mine], after.ca[theirs], _NEAR)
+    order, found, taken = np.argsort(apart, kind="stable"), {}, set()
+    for place, other in zip(mine[first[order]].tolist(), theirs[second[order]].tolist(), strict=True):
+        if place not in found and other not in taken:
+            partner[place] = found[place] = other
+            taken.add(other)
+    # Chains that merely cross have a CA in common too: a pair needs its type, or a neighbour, to bear it out.
+    padded = np.append(partner, -2)
+    for place, other in found.items():
+        in_step = any(0 <= padded[place + step] == other + step for step in (-1, 1))
+        if not in_step and before.sequence[place] != after.sequence[other]:
+            partner[place] = -1
 
 
 def _pair_by_label(partner: NDArray, before: Outline, after: Outline) -> None:

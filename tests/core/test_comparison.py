@@ -15,7 +15,7 @@ def compared(before, after, **options):
 
 
 def leucines(comparison):
-    records = comparison.records() + comparison.removed()
+    records = comparison.records(["new", "remains", "fixed", "removed"])
     return {(row["before_chain"], row["chain"]): row["change"] for row in records if row["residue"] == "LEU"}
 
 
@@ -67,6 +67,10 @@ def test_a_last_residue_of_one_atom_matches():
 def test_another_protein_matches_nothing():
     other = change(peptide("TRP " * 21), xyz=lambda atom: tuple(np.add(atom.xyz, 50)))
     assert compared(chain(), other).summary()["matched"] == 0
+
+
+def test_unrelated_proteins_that_overlap_in_space_match_nothing():
+    assert pc.compare(entry("1lzh.pdb"), entry("1tw7_namd.pdb")).summary()["matched"] == 0
 
 
 def test_a_reviewed_problem_is_not_among_the_new_rows():

@@ -77,6 +77,11 @@ def test_every_format_of_a_comparison_says_the_same(run):
         )
 
 
+def test_a_comment_stays_text_in_a_comparison(run):
+    run("mark one.pdb B:11 --marks marks.json --comment <b>psi,degraded")
+    assert "(reviewed: &lt;b&gt;psi,degraded)" in run("compare one.pdb two.cif --marks marks.json -f html")
+
+
 def test_a_folder_opens_with_a_line_for_each_file(run):
     rows = lines(run("check . -f summary -j 1"))
     assert [float(row["sidechain_z"]) for row in rows] == [
