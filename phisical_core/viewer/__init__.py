@@ -5,7 +5,7 @@ from .density import AUTO, NONE
 from .filters import FILTERS, RowFilter, chain_names
 from .focus import Focus
 from .history import History, Repair
-from .inspector import Inspector, Place
+from .inspector import Inspector, Place, Preview
 from .markup import SELECTIONS, Markup
 from .protocol import Change, Mesh, Molecule, OpenMap, Target, Viewer
 from .shapes import Shapes
@@ -27,6 +27,7 @@ __all__ = [
     "Molecule",
     "OpenMap",
     "Place",
+    "Preview",
     "Repair",
     "RowFilter",
     "Shapes",

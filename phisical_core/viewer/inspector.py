@@ -31,10 +31,18 @@ class Place(NamedTuple):
         return not np.allclose(mine, theirs, rtol=0, atol=0.01, equal_nan=True)
 
 
+class Preview(NamedTuple):
+    """The suggestion that is shown as a ghost."""
+
+    number: int
+    suggestion: Suggestion
+
+
 class Inspector:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.viewer = workspace, workspace.viewer
         self.current: Place | None = None
+        self.previewed: Preview | None = None
         self.history, self.close_up = History(workspace), CloseUp(workspace)
         # Called when the residue, or anything about it, has changed.
         self.listeners: list[Callable[[], None]] = []
@@ -68,7 +76,7 @@ class Inspector:
 
     def go(self, tracked: Tracked, row: int, focus: bool = False) -> Place:
         self.current = Place(tracked, tracked.result, int(row))
-        self.viewer.show_ghost(None, None)
+        self.preview(None)
         if focus:
             self.close_up.show(tracked, int(row))
             keys = {target.molecule.key for target in self.in_view()}
@@ -128,8 +136,17 @@ class Inspector:
         else:
             if not self.close_up.is_on(tracked, row):
                 self.go(tracked, row, focus=True)
-            self.viewer.show_ghost(tracked.molecule, chosen.sticks)
+            self.preview(Preview(number, chosen))
+            self.changed()
         return suggestions
+
+    def preview(self, preview: Preview | None) -> None:
+        """Show a suggestion for the current residue as a ghost, or none. The view stays where it is."""
+        self.previewed = preview
+        if preview and self.current:
+            self.viewer.show_ghost(self.current.tracked.molecule, preview.suggestion.sticks)
+        else:
+            self.viewer.show_ghost(None, None)
 
     def undo(self) -> Repair:
         """Take back the last applied repair that can be, and say so."""
@@ -170,7 +187,7 @@ class Inspector:
             found = tracked.row_of(result, row) if tracked in self.workspace.tracked else None
             self.current = None if found is None else Place(tracked, tracked.result, found)
             if self.current is None or self.current.result is not result:
-                self.viewer.show_ghost(None, None)
+                self.preview(None)
         self.changed()
 
     def changed(self) -> None:

@@ -252,7 +252,6 @@ class Workspace:
         modes = [tracked.style.mode for tracked in self.tracked if tracked.style.mode]
         if not self.tracked:
             self._noted_models.clear()
-        self.context = Context(self.viewer)
         self.viewer.show_legend(modes[-1] if modes else None)
         if self.live and not modes:
             self.set_live(False)
