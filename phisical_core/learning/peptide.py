@@ -12,9 +12,9 @@ from .corpus import Corpus, Example, family_folds
 from .peptide_networks import chains_of, joined, learn_as_built, learn_direction
 from .training import with_standardising
 
-_SCREENED_OUT = 0.85  # of the right peptides of the labelled structures
+_SCREENED_OUT = 0.88  # of the right peptides of the labelled structures
 _FALSE_ALARMS = 0.005
-_RIDGE = 2.0
+_RIDGE = 0.5
 
 
 def learn(corpus: Corpus, seed: int, effort: float) -> Weights:
@@ -106,7 +106,7 @@ def _regression(table: NDArray, outcome: NDArray) -> Layers:
     # A yes or no is left unscaled: the rare ones, such as cis, would be shrunk too little.
     mean, deviation = table.mean(axis=0), table.std(axis=0).clip(min=1)
     design = np.column_stack([(table - mean) / deviation, np.ones(len(table))])
-    ridge = np.diag([_RIDGE / 4] * table.shape[1] + [0.01])
+    ridge = np.diag([_RIDGE] * table.shape[1] + [0.01])
     slopes = np.zeros(design.shape[1])
     for _ in range(25):
         chance = sigmoid(design @ slopes)

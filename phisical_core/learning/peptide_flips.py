@@ -69,7 +69,7 @@ def _refine(*data: Any) -> tuple[Any, Any]:
     return alpha, carbonyl
 
 
-def _place(shifts: Any, alpha: Any, carbonyl: Any) -> tuple[Any, Any, tuple[Any, Any, Any]]:
+def _place(shifts: Any, alpha: Any, carbonyl: Any) -> tuple[Any, Any, Any]:
     alpha = alpha + shifts[:3]
     bond = alpha - jnp.roll(alpha, 1, axis=1)
     along = _unit(bond)
@@ -82,7 +82,8 @@ def _strain(shifts: Any, *data: Any) -> Any:
     start, carbonyl, carbon_local, nitrogen_local, span, linked, beta, has_beta, turn_sigma = data
     alpha, bond, axes = _place(shifts, start, carbonyl)
     linked = linked.at[0].set(0)
-    to_carbon, to_nitrogen = jnp.roll(dot(axes, carbon_local), -1, axis=1), dot(axes, nitrogen_local)
+    to_carbon: Any = jnp.roll(dot(axes, carbon_local), -1, axis=1)
+    to_nitrogen = dot(axes, nitrogen_local)
     between = linked * jnp.roll(linked, -1)
     beta_off = _beta(alpha, to_nitrogen, to_carbon) - beta
     return (

@@ -1,6 +1,7 @@
 """The three peptide networks. They learn from sound chains alone, blurred and with simulated flips."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jax
@@ -10,8 +11,10 @@ from numpy.typing import NDArray
 
 from ..chemistry import KINDS
 from ..mistakes import (
+    BACKBONE_MOMENTS,
     CARBONYLS,
     OWN,
+    OWN_MOMENTS,
     WINDOW,
     Backbone,
     Layers,
@@ -27,8 +30,8 @@ from .corpus import Example
 from .peptide_flips import with_flips
 from .training import initial_layers, train
 
-HIDDEN = {"direction": (192, 160, 96), "as_built": (192, 128, 96), "screen": (96, 48)}
-STEPS = {"direction": 13000, "as_built": 11000}
+HIDDEN = {"direction": (192, 128, 96), "as_built": (192, 128, 96), "screen": (96, 48)}
+STEPS = {"direction": 14000, "as_built": 10000}
 _BATCH, _BATCHES_AT_ONCE = 512, 8
 _NOISE = {"direction": 0.4, "as_built": 0.2}  # Å, at most; the simulation has added its own to the second
 _HELIX_SHARE = 0.15  # helices are a third of all peptides, and teach little
@@ -50,7 +53,11 @@ def chains_of(example: Example) -> Chains:
     conformation = example.conformation
     backbone, rows = backbone_of(conformation), np.arange(len(conformation.topology))
     cis = np.abs(conformation.torsions.measured[0]) < peptide.CIS_UNDER
-    columns = surroundings(conformation, backbone, rows), cis, peptide.can_be_judged(conformation, backbone, rows)
+    # The surroundings are costly, so they are blurred once and for all.
+    rng = np.random.default_rng(len(conformation.xyz))
+    noise = rng.uniform(0, _NOISE["direction"]) * rng.standard_normal(conformation.xyz.shape, np.float32)
+    blurred = replace(conformation, xyz=conformation.xyz + noise)
+    columns = surroundings(blurred, backbone, rows), cis, peptide.can_be_judged(conformation, backbone, rows)
     return Chains(backbone, *(np.concatenate([each, np.zeros_like(each[..., :1])], axis=-1) for each in columns))
 
 
@@ -113,7 +120,7 @@ def _spread(angle: Any) -> Any:
 def _in_helix(backbone: Backbone) -> NDArray:
     alpha = backbone.atoms[1].take(backbone.windows(np.arange(len(backbone.kind)))[2:9], axis=1)
     one_turn = alpha[:, 4:] - alpha[:, :3]
-    return (dot(one_turn, one_turn) < 6.8**2).all(axis=0)
+    return dot(one_turn, one_turn).max(axis=0) < 6.8**2
 
 
 def _thinned(chains: Chains, helix: NDArray, rng: np.random.Generator) -> NDArray:
@@ -155,6 +162,13 @@ def _blurred(windows: peptide_features.Windows, most: float, rng: np.random.Gene
     alpha[:, gone] = np.nan
     others[:, rng.random(others.shape[1:]) < 0.03] *= -1
     others[:, (gone | np.roll(gone, 1, axis=0))[CARBONYLS] | (rng.random(count) < 0.1)] = np.nan
-    around = None if windows.around is None else windows.around * (rng.random(count) > 0.1)
+    assert windows.around is not None
+    around = windows.around * (rng.random(count) > 0.05)
+    around[:, BACKBONE_MOMENTS.stop :] *= rng.random(count) > 0.1
+    own = around[:, OWN_MOMENTS]
+    # One side chain in ten is in a wrong rotamer, or is not built.
+    astray = (rng.random((2, count)) < 0.1).repeat(2, axis=0)
+    own[1:] += own[0] * np.where(astray, 0.4, sigma / 3) * rng.standard_normal(own[1:].shape, np.float32)
+    own *= (rng.random((2, count)) > 0.05).repeat(2, axis=0)
     kind = np.where(gone, -1, windows.kind)
     return windows._replace(alpha=alpha, carbonyl=shaken(windows.carbonyl), others=others, kind=kind, around=around)

@@ -25,7 +25,7 @@ def mistake_sentences(chances: Chances, rows: NDArray) -> list[str]:
 
 
 def _joined(chances: Chances, rows: NDArray, parts: Iterable[tuple[str, Words]], separator: str) -> list[str]:
-    found = []
+    found: list[tuple[float, int, str]] = []
     for part, words in parts:
         chance = getattr(chances, part)[rows]
         if len(named := np.flatnonzero(chance >= NAMED_FROM)):

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import KINDS
-from ..structure import Conformation, close_pairs, is_metal
-from .backbone import BEFORE, OWN, REACH, Backbone, backbone_of, surroundings
+from ..chemistry import KINDS, MOST_HEAVY_ATOMS
+from ..structure import Conformation, close_pairs
+from .backbone import BEFORE, OWN, Backbone, backbone_of
 from .network import forward, sigmoid, softmax
 from .part import Part
 from .peptide_features import BIN_ANGLES, BINS, Windows, angle_in, features, windows_of
+from .peptide_surroundings import PEPTIDE_REACH, POLAR_REACH, binds_metal, metals, polar_atoms, surroundings
 from .store import Weights
 
 VERSION = 1
@@ -25,7 +26,7 @@ CIS_UNDER, _FLAT_FROM = 90.0, 165.0  # degrees of omega, either way
 _UNHEARD_OF = -12.0  # the log-odds of a mistake that nothing speaks for
 _FOREIGN_DISCOUNT = 4.0  # off the log-odds, where the chemistry is none that the networks have seen
 _BLOCK = 1024  # rows at a time, to stay in the cache
-_METAL_BOND_UNDER = 3.0  # Å; potassium's are the longest
+_HELD_BY_METAL = -5.0  # the most log-odds for a C=O that binds one: it points where no network would expect
 # A model's rate of mistakes is shrunk towards the labelled set's, as if this many had been seen at that rate.
 _PRIOR_MISTAKES = 2.0
 
@@ -104,6 +105,8 @@ def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDAr
         told = evidence(conformation, windows, weights, rows)
         closer = np.hstack([forward(weights.networks[name], table) for name, table in told._asdict().items()])
         closer[_isomer_is_unknown(conformation, backbone, rows), ISOMER] = _UNHEARD_OF
+        held = binds_metal(conformation, rows)
+        closer[held] = closer[held].clip(max=_HELD_BY_METAL)
         found[doubtful] += share[doubtful, None] * (closer - found[doubtful])
     findings[judged] = found - _FOREIGN_DISCOUNT * foreign[:, None]
     return findings
@@ -113,15 +116,19 @@ def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) 
     shifted = np.zeros(len(earlier_xyz) + 1, bool)  # the last stands for a missing atom
     shifted[moved] = True
     topology = conformation.topology
-    changed = np.append(shifted.take(topology.heavy[:, :4]).any(axis=1), False)
-    if not changed.any():
-        return np.flatnonzero(changed)
-    now = backbone_of(conformation)
-    stale = changed.take(now.windows(np.arange(len(topology)))).any(axis=0)
-    peptides = np.flatnonzero(changed | changed[now.previous])
-    middles = now.middles()
-    places = np.hstack([middles[:, peptides], backbone_of(conformation, earlier_xyz).middles()[:, peptides]])
-    stale[close_pairs(places.T, middles.T[:-1], REACH + 0.01)[1]] = True
+    now, xyz = backbone_of(conformation), conformation.xyz
+    row, slot = np.divmod(np.flatnonzero(shifted.take(topology.heavy)), MOST_HEAVY_ATOMS)
+    changed, in_backbone = np.zeros((2, len(topology) + 1), bool)
+    changed[row], in_backbone[row[slot < 4]] = True, True
+    stale = changed[:-1] | changed[topology.previous]
+    seen = np.concatenate([polar_atoms(topology).atom, metals(topology)])
+    places, reach = [each[seen[shifted[seen]]] for each in (xyz, earlier_xyz)], POLAR_REACH
+    if in_backbone.any():
+        stale |= in_backbone.take(now.windows(np.arange(len(topology)))).any(axis=0)
+        peptides, reach = np.flatnonzero(in_backbone | in_backbone[now.previous]), PEPTIDE_REACH
+        ends = topology.heavy[[topology.previous[peptides], peptides], 1]
+        places += [each[ends].mean(axis=0) for each in (xyz, earlier_xyz)]
+    stale[close_pairs(np.concatenate(places), now.middles().T[:-1], reach + 0.01)[1]] = True
     return np.flatnonzero(stale)
 
 
@@ -132,7 +139,8 @@ def weigh(conformation: Conformation, weights: Weights, findings: NDArray) -> ND
 
 def log_odds_given_rate(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
     """The log-odds of each row, at the rate of mistakes that the other peptides of the same model show."""
-    model, log_odds = conformation.topology.model, _pooled(conformation, findings)
+    flip, isomer = np.exp(findings.T.clip(-50, 50))
+    model, log_odds = conformation.topology.model, np.log(flip + isomer)
     judged = np.isfinite(log_odds)
     expected = _PRIOR_MISTAKES + weights.arrays["rate"] * np.bincount(model, judged)[model]
     moved = log_odds
@@ -140,18 +148,6 @@ def log_odds_given_rate(conformation: Conformation, weights: Weights, findings: 
         chance = np.where(judged, sigmoid(moved), 0)
         moved = log_odds + np.log((_PRIOR_MISTAKES + np.bincount(model, chance)[model] - chance) / expected)
     return moved
-
-
-def _pooled(conformation: Conformation, findings: NDArray) -> NDArray:
-    """The log-odds of either mistake. A metal that binds the C=O holds it where no network would expect it."""
-    topology, xyz = conformation.topology, conformation.xyz
-    log_odds = np.log(np.exp(findings.clip(-50, 50)).sum(axis=1))
-    rows = np.flatnonzero(log_odds > -4)
-    if len(rows) and len(metals := np.flatnonzero(is_metal(topology.element))):
-        oxygens, atoms = topology.heavy[topology.previous[rows], 3], topology.atoms
-        models = topology.model[rows], atoms.residues.model[atoms.residue[metals]]
-        log_odds[rows[close_pairs(xyz[oxygens], xyz[metals], _METAL_BOND_UNDER, *models)[0]]] = -4
-    return log_odds
 
 
 def _log_odds_of_turn(probabilities: NDArray, agreement: NDArray) -> NDArray:

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from ..chemistry import KINDS
 from ..structure import Conformation
 from ..verdicts import isomers
-from .backbone import backbone_of, surroundings
+from .backbone import backbone_of
 from .chances import Chances
 from .network import sigmoid
 from .peptide import CIS_UNDER, FLIP, ISOMER, PEPTIDE, can_be_judged, predict
 from .peptide_features import BIN_ANGLES, BINS, windows_of
+from .peptide_surroundings import surroundings
 from .phrases import in_ten
 from .store import load_weights
 

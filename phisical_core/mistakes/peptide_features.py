@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS, KINDS
 from .backbone import BEFORE, CARBONYLS, OWN, Backbone, cross, dot, square_to, unit
+from .peptide_surroundings import BACKBONE_MOMENTS
 
 BINS = 24  # directions of the C=O about that line
 BIN_ANGLES = np.arange(BINS, dtype=np.float32) * np.float32(2 * np.pi / BINS)
-SURROUNDINGS = 24  # the last features, which the screen does without
+SURROUNDINGS = 4 * BACKBONE_MOMENTS.stop  # the last features `as_built`, which the screen does without
 
 _TRANS_SPAN = np.float32(3.8)  # Å between two CAs
 _GROUPS = ("GLY", "PRO", "ASN ASP", "ILE THR VAL", "SER")
@@ -27,7 +28,7 @@ class Windows(NamedTuple):
     others: NDArray  # (3, 6, n): those of three peptides on either side
     kind: NDArray  # (WINDOW, n)
     hand: NDArray  # (n,): -1 where mirrored
-    around: NDArray | None  # (4, 6, n): `surroundings`
+    around: NDArray | None  # (4, 16, n): `surroundings`
 
 
 def windows_of(backbone: Backbone, rows: NDArray, around: NDArray | None = None) -> Windows:
@@ -46,7 +47,8 @@ def windows_of(backbone: Backbone, rows: NDArray, around: NDArray | None = None)
 def features(windows: Windows, as_built: bool) -> tuple[NDArray, NDArray]:
     """Features (n, columns), and their frames (3 axes, 3, n): along the peptide, then towards angles 0 and 90.
 
-    Angle 0 is the present C=O if `as_built`. Otherwise the CA trace sets it, and nothing tells where the C=O is.
+    If `as_built`, angle 0 is the present C=O, and side chains are left out. Otherwise the CA trace sets it, and nothing
+    tells where the C=O is.
     """
     bonds = _trace_as_if_trans(windows.alpha)
     along, zero = bonds[:, BEFORE], windows.carbonyl
@@ -72,7 +74,8 @@ def features(windows: Windows, as_built: bool) -> tuple[NDArray, NDArray]:
         _GROUP.take(windows.kind[[BEFORE - 2, BEFORE - 1, OWN + 1, OWN + 2]], axis=1).reshape(4 * len(_GROUP), -1),
     ]
     if windows.around is not None:
-        columns += [windows.around[0] / 2, local(windows.around[1:])]
+        around = windows.around[:, BACKBONE_MOMENTS] if as_built else windows.around
+        columns += [around[0] / 2, local(around[1:])]
     table = np.concatenate(columns, dtype=np.float32)
     table[np.isnan(table)] = 0
     return table.T, frame

@@ -16,7 +16,9 @@ def close_pairs(
 
     Only points of the same group (such as a model number) pair up. Points that are not finite pair with nothing.
     """
-    keys, finite = _cells(second, cutoff, second_group)
+    within_reach = _in_box(first, second, cutoff)
+    keys, finite = _cells(second[within_reach], cutoff, np.broadcast_to(second_group, len(second))[within_reach])
+    finite = np.arange(len(second))[within_reach][finite]
     order = np.argsort(keys)
     keys, finite = keys[order], finite[order]
     centres, asking = _cells(first, cutoff, first_group)
@@ -54,6 +56,15 @@ def squared_distances(points: NDArray, others: NDArray) -> NDArray:
     left = np.column_stack([p, (p * p).sum(axis=1), np.ones(len(p), np.float32)])
     right = np.column_stack([-2 * q, np.ones(len(q), np.float32), (q * q).sum(axis=1)])
     return np.abs(left @ right.T).reshape(*points.shape[:-1], len(others))
+
+
+def _in_box(few: NDArray, many: NDArray, margin: float) -> NDArray | slice:
+    """Those of `many` in the box around `few`, or all of them if cutting it out would not repay its cost."""
+    if not 0 < 20 * len(few) < len(many):
+        return slice(None)
+    low, high = np.fmin.reduce(few) - margin, np.fmax.reduce(few) + margin
+    slab = np.flatnonzero((many[:, 0] >= low[0]) & (many[:, 0] <= high[0]))
+    return slab[((many[slab] >= low) & (many[slab] <= high)).all(axis=1)]
 
 
 def _cells(xyz: NDArray, size: float, group: NDArray | int) -> tuple[NDArray, NDArray]:

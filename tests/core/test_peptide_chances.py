@@ -111,6 +111,17 @@ def test_following_edits_equals_starting_afresh(atoms, sound, monkeypatch):
         assert result.chances.findings["peptide"] == pytest.approx(fresh.findings["peptide"], abs=1e-3, nan_ok=True)
 
 
+def test_a_moved_side_chain_reaches_the_peptides_near_it(atoms, spoilt):
+    before, differences = spoilt.chances.findings["peptide"], []
+    for row in [row for row, label in enumerate(spoilt.labels(spoilt.rows)) if label.residue == "ASN"][:6]:
+        xyz = spoilt.xyz.copy()
+        xyz[spoilt.topology.heavy[row, 5:8]] += 0.4
+        fresh = afresh(atoms, xyz).chances.findings["peptide"]
+        assert spoilt.moved(xyz).chances.findings["peptide"] == pytest.approx(fresh, abs=1e-3, nan_ok=True)
+        differences.append(np.nanmax(np.abs(np.delete(fresh - before, [row, row + 1], axis=0))))
+    assert max(differences) > 0.02
+
+
 def test_a_poor_model_raises_the_chances_of_its_own_peptides_only(sound, spoilt, wrong_rows):
     same = np.isclose(sound.chances.findings["peptide"], spoilt.chances.findings["peptide"], atol=1e-3).all(axis=1)
     assert np.nanmedian(spoilt.chances.peptide[same] / sound.chances.peptide[same]) > 3

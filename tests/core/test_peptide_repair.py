@@ -6,7 +6,7 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.reading import read_atoms
-from phisical_core.repair import peptide_builder
+from phisical_core.repair import peptide_builder, restraints
 
 from support.flips import afresh, flipped, peptide_atoms, spread_rows, toxin
 from support.peptides import at, peptide, shifted, table, with_conformers
@@ -68,6 +68,16 @@ def test_the_first_suggestion_mends_a_flip_with_sound_geometry(atoms, sound):
         mended.append(back and best.name == "flip" and spoilt.moved(xyz).chances.peptide[row] < 0.1)
     assert len(mended) >= 20
     assert np.mean(mended) >= 0.85
+
+
+@pytest.mark.parametrize(
+    ("measure", "count"), [(restraints.distances, 2), (restraints.angles, 3), (restraints.torsions, 4)]
+)
+def test_restraints_have_the_right_values_and_slopes(measure, count):
+    points, nudge = np.random.default_rng(0).normal(0, 2, (2, 1, count, 3))
+    (value,), slopes = measure(points)
+    assert (value if count == 2 else np.degrees(value)) == pytest.approx(measured(points[0], *range(count)))
+    assert (measure(points + 1e-6 * nudge)[0][0] - value) / 1e-6 == pytest.approx((slopes * nudge).sum(), rel=1e-2)
 
 
 def test_a_right_peptide_is_best_kept(sound):
