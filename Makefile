@@ -15,7 +15,7 @@ $(error PYMOL_FROM must be pip, conda or none)
 endif
 IN_CONDA := .venv-conda/bin
 ENV := $(if $(filter conda,$(PYMOL_FROM)),$(IN_CONDA),.venv/bin)
-NO_PYMOL := PyMOL is not installed: its wheels do not work here, and there is no conda, mamba or micromamba (docs/install.md).
+NO_PYMOL := PyMOL is not installed. Where its wheels do not work, it needs conda, mamba or micromamba: see docs/install.md.
 
 .PHONY: demo test test-conda lint plugin bundle dist bench bundle-installed
 

@@ -128,4 +128,6 @@ def with_symbols(text: str) -> str:
 
 def printable(text: str) -> str:
     """Users' text with its control characters spelled out, so that it cannot start a line or drive a terminal."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

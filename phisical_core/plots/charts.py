@@ -51,6 +51,7 @@ class Chart:
     points: NDArray  # (n, 2)
     category: NDArray  # (n,) indices into `CATEGORIES`
     shape: NDArray  # (n,) indices into `SHAPES`
+    mistake: NDArray  # (n,) whether one is named, which earns the dot a ring
     background: NDArray | None = None  # an RGB image that fills the limits, with y upwards from row 0
     levels: tuple[int, ...] = ()  # horizontal lines, in bits
     dividers: list[float] = field(default_factory=list)  # vertical lines
@@ -81,6 +82,7 @@ def backbone_chart(result: Result) -> Chart:
         points=points,
         category=categorise(bits),
         shape=shape,
+        mistake=result.named[rows],
         background=np.repeat((255 - 80 * depth / max(depth.max(), 1)).astype(np.uint8)[..., None], 3, axis=2),
     )
     return _with_names(chart, result, bits)
@@ -108,7 +110,8 @@ def sequence_chart(result: Result) -> Chart:
         if mark - max(ticks, default=-np.inf) >= len(places) / _MOST_TICKS:
             ticks[mark] = printable(str(names[mark]))[:6]
 
-    key = [f"Worse residues are drawn at −{-_FLOOR}."] * bool((bits < _FLOOR).any())
+    key = ["Rings: named mistakes."] * bool(result.named[rows].any())
+    key += [f"Worse residues are drawn at −{-_FLOOR}."] * bool((bits < _FLOOR).any())
     key += ["Grey: unscored."] * (UNSCORED in category) + ["Each model has its own dot."] * (len(rows) > len(places))
     chart = Chart(
         title="Bits along the sequence",
@@ -121,6 +124,7 @@ def sequence_chart(result: Result) -> Chart:
         points=np.column_stack([x, y]),
         category=category,
         shape=np.zeros(len(rows), int),
+        mistake=result.named[rows],
         levels=BOUNDARIES,
         dividers=(starts[1:] - 0.5).tolist(),
     )

@@ -13,23 +13,24 @@ from pathlib import PurePath
 from typing import Any, TextIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..plots.charts import Chart, backbone_chart, sequence_chart
 from ..plots.gallery import Gallery
 from ..plots.svg import chart_frame, chart_points
 from ..result import Result
-from .html_residues import listed_rows, residue_data
+from .html_residues import residue_data, table_rows
 from .html_summary import GLOSSARY, INTRODUCTION, contents_entry, summary_html
 from .page import closing, data_script, opening, text
 
-_SCRIPTS = ("dom.js", "search.js", "details.js", "residues.js", "charts.js", "report.js")
+_SCRIPTS = ("dom.js", "search.js", "filters.js", "details.js", "residues.js", "charts.js", "report.js")
 _NAME = re.compile(r'<section data-name="([^"]*)"')
 _TEMPLATE = re.compile(r'<template id="([^"]*)">.*\n')
 
 
 def section(result: Result) -> str:
     """One structure's part of the page."""
-    summary, rows, gallery = result.summary(), listed_rows(result), Gallery(result)
+    summary, rows, gallery = result.summary(), table_rows(result), Gallery(result)
     charts = [backbone_chart(result), sequence_chart(result)] if summary["scored"] else []
     place = np.zeros(len(result.bits), int)
     place[rows] = np.arange(len(rows))
@@ -41,7 +42,7 @@ def section(result: Result) -> str:
         f"<figure><figcaption>{text(chart.title)}</figcaption>{chart_frame(chart)}<small>{text(chart.key)}</small></figure>"
         for chart in charts
     )
-    body = f"{summary_html(summary)}\n<div class=charts>{figures}</div>\n{data_script(data)}"
+    body = f"{summary_html(result, summary, place)}\n<div class=charts>{figures}</div>\n{data_script(data)}"
     templates = "".join(f'<template id="{name}">{markup}</template>\n' for name, markup in gallery.shared.items())
     contents = text(json.dumps(contents_entry(summary)))
     return _section(result.source, f'class=structure data-contents="{contents}"', body) + templates
@@ -71,11 +72,12 @@ def _section(source: str, attributes: str, body: str) -> str:
     return f'<section data-name="{name}" {attributes}><h2{bare}>{text(source)}</h2>\n{body}</section>\n'
 
 
-def _dots(chart: Chart, place: np.ndarray) -> dict[str, Any]:
+def _dots(chart: Chart, place: NDArray) -> dict[str, Any]:
     """`place` is each row's place in the table's data."""
     x, y = chart_points(chart).T.tolist()
-    rows, category, shape = (each.tolist() for each in (place[chart.rows], chart.category, chart.shape))
-    return {"rows": rows, "x": x, "y": y, "category": category, "shape": shape}
+    dots = {"rows": place[chart.rows], "category": chart.category, "shape": chart.shape}
+    dots["ringed"] = np.flatnonzero(chart.mistake)
+    return {"x": x, "y": y, **{name: values.tolist() for name, values in dots.items()}}
 
 
 def _without_repeated_templates(parts: Iterable[str]) -> Iterator[str]:

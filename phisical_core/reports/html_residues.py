@@ -1,5 +1,6 @@
 """The data behind the HTML report's table of residues: a list for each field, which keeps a ribosome's page small."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,30 +9,35 @@ from numpy.typing import NDArray
 from ..chemistry import SYMBOLS, TERMS
 from ..plots.gallery import Gallery
 from ..result import Result
-from ..verdicts import CATEGORIES, OUTLIER, categorise, shown_bits
-from ..wording import bit_range, printable, remark, with_symbols
+from ..verdicts import CATEGORIES, FAVORED, OUTLIER, categorise, shown_bits
+from ..wording import bit_range, printable, remark, share_of_frames, with_symbols
 
 _NAMES = ("segment", "chain", "icode", "altloc", "residue", "comment")  # users' text
-_AS_THEY_ARE = ("model", "number", "category", "borderline", "check", "rotamer", "reviewed", "b_factor")
+_AS_THEY_ARE = ("model", "number", "category", "borderline", "check", "rotamer", "mistake", "reviewed", "b_factor")
 _FITS = ("backbone_fit", "sidechain_fit")
+_CHANCES = ("peptide_chance", "sidechain_chance")
 _FOR_WORDS = ("bits", "bits_low", "bits_high", "why", "note")
 
 
-def listed_rows(result: Result) -> NDArray:
-    """All reported rows, in the order in which to look at them."""
-    return result.worst_first(result.rows)
+def table_rows(result: Result) -> NDArray:
+    """All reported rows: named mistakes first, then by rising bits, with reviewed ones after the other problems."""
+    rows = result.most_urgent_first(result.rows)
+    problem = result.named[rows] | (result.category[rows] < FAVORED)
+    return rows[np.lexsort((result.reviewed[rows] & problem, ~problem))]
 
 
 def residue_data(result: Result, rows: NDArray, gallery: Gallery) -> dict[str, Any]:
     """What assets/residues.js reads."""
-    fields = result.columns((*_NAMES, *_AS_THEY_ARE, *_FITS, *_FOR_WORDS, *TERMS), rows)
+    fields = result.columns((*_NAMES, *_AS_THEY_ARE, *_FITS, *_CHANCES, *_FOR_WORDS, *TERMS), rows)
     sets, chosen, drawn = gallery.common_plots(rows)
-    own = gallery.own_plots(rows[result.category[rows] == OUTLIER])
+    own = gallery.own_plots(rows[(result.category[rows] == OUTLIER) | result.named[rows] & ~result.unscored[rows]])
     spans = zip(fields["bits_low"], fields["bits_high"], strict=True)
     remarks = (remark({"why": why, "note": note}) for why, note in zip(fields["why"], fields["note"], strict=True))
     columns = {
         **{name: _each(printable, fields[name]) for name in _NAMES},
         **{name: fields[name] for name in (*_AS_THEY_ARE, *_FITS)},
+        **{name: _percents(fields[name]) for name in _CHANCES},
+        **_shares(result, rows),
         "place": rows.tolist(),
         "label": [printable(str(label)) for label in result.labels(rows)],
         "counted": np.isin(rows, result.residue_rows).tolist(),
@@ -47,7 +53,7 @@ def residue_data(result: Result, rows: NDArray, gallery: Gallery) -> dict[str, A
         "columns": {name: _compact(values) for name, values in columns.items()},
         "categories": CATEGORIES,
         "checks": {
-            name: {"bits": _shown(_listed(bits)), "category": categorise(bits).tolist()}
+            name: {"bits": _shown(bits.tolist()), "category": categorise(bits).tolist()}
             for name, bits in checks.items()
         },
         "terms": {
@@ -58,18 +64,31 @@ def residue_data(result: Result, rows: NDArray, gallery: Gallery) -> dict[str, A
     }
 
 
-def _each(convert: Any, values: list[str]) -> list[str]:
+def _shares(result: Result, rows: NDArray) -> dict[str, list]:
+    """Of an ensemble: which rows are one residue, and in what share of the models that is a problem."""
+    if not (shares := result.shares):
+        return {}
+    return {
+        "identity": shares.residue[rows].tolist(),
+        "flaggedShare": shares.flagged[rows].round(4).tolist(),
+        "outlierShare": _each(share_of_frames, shares.outlier[rows].tolist()),
+        "namedShare": _each(share_of_frames, shares.named[rows].tolist()),
+    }
+
+
+def _percents(chances: list[float | None]) -> list[int | None]:
+    """Rounded down: 50 is always named, and nothing is certain."""
+    return [None if chance is None else min(int(100 * chance), 99) for chance in chances]
+
+
+def _each(convert: Callable[[Any], str], values: list) -> list[str]:
     """Most values recur, so each is converted once."""
     converted = {value: convert(value) for value in set(values)}
     return [converted[value] for value in values]
 
 
 def _shown(bits: list[float | None]) -> list[str]:
-    return ["" if value is None else shown_bits(value) for value in bits]
-
-
-def _listed(values: NDArray) -> list:
-    return [None if value != value else value for value in values.tolist()]
+    return ["" if value is None or value != value else shown_bits(value) for value in bits]
 
 
 def _whole(degrees: NDArray) -> list[int | None]:

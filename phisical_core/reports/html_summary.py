@@ -1,14 +1,34 @@
 """The words and figures of the HTML report: each structure's summary, and how to read the page."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ..result import Result
 from ..verdicts import CHECKS, FAVORED_FROM, OUTLIER_BELOW
-from ..wording import NOT_MOLPROBITY, cautions, coverage, percent, with_symbols
+from ..wording import (
+    NOT_MOLPROBITY,
+    cautions,
+    counted,
+    coverage,
+    geometry_counts,
+    percent,
+    share_of_frames,
+    with_symbols,
+    z_score,
+)
 from .page import card, table, text
-from .tables import models_table
+from .tables import models_table, paper_table, parts_table
 
 _OUTLIER, _FAVORED = (f"{bits:g}".replace("-", "−") for bits in (OUTLIER_BELOW, FAVORED_FROM))
+_MOST_LISTED = 5
+_PARTS = {"backbone": "backbone", "sidechain": "side-chain"}
 _TERMS = {
+    "mistake": "A peptide or side chain that is likelier than not to be built wrongly. Its chance weighs the "
+    "alternatives in their surroundings, and never alters the bits.",
     "bits": "log₂ of how much likelier a conformation is than angles picked at random. Each bit is a factor of two.",
     "outlier": f"Below {_OUTLIER} bits: rare, which is not always wrong. Look at the map.",
     "allowed": f"From {_OUTLIER} bits to below {_FAVORED}.",
@@ -20,12 +40,16 @@ _TERMS = {
     + ".",
     "conformers": "Each alternate conformer has a row. Counts take a residue once, by its worst conformer.",
     "D-residues": "They are scored and drawn as their mirror images. Their rows give the angles as measured.",
-    "expected": "The share in sound structures of the same amino acids.",
+    "if sound": "The share expected of a sound structure of the same amino acids.",
+    "Z": "How far the mean bits lie from those of sound structures, in standard deviations. Lower is worse.",
+    "fit": "With a map: the density at the atoms, from 0 (as in empty space) to 1 (as on the main chain nearby).",
+    "reviewed": "Marked as looked at, and real. It keeps its verdict, and goes after the other problems.",
 }
-_COLORED = ("outlier", "allowed", "favored", "borderline")
+_COLORED = ("mistake", "outlier", "allowed", "favored", "borderline")
 
 INTRODUCTION = (
-    "<p class=quiet>How likely each residue’s torsion angles are. <a href=#glossary>What the words mean</a></p>\n"
+    "<p class=quiet>Which residues look built wrongly, and how likely each one’s torsion angles are. "
+    "<a href=#glossary>What the words mean</a></p>\n"
     "<noscript><p class=failure>The table of residues and the dots in the plots need JavaScript.</p></noscript>\n"
 )
 GLOSSARY = "<aside id=glossary><h3>What the words mean</h3><dl>{}</dl></aside>\n".format(
@@ -36,16 +60,18 @@ GLOSSARY = "<aside id=glossary><h3>What the words mean</h3><dl>{}</dl></aside>\n
 )
 
 
-def summary_html(summary: dict[str, Any]) -> str:
+def summary_html(result: Result, summary: dict[str, Any], place: NDArray) -> str:
+    """`place` is each row's place in the table's data."""
     parts = [f"<p>{text(coverage(summary))}. {text(_basis(summary))}</p>"]
     if summary["scored"]:
         parts.append(f"<div class=cards>{''.join(_cards(summary))}</div>")
+        parts.append(f"<div class=findings>{_mistakes(result, place)}{_parts(summary)}</div>")
     parts += [f"<p class=caution>{text(line)}</p>" for line in cautions(summary)]
     if len(summary["models"]) > 1:
         rows = models_table(summary)
         parts.append(f"<details><summary>By model</summary>{table(rows, '>' * len(rows[0]))}</details>")
     if summary["scored"]:
-        parts.append(f"<p class=quiet>{text(NOT_MOLPROBITY)}</p>")
+        parts.append(_for_a_paper(summary))
     return "\n".join(parts)
 
 
@@ -53,7 +79,9 @@ def contents_entry(summary: dict[str, Any]) -> dict[str, str]:
     """A structure's cells in the table of contents, by heading."""
     return {
         "residues": f"{summary['residues']:,}",
-        **{name: percent(summary["percent"][name]) for name in ("outlier", "allowed", "favored")},
+        "named mistakes": f"{summary['mistakes']:,}",
+        **{name: percent(summary["percent"][name]) for name in ("outlier", "favored")},
+        **{f"{title} Z": _z(summary, part) for part, title in _PARTS.items()},
     }
 
 
@@ -63,10 +91,47 @@ def _basis(summary: dict[str, Any]) -> str:
     return f"Each is judged {judged}, with a step of {summary['step']:g}°." * bool(summary["scored"])
 
 
-def _cards(summary: dict[str, Any]) -> list[str]:
-    return [
-        card(
-            name, percent(share), f"{summary[name]:,} {name}", f"{percent(summary['expected_percent'][name])} expected"
+def _cards(summary: dict[str, Any]) -> Iterator[str]:
+    named, likely = summary["mistakes"], f"about {summary['expected_mistakes']:,.0f} likely in all"
+    yield card("mistake" * bool(named), f"{named:,}", f"named mistake{'s' * (named != 1)}", likely)
+    for name, share in summary["percent"].items():
+        count = counted(summary[name], name) if name == "outlier" else f"{summary[name]:,} {name}"
+        yield card(name, percent(share), count, f"{percent(summary['expected_percent'][name])} if sound")
+
+
+def _mistakes(result: Result, place: NDArray) -> str:
+    """The likeliest few that have not been reviewed, each residue once, as links to their rows."""
+    rows, shares = result.worklist[result.named[result.worklist]], result.shares
+    if shares:
+        rows = rows[np.sort(np.unique(shares.residue[rows], return_index=True)[1])]
+        rows = rows[np.argsort(-shares.named[rows], kind="stable")]
+    items = [
+        f"<li><button class=plain data-row={place[row]}>{text(result.label(row))}</button> "
+        + text(
+            with_symbols(sentence) + (f", in {share_of_frames(shares.named[row])} of the models." if shares else ".")
         )
-        for name, share in summary["percent"].items()
+        for row, sentence in zip(rows, result.mistake_sentences(rows[:_MOST_LISTED]), strict=False)
     ]
+    items += ["<li class=quiet>The table goes on with the others."] * (len(rows) > _MOST_LISTED)
+    return f'<ul class="named mistake">{"".join(items)}</ul>' * bool(items)
+
+
+def _parts(summary: dict[str, Any]) -> str:
+    rows = [tuple(map(_typeset, row)) for row in parts_table(summary)]
+    return f"<div class=parts>{table(rows, '<>>>>>')}<p class=quiet>{text(geometry_counts(summary))}.</p></div>"
+
+
+def _for_a_paper(summary: dict[str, Any]) -> str:
+    rows = [tuple(map(_typeset, row)) for row in paper_table(summary)]
+    return (
+        f"<details class=paper><summary>For a paper</summary>{table(rows, '<<')}"
+        f"<p><button>Copy</button> <small>{text(NOT_MOLPROBITY)}</small></p></details>"
+    )
+
+
+def _z(summary: dict[str, Any], part: str) -> str:
+    return _typeset(z_score(summary, part))
+
+
+def _typeset(words: str) -> str:
+    return re.sub(r"(?<!\w)-(?=\d)", "−", words.replace("+/-", "±"))

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..palette import CATEGORY_COLORS, MARKER_COLOR
+from ..palette import CATEGORY_COLORS, MARKER_COLOR, MISTAKE_COLOR
 from ..wording import printable
 
 _ASSETS = Path(__file__).parent / "assets"
-_COLORS = {**CATEGORY_COLORS, "borderline": MARKER_COLOR}
+_COLORS = {**CATEGORY_COLORS, "borderline": MARKER_COLOR, "mistake": MISTAKE_COLOR}
 
 
 def text(words: object) -> str:

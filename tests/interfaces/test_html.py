@@ -10,9 +10,13 @@ import pytest
 import phisical_core as pc
 from phisical_core.cli import main
 from phisical_core.plots import gallery
+from phisical_core.reports.formats import save_results
 
 from support.browser import PHONE, Reader, chromium
+from support.density import coefficients, crystal_of
+from support.flips import flipped
 from support.peptides import ALL_TWENTY, at, change, flawed, peptide, shifted, write
+from support.places import shipped_with_pymol
 
 HOSTILE = "</script><script>hijacked=1</script>"
 CHAINS = [*"ABCDEFGHIJ", HOSTILE]
@@ -96,6 +100,7 @@ def test_a_dot_is_named_and_leads_to_its_row_and_back(reader, many):
 
 def test_a_printed_name_points_at_its_own_dot_and_touches_no_other(reader, many):
     page = reader.open(many)
+    page.locator(".charts").evaluate("charts => charts.scrollIntoView()")
     names = page.eval_on_selector_all(
         ".charts .name",
         """names => names.map((name) => {
@@ -203,6 +208,61 @@ def test_a_batch_has_contents_and_tells_of_the_files_that_failed(reader, tmp_pat
     assert page.locator("section").last.locator(".details figure").count() >= 2
     names = re.findall(r'<template id="(.*?)"', path.read_text("utf-8"))
     assert len(names) == len(set(names))
+
+
+def test_named_mistakes_come_first_and_reviewed_ones_give_way(reader, tmp_path):
+    result = pc.check(shipped_with_pymol("1tii.pdb"))
+    rows = [result.find("D", number) for number in (26, 61)]
+    result = result.moved(flipped(result, rows))
+    assert set(rows) <= set(result.mistakes)
+    save_results([result.mark(rows[1], "<i>in density</i>")], tmp_path / "report.html")
+
+    page = reader.open(tmp_path / "report.html")
+    turned, reviewed = map(str, result.labels(np.array(rows)))
+    named = [str(label) for label in result.labels(result.mistakes)]
+    assert reader.texts(".card >> nth=0 >> b") == [str(len(named))]
+    assert reader.texts(".opener")[: len(named) - 1] == [label for label in named if label != reviewed]
+    assert reviewed not in reader.texts(".named button")
+    page.click(f".named >> text={turned}")
+    assert result.mistake_sentences(rows)[0].split("(")[0] in page.inner_text(".chosen .why")
+    assert page.inner_text(".chosen .tag.mistake") == result.records(rows)[0]["mistake"]
+    assert page.locator(".halos").first.get_attribute("d").count("M") >= 2
+    assert set(reader.choose(show="mistake")) == set(named)
+    assert reader.choose(show="reviewed") == [reviewed]
+    assert "Comment: <i>in density</i>" in page.inner_text(".why")
+
+    page.click("text=For a paper")
+    page.click("text=Copy")
+    z = f"{result.summary()['backbone_z']:.1f}".replace("-", "−")
+    assert f"Backbone Z-score\t{z} ±" in page.evaluate("getSelection().toString()")
+
+
+def test_an_ensemble_has_each_residue_once_with_its_share_of_the_models(reader, tmp_path):
+    eclipsed = {"chi1": 0, "chi2": 120}
+    frames = [{2: eclipsed, 4: eclipsed}, {4: eclipsed}, {4: eclipsed}, {}]
+    models = (change(peptide("ALA LEU ALA LEU ALA", angles), model=n) for n, angles in enumerate(frames, 1))
+    page = reader.open(report(tmp_path / "a.html", write(tmp_path / "a.pdb", [atom for m in models for atom in m])))
+    assert reader.texts(".opener")[:2] == ["LEU A 4", "LEU A 2"]
+    assert reader.column("outlier in") == ["75%", "25%", "0%", "0%", "0%"]
+    assert len(reader.choose(model="all")) == 20
+    assert reader.choose(model=2, show="outlier") == reader.choose(find="model 3", show="outlier") == ["LEU A 4"]
+    # A dot of any model leads to that model's row.
+    page.locator(".charts svg").last.press("ArrowRight")
+    page.keyboard.press("ArrowRight")
+    name = page.inner_text(".tip:visible b")
+    page.keyboard.press("Enter")
+    assert f"{page.inner_text('.chosen .opener')}, model {reader.column('model')[0]}" == name
+
+
+def test_a_map_adds_the_fits(reader, tmp_path):
+    coefficients(crystal_of(flawed())).write_to_file(str(tmp_path / "map.mtz"))
+    source = write(tmp_path / "model.pdb", flawed())
+    reader.open(report(tmp_path / "a.html", source, "--map", tmp_path / "map.mtz"))
+    reader.choose(find="LEU 11")
+    result = pc.check(source, map=tmp_path / "map.mtz")
+    (record,) = result.records([result.find("A", 11)])
+    for heading, name in (("backbone fit", "backbone_fit"), ("side-chain fit", "sidechain_fit")):
+        assert float(reader.column(heading)[0]) == pytest.approx(record[name], abs=0.0051)
 
 
 def test_failures_alone_leave_an_earlier_report(tmp_path):

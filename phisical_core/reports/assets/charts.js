@@ -20,7 +20,10 @@ class Chart {
     for (const [index, name] of [...data.categories.entries()].reverse()) {
       addShape(layer, "path", { d: paths[index].join(""), class: `dots ${name}` });
     }
-    this.ring = addShape(this.svg, "circle", { r: 8, class: "ring", visibility: "hidden" });
+    const halo = OUTLINES[0](2 * radius);
+    const halos = dots.ringed.map((dot) => `M${dots.x[dot]} ${dots.y[dot]}${halo}`).join("");
+    addShape(layer, "path", { d: halos, class: "halos mistake", "stroke-width": radius / 2 });
+    this.ring = addShape(this.svg, "circle", { r: 9, class: "ring", visibility: "hidden" });
     this.tip = add(this.svg.parentNode, "div", { className: "tip", hidden: true, role: "status" });
 
     this.svg.tabIndex = 0;
@@ -74,6 +77,7 @@ class Chart {
 function describeRow(tip, { columns, terms }, row) {
   const model = columns.model.some((other) => other !== columns.model[row]) ? `, model ${columns.model[row]}` : "";
   add(tip, "b", { textContent: columns.label[row] + model });
+  if (columns.mistake[row]) add(tip, "div", { textContent: columns.mistake[row], className: "dot mistake" });
   const bits = columns.bits[row] && `, ${withMinus(columns.bits[row])} bits by ${columns.check[row]}`;
   add(tip, "div", { textContent: columns.category[row] + bits, className: `dot ${columns.category[row]}` });
   const angles = [terms.phi, terms.psi].filter((term) => term.measured[row] !== null);

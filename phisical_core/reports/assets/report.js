@@ -15,8 +15,16 @@ function build(section) {
     const data = dataOf(section);
     const overview = new Overview(section, data, (row) => tables.get(section).goTo(row));
     tables.set(section, new ResidueTable(section, data, overview));
+    for (const link of section.querySelectorAll("[data-row]")) link.onclick = () => overview.picked(Number(link.dataset.row));
+    section.querySelector(".paper button")?.addEventListener("click", copyForPaper);
   }
   return tables.get(section);
+}
+
+// As a selection, which pastes as a table into a word processor and as tabbed lines elsewhere.
+function copyForPaper({ target }) {
+  getSelection().selectAllChildren(target.closest(".paper").querySelector(".scrolls"));
+  target.textContent = document.execCommand("copy") ? "Copied" : "Selected: now copy it";
 }
 
 function addContents() {

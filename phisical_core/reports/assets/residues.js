@@ -15,11 +15,16 @@ function tableColumns(data) {
     ...more,
   });
   const angle = (term) => numeric(terms[term].symbol, terms[term].measured, String, { className: "number minor angle" });
+  const share = (name, values, className) => ({ name, className, first: -1, text: (row) => values[row], key: (row) => parseFloat(values[row].replace(/[<>]/, "")) });
+  const chances = columns.peptide_chance.map((first, row) => [first, columns.sidechain_chance[row]].sort(comparing((chance) => chance, -1))[0]);
   const fixed = (digits) => (value) => value.toFixed(digits);
   const all = [
     { name: "residue", text: (row) => columns.label[row], key: (row) => columns.place[row] },
-    new Set(columns.model).size > 1 && numeric("model", columns.model, String, { className: "number" }),
-    { name: "verdict", text: (row) => columns.category[row], key: (row) => row },
+    columns.identity && share("outlier in", columns.outlierShare, "number"),
+    columns.identity && columns.mistake.some(Boolean) && share("named in", columns.namedShare, "number minor"),
+    columns.identity && numeric("model", columns.model, String),
+    { name: "verdict", text: (row) => columns.category[row], key: null },
+    numeric("chance of mistake", chances, inPercent, { first: -1 }),
     numeric("bits", columns.bits, String, { className: "number" }),
     numeric("range", columns.range, String),
     { name: "check", text: (row) => failedChecks(data, row).join(", "), className: "minor" },
@@ -38,67 +43,10 @@ function failedChecks({ checks, columns, categories }, row) {
   return failed.sort(comparing((name) => name !== columns.check[row], 1));
 }
 
-class Filters {
-  constructor(parent, data, changed) {
-    this.data = data;
-    this.form = add(parent, "form", { className: "controls", oninput: changed, onsubmit: (event) => event.preventDefault() });
-    const { columns } = data;
-    const distinct = (column) => [...new Set(column)].sort((a, b) => String(a).localeCompare(b, "en", { numeric: true }));
-    const flags = ["borderline", "reviewed"].filter((name) => columns[name].some(Boolean));
-    this.addChoice("show", "all residues", [...data.categories, ...flags]);
-    this.addChoice("check", "any", Object.keys(data.checks));
-    this.addChoice("chain", "all", distinct(columns.chain));
-    this.addChoice("model", "all", distinct(columns.model));
-    const limits = add(this.form, "label", { textContent: "B or pLDDT", hidden: !columns.b_factor.some(Boolean) });
-    for (const name of ["from", "to"]) {
-      add(limits, "input", { name, type: "number", step: "any", placeholder: name, ariaLabel: `B or pLDDT ${name}` });
-    }
-    const find = add(this.form, "label", { textContent: "find", className: "find" });
-    add(find, "input", { name: "find", type: "search", placeholder: "B:304, Ala 304, A 10-20, cis", autocomplete: "off" });
-  }
-
-  addChoice(name, everything, values) {
-    const select = add(add(this.form, "label", { textContent: name, hidden: values.length < 2 }), "select", { name });
-    select.add(new Option(everything));
-    for (const value of values) select.add(new Option(value === "" ? "(none)" : value, value));
-  }
-
-  // Null where nothing is chosen.
-  value(name) {
-    const control = this.form.elements[name];
-    return (control.selectedIndex ?? control.value.trim().length) ? control.value : null;
-  }
-
-  // What is chosen, in words.
-  describe() {
-    return [...this.form.elements].filter(({ name }) => this.value(name) !== null).map(({ name, value }) => `${name} ${value}`);
-  }
-
-  test() {
-    const { columns, checks, categories } = this.data;
-    const [show, check, chain, model, from, to, find] = ["show", "check", "chain", "model", "from", "to", "find"].map((name) => this.value(name));
-    const isCategory = categories.includes(show);
-    // With a check chosen, a category is that check's own: the side-chain outliers, say, whatever their backbone.
-    const category = (row) => (check ? categories[checks[check].category[row]] : columns.category[row]);
-    const tests = [
-      show && (isCategory ? (row) => category(row) === show : (row) => columns[show][row]),
-      check && !isCategory && ((row) => failedChecks(this.data, row).includes(check)),
-      chain !== null && ((row) => columns.chain[row] === chain),
-      model && ((row) => columns.model[row] === Number(model)),
-      from && ((row) => (columns.b_factor[row] ?? NaN) >= Number(from)),
-      to && ((row) => (columns.b_factor[row] ?? NaN) <= Number(to)),
-      find && searchFor(find, columns),
-    ].filter(Boolean);
-    return (row) => tests.every((test) => test(row));
-  }
-}
-
 class ResidueTable {
   // `charts` is told of the row in hand, and is where "show in the plots" leads.
   constructor(section, data, charts) {
-    Object.assign(this, { data, charts, columns: tableColumns(data), lines: new Map() });
-    this.order = data.columns.label.map((_, row) => row);
-    this.opened = new Set(this.order.slice(0, OPEN_AT_FIRST).filter((row) => data.columns.plots[row]));
+    Object.assign(this, { data, charts, columns: tableColumns(data), lines: new Map(), opened: new Set() });
     add(section, "h3", { textContent: "Residues" });
     this.filters = new Filters(section, data, () => this.fill());
     this.count = add(section, "p", { className: "count", role: "status" });
@@ -106,21 +54,31 @@ class ResidueTable {
     this.table = add(section, "table", { className: "residues" });
     this.more = add(section, "button", { textContent: "Show more", className: "more", onclick: () => this.extend(1) });
     const heading = add(add(this.table, "thead"), "tr");
-    for (const { name, text, key = text, className = "" } of this.columns) {
-      const cell = addSortingHeading(heading, name, (sign) => this.sort(key, sign), { className });
+    for (const { name, text, key = text, className = "", first } of this.columns) {
+      const cell = addSortingHeading(heading, name, (sign) => this.sort(key, sign), { className, first });
       if (name === "verdict") cell.setAttribute("aria-sort", "ascending");
     }
-    this.fill();
+    this.sort(null, 1);
+    for (const row of this.matching.slice(0, OPEN_AT_FIRST)) this.toggle(row, Boolean(data.columns.plots[row]));
   }
 
+  // With no key, in order of concern.
   sort(key, sign) {
-    const keys = this.data.columns.label.map((_, row) => key(row));
-    this.order.sort((a, b) => a - b).sort(comparing((row) => keys[row], sign));
+    this.sorting = { key, sign };
     this.fill();
   }
 
   fill() {
-    this.matching = this.order.filter(this.filters.test());
+    const { identity, flaggedShare, reviewed, label } = this.data.columns;
+    const { key, sign } = this.sorting;
+    let rows = [...label.keys()].filter(this.filters.test());
+    if (this.filters.once) {
+      const seen = new Set();
+      rows = rows.filter((row) => !seen.has(identity[row]) && seen.add(identity[row]));
+      rows.sort(comparing((row) => (reviewed[row] ? 0 : flaggedShare[row]), -1));
+    }
+    const keys = key && label.map((_, row) => key(row));
+    this.matching = key ? rows.sort(comparing((row) => keys[row], sign)) : sign > 0 ? rows : rows.reverse();
     this.show(0, SCREENFUL);
   }
 
@@ -136,6 +94,7 @@ class ResidueTable {
 
   // In the summary's terms: a residue counts by its worst conformer.
   tally(rows) {
+    if (this.filters.once) return `${counted(rows.length, "residue")}, each by its worst model`;
     const residues = rows.filter((row) => this.data.columns.counted[row]).length;
     const others = rows.length - residues;
     return counted(residues, "residue") + (others ? `, and ${counted(others, "row")} of conformers that are not their residue’s worst` : "");
@@ -159,6 +118,7 @@ class ResidueTable {
   goTo(row) {
     if (!this.matching.includes(row)) {
       this.filters.form.reset();
+      if (this.filters.once) this.filters.form.elements.model.value = this.data.columns.model[row];
       this.fill();
     }
     const place = this.matching.indexOf(row);
@@ -187,6 +147,7 @@ class ResidueTable {
   lineOf(row) {
     const { columns } = this.data;
     const body = Object.assign(document.createElement("tbody"), { className: row === this.chosen ? "chosen" : "" });
+    body.classList.toggle("mistake", Boolean(columns.mistake[row]) && !columns.reviewed[row]);
     const line = add(body, "tr", { className: "line" });
     for (const { name, text, className = "" } of this.columns) {
       const cell = add(line, "td", { className });
@@ -206,6 +167,7 @@ class ResidueTable {
 
   addVerdict(cell, row) {
     const { columns } = this.data;
+    if (columns.mistake[row]) cell.append(add(cell, "span", { textContent: columns.mistake[row], className: "tag mistake" }), " ");
     add(cell, "span", { textContent: columns.category[row], className: `dot ${columns.category[row]}` });
     for (const name of ["borderline", "reviewed"]) {
       if (columns[name][row]) cell.append(" ", add(cell, "span", { textContent: name, className: `tag ${name}` }));
