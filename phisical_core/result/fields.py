@@ -93,9 +93,9 @@ def _why(findings: Findings, rows: NDArray) -> list:
     named = [sentence and f"{sentence}." for sentence in mistake_sentences(findings.chances, rows)]
     # The builder's sentence has already called a cis or twisted peptide by its name.
     told = (findings.chances.peptide[rows] >= NAMED_FROM) & (isomers(assessment.torsions.measured[0, rows]) != "trans")
-    told &= ~np.isin(_check(findings, rows), (*SIDE_CHAIN_CHECKS, "chirality"))
+    more = ~told | np.isin(_check(findings, rows), (*SIDE_CHAIN_CHECKS, "chirality"))
     unlikely = np.full(len(rows), "", object)
-    unlikely[~told] = explain(assessment, rows[~told])
+    unlikely[more] = explain(assessment, rows[more], told[more])
     follows = assessment.topology.following[rows] == causes.lead[rows]
     parts = [
         named,

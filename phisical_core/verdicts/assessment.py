@@ -55,10 +55,11 @@ def reassess(earlier: Assessment, xyz: ArrayLike) -> Assessment:
     return Assessment(conformation, criteria, Verdicts(scores))
 
 
-def explain(assessment: Assessment, rows: NDArray) -> list[str]:
+def explain(assessment: Assessment, rows: NDArray, told: NDArray | bool = False) -> list[str]:
     """The deciding check's sentence for each row that is an outlier or only allowed; the others get an empty string.
 
     A cis or twisted peptide is named first, whichever check decided: it is the likely cause of an unlikely phi.
+    `told` masks the rows for which the caller has done that.
     """
     sentences = [""] * len(rows)
     checks, kinds = list(assessment.criteria.checks.values()), assessment.torsions.kind[rows]
@@ -71,7 +72,7 @@ def explain(assessment: Assessment, rows: NDArray) -> list[str]:
 
     omega = assessment.torsions.measured[0, rows]
     isomer = isomers(omega)
-    for place in places[np.isin(isomer[places], ("cis", "twisted"))].tolist():
+    for place in places[(np.isin(isomer, ("cis", "twisted")) & np.logical_not(told))[places]].tolist():
         if not _blames_omega(assessment, rows[place]):
             sentences[place] = (
                 f"{peptide_finding(isomer[place], AMINO_ACIDS[kinds[place]], omega[place])}. {sentences[place]}"
