@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from ..structure import Conformation, moved_atoms
 from .part import Part
 from .peptide import PEPTIDE
+from .sidechain import SIDE_CHAIN
 from .store import load_weights
 
 NAMED_FROM = 0.5  # a mistake is named from this chance on
-PARTS: tuple[Part, ...] = (PEPTIDE,)
+PARTS: tuple[Part, ...] = (PEPTIDE, SIDE_CHAIN)
 # Where more than this share of the atoms moved, finding what they disturbed costs more than it saves.
 _AFRESH_FROM = 0.1
 

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from .chances import NAMED_FROM, Chances
 from .peptide_advice import peptide_names, peptide_sentences
+from .sidechain_advice import sidechain_names, sidechain_sentences
 
 Words = Callable[[Chances, NDArray], list[str]]
 # By part: the short names of some rows' mistakes, and their sentences.
-_NAMES: dict[str, Words] = {"peptide": peptide_names}
-_SENTENCES: dict[str, Words] = {"peptide": peptide_sentences}
+_NAMES: dict[str, Words] = {"peptide": peptide_names, "sidechain": sidechain_names}
+_SENTENCES: dict[str, Words] = {"peptide": peptide_sentences, "sidechain": sidechain_sentences}
 
 
 def mistake_names(chances: Chances, rows: NDArray) -> list[str]:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import periods_of
 from ..maps import MapFit
+from ..mistakes import NAMED_FROM
 from ..structure import wrap
 from ..verdicts import FAVORED_FROM, Assessment
 from .candidates import Candidates, candidates, moving_atoms, names_of, site_modes
@@ -17,26 +18,33 @@ MOST = 10
 _SAME_WITHIN = 40.0  # degrees, in every chi
 
 
-def side_chain_repairs(assessment: Assessment, row: int, fit: MapFit | None = None) -> Repairs:
+def side_chain_repairs(
+    assessment: Assessment, row: int, fit: MapFit | None = None, chance: float | None = None
+) -> Repairs:
     """The likeliest conformations of a row's side chain, in the map of `fit` if there is one, and the present one.
 
+    `chance` is the row's `sidechain_chance`; without it, the structure is taken to have a usual rate of mistakes.
     Raises `PhisicalError`, with the reason, if there is none to offer.
     """
     site = find_site(assessment, row)
     modes = site_modes(site)
     starts, probabilities = candidates(site, modes), {mode.name: mode.probability for mode in modes}
     in_map = rank_in_map(site, starts, probabilities, fit) if fit else None
-    found, chances = in_map or rank_without_map(site, starts, probabilities)
+    found, chances = in_map or rank_without_map(site, starts, probabilities, chance)
     if not len(chances):
         reason = "it sits in density, and whatever stays there" if in_map else "every conformation that can be built"
         refuse(assessment.topology, row, f"{reason} is an outlier")
 
-    chain, best = site.chain, np.argsort(-chances, kind="stable")[:MOST]
+    chain, best = site.chain, np.argsort(-chances, kind="stable")
     built = Candidates(chain.chi[None], assessment.xyz[None, chain.atoms], np.zeros(1, bool))
     periods = np.array(periods_of(chain.amino_acid)[3:])
     alike = (np.abs(wrap(found.chi - chain.chi, periods)) <= _SAME_WITHIN).all(axis=1)
     alike &= names_of(site, found.chi) == names_of(site, built.chi)
     built_chance = chances[alike & ~assessment.torsions.inverted_cb[row]].sum()
+    if not in_map and chance is not None and chance >= NAMED_FROM and not alike.all():
+        # What is built is listed as `present`, with its chance. It is no repair for a named mistake.
+        best = best[~alike[best] | found.in_place[best]]
+    best = best[:MOST]
     listed = Candidates(*map(np.concatenate, zip(built, found.take(best), strict=True)))
     present, *suggestions = _describe(site, listed, np.append(built_chance, chances[best]), probabilities, fit)
     return Repairs(present, suggestions)

@@ -75,7 +75,7 @@ class Result:
             raise PhisicalError(f"part must be {' or '.join(PARTS)}, not {part!r}")
         if part == PEPTIDE:
             return peptide_repairs(self.assessment, self.chances, row, self.findings.fit)
-        return side_chain_repairs(self.assessment, row, self.findings.fit)
+        return side_chain_repairs(self.assessment, row, self.findings.fit, self.chances.sidechain[row])
 
     # Which rows.
 

@@ -106,7 +106,8 @@ def test_a_suggestion_sets_the_torsions_and_nothing_else(residue):
     for suggestion in pc.check(table(atoms)).suggest(1)[:3]:
         after = applied(atoms, suggestion)
         row = rows(after)[1]
-        assert (row["rotamer"], row["sidechain_bits"]) == (suggestion.name, pytest.approx(suggestion.bits, abs=0.02))
+        bits = row["sidechain_bits" if row["category"] == "favored" else "bits"]
+        assert (row["rotamer"], bits) == (suggestion.name, pytest.approx(suggestion.bits, abs=0.02))
         assert row["chi1"] == pytest.approx(suggestion.chi[0], abs=0.1)
         assert distances(after)[bonds_and_angles] == pytest.approx(distances(atoms)[bonds_and_angles], abs=1e-3)
         moved = {a.name for a, b in zip(atoms, after, strict=True) if a != b}
@@ -127,7 +128,8 @@ def test_a_suggestion_for_one_conformer_leaves_the_other():
     atoms = with_conformers(middle("LYS"), middle("LYS", chi3=120))
     result = pc.check(table(atoms))
     before, after = result.records(), rows(applied(atoms, result.suggest(result.find("A", 2, altloc="B"))[0]))
-    assert after[1] == before[1]
+    # Its chance follows the rate of mistakes in the rest of the model.
+    assert after[1] == {**before[1], "sidechain_chance": pytest.approx(before[1]["sidechain_chance"], abs=0.02)}
     assert (after[2]["chi2"], after[2]["category"]) == (before[2]["chi2"], "favored")
 
 

@@ -1,0 +1,95 @@
+"""Which conformation a doubtful side chain should have, in numbers and in a builder's words."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..chemistry import AMINO_ACIDS, CHI_TERMS, periods_of
+from ..mixtures import load_models
+from ..structure import Conformation, wrap
+from ..verdicts import name_rotamers
+from .chances import Chances
+from .network import sigmoid
+from .phrases import in_ten
+from .rotamer_cells import CHI_COUNT, WRONG, cell_centre, cell_of, compare
+from .sidechain import CORRECTED, SIDE_CHAIN, TRUE_CELL, examine
+from .store import load_weights
+
+BACKWARDS, WRONG_ROTAMER = "backwards side chain", "wrong rotamer"
+
+# A forked side chain fits its density nearly as well after half a turn of the fork. In degrees from the truth:
+_HALF_TURN_FROM = 140.0  # χ1 of Thr, Val and Ile
+_LEUCINE_CHI1_WITHIN, _LEUCINE_CHI2_FROM = 100.0, 90.0
+# Where χ1 and χ2 are right, the chi beyond are likelier to be right too, each by these odds.
+_OUTER_ODDS, _OUTER_WITHIN = 8.0, 45.0
+
+
+def truth_chances(
+    conformation: Conformation, row: int, chi: NDArray, prior: NDArray | None = None, chance: float | None = None
+) -> NDArray:
+    """The chance that each of n conformations of one side chain is the true one, given what was built.
+
+    `chi` is (n, number of chi) in degrees, as scored. The network tells only χ1 and χ2 apart: conformations that
+    share those also share their chance, in proportion to `prior` (n,), by default their density in the mixture.
+    `chance` is that of a mistake, if it is known from the whole structure; else a usual rate of mistakes is assumed.
+    The result has shape (n,). It sums to 1 at most, and is NaN if the side chain cannot be judged.
+    """
+    (findings,) = examine(conformation, load_weights(SIDE_CHAIN.name, SIDE_CHAIN.version), np.array([row]))
+    if np.isnan(findings[CORRECTED]):
+        return np.full(len(chi), np.nan)
+    wrong = sigmoid(findings[CORRECTED]) if chance is None else chance
+    kind, angles = conformation.topology.kind[row], conformation.torsions.scored[:, row]
+    if prior is None:
+        given = {"phi": angles[1], "psi": angles[2], **dict(zip(CHI_TERMS, chi.T, strict=False))}
+        prior = np.exp2(load_models().models[kind].compression(given, "chi|phi,psi"))
+    prior = np.maximum(prior, 1e-30, dtype=float)
+
+    count = min(chi.shape[1], CHI_COUNT[kind])
+    built, periods = angles[3 : 3 + count], np.array(periods_of(AMINO_ACIDS[kind])[3 : 3 + count])
+    agreeing = (np.abs(wrap(chi[:, :count] - built, periods)) < _OUTER_WITHIN)[:, 2:].sum(axis=1)
+    as_built = prior * _OUTER_ODDS**agreeing * (compare(kind, chi, built) != WRONG)
+    cell = cell_of(kind, chi)
+    others = findings[TRUE_CELL][cell] * prior / np.bincount(cell, prior)[cell]
+    return wrong * others + (1 - wrong) * as_built / (as_built.sum() or 1)
+
+
+def sidechain_names(chances: Chances, rows: NDArray) -> list[str]:
+    """The short name of the mistake that each of these side chains would be."""
+    return np.where(_diagnosis(chances, rows)[2], BACKWARDS, WRONG_ROTAMER).tolist()
+
+
+def sidechain_sentences(chances: Chances, rows: NDArray) -> list[str]:
+    """A builder's sentence for each of these side chains, in ASCII."""
+    sentences = []
+    columns = (column.tolist() for column in (*_diagnosis(chances, rows), chances.sidechain[rows]))
+    for kind, cell, backwards, chance in zip(*columns, strict=True):
+        better = _name_of_cell(kind, cell)
+        if backwards:
+            advice = f"{AMINO_ACIDS[kind].capitalize()} built backwards: {better} fits the same space"
+        else:
+            advice = f"Wrong rotamer: {better} fits better"
+        sentences.append(f"{advice} ({in_ten(chance)})")
+    return sentences
+
+
+def _diagnosis(chances: Chances, rows: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """For judged rows: the kind, the likeliest true cell, and whether what was built is that one turned backwards."""
+    kind, chi = chances.conformation.topology.kind[rows], chances.conformation.torsions.scored[3:5, rows].T
+    cell = chances.findings[SIDE_CHAIN.name][rows, TRUE_CELL].argmax(axis=1)
+    first, second = np.abs(wrap(chi - cell_centre(kind, cell))).T
+    name = np.array(AMINO_ACIDS)[kind]
+    forked = np.isin(name, ("ILE", "THR", "VAL")) & (first >= _HALF_TURN_FROM)
+    leucine = (name == "LEU") & (first <= _LEUCINE_CHI1_WITHIN) & (second >= _LEUCINE_CHI2_FROM)
+    return kind, cell, forked | leucine
+
+
+@cache
+def _name_of_cell(kind: int, cell: int) -> str:
+    amino_acid, count = AMINO_ACIDS[kind], CHI_COUNT[kind]
+    if count > 2:
+        return f"one that begins {'ptm'[cell // 3]}{'ptm'[cell % 3]}"
+    chi = cell_centre(np.array([kind]), np.array([cell]))[:, :count]
+    if amino_acid in ("ASN", "HIS"):  # a cell holds the group either way round
+        chi = np.vstack([chi, chi + np.array([0, 180])])
+    return " or ".join(dict.fromkeys(name_rotamers(amino_acid, chi.T).tolist()))

@@ -1,0 +1,64 @@
+import csv
+
+import gemmi
+import numpy as np
+import pytest
+
+import phisical_core as pc
+from phisical_core.cli import main
+from phisical_core.learning.sidechain_decoys import degraded, pool_of, whole_residues
+from phisical_core.mistakes import FOLDER_VARIABLE, RIGHT, WRONG, compare, estimate_chances
+from phisical_core.structure import distances
+
+from support.flips import toxin
+from support.places import shipped_with_pymol
+
+
+@pytest.fixture(scope="module")
+def sound():
+    return pc.check(toxin()).assessment.conformation
+
+
+def spoilt(sound, seed):
+    """A degraded copy, and the verdict on each of its rows."""
+    rng = np.random.default_rng(seed)
+    copy = degraded(sound, pool_of(whole_residues(sound)[1], rng), rng)
+    verdict = compare(sound.topology.kind, copy.torsions.scored[3:5].T, sound.torsions.scored[3:5].T)
+    return copy, verdict
+
+
+def test_simulated_mistakes_keep_their_bonds_and_nearly_their_space(sound):
+    copy, verdict = spoilt(sound, 0)
+    heavy = sound.topology.heavy[verdict == WRONG]
+    assert 60 < len(heavy) < 250
+    assert not copy.torsions.torn_side_chain.any()
+    assert not copy.torsions.inverted_ca.any()
+    assert distances(copy.xyz[heavy[:, 4]], copy.xyz[heavy[:, 5]]).std() < 0.1
+    to_true_side_chain = np.where(heavy[:, 5:] >= 0, distances(copy.xyz[heavy[:, 5, None]], sound.xyz[heavy[:, 5:]]), 9)
+    assert np.median(to_true_side_chain.min(axis=1)) < 1.2
+
+
+def test_a_short_run_learns_to_find_wrong_side_chains_and_can_be_used(sound, tmp_path, monkeypatch):
+    pytest.importorskip("optax")
+    copy, verdict = spoilt(sound, 0)
+    structure = gemmi.read_structure(str(shipped_with_pymol("1tii.pdb")), merge_chain_parts=False)
+    for name, xyz in (("sound", sound.xyz), ("labelled", copy.xyz)):
+        for each, point in zip(structure[0].all(), xyz.tolist(), strict=True):
+            each.atom.pos = gemmi.Position(*point)
+        (tmp_path / name).mkdir()
+        structure.write_pdb(str(tmp_path / name / "toxin.pdb"))
+    with (tmp_path / "labels.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["structure", "chain", "number", "sidechain", "true_chi1", "true_chi2"])
+        for row, label in enumerate(sound.topology.labels(np.arange(len(verdict)))):
+            word = {RIGHT: "right", WRONG: "wrong"}.get(verdict[row], "")
+            writer.writerow(["toxin", label.chain, label.number, word, *sound.torsions.scored[3:5, row]])
+    data = [str(tmp_path / name) for name in ("sound", "labelled", "labels.csv")]
+    assert main(["learn", *data, "-o", str(tmp_path), "--part", "sidechain", "--effort", "0.008", "-j", "1"]) == 0
+
+    other, verdict = spoilt(sound, 4)
+    shipped = estimate_chances(other).sidechain
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    own = estimate_chances(other).sidechain
+    assert np.nanmean(own[verdict == WRONG]) > np.nanmean(own[verdict == RIGHT]) + 0.4
+    assert np.nanmax(np.abs(own - shipped)) > 0.01
