@@ -69,8 +69,8 @@ def backbone_chart(result: Result) -> Chart:
     shape = np.where(result.is_mirrored(rows), 2, glycine)
 
     depth = np.log1p(sum(histogram(result.criteria.models.folder, name, ("phi", "psi")) for name in AMINO_ACIDS)).T
-    key = ["Grey: the training set."] + ["Triangles: Gly."] * (1 in shape)
-    key += ["Diamonds: D-residues, mirrored to (−φ, −ψ), where they are scored."] * (2 in shape)
+    key = ["Shading: the training set."] + ["Triangles: Gly."] * (1 in shape)
+    key += ["Diamonds: D-residues, mirrored to (−φ,\N{NO-BREAK SPACE}−ψ), where they are scored."] * (2 in shape)
     chart = Chart(
         title=f"φ/ψ, coloured by {'the query' if result.criteria.query else 'the backbone check'}",
         key=" ".join(key),

@@ -17,6 +17,7 @@ from ..chemistry import SYMBOLS, TERMS
 from ..mixtures import PREPRO, ModelSet, Query
 from ..result import Result
 from ..verdicts import View
+from ..wording import with_symbols
 from .field import BOUNDARIES, LEVELS, Field, Window, shown_angles
 from .svg import field_dot, field_frame, field_limits, field_lines
 from .views import explaining_views
@@ -63,8 +64,8 @@ class Gallery:
     def _own(self, plot: Field, rank: int) -> dict[str, Any]:
         limits = field_limits(plot)
         lines = field_lines(plot, limits, LEVELS if rank < _FULLY_CONTOURED else BOUNDARIES)
-        drawing = lines + field_dot(plot, limits)
-        return {"title": plot.title, "terms": plot.view.terms, "frame": self._frame(plot, limits), "drawing": drawing}
+        title, drawing = with_symbols(plot.title), lines + field_dot(plot, limits)
+        return {"title": title, "terms": plot.view.terms, "frame": self._frame(plot, limits), "drawing": drawing}
 
     def _common(self, row: int, terms: tuple[str, ...]) -> dict[str, Any]:
         """A marginal is the same whichever row it is drawn for."""

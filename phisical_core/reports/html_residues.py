@@ -13,10 +13,10 @@ from ..verdicts import CATEGORIES, FAVORED, OUTLIER, categorise, shown_bits
 from ..wording import bit_range, printable, remark, share_of_frames, with_symbols
 
 _NAMES = ("segment", "chain", "icode", "altloc", "residue", "comment")  # users' text
-_AS_THEY_ARE = ("model", "number", "category", "borderline", "check", "rotamer", "mistake", "reviewed", "b_factor")
+_AS_THEY_ARE = ("model", "number", "category", "borderline", "rotamer", "mistake", "reviewed", "b_factor")
 _FITS = ("backbone_fit", "sidechain_fit")
 _CHANCES = ("peptide_chance", "sidechain_chance")
-_FOR_WORDS = ("bits", "bits_low", "bits_high", "why", "note")
+_FOR_WORDS = ("bits", "bits_low", "bits_high", "why", "note", "check")
 
 
 def table_rows(result: Result) -> NDArray:
@@ -38,6 +38,7 @@ def residue_data(result: Result, rows: NDArray, gallery: Gallery) -> dict[str, A
         **{name: fields[name] for name in (*_AS_THEY_ARE, *_FITS)},
         **{name: _percents(fields[name]) for name in _CHANCES},
         **_shares(result, rows),
+        "check": _each(with_symbols, fields["check"]),
         "place": rows.tolist(),
         "label": [printable(str(label)) for label in result.labels(rows)],
         "counted": np.isin(rows, result.residue_rows).tolist(),
@@ -48,7 +49,7 @@ def residue_data(result: Result, rows: NDArray, gallery: Gallery) -> dict[str, A
         "plots": [own.get(row, 0) for row in rows.tolist()],
         "plotSet": (chosen + 1).tolist(),
     }
-    checks = {name: result.check_bits(name)[rows] for name in result.criteria.checks}
+    checks = {with_symbols(name): result.check_bits(name)[rows] for name in result.criteria.checks}
     return {
         "columns": {name: _compact(values) for name, values in columns.items()},
         "categories": CATEGORIES,
@@ -70,10 +71,15 @@ def _shares(result: Result, rows: NDArray) -> dict[str, list]:
         return {}
     return {
         "identity": shares.residue[rows].tolist(),
-        "flaggedShare": shares.flagged[rows].round(4).tolist(),
-        "outlierShare": _each(share_of_frames, shares.outlier[rows].tolist()),
-        "namedShare": _each(share_of_frames, shares.named[rows].tolist()),
+        "flaggedShare": np.nan_to_num(shares.flagged[rows]).round(4).tolist(),
+        "outlierShare": _worded(shares.outlier[rows]),
+        "namedShare": _worded(shares.named[rows]),
     }
+
+
+def _worded(shares: NDArray) -> list[str]:
+    """A residue that no model has scored has no share."""
+    return ["" if share != share else share_of_frames(share) for share in shares.tolist()]
 
 
 def _percents(chances: list[float | None]) -> list[int | None]:

@@ -24,6 +24,7 @@ from .page import card, table, text
 from .tables import models_table, paper_table, parts_table
 
 _OUTLIER, _FAVORED = (f"{bits:g}".replace("-", "−") for bits in (OUTLIER_BELOW, FAVORED_FROM))
+_LENGTH = re.compile(r"(?<=\.\d\d) A(?=;|$)")  # as the ASCII wording has it
 _MOST_LISTED = 5
 _PARTS = {"backbone": "backbone", "sidechain": "side-chain"}
 _TERMS = {
@@ -66,7 +67,7 @@ def summary_html(result: Result, summary: dict[str, Any], place: NDArray) -> str
     if summary["scored"]:
         parts.append(f"<div class=cards>{''.join(_cards(summary))}</div>")
         parts.append(f"<div class=findings>{_mistakes(result, place)}{_parts(summary)}</div>")
-    parts += [f"<p class=caution>{text(line)}</p>" for line in cautions(summary)]
+    parts += [f"<p class=caution>{text(_LENGTH.sub(' Å', line))}</p>" for line in cautions(summary)]
     if len(summary["models"]) > 1:
         rows = models_table(summary)
         parts.append(f"<details><summary>By model</summary>{table(rows, '>' * len(rows[0]))}</details>")
@@ -79,7 +80,7 @@ def contents_entry(summary: dict[str, Any]) -> dict[str, str]:
     """A structure's cells in the table of contents, by heading."""
     return {
         "residues": f"{summary['residues']:,}",
-        "named mistakes": f"{summary['mistakes']:,}",
+        "named mistakes": f"{summary['mistakes']:,}" if summary["scored"] else "-",
         **{name: percent(summary["percent"][name]) for name in ("outlier", "favored")},
         **{f"{title} Z": _z(summary, part) for part, title in _PARTS.items()},
     }
@@ -92,7 +93,8 @@ def _basis(summary: dict[str, Any]) -> str:
 
 
 def _cards(summary: dict[str, Any]) -> Iterator[str]:
-    named, likely = summary["mistakes"], f"about {summary['expected_mistakes']:,.0f} likely in all"
+    named, expected = summary["mistakes"], summary["expected_mistakes"]
+    likely = f"{expected:,.{int(expected < 10)}f} likely in all"
     yield card("mistake" * bool(named), f"{named:,}", f"named mistake{'s' * (named != 1)}", likely)
     for name, share in summary["percent"].items():
         count = counted(summary[name], name) if name == "outlier" else f"{summary[name]:,} {name}"
@@ -118,7 +120,10 @@ def _mistakes(result: Result, place: NDArray) -> str:
 
 def _parts(summary: dict[str, Any]) -> str:
     rows = [tuple(map(_typeset, row)) for row in parts_table(summary)]
-    return f"<div class=parts>{table(rows, '<>>>>>')}<p class=quiet>{text(geometry_counts(summary))}.</p></div>"
+    if not any(summary[part]["scored"] for part in _PARTS):  # under a query, they have only their Z
+        rows = [(row[0], row[-1]) for row in rows]
+    shares = table(rows, "<".ljust(len(rows[0]), ">"))
+    return f"<div class=parts>{shares}<p class=quiet>{text(geometry_counts(summary))}.</p></div>"
 
 
 def _for_a_paper(summary: dict[str, Any]) -> str:

@@ -241,9 +241,10 @@ def test_an_ensemble_has_each_residue_once_with_its_share_of_the_models(reader, 
     eclipsed = {"chi1": 0, "chi2": 120}
     frames = [{2: eclipsed, 4: eclipsed}, {4: eclipsed}, {4: eclipsed}, {}]
     models = (change(peptide("ALA LEU ALA LEU ALA", angles), model=n) for n, angles in enumerate(frames, 1))
-    page = reader.open(report(tmp_path / "a.html", write(tmp_path / "a.pdb", [atom for m in models for atom in m])))
+    atoms = change([atom for model in models for atom in model], at(5), residue="UNK")  # which no model can score
+    page = reader.open(report(tmp_path / "a.html", write(tmp_path / "a.pdb", atoms)))
     assert reader.texts(".opener")[:2] == ["LEU A 4", "LEU A 2"]
-    assert reader.column("outlier in") == ["75%", "25%", "0%", "0%", "0%"]
+    assert reader.column("outlier in") == ["75%", "25%", "0%", "0%", ""]
     assert len(reader.choose(model="all")) == 20
     assert reader.choose(model=2, show="outlier") == reader.choose(find="model 3", show="outlier") == ["LEU A 4"]
     # A dot of any model leads to that model's row.
@@ -263,6 +264,12 @@ def test_a_map_adds_the_fits(reader, tmp_path):
     (record,) = result.records([result.find("A", 11)])
     for heading, name in (("backbone fit", "backbone_fit"), ("side-chain fit", "sidechain_fit")):
         assert float(reader.column(heading)[0]) == pytest.approx(record[name], abs=0.0051)
+
+
+def test_a_page_with_every_residue_left_out_says_so(reader, model_file, tmp_path):
+    page = reader.open(report(tmp_path / "a.html", model_file, "--min-b", 999))
+    assert "all 21 residues were left out" in page.inner_text("section")
+    assert not reader.texts(".opener")
 
 
 def test_failures_alone_leave_an_earlier_report(tmp_path):
