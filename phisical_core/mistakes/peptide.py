@@ -105,7 +105,8 @@ def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDAr
         told = evidence(conformation, windows, weights, rows)
         closer = np.hstack([forward(weights.networks[name], table) for name, table in told._asdict().items()])
         closer[_isomer_is_unknown(conformation, backbone, rows), ISOMER] = _UNHEARD_OF
-        held = binds_metal(conformation, rows)
+        held = np.flatnonzero(closer.max(axis=1) > _HELD_BY_METAL)
+        held = held[binds_metal(conformation, rows[held])]
         closer[held] = closer[held].clip(max=_HELD_BY_METAL)
         found[doubtful] += share[doubtful, None] * (closer - found[doubtful])
     findings[judged] = found - _FOREIGN_DISCOUNT * foreign[:, None]

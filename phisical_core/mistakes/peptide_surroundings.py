@@ -22,6 +22,7 @@ _POLAR_SHELLS = np.array([[3.0, 4.1, 5.2]] * 2, np.float32)
 _SHELL_WIDTH = np.float32(1.2)
 _DONOR_OUT = np.float32(1.9)  # Å from N along its N-H: between the hydrogen and the oxygen that it would bind
 _METAL_BOND_UNDER = 3.0  # Å; potassium's are the longest
+_OWN_WITHIN = 20.0  # Å: an atom that is further, or is not a number, counts as missing
 _OWN_SCALE = np.float32(1 / 3)  # per Å
 
 
@@ -113,7 +114,7 @@ def _own_side_chains(conformation: Conformation, middles: NDArray, rows: NDArray
     both = np.stack([topology.previous[rows], rows])
     atoms, kind = topology.heavy[both], topology.kind[both]
     offset = conformation.xyz.take(atoms, axis=0) - middles.T[:, None]
-    there = (atoms >= 0) & (np.abs(offset) < 20).all(axis=3)
+    there = (atoms >= 0) & (np.einsum("...k,...k->...", offset, offset) < _OWN_WITHIN**2)
     offset[~there] = 0
     chosen = (np.stack([_GAMMA[kind], _BEYOND_BETA[kind]], axis=2) & there[:, :, None]).astype(np.float32)
     count = chosen.sum(axis=3, keepdims=True)
