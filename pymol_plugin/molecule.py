@@ -38,6 +38,8 @@ class PymolMolecule:
     def key(self) -> str:
         return self.name
 
+    ensemble = key  # its models are the states of one object
+
     @property
     def title(self) -> str:
         return f"{self.name} state {self.state}" if self.state and cmd.count_states(f"%{self.name}") > 1 else self.name

@@ -41,7 +41,7 @@ class _API(BundleAPI):
 
     @staticmethod
     def run_provider(session: Any, name: str, manager: Any, **_: Any) -> None:
-        from .commands import press_button
+        from .toolbar import press_button
 
         press_button(session, name)
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 PREFIX = "phisical_"
 OWN_COLORS = PREFIX + "own_colors"
+MARKED_ATOMS = PREFIX + "marker_atoms"
 _NOTE = PREFIX + "style"
 
 
@@ -28,6 +29,7 @@ def set_attributes(session: Any, residues: Iterable[Any], result: "Result", rows
 
 
 def remove_attributes(structure: Any) -> None:
+    vars(structure).pop(MARKED_ATOMS, None)
     for residue in filter(None, structure.residues.instances(instantiate=False)):
         for name in [name for name in vars(residue) if name.startswith(PREFIX)]:
             delattr(residue, name)
@@ -51,12 +53,16 @@ def get_note(structure: Any) -> str | None:
 
 def register_selector(name: str, synopsis: str, logger: Any) -> None:
     word = name.removeprefix(PREFIX)
-    attribute, wanted = (name, True) if word == "borderline" else (PREFIX + "category", word)
+    attribute, wanted = (name, True) if word in ("borderline", "mistake") else (PREFIX + "category", word)
+
+    def passes(residue: Any) -> bool:
+        value = getattr(residue, attribute, None)
+        return bool(value) if wanted is True else value == wanted
 
     def select(session: Any, models: Any, results: Any) -> None:
         for structure in (model for model in models if isinstance(model, Structure)):
             known = structure.residues.instances(instantiate=False)
-            if chosen := [residue for residue in known if getattr(residue, attribute, None) == wanted]:
+            if chosen := list(filter(passes, known)):
                 results.add_atoms(Residues(chosen).atoms, bonds=True)
                 results.add_model(structure)
 

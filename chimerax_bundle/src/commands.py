@@ -1,4 +1,4 @@
-"""The `phisical` commands, and the toolbar buttons that run them."""
+"""The `phisical` commands."""
 
 import functools
 from collections.abc import Callable
@@ -12,22 +12,26 @@ from chimerax.core.commands import (
     EmptyArg,
     EnumOf,
     FloatArg,
+    ModelsArg,
+    OpenFileNameArg,
     OpenFolderNameArg,
     Or,
     PositiveIntArg,
     SaveFileNameArg,
     StringArg,
     register,
-    run,
 )
 from chimerax.core.errors import UserError
 
+from phisical_core import viewer as shared
+from phisical_core.errors import PhisicalError
 from phisical_core.mixtures import DEFAULT_STEP
 from phisical_core.palette import MODES
+from phisical_core.repair import PEPTIDE, SIDECHAIN
 from phisical_core.reports.formats import save_results
 from phisical_core.reports.text import WORST, describe
 
-from .log import summary_html
+from .log import ensemble_html, summary_html
 from .undo import note_undone, recoloring, user_errors
 from .viewer import ChimeraxViewer, viewer_of
 
@@ -44,7 +48,11 @@ def color(
     targets = viewer.targets(atoms)
     with recoloring(viewer.session, "phisical color", viewer.workspace, [molecule for molecule, _ in targets]):
         scored = viewer.workspace.color(targets, mode, query, step)
-    return _log(viewer, scored, _WORST_AFTER_COLORING, explained=False)
+    if mode != "ensemble":
+        return _log(viewer, scored, _WORST_AFTER_COLORING, explained=False)
+    for molecule in {molecule.ensemble: molecule for molecule, _ in scored[::-1]}.values():
+        viewer.session.logger.info(ensemble_html(viewer.workspace.find(molecule), WORST), is_html=True)
+    return [result for _, result in scored]
 
 
 def clear(viewer: ChimeraxViewer, atoms: Any = None) -> None:
@@ -73,11 +81,10 @@ def inspect(
     save_file: str | None = None,
     plot: str = "why",
     given: bool = False,
-    view: bool = False,
+    view: bool | None = None,
 ) -> None:
-    tracked, result, row = viewer.inspector.inspect(_named_or_selected(viewer, atoms))
-    if view:
-        viewer.inspector.go(tracked, row, focus=True)
+    focus = not save_file if view is None else view
+    _, result, row = viewer.inspector.inspect(_named_or_selected(viewer, atoms), focus=focus)
     viewer.say(describe(result, row))
     if save_file:
         from phisical_core.plots.figures import save_residue
@@ -89,27 +96,90 @@ def inspect(
         show_tool(viewer.session)
 
 
-def suggest(viewer: ChimeraxViewer, atoms: Any = None, apply: int = 0, preview: int = 0) -> list:
-    in_hand = atoms is None and viewer.inspector.current
-    return viewer.inspector.suggest([] if in_hand else _named_or_selected(viewer, atoms), preview, apply)
+def suggest(viewer: ChimeraxViewer, atoms: Any = None, apply: int = 0, preview: int = 0, part: str = "") -> list:
+    return viewer.inspector.suggest(_named_or_in_hand(viewer, atoms), preview, apply, part)
+
+
+def step(viewer: ChimeraxViewer, forward: bool, only: str = "") -> None:
+    if only:
+        shared.set_filter(viewer.inspector, only)
+    viewer.inspector.step(forward)
+
+
+def mark(viewer: ChimeraxViewer, atoms: Any = None, comment: str | None = None, remove: bool = False) -> None:
+    shared.mark(viewer.inspector, _named_or_in_hand(viewer, atoms), comment, remove)
+
+
+def marks(viewer: ChimeraxViewer, load: str = "", save_file: str = "", clear: bool = False) -> None:
+    shared.manage_marks(viewer.inspector, load, save_file, clear)
+
+
+def compare(viewer: ChimeraxViewer, before: list, after: list, save_file: str = "") -> Any:
+    rounds = [[each for each in viewer.everything() if each.molecule.key in models] for models in (before, after)]
+    if not all(rounds):
+        raise PhisicalError("name two open structures: the earlier, and then the later")
+    return shared.compare(viewer.inspector, *rounds, save_file)
+
+
+def use_map(viewer: ChimeraxViewer, which: Any = None, file: str = "", labels: str | None = None) -> None:
+    choice = viewer.workspace.context.maps
+    if (file and which is not None) or (labels and not file):
+        raise PhisicalError("give an open map, auto or none; or else a file, with its labels if need be")
+    if file:
+        choice.choose_file(file, labels)
+    elif which is None:
+        choice.keep_only(())  # so that it is told again
+    elif isinstance(which, str):
+        choice.choose(which)
+    elif len(named := [each for each in viewer.maps() if each.key in which]) == 1:
+        choice.choose(named[0])
+    else:
+        raise PhisicalError(f"name one open map, not {len(named)}")
+    shared.use_map(viewer.inspector)
 
 
 def undo(viewer: ChimeraxViewer) -> None:
     note_undone(viewer.session, viewer.inspector.history, viewer.inspector.undo())
 
 
+class _RoundArg(ModelsArg):
+    """One word of a spec: ChimeraX would read "#1 #2" as one, and forget their order."""
+
+    name = "a structure"
+
+    @classmethod
+    def parse(cls, text: str, session: Any) -> tuple[list, str, str]:
+        word, _, _ = text.partition(" ")
+        models, used, rest = ModelsArg.parse(word, session)
+        return models, used, rest + text[len(word) :]
+
+
 _ATOMS = {"required": [("atoms", Or(AtomsArg, EmptyArg))]}
 _CRITERIA = [("query", StringArg), ("step", FloatArg)]
 _SAVE = ("save_file", SaveFileNameArg)
+_ONLY = {"keyword": [("only", StringArg)]}
+_SWITCH = {"optional": [("switch", BoolArg)]}
+_PART = ("part", EnumOf((SIDECHAIN, PEPTIDE)))
 _COMMANDS: dict[str, tuple[Callable[..., Any], dict[str, list]]] = {
     "color": (color, {**_ATOMS, "optional": [("mode", EnumOf(MODES))], "keyword": _CRITERIA}),
     "clear": (clear, _ATOMS),
     "report": (report, {**_ATOMS, "keyword": [_SAVE, *_CRITERIA]}),
     "inspect": (inspect, {**_ATOMS, "keyword": [_SAVE, ("plot", StringArg), ("given", BoolArg), ("view", BoolArg)]}),
-    "next": (lambda viewer: viewer.inspector.step(forward=True), {}),
-    "previous": (lambda viewer: viewer.inspector.step(forward=False), {}),
-    "live": (lambda viewer, switch=True: viewer.workspace.set_live(switch), {"optional": [("switch", BoolArg)]}),
-    "suggest": (suggest, {**_ATOMS, "keyword": [("apply", PositiveIntArg), ("preview", PositiveIntArg)]}),
+    "next": (lambda viewer, only="": step(viewer, True, only), _ONLY),
+    "previous": (lambda viewer, only="": step(viewer, False, only), _ONLY),
+    "live": (lambda viewer, switch=True: viewer.workspace.set_live(switch), _SWITCH),
+    "suggest": (suggest, {**_ATOMS, "keyword": [("apply", PositiveIntArg), ("preview", PositiveIntArg), _PART]}),
+    "map": (
+        use_map,
+        {
+            "required": [("which", Or(EnumOf((shared.AUTO, shared.NONE)), ModelsArg, EmptyArg))],
+            "keyword": [("file", OpenFileNameArg), ("labels", StringArg)],
+        },
+    ),
+    "mesh": (lambda viewer, switch=True: shared.switch_mesh(viewer.inspector, switch), _SWITCH),
+    "mark": (mark, {**_ATOMS, "keyword": [("comment", StringArg), ("remove", BoolArg)]}),
+    "marks": (marks, {"keyword": [("load", OpenFileNameArg), _SAVE, ("clear", BoolArg)]}),
+    "compare": (compare, {"required": [("before", _RoundArg), ("after", _RoundArg)], "keyword": [_SAVE]}),
     "undo": (undo, {}),
     "models": (
         lambda viewer, folder=None: viewer.workspace.use_models(folder),
@@ -135,16 +205,9 @@ def register_command(name: str, synopsis: str, logger: Any) -> None:
     register(name, CmdDesc(**arguments, synopsis=synopsis), command, logger=logger)
 
 
-def press_button(session: Any, name: str) -> None:
-    """Buttons act on the selected structures, or on all of them."""
-    chosen = "".join(f"#{structure.id_string}" for structure in selected_atoms(session).unique_structures)
-    words = {
-        "category": ["color", chosen],
-        "compression": ["color", chosen, "mode compression"],
-        "inspect": ["inspect"],
-        "clear": ["clear", chosen],
-    }
-    run(session, " ".join(filter(None, ["phisical", *words[name]])))
+def _named_or_in_hand(viewer: ChimeraxViewer, atoms: Any) -> list:
+    """With no spec, the inspected residue comes before the selection: the panel's buttons mean that one."""
+    return [] if atoms is None and viewer.inspector.current else _named_or_selected(viewer, atoms)
 
 
 def _named_or_selected(viewer: ChimeraxViewer, atoms: Any) -> list:

@@ -1,11 +1,11 @@
-"""What we add to the scene: markers, the ghost and the colour key.
+"""What we add to the scene: markers, the caps and mesh of a close-up, and the ghost.
 
-Markers and the ghost are plain child models of their structure. They move, hide and close with it, are no atoms to be
-saved with it, and need nothing of ours to come back from a session.
+All are plain child models of their structure. They move, hide and close with it, are no atoms to be saved with it, and
+need nothing of ours to come back from a session.
 """
 
+from collections.abc import Sequence
 from functools import cache
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,72 +14,96 @@ from chimerax.geometry import Places, cylinder_rotations
 from chimerax.surface import cylinder_geometry, sphere_geometry2
 from numpy.typing import NDArray
 
-from phisical_core.palette import GHOST_COLOR, GHOST_RADIUS, MARKER_COLOR, MODES, legend, rgb
+from phisical_core.palette import rgba
+from phisical_core.viewer import Mesh, Shapes
 
-MARKERS = "PhiSiCal borderline"
-GHOST = "PhiSiCal suggestion"
-# Out of the way: scripts, and users, count on the second structure that they open being #2.
-_KEY_NUMBER = 999
-_sphere = cache(lambda: sphere_geometry2(200))
+from .picking import BALLS, MARKERS, pick_residues
 
-
-def child(structure: Any, name: str) -> Any:
-    return next((model for model in structure.child_models() if model.name == name), None)
+CAPS, MESH, GHOST = "PhiSiCal elements", "PhiSiCal mesh", "PhiSiCal suggestion"
+_MARKER_NAMES = (MARKERS, "PhiSiCal borderline")  # the second is in the sessions of 1.0
+_STICKS = "sticks"
+_GEOMETRY = {BALLS: cache(lambda: sphere_geometry2(600)), _STICKS: cache(lambda: cylinder_geometry(nc=16))}
 
 
-def remove(structure: Any, name: str) -> None:
-    if (model := child(structure, name)) is not None:
-        structure.session.models.close([model])
+def show_markers(structure: Any, markers: Shapes, coord_indices: NDArray) -> None:
+    group = _child(structure, MARKERS)
+    if group is None:
+        remove_markers(structure)
+        group = add_group(structure, MARKERS, saved=True)
+    show_shapes(group, markers, coord_indices)
 
 
-def show_markers(structure: Any, markers: NDArray) -> None:
-    """Balls, (n, 4) as x, y, z and radius, as instances of one sphere."""
-    model = child(structure, MARKERS)
-    if model is None:
-        model = _add(structure, MARKERS)
-        model.SESSION_SAVE_DRAWING = True
-    model.set_geometry(*(_sphere() if len(markers) else (None, None, None)))
-    model.positions = Places(shift_and_scale=markers.astype(np.float32)) if len(markers) else Places()
-    model.color = (*rgb(MARKER_COLOR), 255)
+def remove_markers(structure: Any) -> None:
+    structure.session.models.close([model for model in structure.child_models() if model.name in _MARKER_NAMES])
 
 
-def show_ghost(structure: Any, sticks: NDArray) -> Any:
-    """Bonds, (n, 2, 3), as instances of one cylinder."""
-    starts, ends = (np.ascontiguousarray(sticks[:, end], np.float32) for end in range(2))
-    frames = np.empty((len(sticks), 4, 4), np.float32)
-    cylinder_rotations(starts, ends, np.full(len(sticks), GHOST_RADIUS, np.float32), frames)
+def add_group(structure: Any, name: str, saved: bool = False) -> Any:
+    group = Model(name, structure.session)
+    group.SESSION_SAVE = saved
+    structure.add([group])
+    return group
+
+
+def close(group: Any) -> None:
+    if group is not None and not group.deleted:
+        if group.id is None:  # it has been removed with its structure, which may come back
+            group.parent.remove_drawing(group, delete=False)
+        group.session.models.close([group])
+
+
+def show_shapes(group: Any, shapes: Shapes, coord_indices: NDArray | None = None) -> None:
+    """As instances of one sphere and one cylinder. `coord_indices` are those of the atoms that the balls pick."""
+    starts, ends = (shapes.sticks[:, end].copy() for end in range(2))
+    frames = np.empty((len(starts), 4, 4), np.float32)
+    if len(frames):
+        cylinder_rotations(starts, ends, shapes.stick_radii, frames)
     frames[:, 3, :3] = (starts + ends) / 2
-    model = _add(structure, GHOST)
-    model.SESSION_SAVE = False
-    model.set_geometry(*cylinder_geometry(nc=16))
-    model.positions = Places(opengl_array=frames)
-    model.color = (*rgb(GHOST_COLOR), 255)
+    _show_instances(group, _STICKS, Places(opengl_array=frames), shapes.stick_colors)
+    balls = _show_instances(group, BALLS, Places(shift_and_scale=shapes.balls), shapes.ball_colors)
+    if balls is not None and coord_indices is not None:
+        pick_residues(balls, coord_indices)
+
+
+def show_meshes(group: Any, meshes: Sequence[Mesh]) -> None:
+    from chimerax.map._map import contour_surface, principle_plane_edges
+
+    for box, level, color in meshes:
+        # ChimeraX indexes a grid by z, y and x.
+        vertices, triangles = contour_surface(box.values.T, level, cap_faces=False)
+        middle = (len(box.values) - 1) / 2
+        # A ball of mesh looks the same from all sides, where a cube's corners would be in the way.
+        triangles = triangles[(np.linalg.norm(vertices - middle, axis=1) <= middle)[triangles].all(axis=1)]
+        if not len(triangles):
+            continue
+        in_grid_planes = np.empty(len(triangles), np.uint8)
+        principle_plane_edges(vertices, triangles, in_grid_planes)
+        model = _add_part(group, f"level {level:.3g}")
+        xyz = (box.origin + box.spacing * vertices).astype(np.float32)
+        model.set_geometry(xyz, None, triangles, edge_mask=in_grid_planes)
+        model.display_style, model.use_lighting, model.color = model.Mesh, False, rgba(color)
+        model.casts_shadows = False
+
+
+def _show_instances(group: Any, name: str, places: Any, colors: NDArray) -> Any:
+    model = _child(group, name)
+    if not len(colors):
+        close(model)
+        return None
+    if model is None:
+        model = _add_part(group, name)
+        model.SESSION_SAVE_DRAWING = True
+        model.set_geometry(*_GEOMETRY[name]())
+        model.casts_shadows = False  # a halo would put its own residue in the dark
+    model.positions, model.colors = places, colors
     return model
 
 
-def show_key(session: Any, mode: str | None) -> None:
-    """ChimeraX has one colour key. If the user has made their own, it stays."""
-    from chimerax.color_key.model import get_model
-
-    key = get_model(session, create=False)
-    shown = None if key is None else [label for _, label in key.rgbas_and_labels]
-    if shown is not None and shown not in ([label for _, label in legend(each)] for each in MODES):
-        return
-    if mode is None:
-        if key is not None:
-            session.models.close([key])
-        return
-    if key is None:
-        key = get_model(session, add_created=False)
-        key.id = next((number,) for number in count(_KEY_NUMBER) if not session.models.have_id((number,)))
-        session.models.add([key], root_model=True)
-        key.pos, key.size, key.font_size = (0.42, 0.06), (0.54, 0.03), 14
-    key.color_treatment = key.CT_DISTINCT if mode == "category" else key.CT_BLENDED
-    key.rgbas_and_labels = [((*np.divide(rgb(color), 255).tolist(), 1.0), label) for color, label in legend(mode)]
-
-
-def _add(structure: Any, name: str) -> Any:
-    model = Model(name, structure.session)
-    model.pickable = False  # a click goes through to the atom
-    structure.add([model])
+def _add_part(group: Any, name: str) -> Any:
+    model = Model(name, group.session)
+    model.SESSION_SAVE, model.pickable = group.SESSION_SAVE, False
+    group.add([model])
     return model
+
+
+def _child(model: Any, name: str) -> Any:
+    return next((each for each in model.child_models() if each.name == name), None)

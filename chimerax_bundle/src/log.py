@@ -2,11 +2,27 @@
 
 import re
 from html import escape
+from typing import cast
 
-from phisical_core.reports.tables import html_table, shares_table
+import numpy as np
+from numpy.typing import NDArray
+
+from phisical_core.reports.problems import problems_table
+from phisical_core.reports.tables import html_table, paper_table, shares_table
 from phisical_core.result import Result
 from phisical_core.verdicts import shown_bits
-from phisical_core.wording import NOT_MOLPROBITY, cautions, coverage, judged_by, remark, verdict, with_symbols
+from phisical_core.viewer import Tracked
+from phisical_core.wording import (
+    NOT_MOLPROBITY,
+    cautions,
+    counted,
+    coverage,
+    geometry_counts,
+    judged_by,
+    mistake_counts,
+    share_of_frames,
+    with_symbols,
+)
 
 from .molecule import ChimeraxMolecule
 
@@ -14,31 +30,48 @@ _PLAIN_SPEC = re.compile(r"#[\d.]+/[A-Za-z0-9]+:\d+[A-Za-z]?")
 
 
 def summary_html(molecule: ChimeraxMolecule, result: Result, worst: int, explained: bool) -> str:
-    summary = result.summary(mistakes=False)
+    """Named mistakes come first. `explained` adds the reasons, and the block for a paper."""
+    summary, rows = result.summary(), result.worklist[:worst]
     html = f"<b>PhiSiCal</b> {escape(result.source)}: {escape(coverage(summary))}."
-    html += "".join(f" {escape(line)}." for line in cautions(summary, most=2))
+    notes = "".join(f" {escape(line)}." for line in cautions(summary, most=2))
     if not summary["scored"]:
-        return html
-    html += f" Verdict: {escape(with_symbols(judged_by(summary)))}.{html_table(shares_table(summary))}"
-    rows = result.problems[:worst]
-    links = [_link(molecule, result, *each) for each in zip(rows, result.layout.anchors(rows), strict=True)]
+        return html + notes
+    html += f"<br><b>{escape(mistake_counts(summary))}.</b>"
+    shares = (
+        f"<br>{escape(geometry_counts(summary))}.{notes} Verdict: {escape(with_symbols(judged_by(summary)))}."
+        + html_table(shares_table(summary))
+    )
+    links = _links(molecule, result, rows)
     if explained:
-        lines = [
-            (
-                link,
-                shown_bits(record["bits"]),
-                verdict(record["category"], record["borderline"]),
-                escape(with_symbols(remark(record))),
-            )
-            for link, record in zip(links, result.records(rows), strict=True)
-        ]
-        return (
-            html
-            + html_table([("residue", "bits", "verdict", "why"), *lines], numeric=False) * bool(lines)
-            + escape(NOT_MOLPROBITY)
-        )
-    listed = ", ".join(f"{link} ({shown_bits(bits)})" for link, bits in zip(links, result.bits[rows], strict=True))
-    return html + f"Worst, in bits: {listed}" * bool(listed)
+        (heading, *lines), _ = problems_table(result, rows) if len(rows) else ([()], "")
+        cells = [(link, *(escape(with_symbols(c)) for c in line[1:])) for link, line in zip(links, lines, strict=True)]
+        paper = [("For a paper", ""), *(tuple(map(escape, line)) for line in paper_table(summary))]
+        tables = html_table([heading, *cells], numeric=False) * bool(cells), shares, html_table(paper, numeric=False)
+        return html + "".join(tables) + escape(NOT_MOLPROBITY)
+    names = result.columns(["mistake"], rows)["mistake"]
+    named = [f"{link} ({escape(name)})" for link, name in zip(links, names, strict=True) if name]
+    others = [
+        f"{link} ({shown_bits(bits)})"
+        for link, name, bits in zip(links, names, result.bits[rows], strict=True)
+        if not name
+    ]
+    return html + f" {', '.join(named)}" * bool(named) + shares + f"Worst, in bits: {', '.join(others)}" * bool(others)
+
+
+def ensemble_html(tracked: Tracked, worst: int) -> str:
+    """Each residue once, by the share of the frames in which it is an outlier or a named mistake."""
+    result, shares = tracked.result, cast(NDArray, tracked.shares)
+    rows = result.residue_rows[(shares[result.residue_rows] > 0) & ~result.reviewed[result.residue_rows]]
+    listed = rows[np.argsort(-shares[rows], kind="stable")[:worst]]
+    molecule = cast(ChimeraxMolecule, tracked.molecule)
+    lines = zip(_links(molecule, result, listed), map(share_of_frames, shares[listed]), strict=True)
+    title = f"{molecule.ensemble.name} #{molecule.ensemble.id_string}"
+    html = f"<b>PhiSiCal</b> {escape(title)}: {counted(len(rows), 'residue')} with a problem in any frame."
+    return html + html_table([("residue", "share of frames"), *lines]) * bool(len(rows))
+
+
+def _links(molecule: ChimeraxMolecule, result: Result, rows: NDArray) -> list[str]:
+    return [_link(molecule, result, *each) for each in zip(rows, result.layout.anchors(rows), strict=True)]
 
 
 def _link(molecule: ChimeraxMolecule, result: Result, row: int, anchor: int) -> str:
@@ -47,4 +80,4 @@ def _link(molecule: ChimeraxMolecule, result: Result, row: int, anchor: int) -> 
     spec = f"{model}/{label.chain}:{label.number}{label.icode}"
     if not _PLAIN_SPEC.fullmatch(spec):
         spec = f"{model}@@serial_number={molecule.atom(anchor).serial_number}"
-    return f'<a href="cxcmd:phisical inspect {spec} view true">{escape(str(label))}</a>'
+    return f'<a href="cxcmd:phisical inspect {spec}">{escape(str(label))}</a>'

@@ -6,17 +6,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from chimerax.atomic import Atom
-from chimerax.core.objects import Objects
-from chimerax.std_commands.view import view
 from numpy.typing import NDArray
 
 from phisical_core.errors import PhisicalError
 from phisical_core.structure import Atoms
-from phisical_core.viewer import Change, Focus, Markup
+from phisical_core.viewer import Change, Focus, Markup, Shapes
 
-from . import altlocs, attributes, colors, drawing
-from .reading import Reading, read_atoms
+from . import altlocs, attributes, camera, closeup, colors, drawing
+from .frames import frames_of
+from .reading import Reading, is_submodel, read_atoms
+from .volumes import as_matrix
 
 if TYPE_CHECKING:
     from .viewer import ChimeraxViewer
@@ -48,6 +47,10 @@ class ChimeraxMolecule:
     @property
     def key(self) -> Any:
         return self.structure
+
+    @property
+    def ensemble(self) -> Any:
+        return self.structure.parent if is_submodel(self.structure) else self.structure
 
     @cached_property
     def _reading(self) -> Reading:
@@ -99,6 +102,9 @@ class ChimeraxMolecule:
     def again(self) -> "ChimeraxMolecule":
         return ChimeraxMolecule(self.structure, self._viewer)
 
+    def frames(self) -> Iterator[NDArray]:
+        return frames_of(self.structure, self._reading)
+
     def in_state(self, state: int) -> "ChimeraxMolecule":
         if state not in self.structure.coordset_ids:
             raise PhisicalError(f"{self._name} has no frame {state}")
@@ -129,29 +135,39 @@ class ChimeraxMolecule:
             markup.row_shades[rows],
         )
         if previous is None or not markup.markers.equals(previous.markers):
-            drawing.show_markers(self.structure, markup.markers.balls)
+            drawing.show_markers(self.structure, markup.markers, self.coord_indices(markup.markers.ball_atoms))
 
     def erase(self) -> None:
+        closeup.end(self._viewer.session, self.structure)
         if self.is_open:
-            self._viewer.put_back_display()
             colors.restore(self.structure)
             attributes.remove_attributes(self.structure)
-            drawing.remove(self.structure, drawing.MARKERS)
+            drawing.remove_markers(self.structure)
+
+    def coord_indices(self, atoms: NDArray) -> NDArray:
+        return self._own(atoms).coord_indices
+
+    def on_screen(self, shapes: Shapes) -> Shapes:
+        """Without the balls on alternate locations that are not shown."""
+        owners = self._own(shapes.ball_atoms)
+        labels = self.atoms.altloc[shapes.ball_atoms]
+        kept = (labels == "") | (labels == owners.alt_locs)
+        return shapes._replace(
+            balls=shapes.balls[kept], ball_colors=shapes.ball_colors[kept], ball_atoms=shapes.ball_atoms[kept]
+        )
 
     def from_scene(self) -> NDArray:
-        raise NotImplementedError
+        return as_matrix(self.structure.scene_position.inverse())
 
     def from_file(self) -> NDArray:
-        raise NotImplementedError
+        return np.eye(4)  # superposing a structure changes its position, and not its coordinates
 
     def focus(self, focus: Focus) -> None:
-        atoms = focus.atoms
-        chosen = self._atoms[np.unique(self._reading.source[atoms])]
-        self._viewer.put_back_display()
-        self._viewer.displayed = [(atom, atom.display, atom.draw_mode) for atom in chosen]
-        chosen.displays, chosen.draw_modes = True, Atom.STICK_STYLE
-        self.structure.display = True
-        view(self.structure.session, Objects(atoms=chosen), pad=0.6, need_undo=False)
+        atoms, neighbours = (self._own(each).unique() for each in (focus.atoms, focus.neighbours))
+        closeup.show(self.structure, atoms, neighbours - atoms, max(self.atoms.altloc[focus.atoms], default=""))
+        place = self.structure.scene_position
+        axes = place.transform_vectors(focus.axes.astype(float))
+        camera.look_at(self._viewer.session, place * focus.centre.astype(float), focus.radius, axes, atoms.scene_coords)
 
     def stored(self, atoms: NDArray) -> NDArray:
         with self._in_own_frame():
@@ -165,6 +181,10 @@ class ChimeraxMolecule:
                 atom.coord = position
 
     move = store  # `Atoms.xyz` is in the structure's own frame too
+
+    def _own(self, atoms: NDArray) -> Any:
+        """ChimeraX's atoms for these indices."""
+        return self._atoms[self._reading.source[atoms]]
 
     @contextmanager
     def _in_own_frame(self) -> Iterator[None]:

@@ -68,8 +68,12 @@ def _hidden_locations(structure: Any, alternates: NDArray) -> list[tuple]:
     return found
 
 
+def is_submodel(structure: Any) -> bool:
+    """Whether it is one model of an ensemble that was opened as a group."""
+    return len(structure.id or ()) > 1 and structure.parent.name == f"{structure.name} group"
+
+
 def _model_number(structure: Any) -> int:
-    """An ensemble opens as submodels of a group named after it, or as the frames of one structure."""
-    if len(structure.id) > 1 and structure.parent.name == f"{structure.name} group":
+    if is_submodel(structure):
         return structure.id[-1]
     return int(np.searchsorted(structure.coordset_ids, structure.active_coordset_id)) + 1

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary, WeakSet
 from chimerax.atomic import Structure
 from chimerax.core.models import ADD_MODELS, MODEL_ID_CHANGED, REMOVE_MODELS
 
-from . import attributes
+from . import attributes, picking
 
 if TYPE_CHECKING:
     from .colors import OwnColors
@@ -54,6 +54,7 @@ class Succession:
         for model in models:
             self._left.pop(model.id, None)
             self._removed.discard(model)
+            picking.resume_picking(model)
         if any(map(attributes.get_note, back)):
             from .viewer import viewer_of
 

@@ -19,11 +19,19 @@ class PhisicalTool(ToolInstance):
         self.panel = SelectionPanel(session)
         self.tool_window = MainToolWindow(self)
         self.tool_window.ui_area.setLayout(box("column", self.panel))
-        self.tool_window.manage("side")
+        # Stacked in the side dock, it would flatten the Log, and push the command line off a laptop's screen.
+        self.tool_window.manage(_docked_log(session))
+        self.tool_window.shown = True  # this raises its tab
 
     def delete(self) -> None:
         self.panel.detach()
         super().delete()
+
+
+def _docked_log(session: Any) -> Any:
+    """The window to share a tab bar with; None, to float."""
+    windows = (tool.tool_window for tool in session.tools.list() if tool.tool_name == "Log")
+    return next((window for window in windows if window.shown and not window.floating), None)
 
 
 def show_tool(session: Any) -> PhisicalTool:

@@ -1,27 +1,34 @@
 """ChimeraX, as the core's `Viewer`."""
 
 import functools
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from html import escape
 from typing import Any, cast
 
+import numpy as np
 from chimerax import atomic
 from chimerax.core.commands import run
 from chimerax.core.models import REMOVE_MODELS
 from numpy.typing import NDArray
 
 from phisical_core.errors import PhisicalError
-from phisical_core.viewer import Inspector, Molecule, Target, Workspace
+from phisical_core.palette import GHOST_COLOR, GHOST_RADIUS
+from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Shapes, Target, Workspace, shapes
 
-from . import drawing
+from . import camera, drawing
+from .key import show_key
 from .molecule import ChimeraxMolecule
 from .succession import succession_of
 from .undo import RepairStep
+from .volumes import open_maps
 
 # Our own recolouring is a change too, so only these may wake live scoring.
 _ATOM_REASONS = {"coord changed", "alt_loc changed"}
 _RESIDUE_REASONS = {"name changed", "number changed", "chain_id changed"}
 _STRUCTURE_REASONS = {"active_coordset changed"}
+# ChimeraX saves a session's metadata as it is, with or without the bundle, and drops it with `close session`.
+_MARKS = "phisical_marks"
 _PREVIEW_RESIDUES = 3  # one, and stubs of its neighbours
 
 
@@ -30,9 +37,9 @@ class ChimeraxViewer:
         self.session = session
         self.workspace = Workspace(self)
         self.inspector = Inspector(self.workspace)
-        # The atoms of the residue in focus, with their display and style from before.
-        self.displayed: list[tuple[Any, bool, int]] = []
-        self._ghost: Any = None
+        self._groups: dict[str, Any] = {}  # the ghost, the caps and the mesh, by name
+        self._batch: dict[str, Any] | None = None  # what has been looked up in the present one
+        self._scene: list = []  # the maps, and where they and the structures stood, at the last frame
         self._handlers: dict[str, Any] = {}
         self.workspace.listeners.append(self._watch_closing)
         history = self.inspector.history
@@ -56,54 +63,78 @@ class ChimeraxViewer:
             raise PhisicalError("that is only a preview of a residue, with no backbone angles to score")
         return found
 
-    def batch(self) -> AbstractContextManager[None]:
-        return nullcontext()
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        outer, self._batch = self._batch, self._batch or {}
+        try:
+            yield
+        finally:
+            self._batch = outer
 
     def show_legend(self, mode: str | None) -> None:
-        drawing.show_key(self.session, mode)
+        show_key(self.session, mode)
 
     def show_ghost(self, molecule: Molecule | None, sticks: NDArray | None) -> None:
-        ghost, self._ghost = self._ghost, None
-        if ghost is not None and not ghost.deleted:
-            if ghost.id is None:  # it has been removed with its structure, which may come back
-                ghost.parent.remove_drawing(ghost, delete=False)
-            self.session.models.close([ghost])
+        drawing.close(self._groups.pop(drawing.GHOST, None))
         if sticks is not None:
-            self._ghost = drawing.show_ghost(cast(ChimeraxMolecule, molecule).structure, sticks)
+            ends, group = sticks.reshape(-1, 3).astype(float), self._group(molecule, drawing.GHOST)
+            joints = shapes.balls(ends, GHOST_RADIUS, GHOST_COLOR, np.zeros(len(ends)))
+            drawing.show_shapes(group, shapes.joined(shapes.sticks(sticks, GHOST_RADIUS, GHOST_COLOR), joints))
+            camera.make_room(self.session, group.scene_position * ends)
 
-    def show_caps(self, molecule: Molecule | None, caps: Any) -> None:
-        pass
+    def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
+        if isinstance(molecule, ChimeraxMolecule) and not caps.empty:
+            caps = molecule.on_screen(caps)
+            drawing.show_shapes(self._group(molecule, drawing.CAPS), caps, molecule.coord_indices(caps.ball_atoms))
+        else:
+            drawing.close(self._groups.pop(drawing.CAPS, None))
 
-    def show_meshes(self, molecule: Molecule | None, meshes: Any) -> None:
-        pass
+    def show_meshes(self, molecule: Molecule | None, meshes: Sequence[Mesh]) -> None:
+        drawing.close(self._groups.pop(drawing.MESH, None))
+        if meshes:
+            drawing.show_meshes(self._group(molecule, drawing.MESH), meshes)
 
-    def maps(self) -> list:
-        return []
+    def maps(self) -> list[OpenMap]:
+        known = {} if self._batch is None else self._batch
+        if "maps" not in known:
+            known["maps"] = open_maps(self.session)
+        return known["maps"]
 
     def remember_marks(self, text: str | None) -> None:
-        raise NotImplementedError
+        if text is None:
+            self.session.metadata.pop(_MARKS, None)
+        else:
+            self.session.metadata[_MARKS] = text
 
     def recall_marks(self) -> str | None:
-        return None
+        return self.session.metadata.get(_MARKS)
 
     def watch(self, on: bool) -> None:
         # ChimeraX gathers changes, and fires this trigger once a frame.
         self._handle(atomic.get_triggers(), "changes", self._on_changes if on else None)
+        # No trigger tells of a volume's new values or origin.
+        self._handle(self.session.triggers, "new frame", self._on_frame if on else None)
+        self._scene = self._maps_and_places() if on else []
 
     def run(self, command: str, **options: int | bool | str) -> None:
-        words = [str(value).lower() if name == "on" else f"{name} {value}" for name, value in options.items()]
-        run(self.session, " ".join(["phisical", command, *words]))
+        words = ["phisical", command]
+        for name, value in options.items():
+            text = _quoted(value) if isinstance(value, str) else str(value).lower()
+            words += [text] if name == "on" else [name, text]
+        run(self.session, " ".join(words))
 
     def resume(self, live: bool) -> None:
         """Carry on with coloured structures that have come back."""
         if self.workspace.coloured() and live and not self.workspace.live:
             self.workspace.set_live(True)
 
-    def put_back_display(self) -> None:
-        for atom, display, style in self.displayed:
-            if not atom.deleted:
-                atom.display, atom.draw_mode = display, style
-        self.displayed = []
+    def _group(self, molecule: Molecule | None, name: str) -> Any:
+        """Our one group of this name, moved to this molecule if it was on another."""
+        structure, group = cast(ChimeraxMolecule, molecule).structure, self._groups.get(name)
+        if group is None or group.deleted or group.parent is not structure:
+            drawing.close(group)
+            self._groups[name] = drawing.add_group(structure, name)
+        return self._groups[name]
 
     def _watch_closing(self) -> None:
         self._handle(self.session.triggers, REMOVE_MODELS, self._on_closed if self.workspace.tracked else None)
@@ -120,6 +151,18 @@ class ChimeraxViewer:
             self.workspace.refresh()
             succession_of(self.session).ended_live = was_live and not self.workspace.live
 
+    def _maps_and_places(self) -> list:
+        if not (maps := self.maps()):
+            return []
+        molecules = [cast(ChimeraxMolecule, tracked.molecule) for tracked in self.workspace.tracked]
+        places = [molecule.structure.scene_position.matrix.tobytes() for molecule in molecules if molecule.is_open]
+        return [(each.key, each.stamp, each.to_scene().tobytes()) for each in maps] + places
+
+    def _on_frame(self, *_: Any) -> None:
+        if (scene := self._maps_and_places()) != self._scene:
+            self._scene = scene
+            self.workspace.refresh()
+
     def _on_changes(self, _: str, changes: Any) -> None:
         if (
             _ATOM_REASONS.intersection(changes.atom_reasons())
@@ -130,6 +173,13 @@ class ChimeraxViewer:
             or len(changes.created_atoms())
         ):
             self.workspace.refresh()
+
+
+def _quoted(text: str) -> str:
+    """As one argument. ChimeraX's own quoting will not do: even an escaped quote ends a text, if a space follows."""
+    if text.isalnum():
+        return text
+    return '"{}"'.format("".join(c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in text))
 
 
 def _is_preview(structure: Any) -> bool:

@@ -73,6 +73,10 @@ class Layout:
         """The middle of each row's atoms beyond CB, shape (rows, 3)."""
         return self._centres(rows, self._conformation.topology.heavy[rows, _FIRST_BEYOND_CB:])
 
+    def side_chain_roots(self, rows: NDArray) -> NDArray:
+        """Each row's CB, which all its rotamers share, shape (rows, 3)."""
+        return self._centres(rows, self._conformation.topology.slots[rows][:, [CB]])
+
     def neighbours(self, atoms: NDArray, within: float) -> NDArray:
         """The other heavy atoms of every residue of the same model, of any kind, that comes this near these atoms."""
         table = self._conformation.topology.given

@@ -20,6 +20,9 @@ class CloseUp:
     def show(self, tracked: Tracked, row: int) -> None:
         focus = focus_on(tracked.result, row)
         tracked.molecule.focus(focus)
+        if self._shown and self._shown[0] is not tracked:
+            self._shown[0].look_closely_at(None)
+        tracked.look_closely_at(focus.centre)
         self._shown = tracked, tracked.result, row, focus
         self._draw_caps()
         self.draw_meshes()
@@ -28,7 +31,7 @@ class CloseUp:
         if self._shown:
             tracked, _, _, focus = self._shown
             self._viewer.show_meshes(
-                tracked.molecule, self._workspace.context.maps.meshes(tracked.molecule, focus.centre)
+                tracked.molecule, self._workspace.context.maps.meshes(tracked.molecule, focus.centre, focus.radius)
             )
 
     def _draw_caps(self) -> None:
@@ -45,6 +48,8 @@ class CloseUp:
         tracked, earlier, row, focus = self._shown
         found = tracked.row_of(earlier, row) if tracked in self._workspace.tracked else None
         if found is None:
+            if tracked in self._workspace.tracked:
+                tracked.look_closely_at(None)
             self._shown, self._caps = None, Shapes()
             self._viewer.show_caps(None, Shapes())
             self._viewer.show_meshes(None, [])

@@ -1,7 +1,12 @@
 """What a viewer's results are seen in the light of, beyond their atoms: the open maps, and the session's marks."""
 
+from collections.abc import Hashable
+
+import numpy as np
+
 from ..result import Result
 from ..rounds import Marks
+from ..structure import ResidueKey
 from .density import MapChoice
 from .protocol import Molecule, Viewer
 
@@ -12,6 +17,7 @@ class Context:
         self.maps = MapChoice(viewer)
         self._text: str | None = None
         self._marks = Marks()
+        self._shares: dict[Hashable, dict[ResidueKey, float]] = {}
 
     @property
     def marks(self) -> Marks:
@@ -24,6 +30,17 @@ class Context:
     def marks(self, marks: Marks) -> None:
         self._text, self._marks = marks.to_text() if marks else None, marks
         self._viewer.remember_marks(self._text)
+
+    def shares(self, molecule: Molecule, result: Result) -> dict[ResidueKey, float]:
+        """Each residue's share of the frames in which it is a problem. One count serves all models of an ensemble."""
+        which = molecule.ensemble, result.criteria.query, result.criteria.models
+        keys, known = result.keys(np.arange(len(result.bits))), self._shares.setdefault(which, {})
+        if not known.keys() >= set(keys):
+            known.update(zip(keys, result.over_frames(molecule.frames()).flagged.tolist(), strict=True))
+        return known
+
+    def forget_shares(self) -> None:
+        self._shares.clear()
 
     def applied(self, molecule: Molecule, result: Result, match_again: bool) -> Result:
         """The result in its map and with the marks; the very same object if it already is."""

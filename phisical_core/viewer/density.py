@@ -15,7 +15,7 @@ from ..result import Result
 from .protocol import Mesh, Molecule, OpenMap, Viewer
 
 AUTO, NONE = "auto", "none"
-_MESH_RADIUS = 6.0  # Å
+_MESH_SPACING = 0.6  # Å
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,14 +91,14 @@ class MapChoice:
         everything = list(matches.values())
         return _decide(scene, [matches[self._choice]] if self._choice in matches else everything, everything)
 
-    def meshes(self, molecule: Molecule, centre: NDArray) -> list[Mesh]:
+    def meshes(self, molecule: Molecule, centre: NDArray, radius: float) -> list[Mesh]:
         placement = self._placements.get(molecule.key, Placement())
         main, difference = placement.main, placement.difference
         if not (main and self.mesh):
             return []
-        found = [Mesh(main.map.box(centre, _MESH_RADIUS), main.level, MESH_COLOR)]
+        found = [Mesh(main.map.box(centre, radius, _MESH_SPACING), main.level, MESH_COLOR)]
         if difference:
-            box = difference.map.box(centre, _MESH_RADIUS)
+            box = difference.map.box(centre, radius, _MESH_SPACING)
             found += [Mesh(box, sign * difference.level, color) for sign, color in DIFFERENCE_COLORS.items()]
         return found
 

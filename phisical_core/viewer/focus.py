@@ -12,6 +12,7 @@ from ..structure import HYDROGEN
 from .shapes import Shapes, balls, joined
 
 _NEIGHBOURS_WITHIN = 4.0  # Å
+_LEAST_RADIUS, _MARGIN = 5.5, 2.0  # Å
 _CAP = 1.45  # how much thicker than its stick the ball on an N or O is
 
 
@@ -20,15 +21,16 @@ class Focus(NamedTuple):
 
     atoms: NDArray  # in sticks: the residue, and where the main chain is at fault, those bonded to it
     neighbours: NDArray  # in thin sticks
-    centre: NDArray  # (3,) of the part at fault
+    centre: NDArray  # (3,) of the peptide at fault, or the root of the side chain
     axes: NDArray  # (3, 3) rows: to the right, up, and towards the eye, so that this part is seen face on
+    radius: float = _LEAST_RADIUS  # around the centre: room for this part, however it is rebuilt
 
 
 def focus_on(result: Result, row: int) -> Focus:
     layout, main_chain = result.layout, result.part_at_fault(row) == PEPTIDE
     rows = [row, *(each for each in layout.bonded_rows(row) if each >= 0 and main_chain)]
     atoms = np.concatenate([layout.atoms_of(each) for each in rows])
-    centre = (layout.peptide_centres if main_chain else layout.side_chain_centres)(np.array([row]))[0]
+    centre = (layout.peptide_centres if main_chain else layout.side_chain_roots)(np.array([row]))[0]
     heavy = atoms[(layout.elements(atoms) != HYDROGEN) & np.isfinite(layout.xyz[atoms]).all(axis=1)]
     if not len(heavy) or not np.isfinite(centre).all():
         return Focus(atoms, atoms[:0], np.zeros(3), np.eye(3))
@@ -42,6 +44,7 @@ def focus_on(result: Result, row: int) -> Focus:
         np.setdiff1d(layout.neighbours(heavy, _NEIGHBOURS_WITHIN), atoms),
         centre,
         np.array([axes[0], np.cross(towards, axes[0]), towards]),
+        max(_LEAST_RADIUS, float(np.linalg.norm(part - centre, axis=1).max(initial=0)) + _MARGIN),
     )
 
 

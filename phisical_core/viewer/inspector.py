@@ -1,6 +1,6 @@
 """The residue under inspection: choosing it, stepping through the problems, and trying other side chains."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -97,7 +97,7 @@ class Inspector:
         The ends join up. Another model, state or filter starts again from the worst.
         """
         self.workspace.refresh(check_labels=True)
-        visited = [tracked for tracked, _ in self.workspace.follow(self.in_view())]
+        visited = _one_of_each_ensemble([tracked for tracked, _ in self.workspace.follow(self.in_view())])
         wanted, cursor = self.filter.for_stepping(), self._cursor
         stops = stops_in(visited, wanted)
         if not stops:
@@ -193,3 +193,11 @@ class Inspector:
     def changed(self) -> None:
         for listener in list(self.listeners):
             listener()
+
+
+def _one_of_each_ensemble(structures: list[Tracked]) -> list[Tracked]:
+    """In the `ensemble` mode a residue is visited once, and not in each model."""
+    first: dict[Hashable, Tracked] = {}
+    for tracked in structures:
+        first.setdefault(tracked if tracked.shares is None else tracked.molecule.ensemble, tracked)
+    return list(first.values())

@@ -13,6 +13,7 @@ from ..verdicts import ALLOWED, OUTLIER
 from .shapes import Shapes, balls, joined, sticks
 
 SELECTIONS = ("phisical_outlier", "phisical_allowed", "phisical_borderline", "phisical_mistake")
+_CLOSE_UP_REACH, _SHRUNK = 11.0, 0.22  # Å, and the share of its radius that a halo keeps there
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Markup:
     result: Result
     mode: str
     shares: NDArray | None = None  # for the `ensemble` mode: each row's share of frames
+    close_up: NDArray | None = None  # its centre: near it the halos shrink, so as not to tint the atoms
 
     @property
     def atoms(self) -> NDArray:
@@ -64,12 +66,14 @@ class Markup:
             np.sort(named[each[named] >= NAMED_FROM]) for each in (result.chances.peptide, result.chances.sidechain)
         )
         halos = np.vstack([layout.peptide_centres(peptides), layout.side_chain_centres(side_chains)])
+        near = np.linalg.norm(halos - (np.inf if self.close_up is None else self.close_up), axis=1) < _CLOSE_UP_REACH
+        halo_radii = palette.HALO_RADIUS * np.where(near, _SHRUNK, 1)
         carbonyls = result.likely_oxygens(peptides) if len(peptides) else np.empty((0, 2, 3))
         return joined(
             balls(beads, radii, palette.MARKER_COLOR, layout.anchors(borderline)),
             balls(carbonyls[:, 1], 2.4 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR, layout.anchors(peptides)),
             sticks(carbonyls, 0.6 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR),
-            balls(halos, palette.HALO_RADIUS, palette.HALO_COLOR, layout.anchors(np.append(peptides, side_chains))),
+            balls(halos, halo_radii, palette.HALO_COLOR, layout.anchors(np.append(peptides, side_chains))),
         )
 
     def rescored(self, previous: "Markup | None") -> NDArray:

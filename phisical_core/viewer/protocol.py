@@ -29,6 +29,10 @@ class Molecule(Protocol):
         """Equal for all readings of the same structure."""
 
     @property
+    def ensemble(self) -> Hashable:
+        """Equal for structures that are the models of one ensemble, and so have the same `frames`."""
+
+    @property
     def title(self) -> str:
         """Its name, and which state or frame is read if it has several."""
 

@@ -24,6 +24,7 @@ class Tracked:
         # In the `ensemble` mode, each row's share of the frames in which it is an outlier or a named mistake.
         self.shares: NDArray | None = None
         self._share_of: dict[ResidueKey, float] = {}
+        self._close_up: NDArray | None = None
         self.restart(molecule, result, style)
 
     @property
@@ -43,7 +44,7 @@ class Tracked:
         if style.mode == "ensemble":
             keys = result.keys(rows)
             if recount:
-                self._share_of = dict(zip(keys, result.over_frames(molecule.frames()).flagged.tolist(), strict=True))
+                self._share_of = self._context.shares(molecule, result)
             self.shares = np.array([self._share_of.get(key, np.nan) for key in keys])
         if style.scope is not None:
             rows = rows[[key in style.scope for key in result.keys(rows)]]
@@ -78,6 +79,11 @@ class Tracked:
         result = check_atoms(molecule.atoms, style.criteria, molecule.title)
         self.restart(molecule, self._context.applied(molecule, result, True), style, recount=style is not self.style)
 
+    def look_closely_at(self, centre: NDArray | None) -> None:
+        """Tell the markers where the close-up is, if it is on this structure."""
+        self._close_up = centre
+        self._show(self.result, self.markup)
+
     def row_of(self, earlier: Result, row: int) -> int | None:
         """The row that now stands where a row of an earlier result did, whatever its residue type."""
         if earlier.has_rows_of(self.result):
@@ -100,7 +106,7 @@ class Tracked:
     def _show(self, result: Result, previous: Markup | None) -> None:
         self.result = result
         if self.style.mode:
-            self.markup = Markup(result, self.style.mode, self.shares)
+            self.markup = Markup(result, self.style.mode, self.shares, self._close_up)
             self.molecule.draw(self.markup, previous)
 
 

@@ -58,6 +58,7 @@ class Workspace:
         mode, criteria = parse_mode(mode), make_criteria(query, step)
         self.refresh()
         scored = self.score(targets, lambda molecule: replace(criteria, models=self.style_of(molecule).criteria.models))
+        self.context.forget_shares()
         for molecule, result in scored:
             earlier = self.style_of(molecule)
             before = earlier.scope if earlier.mode else frozenset()
@@ -249,6 +250,7 @@ class Workspace:
     def _settle(self) -> None:
         """After structures have come or gone. The legend and the watching go with the last coloured one."""
         self.context.maps.keep_only(self._by_key)
+        self.context.forget_shares()
         modes = [tracked.style.mode for tracked in self.tracked if tracked.style.mode]
         if not self.tracked:
             self._noted_models.clear()

@@ -1,5 +1,7 @@
+import html
 import re
 
+import numpy as np
 import pytest
 
 from support import headless_chimerax
@@ -35,6 +37,32 @@ class Program:
 
     def numbers(self, spec):
         return self.atoms(spec).unique_residues.numbers.tolist()
+
+    def in_focus(self):
+        """The numbers of the residues that are shown in thick sticks."""
+        bonds = self.atoms("@@display").intra_bonds
+        return sorted(set(bonds[bonds.radii > 0.15].atoms[0].residues.numbers.tolist()))
+
+    def drawn(self, name):
+        """The parts of our one model of this name, by their own names."""
+        groups = [model for model in self.session.models if model.name == f"PhiSiCal {name}"]
+        assert len(groups) < 2
+        return {part.name: part for group in groups for part in group.child_models()}
+
+    def balls(self, color):
+        """The centre and radius of each marker of this colour, shape (n, 4)."""
+        from phisical_core.palette import rgba
+
+        if not (balls := self.drawn("markers").get("balls")):
+            return np.empty((0, 4))
+        places = balls.positions.array()[(balls.colors == rgba(color)).all(axis=1)]
+        return np.column_stack([places[:, :, 3], places[:, 0, 0]])
+
+    def said(self):
+        """What has been logged since the last call, as plain text."""
+        text = html.unescape(re.sub("<[^>]*>", " ", " ".join(message for _, message in self.log)))
+        self.log[:] = [entry for entry in self.log if entry[0] in ("error", "bug") or "Traceback" in entry[1]]
+        return " ".join(text.split())
 
     def painted(self, spec):
         """The categories that these atoms' colours stand for; None for any other colour."""
@@ -75,11 +103,16 @@ def started(tmp_path_factory):
 @pytest.fixture
 def cx(started):
     """An empty ChimeraX. It reports errors in handlers to its log, and those fail the test."""
+    from chimerax.phisical.phisical_core.viewer import RowFilter
+
     started.log.clear()
     yield started
     started("close")
     started.session.undo.clear()
     started.viewer.inspector.history.applied.clear()
+    started.viewer.inspector.filter = RowFilter()
+    started.viewer.workspace.forget()
+    started.session.metadata.clear()
     assert [message for level, message in started.log if level in ("error", "bug") or "Traceback" in message] == []
     assert started.handlers() == 0
 

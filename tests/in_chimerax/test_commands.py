@@ -11,6 +11,7 @@ import pytest
 from matplotlib.image import imread
 
 import phisical_core as pc
+from phisical_core.palette import MARKER_COLOR, MARKER_OFFSET
 
 from support.compare import assert_same_rows
 from support.peptides import change, flawed, peptide, rows, table, with_conformers, write
@@ -36,9 +37,11 @@ def test_the_toolshed_finds_the_bundle_and_its_help(cx):
         assert set(re.findall(r'id="(\w+)"', page.read())) == {command.name.split()[1] for command in info.commands}
 
 
-def test_the_toolbar_buttons_run_commands_on_the_selected_structures(cx, structure, model_file):
+@pytest.mark.parametrize("tab", ["PhiSiCal", "Molecule Display"])
+def test_the_toolbar_buttons_run_commands_on_the_selected_structures(cx, structure, model_file, tab):
     cx(f'open "{model_file}"')
-    buttons = cx.session.toolbar._toolbar["Molecule Display"]["PhiSiCal"]
+    sections = cx.session.toolbar._toolbar[tab]
+    buttons = {label: button for section in sections.values() for label, button in section.items()}
 
     def press(label):
         name, info, icon, *_ = buttons[label]
@@ -55,6 +58,13 @@ def test_the_toolbar_buttons_run_commands_on_the_selected_structures(cx, structu
     assert press("Bits") == "phisical color #2 mode compression"
     assert press("Inspect") == "phisical inspect"
     assert "#2 ASN A 3" in "".join(message for _, message in cx.log)
+    if tab == "PhiSiCal":
+        labels = ["Mistakes", "Ensemble", "Next", "Previous", "Mark", "Report", "Live", "Live", "Mesh", "Mesh"]
+        assert [press(label).removeprefix("phisical ") for label in labels] == [
+            *("color #2 mode mistakes", "color #2 mode ensemble", "next", "previous", "mark", "report"),
+            *("live true", "live false", "mesh false", "mesh true"),
+        ]
+        assert sections["__layout__"] == {"Review": {"Color"}, "Rebuild": {"Review"}}
 
 
 def test_colours_attributes_selectors_markers_and_key(cx, structure):
@@ -72,8 +82,8 @@ def test_colours_attributes_selectors_markers_and_key(cx, structure):
         == [11, 13]
     )
     assert cx.numbers("phisical_allowed") == [row["number"] for row in expected if row["category"] == "allowed"]
-    (markers,) = structure.child_models()
-    assert markers.positions.array()[:, :, 3] == pytest.approx(cx.atoms("phisical_borderline & @CA").coords, abs=1e-3)
+    beads = cx.balls(MARKER_COLOR)[:, :3] - cx.atoms("phisical_borderline & @CA").coords
+    assert np.linalg.norm(beads, axis=1) == pytest.approx(MARKER_OFFSET, abs=1e-3)
     assert [label for _, label in cx("key").rgbas_and_labels] == ["outlier", "allowed", "favored", "unscored"]
     cx("color byattribute phisical_sidechain_bits")
     assert cx.painted(":11") == {None}
@@ -142,11 +152,12 @@ def test_the_links_in_the_log_go_to_the_residues(cx, tmp_path, chain):
     cx("phisical color")
     (summary,) = [message for _, message in cx.log if "PhiSiCal" in message]
     assert "<i>" not in summary
-    shown = []
-    for link in re.findall(r'href="cxcmd:(.*?)"', summary)[:2]:
+    links = re.findall(r'href="cxcmd:(.*?)">.*? (\d+)</a>', summary)
+    assert {"11", "13"} <= {number for _, number in links}
+    for link, number in links:
         cx(html.unescape(link))
-        shown += cx.numbers("@@display")
-    assert sorted(shown) == [11, 13]
+        assert int(number) in cx.in_focus()
+        assert len(cx.in_focus()) <= 3
 
 
 def test_stepping_shows_each_problem_in_turn(cx, structure):
@@ -155,8 +166,8 @@ def test_stepping_shows_each_problem_in_turn(cx, structure):
     visited = []
     for step in ("next", "next", "previous"):
         cx(f"phisical {step}")
-        visited += cx.numbers("@@display")
-    assert visited == [result.label(result.problems[index]).number for index in (0, 1, 0)]
+        visited.append(np.median(cx.in_focus()))
+    assert visited == [result.label(result.worklist[index]).number for index in (0, 1, 0)]
 
 
 def test_a_session_keeps_it_all_and_opens_without_the_bundle(cx, structure, tmp_path):
@@ -238,7 +249,7 @@ def test_a_reopened_session_carries_on_as_it_was_coloured(cx, structure, tmp_pat
         cx(f'{verb} "{tmp_path / "a.cxs"}"')
     cx("phisical clear; undo; phisical suggest :11 apply 1")
     assert [cx.painted(f":{number}") for number in (11, 13, 2)] == [{"favored"}, {"favored"}, {None}]
-    assert (cx.numbers("phisical_outlier"), len(cx.session.models)) == ([], 3)
+    assert (cx.numbers("phisical_outlier"), list(cx.drawn("markers"))) == ([], ["balls"])
 
 
 def test_undo_is_refused_where_it_would_tear_the_residue(cx, structure):

@@ -34,7 +34,7 @@ def test_spoil_a_side_chain_see_it_repair_it_and_undo(cx, structure, panel):
     assert [model.name for model in structure.child_models()][-1] == "PhiSiCal suggestion"
     assert np.array_equal(structure.atoms.coords, spoilt)
     panel.suggestions.apply.click()
-    assert (cx.painted(":14"), len(structure.child_models())) == ({"favored"}, 1)
+    assert (cx.painted(":14"), cx.drawn("suggestion")) == ({"favored"}, {})
     panel.suggestions.undo.click()
     assert cx.painted(":14") == {"outlier"}
     assert np.array_equal(structure.atoms.coords, spoilt)

@@ -12,14 +12,14 @@ def leucines(bad):
 
 
 def opened(cx, folder, atoms, options=""):
-    """The structure's problems, worst first, as chain and number."""
+    """The structure's problems, named mistakes first, as chain and number."""
     (structure,) = cx(f'open "{write(folder / "a.pdb", atoms)}" {options}')
     return problems(cx, f"#{structure.id_string}")
 
 
 def problems(cx, spec):
     (result,) = cx(f"phisical color {spec}")
-    return [(record["chain"], record["number"]) for record in result.records(result.problems)]
+    return [(record["chain"], record["number"]) for record in result.records(result.worklist)]
 
 
 def step(cx, times=1):

@@ -89,7 +89,7 @@ def test_a_structure_that_is_added_again_under_another_model_carries_on(cx, mode
     manager = Model("manager", cx.session)
     manager.add([structure])
     cx.session.models.add([manager])
-    assert [model.name for model in structure.child_models()] == ["PhiSiCal borderline"]
+    assert [model.name for model in structure.child_models()] == ["PhiSiCal markers"]
     assert cx.numbers("phisical_outlier") == [13]
     cx("phisical undo")
     assert (cx.numbers("phisical_outlier"), structure.atoms.coords.tolist()) == ([11, 13], xyz.tolist())

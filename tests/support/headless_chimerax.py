@@ -50,6 +50,15 @@ BUNDLES = {
     "color_key": {"commands": ["key"]},
     "dssp": {"commands": ["dssp"]},
     "surface": {"initialize": True, "commands": ["surface"]},
+    "map": {
+        "commands": ["volume", "molmap"],
+        **file_format(
+            "MRC density map",
+            {"category": "Volume data", "nicknames": "mrc", "suffixes": ".mrc,.ccp4"},
+            opening={"want_path": "true", "batch": "true"},
+        ),
+    },
+    "map_data": {},
     "mouse_modes": {"initialize": True},
 }
 
@@ -111,6 +120,7 @@ def next_frame(session):
     """What the window's frame loop would do."""
     from chimerax.atomic import check_for_changes
 
+    session.triggers.activate_trigger("new frame", None)
     check_for_changes(session)
     session.triggers.activate_trigger("graphics update", None)
 
