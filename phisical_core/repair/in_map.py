@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..maps import IN_DENSITY_FROM, LocalDensity, MapFit, local_density
+from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW, LocalDensity, MapFit, local_density
+from ..mistakes import NAMED_FROM
 from ..verdicts import FAVORED_FROM
 from .candidates import Candidates, names_of
-from .ranking import IN_PLACE_BITS, MARGIN, best_of_each_rotamer, rotamer_probability
+from .ranking import IN_PLACE_BITS, MARGIN, best_of_each_rotamer, rank_without_map, rotamer_probability
 from .settling import settle
 from .site import Site
 from .weighing import chances_in_map, leaves_density
@@ -21,11 +22,12 @@ SURENESS = 0.11
 WALL = 1e3  # merit lost for each bit below what is favored
 # By the number of chi that turn: the coarse steps, and the fine ones that only the finalists take, in degrees.
 _STEPS = {1: ((8.0,), (1.5,)), 2: ((22.0,), (8.0, 3.0)), 3: ((44.0, 22.0), (14.0, 8.0, 4.0))}
+_LEAST_CHANCE = 1e-3
 _STARTS, _FINALISTS = 24, 8
 
 
 def rank_in_map(
-    site: Site, found: Candidates, probabilities: dict[str, float], fit: MapFit, chance: float | None = None
+    site: Site, found: Candidates, probabilities: dict[str, float], fit: MapFit, chance: float | None
 ) -> tuple[Candidates, NDArray] | None:
     """The best settled candidate of each rotamer, and its chance. None where there is no density to go by.
 
@@ -34,7 +36,7 @@ def rank_in_map(
     density = local_density(fit.map, site.around, site.centre, site.reach)
     if density is None or np.isnan(fit.sidechain[site.row]):
         return None
-    search, bits = _Search(site, density), site.bits(found.chi)
+    peaks, search, bits = found, _Search(site, density), site.bits(found.chi)
     if site.chain.amino_acid == "PRO":
         merit = search.merit(found, bits[0])
     else:
@@ -52,8 +54,16 @@ def rank_in_map(
     fits = fit.of_poses(site.row, chain.atoms[site.outer], poses)
     if (leaves := leaves_density(fits, built_fit)).all():
         return found.take(~leaves), np.zeros(0)
-    as_built = (names_of(site, found.chi) == names_of(site, chain.chi[None])) & ~found.in_place
-    return found, chances_in_map(SURENESS * merit, fits, built_fit, as_built, chance)
+    names, log_odds = names_of(site, found.chi), SURENESS * merit
+    if chance is not None and chance >= NAMED_FROM and built_fit >= NO_DENSITY_BELOW:
+        # A mistake that has density is a look-alike of the truth, or has biased the map. Either way the map says
+        # little about which rotamer is right, and what was built says much.
+        blind, chances = rank_without_map(site, peaks, probabilities, chance)
+        by_name = dict(zip(names_of(site, blind.chi), chances.tolist(), strict=True))
+        weight = min(built_fit / IN_DENSITY_FROM, 1)
+        log_odds += weight * np.log2([max(by_name.get(name, 0), _LEAST_CHANCE) for name in names])
+    as_built = (names == names_of(site, chain.chi[None])) & ~found.in_place
+    return found, chances_in_map(log_odds, fits, built_fit, as_built, chance)
 
 
 @dataclass(frozen=True, eq=False)

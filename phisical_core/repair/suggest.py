@@ -29,7 +29,7 @@ def side_chain_repairs(
     site = find_site(assessment, row)
     modes = site_modes(site)
     starts, probabilities = candidates(site, modes), {mode.name: mode.probability for mode in modes}
-    in_map = rank_in_map(site, starts, probabilities, fit) if fit else None
+    in_map = rank_in_map(site, starts, probabilities, fit, chance) if fit else None
     found, chances = in_map or rank_without_map(site, starts, probabilities, chance)
     if not len(chances):
         reason = "it sits in density, and whatever stays there" if in_map else "every conformation that can be built"
