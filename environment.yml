@@ -2,6 +2,7 @@
 name: phisical
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - python>=3.10
   - pymol-open-source>=2.5

@@ -22,7 +22,7 @@ def __init_plugin__(app=None):  # type: ignore[no-untyped-def]
 
     from pymol import cmd
 
-    def refuse(*arguments, **options):  # type: ignore[no-untyped-def]
+    def refuse(*arguments, **options):
         print(_TOO_OLD.format(*sys.version_info))
 
     # The line at start-up scrolls away, so the command that everyone tries first says it again.

@@ -24,6 +24,7 @@ from .views import explaining_views
 
 OWN_PLOTS = 500  # residues
 _FULLY_CONTOURED = 100  # the others have only the outlier and favored lines
+_LARGE = 5000  # rows: the rest of such a report already takes seconds, so only the fully contoured plots are drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +35,16 @@ class Gallery:
 
     def own_plots(self, rows: NDArray) -> dict[int, list[dict[str, Any]]]:
         """By row, for the first of these: a plot of the deciding check, and of any other that is as bad."""
+        most = OWN_PLOTS if len(self.result) < _LARGE else _FULLY_CONTOURED
         return {
             row: [self._own(Field(self.result, row, view), rank) for view in explaining_views(self.result, row)]
-            for rank, row in enumerate(rows[:OWN_PLOTS].tolist())
+            for rank, row in enumerate(rows[:most].tolist())
         }
 
     def common_plots(self, rows: NDArray) -> tuple[list[list[dict[str, Any]]], NDArray, NDArray]:
         """Sets of plots; each row's set, or -1; and the degrees to draw it at, shape (`TERMS`, rows)."""
-        sets, chosen, drawn = [], np.full(len(rows), -1), np.full((len(TERMS), len(rows)), np.nan)
+        sets: list[list[dict[str, Any]]] = []
+        chosen, drawn = np.full(len(rows), -1), np.full((len(TERMS), len(rows)), np.nan)
         for places in self._alike(rows):
             angles = shown_angles(self.result, rows[places])
             drawn[:, places] = [angles[term] for term in TERMS]

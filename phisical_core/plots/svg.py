@@ -42,7 +42,8 @@ def field_lines(field: Field, limits: Window, levels: Iterable[int]) -> str:
 
 def field_dot(field: Field, limits: Window) -> str:
     point = np.append(field.point(limits[: len(field.view.terms)]), field.bits)[:2]
-    return "<circle cx='{:.1f}' cy='{:.1f}' r='7' fill='{}'/>".format(*_to_units(point, limits), field.color)
+    x, y = _to_units(point, limits)
+    return f"<circle cx='{x:.1f}' cy='{y:.1f}' r='7' fill='{field.color}'/>"
 
 
 def chart_frame(chart: Chart) -> str:

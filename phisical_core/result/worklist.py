@@ -10,7 +10,7 @@ from ..structure import C_BEFORE, N, run_starts
 from ..verdicts import FAVORED, FAVORED_FROM, Assessment, isomers
 
 _MAIN_CHAIN_CHECKS = ("peptide", "backbone")
-_BEFORE_ANY_BITS = -10_000.0
+_BEFORE_ANY_BITS = -10_000.0  # so large that it needs float64, or close chances would tie
 
 
 class Causes(NamedTuple):
@@ -47,7 +47,9 @@ def find_causes(assessment: Assessment, chances: Chances) -> Causes:
     return Causes(
         problem=named | unlikely,
         lead=lead[lead],
-        urgency=np.where(named, _BEFORE_ANY_BITS - chances.highest, np.nan_to_num(verdicts.bits, nan=np.inf)),
+        urgency=np.where(
+            named, _BEFORE_ANY_BITS - chances.highest.astype(float), np.nan_to_num(verdicts.bits, nan=np.inf)
+        ),
         peptide=np.where(named, by_chance, unlikely & of_main_chain[verdicts.deciding]),
     )
 

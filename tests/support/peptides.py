@@ -166,9 +166,10 @@ def pdb_text(atoms):
 
 
 def cif_text(atoms, leave_out=()):
+    serial = {id(atom): number for number, atom in enumerate(atoms, 1)}
     columns = {
         "group_PDB": lambda atom: "ATOM",
-        "id": lambda atom: atoms.index(atom) + 1,
+        "id": lambda atom: serial[id(atom)],
         "type_symbol": lambda atom: atom.name[0],
         "label_atom_id": lambda atom: atom.name,
         "label_alt_id": lambda atom: atom.altloc or ".",
