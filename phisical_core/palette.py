@@ -4,6 +4,8 @@ Problems are warm and saturated and the rest cool and calm. The categories diffe
 they stay apart under each kind of colour blindness, on black and on white.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -82,6 +84,33 @@ def legend(mode: str) -> list[tuple[str, str]]:
     if mode == "compression":
         return [(color, f"{bits:g}") for bits, color in SCALE.items()]
     return [(color, f"{chance:.0%}") for chance, color in _SCALES[mode].items()]
+
+
+class Key(NamedTuple):
+    """A whole legend, fit for a figure. Each entry is a colour and its meaning."""
+
+    title: str
+    colors: tuple[tuple[str, str], ...]
+    blended: int  # so many of the first colours are the stops of a continuous scale
+    markers: tuple[tuple[str, str], ...] = ((HALO_COLOR, "likely mistake"), (MARKER_COLOR, "borderline"))
+
+
+def key(mode: str) -> Key:
+    low, high = (f"{bits:g}".replace("-", "−") for bits in (OUTLIER_BELOW, FAVORED_FROM))
+    if mode == "category":
+        limits = f", below {low} bits", f", {low} to {high}", f", from {high}", ""
+        entries = ((color, name + limit) for (color, name), limit in zip(legend(mode), limits, strict=True))
+        return Key("Conformation", tuple(entries), 0)
+    titles = {
+        "compression": "Compression, bits",
+        "mistakes": "Chance of a mistake",
+        "ensemble": "Frames with a problem",
+    }
+    stops = [(color, text.replace("-", "−")) for color, text in legend(mode)]
+    if mode == "compression":
+        names = {low: f"{low}: outlier below", high: f"{high}: favored above"}
+        stops = [(color, names.get(text, text)) for color, text in stops]
+    return Key(titles[mode], (*stops[::-1], (CATEGORY_COLORS["unscored"], "unscored")), len(stops))
 
 
 def legend_text(mode: str) -> str:

@@ -11,6 +11,7 @@ from phisical_core.errors import PhisicalError
 
 from . import selections
 from .live import FRAME
+from .threads import view_widget
 
 if TYPE_CHECKING:
     from .viewer import PymolViewer
@@ -35,21 +36,25 @@ class Dock(QtWidgets.QDockWidget):
         self._awaiting.timeout.connect(self._look_for_click)
         self.setWidget(self.panel)
         self._place(window)
-        window.pymolwidget.installEventFilter(self)
+        view_widget().installEventFilter(self)
         self.show()
 
     def _place(self, window: Any) -> None:
         """Beside the view, which keeps its size as far as the screen allows."""
-        size, screen = self.panel.sizeHint(), window.screen().availableGeometry()
-        window.addDockWidget(QtCore.Qt.DockWidgetArea.RightDockWidgetArea, self)
-        if PYQT_NAME.endswith("6"):  # under Qt 6, docking can garble the view and stop picking
+        screen = window.screen().availableGeometry()
+        room = screen.size() - (window.frameGeometry().size() - window.size())
+        size = self.panel.sizeHint().boundedTo(room)
+        # Under Qt 6, docking can garble the view and stop picking.
+        if PYQT_NAME.endswith("6") or not isinstance(window, QtWidgets.QMainWindow) or not window.centralWidget():
             self.setFloating(True)
-            self.resize(size.boundedTo(screen.size()))
-            self.move(min(window.frameGeometry().right(), screen.right() - size.width()), window.y())
+            self.resize(size)
+            self.move(_within(screen, window.frameGeometry().topRight(), size))
             return
+        window.addDockWidget(QtCore.Qt.DockWidgetArea.RightDockWidgetArea, self)
         window.setCorner(QtCore.Qt.Corner.TopRightCorner, QtCore.Qt.DockWidgetArea.RightDockWidgetArea)
         if not window.isMaximized():
-            window.resize((window.size() + QtCore.QSize(size.width(), 0)).expandedTo(size).boundedTo(screen.size()))
+            window.resize((window.size() + QtCore.QSize(size.width(), 0)).expandedTo(size).boundedTo(room))
+            window.move(_within(screen, window.pos(), window.size() + screen.size() - room))
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
         if event.type() == QtCore.QEvent.Type.MouseButtonPress:
@@ -61,7 +66,7 @@ class Dock(QtWidgets.QDockWidget):
 
     def closeEvent(self, event: Any) -> None:
         self._awaiting.stop()
-        gui.get_qtwindow().pymolwidget.removeEventFilter(self)
+        view_widget().removeEventFilter(self)
         self.panel.detach()
         self._viewer.stop_awaiting()
         self._viewer.dock = None
@@ -82,6 +87,12 @@ class Dock(QtWidgets.QDockWidget):
             selection = " or ".join(f"{name}`{index}" for name, index in clicked)
             with self._viewer.batch(), contextlib.suppress(PhisicalError):  # a ligand or a water
                 self._viewer.inspector.inspect(self._viewer.targets(selection))
+
+
+def _within(screen: Any, corner: Any, size: Any) -> Any:
+    """The nearest place for the top left corner of a window of that size, at which all of it is on the screen."""
+    right, bottom = screen.x() + screen.width() - size.width(), screen.y() + screen.height() - size.height()
+    return QtCore.QPoint(max(min(corner.x(), right), screen.x()), max(min(corner.y(), bottom), screen.y()))
 
 
 def _picked() -> dict[str, set]:

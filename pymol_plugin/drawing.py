@@ -1,54 +1,79 @@
 """What we add to the scene. None of it is atoms, so none is saved with a model."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from chempy.brick import Brick
 from numpy.typing import NDArray
 from pymol import cgo, cmd
 
-from phisical_core.palette import CATEGORY_COLORS, GHOST_COLOR, GHOST_RADIUS, SCALE, rgb
-from phisical_core.verdicts import FAVORED_FROM, OUTLIER_BELOW
+from phisical_core.palette import GHOST_COLOR, GHOST_RADIUS
+from phisical_core.viewer import Mesh, Shapes, sticks
 
 from . import objects
 
 # Roles, as in `objects`.
 GHOST = "ghost"
 LEGEND = "legend"
+# Those of the meshes, in the order in which the core gives them, each with that of its small map.
+_MESHES = {"mesh": "density", "positive": "difference", "negative": "difference"}
 
 
-def show_balls(role: str, balls: NDArray, color: str, state: int) -> str:
-    """Draw balls, (n, 4) as x, y, z and radius, and return their object's name."""
-    spheres = np.column_stack([np.full(len(balls), cgo.SPHERE), balls])
-    return _show_shapes(role, [cgo.COLOR, *_fractions(color), *spheres.ravel().tolist()], state)
+def show_shapes(role: str, shapes: Shapes, state: int) -> str:
+    """Returns their object's name."""
+    stick_colors, ball_colors = shapes.stick_colors[:, :3] / 255, shapes.ball_colors / 255
+    numbers = [
+        *_rows(cgo.SAUSAGE, shapes.sticks.reshape(-1, 6), shapes.stick_radii, stick_colors, stick_colors),
+        *_rows(cgo.ALPHA, ball_colors[:, 3], cgo.COLOR, ball_colors[:, :3], cgo.SPHERE, shapes.balls),
+    ]
+    return objects.make(role, lambda name: cmd.load_cgo(numbers, name, state, zoom=0))
 
 
-def show_ghost(sticks: NDArray | None) -> None:
-    if sticks is None:
+def show_ghost(bonds: NDArray | None) -> None:
+    if bonds is None:
         objects.remove(GHOST)
-        return
-    color = _fractions(GHOST_COLOR)
-    shapes = [[cgo.SAUSAGE, *ends.ravel().tolist(), GHOST_RADIUS, *color, *color] for ends in sticks]
-    _show_shapes(GHOST, [number for shape in shapes for number in shape], 1)
-
-
-def show_legend(mode: str | None) -> None:
-    """A colour bar in bits."""
-    if mode == "compression":
-        levels, colors = list(SCALE), list(SCALE.values())
-    elif mode:
-        levels = [min(SCALE), OUTLIER_BELOW, OUTLIER_BELOW, FAVORED_FROM, FAVORED_FROM, max(SCALE)]
-        colors = [CATEGORY_COLORS[name] for name in ("outlier", "allowed", "favored") for _ in range(2)]
     else:
+        show_shapes(GHOST, sticks(bonds, GHOST_RADIUS, GHOST_COLOR), 1)
+
+
+def show_meshes(meshes: Sequence[Mesh]) -> None:
+    """Each is contoured from a small map of our own. One that the user has hidden stays hidden."""
+    hidden = {role for role in _MESHES if (name := objects.find(role)) and not is_enabled(name)}
+    for role in (*_MESHES, *_MESHES.values()):
+        objects.remove(role)
+    for (role, map_role), mesh in zip(_MESHES.items(), meshes, strict=False):
+        name = _contour(role, objects.find(map_role) or _load_box(map_role, mesh), mesh)
+        if role in hidden:
+            cmd.disable(name)
+
+
+def show_legend_switch(on: bool) -> None:
+    """An object with nothing in it, by which the legend is turned on and off."""
+    if not on:
         objects.remove(LEGEND)
-        return
-    objects.make(LEGEND, lambda name: cmd.ramp_new(name, "none", levels, list(map(_fractions, colors)), zero=0))
+    elif not (name := objects.find(LEGEND)) or cmd.get_type(name) != "object:cgo":  # 1.0.0 had a colour bar
+        objects.make(LEGEND, lambda name: cmd.load_cgo([cgo.COLOR, 1.0, 1.0, 1.0], name, 1, zoom=0))
 
 
 def is_enabled(name: str) -> bool:
     return name in cmd.get_names("objects", enabled_only=1)
 
 
-def _show_shapes(role: str, shapes: list[float], state: int) -> str:
-    return objects.make(role, lambda name: cmd.load_cgo(shapes, name, state, zoom=0))
+def _load_box(role: str, mesh: Mesh) -> str:
+    brick = Brick.from_numpy(mesh.box.values, [mesh.box.spacing] * 3, mesh.box.origin.tolist())
+    name = objects.make(role, lambda name: cmd.load_brick(brick, name, zoom=0))
+    cmd.disable(name)
+    return name
 
 
-def _fractions(color: str) -> list[float]:
-    return [part / 255 for part in rgb(color)]
+def _contour(role: str, source: str, mesh: Mesh) -> str:
+    name = objects.make(role, lambda name: cmd.isomesh(name, source, mesh.level))
+    for setting, value in (("mesh_color", "0x" + mesh.color[1:]), ("mesh_width", 0.5), ("mesh_negative_visible", 0)):
+        cmd.set(setting, value, name)
+    return name
+
+
+def _rows(*columns: float | NDArray) -> list[float]:
+    """One CGO record for each row of the arrays, flattened. A lone number is in every record."""
+    count = next(len(each) for each in columns if isinstance(each, np.ndarray))
+    return np.column_stack([each if np.ndim(each) else np.full(count, each) for each in columns]).ravel().tolist()

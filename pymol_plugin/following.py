@@ -5,14 +5,14 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from pymol import cmd, gui
+from pymol import cmd
 
 from phisical_core.errors import PhisicalError
 
 from . import batches
-from .threads import has_window, in_window_thread
+from .threads import has_window, in_window_thread, view_widget
 
-_PICTURE_COMMANDS = ("png", "ray", "draw")
+_PICTURE_COMMANDS = ("png", "ray", "draw", "save")
 _SETTLE = 40  # ms after a repaint, in which further ones are taken with it
 
 
@@ -54,7 +54,7 @@ def _after_repaints(catch_up: Callable[[], None]) -> None:
             finally:
                 cmd.lock_api.release()
 
-    view = gui.get_qtwindow().pymolwidget
+    view = view_widget()
     timer = Repaints(view, interval=_SETTLE, singleShot=True, objectName="phisical_repaints")
     timer.timeout.connect(unless_busy)
     view.installEventFilter(timer)

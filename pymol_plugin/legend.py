@@ -1,39 +1,54 @@
-"""The legend in the window. PyMOL's own colour bar cannot carry words, so there it is kept, disabled, for figures."""
+"""The legend in the window."""
 
 import functools
+import html
+from collections.abc import Callable
 from typing import Any
 
-from pymol import cmd, gui
+from pymol import cmd
 from pymol.Qt import QtCore, QtWidgets
 
-from phisical_core.palette import CATEGORY_COLORS, MARKER_COLOR, legend
+from phisical_core.palette import Key
 
-from . import objects
-from .drawing import LEGEND
+from .threads import view_widget
 
 
 class Legend(QtWidgets.QLabel):
-    """Lies over the top left of the view for as long as the colour bar exists. A click dismisses it."""
+    """Lies over the top left of the view while `key` gives one. A click dismisses it, until the next colouring."""
 
-    def __init__(self) -> None:
-        view = gui.get_qtwindow().pymolwidget
+    def __init__(self, key: Callable[[], Key | None]) -> None:
+        view = view_widget()
         super().__init__(view)
-        self.bar = ""
+        self._key, self.dismissed = key, False
+        self._shown: Key | None = None
         self.setStyleSheet("QLabel { background: #23272b; color: white; padding: 3px 6px; }")
+        self.setToolTip("Click to hide. To leave it out of saved images too, disable phisical_legend.")
         self.move(6, 6)
         view.installEventFilter(self)
 
     def mousePressEvent(self, event: Any) -> None:
+        self.dismissed = True
         self.hide()
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
-        if event.type() == QtCore.QEvent.Type.Paint and self.isVisible() and self.bar not in cmd.get_names("objects"):
-            self.hide()
+        if event.type() == QtCore.QEvent.Type.Paint and cmd.lock_api.acquire(blocking=False):
+            try:
+                self.follow()
+            finally:
+                cmd.lock_api.release()
         elif event.type() == QtCore.QEvent.Type.Resize:
-            self.fit()
+            self._fit()
         return False
 
-    def fit(self) -> None:
+    def follow(self) -> None:
+        if (key := self._key()) and key != self._shown:
+            entries = [_entry("■", *each) for each in key.colors] + [_entry("●", *each) for each in key.markers]
+            self.setText(" &nbsp; ".join([f"<b>{key.title}</b>", *entries]))
+            self._shown = key
+            self._fit()
+        self.setVisible(bool(key) and not self.dismissed)
+
+    def _fit(self) -> None:
         """Wrap where the view is narrow, so as not to cover the object list."""
         room = max(self.parentWidget().width() - cmd.get_setting_int("internal_gui_width") - 2 * self.x(), 100)
         self.setWordWrap(False)
@@ -45,18 +60,10 @@ class Legend(QtWidgets.QLabel):
 _label = functools.cache(Legend)
 
 
-def show_in_words(mode: str | None) -> None:
-    _label().setVisible(bool(mode))
-    if mode:
-        _label().bar = bar = objects.find(LEGEND) or ""
-        _label().setToolTip(f"Click to hide. For a legend in saved images, enable {bar}.")
-        cmd.disable(bar)
-        entries = [_entry("■", *entry) for entry in legend(mode)]
-        if mode == "compression":
-            entries += ["bits", _entry("■", CATEGORY_COLORS["unscored"], "unscored")]
-        _label().setText(" &nbsp; ".join([*entries, _entry("●", MARKER_COLOR, "borderline")]))
-        _label().fit()
+def show_in_window(key: Callable[[], Key | None]) -> None:
+    _label(key).dismissed = False
+    _label(key).follow()
 
 
 def _entry(symbol: str, color: str, text: str) -> str:
-    return f"<font color='{color}'>{symbol}</font>&nbsp;{text}"
+    return f"<font color='{color[:7]}'>{symbol}</font>&nbsp;{html.escape(text).replace(' ', '&nbsp;')}"

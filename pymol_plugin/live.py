@@ -14,6 +14,7 @@ from phisical_core.viewer import Style, Workspace
 from . import census
 from .batches import batch
 from .molecule import PymolMolecule
+from .threads import view_widget
 
 FRAME = 16  # ms
 # Idle, each of the two kinds of look is spaced out to take at most this share of the time, up to a longest wait.
@@ -60,7 +61,7 @@ class Reloads(QtCore.QObject):
         super().__init__()
         self.styles: dict[str, Style] = {}
         self._workspace = workspace
-        gui.get_qtwindow().pymolwidget.installEventFilter(self)
+        view_widget().installEventFilter(self)
 
     def await_deleted(self) -> None:
         styles = {str(tracked.molecule.key): tracked.style for tracked in self._workspace.tracked}

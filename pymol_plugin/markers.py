@@ -1,4 +1,4 @@
-"""Balls on or beside atoms. They are objects of their own, so we make them move, hide and go with their molecule."""
+"""Shapes on or beside atoms. They are objects of their own, so we make them move, hide and go with their molecule."""
 
 from dataclasses import dataclass
 
@@ -6,34 +6,35 @@ import numpy as np
 from numpy.typing import NDArray
 from pymol import cmd
 
+from phisical_core.viewer import Shapes
+
 from . import census, drawing, objects
 from .watching import Pose, Watch
 
-KINDS = ("markers",)  # a molecule has one object for each, such as phisical_markers_NAME
-_REACH = 3.0  # Å from a ball to the atom that it goes with
+KINDS = MARKERS, CAPS = "markers", "elements"  # a molecule has one object for each, such as phisical_markers_NAME
+_REACH = 3.0  # Å from a shape to the atom that it goes with
 _UNMOVED = 1e-3  # Å
 
 
 @dataclass
 class _Marked:
     watch: Watch
-    color: str
-    balls: NDArray  # (n, 4): x, y, z and radius
+    shapes: Shapes
     state: int
-    pose: Pose  # of the molecule when the balls were placed
+    pose: Pose  # of the molecule when the shapes were placed
     shown: bool  # whether the molecule was, at the last look
 
 
 _marked: dict[tuple[str, str], _Marked] = {}  # by kind and molecule
 
 
-def show(watch: Watch, kind: str, balls: NDArray, color: str) -> None:
-    """Put balls, (n, 4) as x, y, z and radius, on atoms of a watched object. They are seen only in its state."""
+def show(watch: Watch, kind: str, shapes: Shapes) -> None:
+    """Put shapes on a watched object. They are seen only in its state."""
     name, state = watch.name, watch.state
     earlier = _marked.get((kind, name))
     shown = earlier.shown if earlier else name in census.now().shown
-    _marked[kind, name] = marked = _Marked(watch, color, balls, state, Pose.of(name, state), shown)
-    same = earlier and (earlier.state, earlier.color) == (state, color) and np.array_equal(earlier.balls, balls)
+    _marked[kind, name] = marked = _Marked(watch, shapes, state, Pose.of(name, state), shown)
+    same = earlier and earlier.state == state and earlier.shapes.equals(shapes)
     if not (same and objects.find(_role(kind, name))):
         _draw(kind, name, marked)
 
@@ -44,12 +45,21 @@ def remove(name: str) -> None:
         objects.remove(_role(kind, name))
 
 
+def remove_kind(kind: str, but: str | None = None) -> None:
+    """From every molecule but one, also where a session has brought them along."""
+    for key in [key for key in _marked if key[0] == kind and key[1] != but]:
+        del _marked[key]
+    for role in objects.roles():
+        if role.startswith(_role(kind, "")) and role != _role(kind, but or ""):
+            objects.remove(role)
+
+
 def forget() -> None:
     _marked.clear()
 
 
 def follow() -> None:
-    """Bring all balls into step with their molecules. Nothing is scored."""
+    """Bring all shapes into step with their molecules. Nothing is scored."""
     now = census.now()
     # All that have lost their name are taken out first, as one may have been given the name of another.
     displaced = {key: _marked.pop(key) for key, each in list(_marked.items()) if each.watch.holder() != key[1]}
@@ -62,7 +72,7 @@ def follow() -> None:
     for (kind, name), marked in _marked.items():
         if not marked.pose.holds(name, marked.state):
             pose = Pose.of(name, marked.state)
-            marked.balls, marked.pose = _carried(marked.balls, marked.pose, pose), pose
+            marked.shapes, marked.pose = _carried(marked.shapes, marked.pose, pose), pose
             if objects.find(_role(kind, name)):
                 _draw(kind, name, marked)
         if marked.shown != (name in now.shown):
@@ -81,29 +91,39 @@ def _role(kind: str, name: str) -> str:
 
 def _draw(kind: str, name: str, marked: _Marked) -> None:
     role = _role(kind, name)
-    if not len(marked.balls):
+    if marked.shapes.empty:
         objects.remove(role)
         return
     hidden = not drawing.is_enabled(earlier) if (earlier := objects.find(role)) else not marked.shown
-    ours = drawing.show_balls(role, marked.balls, marked.color, marked.state)
+    ours = drawing.show_shapes(role, marked.shapes, marked.state)
     if cmd.count_states(f"%{name}") > 1:
         cmd.set("static_singletons", 0, ours)
     if hidden:
         cmd.disable(ours)
 
 
-def _carried(balls: NDArray, before: Pose, after: Pose) -> NDArray:
-    """The balls in another pose, each going with its nearest atom. If atoms have come or gone, those whose stayed."""
-    start, end = before.placed(), after.placed()
-    rows = _nearest(start, balls[:, :3], _REACH)
-    balls, rows = balls[rows >= 0], rows[rows >= 0]
+def _carried(shapes: Shapes, before: Pose, after: Pose) -> Shapes:
+    """The shapes in another pose, without those that have lost their atom."""
+    count = len(shapes.balls)
+    points = _carried_points(np.vstack([shapes.balls[:, :3], *shapes.sticks]), before.placed(), after.placed())
+    balls, sticks = np.column_stack([points[:count], shapes.balls[:, 3]]), points[count:].reshape(-1, 2, 3)
+    has_ball, has_stick = np.isfinite(balls).all(axis=1), np.isfinite(sticks).all(axis=(1, 2))
+    return Shapes(
+        *(each[has_ball] for each in (balls, shapes.ball_colors, shapes.ball_atoms)),
+        *(each[has_stick] for each in (sticks, shapes.stick_radii, shapes.stick_colors)),
+    )
+
+
+def _carried_points(points: NDArray, start: NDArray, end: NDArray) -> NDArray:
+    """Each goes with its nearest atom. If atoms have come or gone, it stays if its own has, and is NaN if not."""
+    rows = _nearest(start, points, _REACH)
     if len(start) != len(end):
-        return balls[_nearest(end, start[rows], _UNMOVED) >= 0]
+        return np.where(((rows >= 0) & (_nearest(end, start[rows], _UNMOVED) >= 0))[:, None], points, np.nan)
     # The offsets turn as the molecule has, by Kabsch's fit.
     finite = np.isfinite(start + end).all(axis=1)
     left, _, right = np.linalg.svd((start[finite] - start[finite].mean(axis=0)).T @ end[finite])
     left[:, -1] *= np.sign(np.linalg.det(left @ right))
-    return np.column_stack([end[rows] + (balls[:, :3] - start[rows]) @ left @ right, balls[:, 3]])
+    return np.where(rows[:, None] >= 0, end[rows] + (points - start[rows]) @ left @ right, np.nan)
 
 
 def _nearest(xyz: NDArray, points: NDArray, reach: float) -> NDArray:

@@ -1,4 +1,4 @@
-"""A note on an object, which follows a renaming and is saved in sessions as plain data."""
+"""What sessions carry for us, as plain data: the marks, and a note on each object, which follows a renaming."""
 
 from collections import defaultdict
 from functools import lru_cache
@@ -24,6 +24,14 @@ def remember(name: str, watch: Watch | None, note: str | None) -> None:
 def recall(name: str) -> str | None:
     """The note that a session brought along."""
     return next((notes()[selection] for selection in _from_sessions(census.now()).get(name, ())), None)
+
+
+def remember_marks(text: str | None) -> None:
+    vars(pymol.session)["phisical_marks"] = text
+
+
+def recall_marks() -> str | None:
+    return vars(pymol.session).get("phisical_marks")
 
 
 def notes() -> dict[str, str]:

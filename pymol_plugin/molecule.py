@@ -1,5 +1,6 @@
 """A PyMOL object, as the core's `Molecule`."""
 
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
 
@@ -8,20 +9,17 @@ from numpy.typing import NDArray
 from pymol import cmd
 
 from phisical_core.errors import PhisicalError
-from phisical_core.palette import MARKER_COLOR
 from phisical_core.structure import Atoms
 from phisical_core.viewer import SELECTIONS, Change, Focus, Markup
 
-from . import census, colors, markers, memory, names, relabelling, selections
+from . import census, closeup, colors, markers, memory, relabelling, selections
 from .batches import batch, editing
-from .reading import Reading
+from .reading import Reading, object_matrix, read_frames
 from .watching import Watch, shown_state
 
 SHOWN = -1
 ALL_STATES = 0
-STICKS = names.hidden("sticks")
 _QUICK_TO_READ = 25_000  # atoms, which are simply read again to look for new labels
-_CONTEXT = 4.0  # Å shown around a residue in focus
 
 
 class PymolMolecule:
@@ -38,7 +36,9 @@ class PymolMolecule:
     def key(self) -> str:
         return self.name
 
-    ensemble = key  # its models are the states of one object
+    @property
+    def ensemble(self) -> str:
+        return self.name
 
     @property
     def title(self) -> str:
@@ -92,6 +92,9 @@ class PymolMolecule:
                 self._later_reading, self._labels_as_of = new._reading, new._labels_as_of
         return new
 
+    def frames(self) -> Iterator[NDArray]:
+        return read_frames(self.name, self._reading)
+
     def in_state(self, state: int) -> "PymolMolecule":
         return PymolMolecule(self.name, state)
 
@@ -111,33 +114,34 @@ class PymolMolecule:
         for name, members in markup.selections.items():
             if previous is None or not np.array_equal(members, previous.selections[name]):
                 selections.offer(_role(name), self.name, index[members].tolist())
-        markers.show(self.watch, "markers", markup.markers.balls, MARKER_COLOR)
+        markers.show(self.watch, markers.MARKERS, markup.markers)
 
     def erase(self) -> None:
-        _hide_sticks()
+        closeup.give_back(self.name)
         markers.remove(self.name)
         if self.name in census.now().molecules:
             colors.restore(self.name)
             for name in SELECTIONS:
                 selections.offer(_role(name), self.name, [])
 
-    @batch()
     def from_scene(self) -> NDArray:
-        raise NotImplementedError
+        return np.eye(4)  # the atoms are read where they are seen
 
     def from_file(self) -> NDArray:
-        raise NotImplementedError
+        return object_matrix(self.name, self.state)
 
+    @batch()
     def focus(self, focus: Focus) -> None:
-        atoms = focus.atoms
-        _hide_sticks()
-        with self._selecting(atoms) as selection:
-            selections.select(STICKS, f"{selection} and not rep sticks")
-            cmd.show("sticks", selection)
-            if not self.shown:
-                cmd.enable(self.name, parents=1)
-                census.retake()
-            cmd.zoom(selection, _CONTEXT, self.state, animate=0)
+        index = self._reading.pymol_index
+        with (
+            self._selecting(focus.atoms) as residue,
+            selections.by_index(self.name, index[np.append(focus.atoms, focus.neighbours)]) as surroundings,
+        ):
+            closeup.show(residue, surroundings)
+        if not self.shown:
+            cmd.enable(self.name, parents=1)
+            census.retake()
+        closeup.look_at(focus, self.coordinates()[focus.atoms])
 
     @batch()
     def move(self, atoms: NDArray, xyz: NDArray) -> None:
@@ -166,10 +170,3 @@ class PymolMolecule:
 
 def _role(selection: str) -> str:
     return selection.removeprefix("phisical_")
-
-
-def _hide_sticks() -> None:
-    """Those that `focus` showed."""
-    if selections.exists(STICKS):
-        cmd.hide("sticks", STICKS)
-        cmd.delete(STICKS)

@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -63,17 +63,46 @@ def read_atoms(only: str | None, states: Sequence[int]) -> dict[str, Reading]:
     return readings
 
 
+def read_frames(name: str, reading: Reading) -> Iterator[NDArray]:
+    """The coordinates of a reading's atoms in each state of its object; NaN where a state lacks one."""
+    everywhere = not cmd.count_discrete(f"%{name}") and cmd.count_atoms(f"%{name}") == len(reading.order)
+    for state in range(1, cmd.count_states(f"%{name}") + 1):
+        if (xyz := cmd.get_coords(f"%{name}", state)) is None:
+            continue
+        if everywhere and len(xyz) == len(reading.order):
+            yield xyz[reading.order]
+            continue
+        other = read_atoms(name, [state])[name].atoms
+        places = dict(zip(_atom_labels(other), itertools.count()))
+        padded = np.vstack([other.xyz, np.full(3, np.nan, np.float32)])
+        yield padded[[places.get(label, -1) for label in _atom_labels(reading.atoms)]]
+
+
+def _atom_labels(atoms: Atoms) -> Iterator[tuple]:
+    residues = atoms.residues
+    shared = (each[atoms.residue] for each in (residues.segment, residues.chain, residues.number, residues.icode))
+    return zip(*(column.tolist() for column in (*shared, atoms.name, atoms.altloc)), strict=True)
+
+
 def _columns(flat: list, width: int, start: int, end: int) -> list[list]:
     """Of some rows of a table that is one flat list: so many tuples would keep the garbage collector busy."""
     return [flat[width * start + column : width * end : width] for column in range(width)]
 
 
 def read_crystal(name: str, state: int) -> Crystal | None:
-    """None too for an object that has been moved out of its cell's frame, as by `align`."""
+    """It goes with an object that has been moved as a whole, as by `align`."""
+    crystal, frame = stated_crystal(name, state), object_matrix(name, state)
+    return replace(crystal, frame=frame) if crystal and not np.allclose(frame, np.eye(4), atol=1e-5) else crystal
+
+
+def stated_crystal(name: str, state: int) -> Crystal | None:
     *cell, space_group = cmd.get_symmetry(name, state) or [""]
-    if not space_group or not np.allclose(cmd.get_object_matrix(name, state), np.eye(4).ravel(), atol=1e-4):
-        return None
-    return _crystal(tuple(cell), space_group)
+    return _crystal(tuple(cell), space_group) if space_group else None
+
+
+def object_matrix(name: str, state: int, incl_ttt: int = 1) -> NDArray:
+    """All that has been done to an object as a whole, shape (4, 4)."""
+    return np.reshape(cmd.get_object_matrix(name, state, incl_ttt) or np.eye(4), (4, 4))
 
 
 @functools.lru_cache(maxsize=64)

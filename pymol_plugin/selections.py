@@ -39,11 +39,12 @@ def remove(name: str) -> None:
 @contextmanager
 def by_index(name: str, indices: NDArray) -> Iterator[str]:
     """Atoms of an object. No residue name or number is safe in PyMOL's selection language."""
-    cmd.select_list(_SCRATCH, name, indices.tolist(), mode="index")
+    selection = names.unique()
+    cmd.select_list(selection, name, indices.tolist(), mode="index")
     try:
-        yield _SCRATCH
+        yield selection
     finally:
-        cmd.delete(_SCRATCH)
+        cmd.delete(selection)
 
 
 def offer(role: str, name: str, indices: Sequence[int]) -> None:

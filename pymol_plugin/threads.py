@@ -1,4 +1,4 @@
-"""Running in the window's thread, where the panel and the timers live."""
+"""PyMOL's window, and running in its thread, where the panel and the timers live."""
 
 import sys
 from collections.abc import Callable
@@ -11,7 +11,16 @@ from phisical_core.errors import PhisicalError
 
 
 def has_window() -> bool:
-    return "pmg_qt.pymol_qt_gui" in sys.modules and gui.get_qtwindow() is not None
+    return "pymol.Qt" in sys.modules and "pmg_qt" in sys.modules and gui.get_qtwindow() is not None
+
+
+def view_widget() -> Any:
+    """The part of the window that shows the molecules. Commercial PyMOL 3 has a window of another make."""
+    from pymol.Qt import QtWidgets
+
+    window = gui.get_qtwindow()
+    drawn = (each for each in window.findChildren(QtWidgets.QWidget) if hasattr(each, "makeCurrent"))
+    return getattr(window, "pymolwidget", None) or next(drawn, window)
 
 
 def in_window_thread(function: Callable[[], Any]) -> Any:

@@ -7,10 +7,9 @@ import pymol
 from pymol import cmd
 from pymol.setting import index_dict
 
-from . import census, colors, memory, objects, selections
+from . import census, closeup, colors, memory, objects, selections
 from .colors import BY_ATOM
 from .keepers import Keeper, keepers
-from .molecule import STICKS
 
 _NOTES = "phisical_notes"
 _KEPT_COLOR = "label_connector_color"  # on each atom
@@ -53,7 +52,7 @@ def _adopt_names() -> None:
     for name in _SELECTIONS.intersection(cmd.get_names("selections")):
         selections.adopt(name)
     if selections.exists("_phisical_sticks"):
-        cmd.set_name("_phisical_sticks", STICKS)
+        cmd.set_name("_phisical_sticks", closeup.SHOWN["sticks"])
 
 
 def _convert_colors(for_scenes: bool) -> set[str]:

@@ -1,21 +1,39 @@
 """PyMOL, as the core's `Viewer`."""
 
+import json
+import os
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pymol
 from numpy.typing import NDArray
 from pymol import cmd
 
 from phisical_core.errors import PhisicalError
-from phisical_core.palette import legend_text, parse_mode
+from phisical_core.palette import MODES, Key, key, legend_text, parse_mode
 from phisical_core.reports.formats import save_results
 from phisical_core.reports.text import brief, describe, report_text
-from phisical_core.result import Result
-from phisical_core.viewer import Inspector, Molecule, Target, Workspace
+from phisical_core.result import Comparison, Result
+from phisical_core.viewer import (
+    AUTO,
+    NONE,
+    Inspector,
+    Mesh,
+    Molecule,
+    OpenMap,
+    Shapes,
+    Target,
+    Workspace,
+    compare,
+    set_filter,
+    use_map,
+)
 
-from . import batches, drawing, keepers, markers, memory, names, objects, selections
+from . import batches, drawing, keepers, maps, markers, memory, names, objects, selections
+from .arguments import as_command, as_path
+from .figures import add_to_images
 from .following import before_pictures
 from .molecule import ALL_STATES, SHOWN, PymolMolecule
 from .threads import has_window
@@ -39,7 +57,9 @@ class PymolViewer:
         pymol._session_restore_tasks.append(self._after_session)
         batches.at_start.append(self._start_batch)
         batches.at_end.append(self._end_batch)
+        self._legend: tuple[Key, str | None, str | None] | None = None  # with the names of its switch and our group
         before_pictures(self._catch_up)
+        add_to_images(self._key)
 
     # What the core asks of a viewer.
 
@@ -54,11 +74,12 @@ class PymolViewer:
         return batches.batch()
 
     def show_legend(self, mode: str | None) -> None:
-        drawing.show_legend(mode)
+        drawing.show_legend_switch(bool(mode))
+        self._legend = (key(mode), objects.find(drawing.LEGEND), objects.find(objects.GROUP)) if mode else None
         if has_window():
-            from .legend import show_in_words
+            from .legend import show_in_window
 
-            show_in_words(mode)
+            show_in_window(self._key)
         if mode is None:
             selections.withdraw(only_empty=True)
 
@@ -66,20 +87,26 @@ class PymolViewer:
     def show_ghost(self, molecule: Molecule | None, sticks: NDArray | None) -> None:
         drawing.show_ghost(sticks)
 
-    def show_caps(self, molecule: Molecule | None, caps: Any) -> None:
-        pass
+    @batches.batch()
+    def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
+        owner = cast(PymolMolecule | None, molecule)
+        markers.remove_kind(markers.CAPS, but=owner.name if owner else None)
+        if owner:
+            markers.show(owner.watch, markers.CAPS, caps)
 
-    def show_meshes(self, molecule: Molecule | None, meshes: Any) -> None:
-        pass
+    @batches.batch()
+    def show_meshes(self, molecule: Molecule | None, meshes: Sequence[Mesh]) -> None:
+        drawing.show_meshes(meshes)
 
-    def maps(self) -> list:
-        return []
+    @batches.batch()
+    def maps(self) -> list[OpenMap]:
+        return list(maps.open_maps())
 
     def remember_marks(self, text: str | None) -> None:
-        raise NotImplementedError
+        memory.remember_marks(text)
 
     def recall_marks(self) -> str | None:
-        return None
+        return memory.recall_marks()
 
     def watch(self, on: bool) -> None:
         from .live import Poller
@@ -89,7 +116,7 @@ class PymolViewer:
         self._poller = Poller(self.workspace) if on else None
 
     def run(self, command: str, **options: int | bool | str) -> None:
-        cmd.do(f"phisical_{command} " + ", ".join(f"{name}={int(value)}" for name, value in options.items()))
+        cmd.do(as_command(f"phisical_{command}", options))
 
     # What the commands do beyond the core.
 
@@ -109,7 +136,7 @@ class PymolViewer:
 
     def summarise(self, scored: list[tuple[Molecule, Result]], mode: str) -> None:
         for _, result in scored:
-            self.say(brief(result))
+            self.say(brief(result, mistakes=True))
         self.say(legend_text(parse_mode(mode)))
 
     def clear(self, selection: str) -> None:
@@ -138,7 +165,7 @@ class PymolViewer:
             active = [name for name in selections.active() if cmd.count_atoms(name)]
             picked = "pk1" if selections.exists("pk1") else next(iter(active), "")
             selection = picked if picked and cmd.count_atoms(f"{picked} and polymer.protein") else ""
-        place = self.inspector.inspect(self.targets(selection) if selection else [])
+        place = self.inspector.inspect(self.targets(selection) if selection else [], focus=not path)
         self.say(describe(place.result, place.row))
         if path:
             from phisical_core.plots.figures import save_residue
@@ -150,6 +177,32 @@ class PymolViewer:
 
             self.dock = self.dock or Dock(self)
             self.dock.raise_()
+
+    def step(self, only: str, forward: bool) -> None:
+        if only:
+            set_filter(self.inspector, only)
+        self.inspector.step(forward)
+
+    def choose_map(self, name: str, labels: str) -> None:
+        choice = self.workspace.context.maps
+        if found := maps.named(name):
+            choice.choose(found)
+        elif name.lower() in (AUTO, NONE):
+            choice.choose(name.lower())
+        elif os.path.isfile(path := as_path(name)):
+            choice.choose_file(path, labels or None)
+        elif name:
+            raise PhisicalError(f"{name!r} is neither a map object nor a file")
+        else:
+            choice.keep_only(())  # so that it says again what is in use
+        use_map(self.inspector)
+
+    def compare(self, before: str, after: str, path: str) -> Comparison:
+        is_file = before not in cmd.get_names("all") and os.path.isfile(as_path(before))
+        earlier = [] if is_file else self.targets(before)
+        others = (each for each in self.inspector.in_view() if all(each.molecule.key != one.key for one, _ in earlier))
+        later = self.targets(after) if after else list(others)
+        return compare(self.inspector, earlier or as_path(before), later or earlier, path)
 
     def set_live(self, on: bool) -> None:
         if on and not has_window():
@@ -163,10 +216,21 @@ class PymolViewer:
 
     # Keeping up with what PyMOL does not tell us.
 
+    def _key(self) -> Key | None:
+        """The legend, unless it is switched off. It may be asked outside a batch."""
+        if not self._legend or self._session_was_loaded:
+            return None
+        whole, *switches = self._legend
+        enabled = cmd.get_names("objects", enabled_only=1)
+        marked = any((names.role_of(name) or "").startswith(markers.MARKERS) for name in enabled)
+        return (whole if marked else whole._replace(markers=())) if set(switches) <= set(enabled) else None
+
     def _catch_up(self) -> None:
-        if self._anchor:
-            with batches.batch():  # which does it all, as it starts and ends
-                pass
+        if self._anchor or self._session_was_loaded:
+            with batches.batch():  # which does nearly all, as it starts and ends
+                if not self._legend and objects.find(drawing.LEGEND):  # a session has brought it
+                    modes = [json.loads(note).get("mode") for note in memory.notes().values()]
+                    self.show_legend(next((mode for mode in modes[::-1] if mode in MODES), None))
 
     def _start_batch(self) -> None:
         if self._session_was_loaded or (self._anchor and not selections.exists(self._anchor)):
@@ -186,7 +250,7 @@ class PymolViewer:
 
     def _start_afresh(self) -> None:
         """A new object has nothing to do with an old one of its name."""
-        self._session_was_loaded, self._anchor = False, ""
+        self._session_was_loaded, self._anchor, self._legend = False, "", None
         Watch.sentinels.clear()
         Roll.latest = None
         keepers.forget()

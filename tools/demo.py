@@ -10,7 +10,6 @@ cmd.phisical_color()
 cmd.show("sticks", "phisical_outlier and (sidechain or name CA)")
 if pymol.invocation.options.no_gui:
     cmd.phisical_report()
-    cmd.move("y", 8)  # clear of the colour bar
     cmd.png("demo.png", 1200, 900, ray=1)
     print(" Saved demo.png")
 else:

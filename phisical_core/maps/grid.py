@@ -1,7 +1,9 @@
 """A grid of density, looked up by index. The array is never copied, whatever its size, type and strides."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +13,26 @@ _SAMPLED = 48
 _CORNERS = np.array([[0], [1]])
 
 
+class Borrowed:
+    """An array in memory that its owner may free. It is asked for anew at each look-up, and is all NaN once gone."""
+
+    def __init__(self, fetch: Callable[[], NDArray | None]) -> None:
+        array = np.asarray(fetch())
+        self._fetch, self.shape, self.ndim, self.dtype = fetch, array.shape, array.ndim, array.dtype
+
+    def __getitem__(self, index: Any) -> NDArray:
+        """It may be a view, to be used at once."""
+        array = self._fetch()
+        if array is None or array.shape != self.shape:
+            array = np.broadcast_to(np.float32("nan"), self.shape)
+        return array[index]
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Values at the nodes, and the crystal symmetry that extends them beyond the array."""
 
-    values: NDArray  # three axes
+    values: NDArray | Borrowed  # three axes
     periods: NDArray | None = None  # (3,): the nodes in one unit cell along each axis, if it is a crystal's
     operators: NDArray | None = None  # (n, 3, 4) integers: each takes a node to an equivalent one
 

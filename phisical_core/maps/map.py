@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import PhisicalError
 from ..files import PathLike
 from ..structure import Crystal
-from .grid import Grid
+from .grid import Borrowed, Grid
 
 # How far from a whole number of nodes a cell edge or a symmetry operator may come out, as headers round the cell.
 _ON_GRID = 0.05
@@ -32,8 +32,10 @@ class Map:
     beyond the array by symmetry.
     """
 
-    def __init__(self, values: ArrayLike, placement: ArrayLike, crystal: Crystal | None = None, name: str = "map"):
-        array = np.asarray(values)
+    def __init__(
+        self, values: ArrayLike | Borrowed, placement: ArrayLike, crystal: Crystal | None = None, name: str = "map"
+    ):
+        array = values if isinstance(values, Borrowed) else np.asarray(values)
         if array.ndim != 3 or min(array.shape) < 2 or array.dtype.kind not in "fiu":
             raise PhisicalError(f"{name}: a map is a 3-D grid of numbers, not {array.dtype} {array.shape}")
         self.name = name

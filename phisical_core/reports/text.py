@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..mistakes import NAMED_FROM
 from ..result import Result
 from ..verdicts import shown_bits
 from ..wording import (
@@ -22,6 +23,7 @@ from .problems import listed_rows, problems_table
 from .tables import models_table, paper_table, parts_table, shares_table, text_table
 
 WORST = 20
+_FIRST_MISTAKES = 3
 _MOST_MODELS = 50  # that get a line each
 
 
@@ -49,11 +51,15 @@ def _heading(shown: int, total: int, models: int) -> str:
     return f"Worst {shown} of {counted(total, 'residue')}, by the share of the {models:,} models that have a problem:"
 
 
-def brief(result: Result) -> str:
-    """The summary in a few lines. It does not wait for the chances of mistakes."""
-    summary = result.summary(mistakes=False)
+def brief(result: Result, mistakes: bool = False) -> str:
+    """The summary in a few lines. Only with `mistakes` does it wait for their chances, and name the likeliest."""
+    summary = result.summary(mistakes=mistakes)
     basis = f", by query {summary['query']}" if summary["query"] else ""
     lines = [f"{printable(result.source)}: {coverage(summary)}{basis}"]
+    if summary["scored"] and mistakes:
+        rows = result.worklist[result.chances.highest[result.worklist] >= NAMED_FROM][:_FIRST_MISTAKES]
+        named = zip(result.labels(rows), result.mistake_sentences(rows), strict=True)
+        lines += [f"  {mistake_counts(summary)}", *(printable(f"    {label}: {text}") for label, text in named)]
     if summary["scored"]:
         parts = (f"{count} {name} ({share}, expect {usual})" for name, count, share, usual in shares_table(summary)[1:])
         lines.append("  " + ", ".join(parts))

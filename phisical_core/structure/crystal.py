@@ -1,7 +1,7 @@
 """A unit cell with its symmetry, and the symmetry mates that it makes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -17,10 +17,11 @@ _IDENTITY = np.eye(3, 4)
 
 @dataclass(frozen=True, eq=False)
 class Crystal:
-    """In the frame of the coordinates that it comes with: `a` lies along x, and `b` in the xy plane."""
+    """In its own frame, `a` lies along x and `b` in the xy plane."""
 
     cell: tuple[float, ...]  # a, b, c in Å, then α, β, γ in degrees
     operators: NDArray  # (n, 3, 4): rotation and translation in fractional coordinates, centring included
+    frame: NDArray | None = None  # (4, 4): takes its own frame to that of a model that has been moved as a whole
 
     @classmethod
     def of(cls, cell: Sequence[float], operators: ArrayLike = (_IDENTITY,)) -> "Crystal | None":
@@ -43,6 +44,11 @@ class Crystal:
 
     def mates(self, xyz: NDArray, centre: NDArray, radius: float) -> Iterator[tuple[NDArray, NDArray]]:
         """For each other copy of `xyz` (atoms, 3) that comes within `radius` of `centre`: which atoms do, and where."""
+        if self.frame is not None:
+            turn, offset = self.frame[:3, :3], self.frame[:3, 3]
+            at_home = replace(self, frame=None).mates((xyz - offset) @ turn, (centre - offset) @ turn, radius)
+            yield from ((atoms, points @ turn.T + offset) for atoms, points in at_home)
+            return
         to_cell = np.linalg.inv(self.axes)
         fractional = to_cell @ xyz.T
         margin = radius * np.linalg.norm(to_cell, axis=1)

@@ -8,7 +8,7 @@ from .history import History, Repair
 from .inspector import Inspector, Place, Preview
 from .markup import SELECTIONS, Markup
 from .protocol import Change, Mesh, Molecule, OpenMap, Target, Viewer
-from .shapes import Shapes
+from .shapes import Shapes, sticks
 from .style import Style
 from .tracking import Tracked
 from .workspace import Workspace
@@ -41,6 +41,7 @@ __all__ = [
     "manage_marks",
     "mark",
     "set_filter",
+    "sticks",
     "switch_mesh",
     "use_map",
 ]

@@ -11,7 +11,7 @@ import phisical_core as pc
 from support.compare import assert_same_rows
 from support.peptides import change, flawed, peptide, shifted, with_conformers, write
 from support.places import PHI_PSI_COUNTS, entry, examples, shipped_with_pymol
-from support.pymol_looks import each, numbers, painted, reported, turn
+from support.pymol_looks import each, inspected, numbers, on_their_atoms, painted, reported, turn
 
 EVERYTHING = "(color, b, q, name, resn, resi, reps, s.cartoon_color, list(s))"
 
@@ -23,8 +23,8 @@ def test_colours_selections_and_markers_follow_the_rows(cmd, model, model_file, 
     assert numbers("phisical_outlier") == [11, 13]
     assert numbers("phisical_allowed") == [row["number"] for row in rows if row["category"] == "allowed"]
     assert numbers("phisical_borderline") == [row["number"] for row in rows if row["borderline"]] != []
-    centres, (low, high) = cmd.get_coords("phisical_borderline and name CA"), cmd.get_extent("phisical_markers_model_1")
-    assert np.allclose([low, high], [centres.min(axis=0), centres.max(axis=0)], atol=1)
+    assert numbers("phisical_mistake") == [row["number"] for row in rows if row["mistake"]] != []
+    assert on_their_atoms()
     assert "phisical_legend" in cmd.get_names()
     assert "2 outlier" in capsys.readouterr().out
 
@@ -165,16 +165,17 @@ def test_and_so_it_does_for_awkward_entries(cmd, tmp_path, name):
 def test_stepping_goes_worst_first_and_keeps_its_place_past_a_repair(cmd, model, model_file):
     cmd.show_as("cartoon")
     result = pc.check(model_file)
-    order = [result.label(row).number for row in result.problems]
+    order = [result.label(row).number for row in result.worklist]
     visited = []
     for step in (cmd.phisical_next, cmd.phisical_next, cmd.phisical_previous, cmd.phisical_previous, cmd.phisical_next):
         step()
-        visited += numbers("rep sticks")
+        visited.append(inspected())
     assert visited == [order[index] for index in (0, 1, 0, -1, 0)]
-    assert np.linalg.norm(cmd.get_position() - cmd.get_coords("rep sticks").mean(axis=0)) < 1
+    assert np.linalg.norm(cmd.get_position() - cmd.get_coords(f"resi {order[0]}"), axis=1).min() < 1.5
     cmd.phisical_suggest(apply=1)
     cmd.phisical_next()
-    assert numbers("rep sticks") == [order[1]]
+    assert inspected() == order[1]
+    assert order[1] in numbers("rep sticks")
 
 
 def test_a_preview_moves_nothing_and_an_applied_suggestion_is_undone_exactly(cmd, model):

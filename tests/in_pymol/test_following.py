@@ -14,16 +14,10 @@ from support.compare import assert_same_rows
 from support.own_models import flatten
 from support.peptides import change, flawed, peptide, shifted, write
 from support.places import shipped_with_pymol
-from support.pymol_looks import each, numbers, painted, reported, turn
+from support.pymol_looks import each, numbers, on_their_atoms, painted, reported, turn
 from support.pymol_window import run_for, run_until
 
 MARKERS = "phisical_markers_model_1"
-
-
-def on_their_atoms(cmd, name="model_1"):
-    """Whether the markers' box is that of the marked residues, give or take their radius and offset."""
-    xyz = cmd.get_coords(f"{name} and (phisical_borderline or phisical_mistake)")
-    return np.allclose(cmd.get_extent(f"phisical_markers_{name}"), [xyz.min(axis=0), xyz.max(axis=0)], atol=6)
 
 
 def tracked():
@@ -49,7 +43,7 @@ def test_markers_go_with_their_object_with_live_off(cmd, model, soon):
     moves = [f"align {model}, target", f"rotate y, 50, object={model}", f"super {model}, target"]
     for move in [*moves, f"set matrix_mode, 1; rotate z, 40, object={model}, state=1, object_mode=1"]:
         cmd._parser.parse(move)
-        assert soon(lambda: on_their_atoms(cmd)), move
+        assert soon(lambda: on_their_atoms()), move
     assert painted(f"{model} and resi 19") == {"favored"}
     for name in (model, "rounds"):
         cmd.disable(name)
@@ -58,7 +52,7 @@ def test_markers_go_with_their_object_with_live_off(cmd, model, soon):
         assert soon(lambda: MARKERS in cmd.get_names(enabled_only=1))
     cmd.set_name(model, "renamed")
     cmd.remove(f"renamed and resi {numbers('phisical_borderline')[-1]}")
-    assert soon(lambda: "phisical_markers_renamed" in cmd.get_names() and on_their_atoms(cmd, "renamed"))
+    assert soon(lambda: "phisical_markers_renamed" in cmd.get_names() and on_their_atoms("renamed"))
     cmd.delete("renamed")
     assert soon(lambda: not any("markers" in name for name in cmd.get_names()))
 
@@ -218,7 +212,7 @@ def test_passes_over_all_atoms_do_not_grow_with_the_objects(cmd, tmp_path, monke
     assert counts[0] == counts[1]
 
 
-def test_the_crystal_is_that_of_the_file_until_the_object_leaves_it(cmd):
+def test_the_crystal_is_that_of_the_file_and_goes_with_the_object(cmd):
     import gemmi
 
     from phisical_pymol.molecule import PymolMolecule
@@ -233,5 +227,13 @@ def test_the_crystal_is_that_of_the_file_until_the_object_leaves_it(cmd):
     assert all(any(np.allclose(one, other, atol=1e-5) for one in crystal.operators) for other in expected)
     cmd.copy("two", "one")
     cmd.rotate("y", 30, object="two")
+    here, there = (PymolMolecule(name).atoms for name in ("one", "two"))
+    outermost = np.argmax(here.xyz[:, 2])
+    mates = [list(atoms.crystal.mates(atoms.xyz, atoms.xyz[outermost], 15)) for atoms in (here, there)]
+    apart = [
+        np.sort(np.linalg.norm(np.vstack([points for _, points in found]) - atoms.xyz[0], axis=1))
+        for found, atoms in zip(mates, (here, there), strict=True)
+    ]
+    assert apart[1] == pytest.approx(apart[0], abs=0.01)
     cmd.set_symmetry("one", 1, 1, 1, 90, 90, 90, "P 1")
-    assert [PymolMolecule(name).atoms.crystal for name in ("one", "two")] == [None, None]
+    assert PymolMolecule("one").atoms.crystal is None

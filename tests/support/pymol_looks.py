@@ -2,6 +2,8 @@
 
 import json
 
+import numpy as np
+
 from phisical_core.palette import CATEGORY_COLORS, rgb
 
 CATEGORY_OF = {rgb(color): name for name, color in CATEGORY_COLORS.items()}
@@ -25,6 +27,43 @@ def painted(selection):
 
 def numbers(selection):
     return sorted(set(each(selection, "resv")))
+
+
+def inspected():
+    """The number of the residue that the user has gone to."""
+    from phisical_pymol.commands import viewer
+
+    _, result, row = viewer().inspector.current
+    return result.label(row).number
+
+
+def balls(name):
+    """Those of a drawn object, as rows of x, y, z, radius and opacity."""
+    from pymol import cgo, cmd
+
+    if name not in cmd.get_names():
+        return np.empty((0, 5))
+    (entry,) = (each for each in cmd.get_session(name, partial=1, binary=0)["names"] if each and each[0] == name)
+    values, found, opacity = iter(next(filter(any, entry[5][2]))[0][1]), [], 1
+    sizes = {cgo.SAUSAGE: 13, cgo.ALPHA: 1, cgo.COLOR: 3, cgo.SPHERE: 4, cgo.STOP: 0}
+    for kind in values:
+        record = [next(values) for _ in range(sizes[kind])]
+        opacity = record[0] if kind == cgo.ALPHA else opacity
+        found += [[*record, opacity]] * (kind == cgo.SPHERE)
+    return np.array(found)
+
+
+def on_their_atoms(name="model_1"):
+    """Whether each marker is beside a borderline or named residue, and each borderline CA has one beside it."""
+    from pymol import cmd
+
+    centres = balls(f"phisical_markers_{name}")[:, :3]
+    marked = cmd.get_coords(f"{name} and (phisical_borderline or phisical_mistake)")
+    borderline = cmd.get_coords(f"{name} and phisical_borderline and name CA")
+    return all(
+        (np.linalg.norm(these[:, None] - those, axis=2).min(axis=1, initial=9) < 1.5).all()
+        for these, those in ((centres, marked), (borderline, centres))
+    )
 
 
 def reported(folder, **options):

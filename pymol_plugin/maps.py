@@ -1,0 +1,105 @@
+"""PyMOL's map objects, as the core's `OpenMap`s. Their values stay where PyMOL keeps them."""
+
+from functools import cached_property, lru_cache
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from pymol import cmd
+
+from phisical_core.errors import PhisicalError
+from phisical_core.maps import Borrowed, Map
+from phisical_core.structure import Crystal
+
+from . import census, objects
+from .reading import object_matrix, stated_crystal
+from .watching import shown_state
+
+_SAMPLED = 6  # values along each axis, by which a change is noticed
+_SIGNS = np.array(list(product((1, -1), repeat=3)))
+_WHOLE = 0.01  # how far from a whole number of steps a cell's edge may come out
+
+
+class PymolMap:
+    """The shown state of a map object, for the length of one batch."""
+
+    def __init__(self, name: str) -> None:
+        self.key = name
+        self._state = shown_state(name)
+
+    @cached_property
+    def stamp(self) -> tuple:
+        if (values := self.values()) is None:
+            return ()
+        sample = values[tuple(slice(size // (2 * _SAMPLED), None, -(-size // _SAMPLED)) for size in values.shape)]
+        return self._state, values.ctypes.data, values.shape, sample.tobytes(), self._symmetry
+
+    def to_scene(self) -> NDArray:
+        return object_matrix(self.key, self._state)
+
+    def read(self) -> Map:
+        shape = self.stamp[2]
+        corner, edges = self._box_from_extent(shape) or _box_from_session(self.key, self.stamp)
+        placement = np.column_stack([edges / np.subtract(shape, 1), corner])
+        return Map(Borrowed(self.values), placement, stated_crystal(self.key, self._state), self.key)
+
+    def values(self) -> NDArray | None:
+        """PyMOL's own memory, which it frees without warning: it must not be kept. None if it is no map now."""
+        if self.key not in cmd.get_names("objects") or cmd.get_type(self.key) != "object:map":
+            return None
+        values = cmd.get_volume_field(self.key, self._state, copy=0)
+        return values if isinstance(values, np.ndarray) and min(values.shape) > 1 else None
+
+    @cached_property
+    def _symmetry(self) -> tuple:
+        return tuple(cmd.get_symmetry(self.key, self._state) or ())
+
+    def _box_from_extent(self, shape: tuple[int, ...]) -> tuple[NDArray, NDArray] | None:
+        """The first node, and the three edges as columns, in the map's own frame; None if this cannot tell.
+
+        Short of copying the values, PyMOL gives only the extent: the box between the first and the last node after the
+        state's matrix, boxed again after the object's. Of the diagonals that give it, one fits the cell's grid.
+        """
+        total, inner = self.to_scene(), object_matrix(self.key, self._state, incl_ttt=0)
+        outer = np.abs((total @ np.linalg.inv(inner))[:3, :3])
+        if cmd.count_states(f"%{self.key}") > 1 or np.linalg.cond(outer) > 20:
+            return None
+        low, high = np.array(cmd.get_extent(f"%{self.key}"))
+        centre = np.linalg.solve(total, [*(low + high) / 2, 1])[:3]
+        diagonals = np.linalg.solve(inner[:3, :3], (_SIGNS * np.linalg.solve(outer, high - low)).T)
+        has_cell = bool(self._symmetry) and min(self._symmetry[:3]) > 1
+        axes, steps = Crystal(self._symmetry[:6], np.eye(3, 4)[None]).axes if has_cell else np.eye(3), np.add(shape, -1)
+        spans = np.linalg.solve(axes, diagonals).T
+        spans = spans[(spans > 0).all(axis=1)]
+        if has_cell:
+            divisions = steps / spans
+            spans = steps / divisions.round()[(np.abs(divisions - divisions.round().clip(1)) < _WHOLE).all(axis=1)]
+        return (centre - axes @ spans[0] / 2, axes * spans[0]) if len(spans) == 1 else None
+
+
+@lru_cache(maxsize=16)
+def _box_from_session(name: str, stamp: tuple) -> tuple[NDArray, NDArray]:
+    """The same from the corners that a session holds, at the cost of a passing copy of the values."""
+    entries = cmd.get_session(f"%{name}", partial=1, binary=1, version=0, compress=0, cache=0)["names"]
+    states = next(entry for entry in entries if entry and entry[0] == name)[5][2]
+    corners = np.reshape(states[stamp[0] - 1][6], (8, 3))
+    return corners[0], (corners[[1, 2, 4]] - corners[0]).T
+
+
+def open_maps() -> list[PymolMap]:
+    return _open_maps(census.now())
+
+
+def named(name: str) -> PymolMap | None:
+    """Raises `PhisicalError` for an object that is no map."""
+    found = next((each for each in open_maps() if each.key.lower() == name.lower()), None)
+    if not found and name in cmd.get_names("objects"):
+        raise PhisicalError(f"{name} is not a map object of yours, but an {cmd.get_type(name)}")
+    return found
+
+
+@lru_cache(maxsize=1)
+def _open_maps(now: census.Census) -> list[PymolMap]:
+    others = now.molecules.union(map(objects.find, objects.roles()))
+    names = (name for name in cmd.get_names("objects") if name not in others and cmd.get_type(name) == "object:map")
+    return [each for each in map(PymolMap, names) if each.stamp]
