@@ -154,6 +154,12 @@ def environment_of(conformation: Conformation, centres: NDArray) -> Environment:
     return Environment(topology, members, member[order], points, squared, keys[order])
 
 
+def is_within_bond(shells: NDArray) -> NDArray:
+    """For counts (..., COUNTS): whether a heavy atom lies within about 1.95 Å, or a sulfur within 2.65 Å."""
+    innermost = np.delete(shells[..., :_SORTS], _AMIDE_H, axis=-1).max(axis=-1)
+    return (innermost > 0.24) | (shells[..., _SORTS + _SULFUR] > 0.05)
+
+
 def in_box(xyz: NDArray, centres: NDArray, margin: float) -> NDArray:
     """A mask of the points (n, 3) that lie in the box about some centres, widened by `margin` Å."""
     inside = np.ones(len(xyz), bool)

@@ -13,7 +13,7 @@ from .environment import REACH, in_box
 from .network import forward, sigmoid, softmax
 from .part import Part
 from .rotamer_cells import CELLS, CHI_COUNT
-from .sidechain_bonds import is_held
+from .sidechain_bonds import is_held, may_be_linked
 from .sidechain_features import Features, can_be_judged, features_of
 from .sidechain_frames import CENTRE, local_atoms
 from .sidechain_network import cell_scores
@@ -62,15 +62,17 @@ def log_rate(raw: NDArray, model: NDArray) -> NDArray:
 
 def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDArray:
     findings = np.full((len(rows), 2 + CELLS), np.nan, np.float32)
-    judged = np.flatnonzero(can_be_judged(conformation, rows))
+    judged, close = np.flatnonzero(can_be_judged(conformation, rows)), np.zeros(len(rows), bool)
     for block, features in features_of(conformation, rows[judged]):
         fit, truth = cell_scores(weights.networks, features)
         raw = log_odds_of_mistake(truth)
         table = evidence(features, fit, raw, weights.arrays["bond_means"], weights.arrays["bond_spreads"])
         corrected = raw + forward(weights.networks["correction"], table)[:, 0]
         findings[judged[block]] = np.column_stack([raw, corrected, softmax(truth[:, 1:])])
+        close[judged[block]] = may_be_linked(features)
     doubtful = np.flatnonzero(findings[:, CORRECTED] > _HELD)
-    findings[doubtful[is_held(conformation, rows[doubtful])], : CORRECTED + 1] = _HELD
+    held = doubtful[is_held(conformation, rows[doubtful], close[doubtful])]
+    findings[held, RAW] = findings[held, CORRECTED] = _HELD
     return findings
 
 

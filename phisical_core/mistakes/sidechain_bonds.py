@@ -1,56 +1,42 @@
-"""Side chains that a metal or a covalent bond holds in place. To the network, such a bond would look like a clash."""
+"""Side chains that a metal or a covalent bond holds in place. To the network, such a bond can look like a clash."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import (
-    CARBON,
-    HYDROGEN,
-    OXYGEN,
-    Conformation,
-    close_pairs,
-    covalent_link,
-    is_metal,
-    side_chain,
-    surroundings,
-)
-from .environment import in_box
+from ..structure import CARBON, Conformation, close_pairs, covalent_link, is_metal, side_chain, surroundings
+from .environment import is_within_bond
+from .sidechain_features import Features
+from .sidechain_frames import PROBES
 
 _TO_METAL = (1.6, 2.9)  # Å, from N, O or S
-_LONGEST_LINK, _LONGEST_LINK_TO_SULFUR = 1.9, 2.8  # Å; phosphorus and selenium count as sulfur
 _LINK_REACH = 11.0  # Å from CA: the longest side chain, its partner, and the atoms bonded to that
 
 
-def is_held(conformation: Conformation, rows: NDArray) -> NDArray:
-    """Which of these rows bind a metal, or have a disulfide or another covalent link."""
-    topology, xyz, held = conformation.topology, conformation.xyz, np.zeros(len(rows), bool)
-    outer = topology.heavy[rows, 5:]
-    place, own = np.nonzero(outer >= 0)[0], outer[outer >= 0]
-    finite = np.isfinite(xyz[own]).all(axis=1)
-    place, own = place[finite], own[finite]
-    if not len(own):
-        return held
-    near = np.flatnonzero(in_box(xyz, xyz[own], _TO_METAL[1]) & (topology.element > HYDROGEN))
-    element, entry, model = topology.element, topology.atoms.residue, topology.atoms.residues.model
-    mine, theirs, apart = close_pairs(xyz[own], xyz[near], _TO_METAL[1], model[entry[own]], model[entry[near]])
-    other = entry[own[mine]] != entry[near[theirs]]
-    place, mine, theirs, apart = (
-        place[mine[other]],
-        element[own[mine[other]]],
-        element[near[theirs[other]]],
-        apart[other],
-    )
+def may_be_linked(features: Features) -> NDArray:
+    """Which side chains have an atom as near to another residue's as a bond is long."""
+    return (is_within_bond(features.shells[:, len(PROBES) :]) & (features.depth > 0)).any(axis=1)
 
-    held[place[is_metal(theirs) & (mine != CARBON) & (apart > _TO_METAL[0])]] = True
-    short = apart < np.where(np.maximum(mine, theirs) > OXYGEN, _LONGEST_LINK_TO_SULFUR, _LONGEST_LINK)
-    for index in np.unique(place[short & ~held[place]]):
+
+def is_held(conformation: Conformation, rows: NDArray, close: NDArray) -> NDArray:
+    """Which of these rows bind a metal or have a covalent link. Only those that are `close` can have the second."""
+    held = _binds_metal(conformation, rows)
+    for index in np.flatnonzero(close & ~held):
         held[index] = _is_linked(conformation, rows[index])
     return held
 
 
+def _binds_metal(conformation: Conformation, rows: NDArray) -> NDArray:
+    topology, xyz, bound = conformation.topology, conformation.xyz, np.zeros(len(rows), bool)
+    if len(rows) and len(metals := np.flatnonzero(is_metal(topology.element))):
+        outer = topology.heavy[rows, 5:]
+        place, slot = np.nonzero((outer >= 0) & (topology.element[outer] != CARBON))
+        models = topology.atoms.residues.model[topology.atoms.residue[metals]], topology.model[rows[place]]
+        _, ligand, apart = close_pairs(xyz[metals], xyz[outer[place, slot]], _TO_METAL[1], *models)
+        bound[place[ligand[apart > _TO_METAL[0]]]] = True
+    return bound
+
+
 def _is_linked(conformation: Conformation, row: int) -> bool:
     topology = conformation.topology
-    around = surroundings(topology, conformation.xyz, row, _LINK_REACH)
-    return bool(
-        covalent_link(topology, side_chain(conformation, row), around[~(around.own | around.water | around.mate)])
-    )
+    around = surroundings(topology, conformation.xyz, row, _LINK_REACH, mates=False)
+    return bool(covalent_link(topology, side_chain(conformation, row), around[~(around.own | around.water)]))

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS, heavy_atoms_of
 from ..structure import Conformation
+from .backbone import cross
 
 ATOM_NAMES = tuple(heavy_atoms_of(name) for name in AMINO_ACIDS)
 # How many bonds each of a kind's 14 heavy atoms is from the backbone: CB 1, CG 2, ... and -1 where it has none.
@@ -38,7 +39,7 @@ def _axes(nitrogen: NDArray, carbon: NDArray) -> NDArray:
     """From N and C relative to CA. CB plays no part: a side chain that is built backwards drags it along."""
     nitrogen, carbon = directions(nitrogen), directions(carbon)
     x, y = directions(-nitrogen - carbon), directions(nitrogen - carbon)
-    return np.stack([x, y, np.cross(x, y)], axis=-2)
+    return np.stack([x, y, cross(x.T, y.T).T], axis=-2)
 
 
 def _next_atom(a: NDArray, b: NDArray, c: NDArray, angle: float, torsion: float) -> NDArray:

@@ -61,7 +61,7 @@ class Surroundings:
         return (depth > 0).sum(axis=(1, 2)), np.einsum("nij,nij->n", touch, touch)
 
 
-def surroundings(topology: Topology, xyz: NDArray, row: int, reach: float = _REACH) -> Surroundings:
+def surroundings(topology: Topology, xyz: NDArray, row: int, reach: float = _REACH, mates: bool = True) -> Surroundings:
     """What lies within `reach` Å of a row's CA, in the same model and conformer. `xyz` is (atoms, 3)."""
     atoms, label = topology.atoms, topology.label(row)
     centre = xyz[topology.anchors(np.array([row]))[0]]
@@ -77,7 +77,7 @@ def surroundings(topology: Topology, xyz: NDArray, row: int, reach: float = _REA
     near = within(xyz, centre, reach)
     near = near[counts(near)]
     copies = [(near, xyz[near])]
-    for index, points in atoms.crystal.mates(xyz, centre, reach) if atoms.crystal else ():
+    for index, points in atoms.crystal.mates(xyz, centre, reach) if mates and atoms.crystal else ():
         keep = counts(index)
         buried = (squared_distances(points[keep], xyz[near]) < _BURIED_UNDER**2).any(axis=1)
         # On a symmetry axis, a ligand or a water is its own mate.
