@@ -21,8 +21,8 @@ def test_the_text_opens_with_the_summary_and_lists_mistakes_first():
     assert text.isascii()
     assert text.startswith("atoms: 21 of 21 residues scored")
     assert "not MolProbity's" in text
-    assert RESULT.bits[10] < RESULT.bits[12]
-    assert text.index("MET A 13  cis peptide") < text.index("LEU A 11")
+    assert RESULT.bits[20] < RESULT.bits[13]
+    assert text.index("LEU A 11  wrong rotamer") < text.index("PHE A 14  wrong rotamer") < text.index("ALA A 21")
     assert "Conformation by PhiSiCal" in text
 
 
