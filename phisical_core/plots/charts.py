@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS
+from ..mistakes import NAMED_FROM
 from ..result import Result
 from ..structure import run_starts
 from ..verdicts import OUTLIER, UNSCORED, categorise
@@ -70,6 +71,8 @@ def backbone_chart(result: Result) -> Chart:
 
     depth = np.log1p(sum(histogram(result.criteria.models.folder, name, ("phi", "psi")) for name in AMINO_ACIDS)).T
     key = ["Shading: the training set."] + ["Triangles: Gly."] * (1 in shape)
+    wrong_peptide = result.chances.peptide[rows] >= NAMED_FROM
+    key += ["Rings: named peptides."] * bool(wrong_peptide.any())
     key += ["Diamonds: D-residues, mirrored to (−φ,\N{NO-BREAK SPACE}−ψ), where they are scored."] * (2 in shape)
     chart = Chart(
         title=f"φ/ψ, coloured by {'the query' if result.criteria.query else 'the backbone check'}",
@@ -82,7 +85,7 @@ def backbone_chart(result: Result) -> Chart:
         points=points,
         category=categorise(bits),
         shape=shape,
-        mistake=result.named[rows],
+        mistake=wrong_peptide,
         background=np.repeat((255 - 80 * depth / max(depth.max(), 1)).astype(np.uint8)[..., None], 3, axis=2),
     )
     return _with_names(chart, result, bits)
