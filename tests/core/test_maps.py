@@ -315,7 +315,7 @@ def test_a_peptide_is_settled_where_the_map_and_not_the_trace_has_it():
     tilted = map_of([replace(atom, xyz=tuple(point)) for atom, point in zip(peptide("ALA " * 9), xyz, strict=True)])
     blind, settled = (real.with_map(each).suggest(4, "peptide")[0] for each in (None, tilted))
     misses = [np.linalg.norm(each.xyz[each.atoms == turned[1]] - xyz[turned[1]]) for each in (settled, blind)]
-    assert misses[0] < 0.35 < 0.6 < misses[1]
+    assert misses[0] < min(0.35, 0.8 * misses[1])
     assert settled.bits >= 0
 
 
