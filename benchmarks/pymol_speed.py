@@ -93,11 +93,15 @@ def live(cmd: Any) -> None:
     row(
         "A drag with the panel open", f"{1 / median(lambda: (workspace.refresh(), panel.repaint()), edit):.0f} frames/s"
     )
-    table = panel.residues
+    table, everything = panel.residues, inspector.filter
+    panel.parts.reveal("Residues")
     row(
         "The panel's table",
         duration(
-            median(lambda: (table.show_result(result, 0), table.repaint()), lambda: table.show_result(None, None))
+            median(
+                lambda: (table.show_result(tracked, 0, everything), table.repaint()),
+                lambda: table.show_result(None, None, everything),
+            )
         ),
     )
 

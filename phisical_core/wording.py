@@ -71,6 +71,16 @@ def listing(names: list[str], most: int | None) -> str:
     return "; ".join(names[:most] + ["..."] * (len(names[:most]) < len(names)))
 
 
+def chance_text(chance: float) -> str:
+    """A percentage that never claims certainty, rounded down so that 50% is always a named mistake."""
+    return "<1%" if chance < 0.01 else f"{min(int(100 * chance), 99)}%"
+
+
+def share_text(share: float) -> str:
+    """A percentage that is 0% only for none, and 100% only for all."""
+    return f"{share:.0%}" if share in (0, 1) else "<1%" if share < 0.005 else f"{min(share, 0.99):.0%}"
+
+
 def judged_by(summary: dict[str, Any]) -> str:
     basis = f"query {summary['query']}" if summary["query"] else "worst of the default checks"
     return f"{basis}, step {summary['step']:g} deg"

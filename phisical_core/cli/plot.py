@@ -14,7 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", help="a PDB or mmCIF file")
     parser.add_argument("residue", nargs="?", help=f"{RESIDUE_HELP} (default: draw the whole structure)")
     parser.add_argument("--output", "-o", required=True, metavar="FILE", help="ending in .png, .svg or .pdf")
-    parser.add_argument("--plot", default="why", help="why (default), all, a check's name, or a pair such as chi1,chi2")
+    parser.add_argument(
+        "--plot", default="why", help="why (default), all, carbonyl, a check, or a pair such as chi1,chi2"
+    )
     parser.add_argument("--given", action="store_true", help="show pairs given the other angles, not marginally")
     add_residue_details(parser)
     add_criteria(parser)

@@ -8,28 +8,37 @@ import numpy as np
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
 
-from ..plots.field import Field, Window
-from ..plots.figures import add_plot, arrange
+from ..plots.field import Window
+from ..plots.figures import AnyField, AnyPlot, add_plot, arrange, kind_of, plot_size
 from ..plots.plot import Plot
 from ..verdicts import View
 from .qt import Qt, QtWidgets
+from .theme import Theme
 
 _FITTED = 4  # up to this many plots share the space; more scroll
-_THUMBNAIL = 180  # pixels
+_SMALLEST, _THUMBNAIL = 110, 180  # pixels
+_LEGIBLE = 1.3  # inches: rather than make plots smaller than this, fewer are shown at once
 _ZOOM_PER_NOTCH = 1.3
 _NARROWEST = 10  # degrees
 
 
 class PlotArea(QtWidgets.QScrollArea):
-    """The wheel zooms, dragging pans, and a double click resets. A click on one of many plots calls `on_open`."""
+    """The wheel zooms, dragging pans, and a double click resets. A click on one of many plots calls `on_open`.
 
-    def __init__(self, on_open: Callable[[View], None]) -> None:
+    Plots that do not fit together are put on pages. `on_pages` is given the page's number and their count.
+    """
+
+    def __init__(self, on_open: Callable[[View], None], on_pages: Callable[[int, int], None]) -> None:
         super().__init__(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.plots: list[Plot] = []
-        self.canvas = FigureCanvasQTAgg(Figure(facecolor="white"))
+        self.setFrameShape(QtWidgets.QFrame.Shape.NoFrame)
+        self.fields: list[AnyField] = []
+        self.plots: list[Any] = []  # those of the page
+        self.canvas = FigureCanvasQTAgg(Figure())
+        self.canvas.setMinimumSize(_SMALLEST, _SMALLEST)
         self.setWidget(self.canvas)
-        self.setMinimumHeight(220)
-        self._on_open = on_open
+        self.setMinimumHeight(_SMALLEST)
+        self._on_open, self._on_pages = on_open, on_pages
+        self._page, self._spare, self._theme = 0, list[AnyPlot](), Theme.of(self)
         self._background: Any = None
         self._grabbed: tuple[Plot, np.ndarray] | None = None
         self.canvas.mpl_connect("draw_event", self._on_draw)
@@ -38,20 +47,48 @@ class PlotArea(QtWidgets.QScrollArea):
         self.canvas.mpl_connect("button_press_event", self._on_press)
         self.canvas.mpl_connect("motion_notify_event", self._on_motion)
 
-    def show_fields(self, fields: Sequence[Field], keep_zoom: bool = False) -> None:
-        windows = {plot.field.view: plot.window for plot in self.plots if keep_zoom}
-        for plot in self.plots[len(fields) :]:
-            plot.axes.remove()
-        self.plots[len(fields) :] = []
-        self.plots += [add_plot(self.canvas.figure) for _ in fields[len(self.plots) :]]
+    def show_fields(self, fields: Sequence[AnyField], same_residue: bool = False) -> None:
+        """For the same residue, the page and the zoom stay."""
+        windows = {plot.field.view: plot.window for plot in self.plots if same_residue}
+        self.fields, self._page = list(fields), self._page * same_residue
+        self._show_page(windows)
+
+    def turn_page(self) -> None:
+        self._page += 1
+        self._show_page({})
+
+    def _show_page(self, windows: dict[View, Window | None]) -> None:
+        size, _ = self._grid()
+        pages = max(math.ceil(len(self.fields) / size), 1)
+        self._page %= pages
+        fields = self.fields[self._page * size :][:size]
+        self._take_plots([field.view for field in fields])
         self._arrange()
         for plot, field in zip(self.plots, fields, strict=True):
             plot.show(field, windows.get(field.view))
             for part in plot.moving_parts:
                 part.set_animated(True)
+        self._on_pages(self._page + 1, pages)
         self._redraw()
 
-    def move_dots(self, fields: Sequence[Field]) -> None:
+    def _take_plots(self, views: list[View]) -> None:
+        """One for each view. A few that are left over are kept out of sight, as they are slow to make."""
+        figure, spare = self.canvas.figure, self.plots + self._spare
+        if (theme := Theme.of(self)) != self._theme:
+            figure.clear()
+            self._theme, spare = theme, []
+        figure.set_facecolor(theme.paper)
+        self.plots = []
+        for view in views:
+            free = [plot for plot in spare if type(plot) is kind_of(view)]
+            self.plots.append(spare.pop(spare.index(free[0])) if free else add_plot(figure, view, theme.ink))
+        for plot in spare[_FITTED:]:
+            plot.axes.remove()
+        self._spare = spare[:_FITTED]
+        for plot in self.plots + self._spare:
+            plot.axes.set_visible(plot in self.plots)
+
+    def move_dots(self, fields: Sequence[AnyField]) -> None:
         """Show the same views for a residue that has moved, over the contours that are there."""
         for plot, field in zip(self.plots, fields, strict=True):
             plot.place(field)
@@ -76,16 +113,21 @@ class PlotArea(QtWidgets.QScrollArea):
         self._background = None
         self.canvas.draw_idle()
 
-    def _arrange(self) -> None:
-        count, size = len(self.plots), self.viewport().size()
+    def _grid(self) -> tuple[int, int]:
+        """How many plots go on a page, and in how many columns."""
+        count, size = len(self.fields), self.viewport().size()
         if count > _FITTED:
-            columns = max(size.width() // _THUMBNAIL, 1)
-            self.canvas.setMinimumHeight(math.ceil(count / columns) * _THUMBNAIL)
-        else:
-            self.canvas.setMinimumHeight(0)
-            columns = max(
-                range(1, count + 2), key=lambda n: min(size.width() / n, size.height() / max(math.ceil(count / n), 1))
-            )
+            return count, max(size.width() // _THUMBNAIL, 1)
+        inches = np.array([size.width(), size.height()]) * self.canvas.device_pixel_ratio / self.canvas.figure.dpi
+        for shown in range(count, 1, -1):
+            sides = [min(plot_size(Plot, inches / (n, math.ceil(shown / n)))) for n in range(1, shown + 1)]
+            if max(sides) >= _LEGIBLE:
+                return shown, 1 + int(np.argmax(sides))
+        return 1, 1
+
+    def _arrange(self) -> None:
+        count, columns = len(self.plots), self._grid()[1]
+        self.canvas.setMinimumHeight(math.ceil(count / columns) * _THUMBNAIL if count > _FITTED else _SMALLEST)
         if count:
             arrange(self.plots, min(columns, count))
 
@@ -95,7 +137,7 @@ class PlotArea(QtWidgets.QScrollArea):
                 plot.axes.draw_artist(part)
 
     def _under(self, event: Any) -> Plot | None:
-        return next((plot for plot in self.plots if plot.axes is event.inaxes), None)
+        return next((plot for plot in self.plots if plot.axes is event.inaxes and plot.window), None)
 
     def _on_draw(self, _: Any) -> None:
         self._background = self.canvas.copy_from_bbox(self.canvas.figure.bbox)
@@ -103,6 +145,8 @@ class PlotArea(QtWidgets.QScrollArea):
 
     def _on_resize(self, _: Any) -> None:
         self._background = None
+        if min(self._grid()[0], len(self.fields)) != len(self.plots):
+            self.show_fields(self.fields, same_residue=True)
         self._arrange()
         for plot in self.plots:
             plot.refit()

@@ -1,5 +1,6 @@
 """The viewer's Qt, as matplotlib found it. The modules have no types until a binding is chosen."""
 
+from html import escape
 from importlib import import_module
 from typing import Any
 
@@ -36,7 +37,40 @@ def paragraph(rich: bool = False) -> Any:
     label = QtWidgets.QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText if rich else Qt.TextFormat.PlainText)
     label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     label.setMinimumWidth(100)
+    label.setAlignment(Qt.AlignmentFlag.AlignTop)
     return label
+
+
+def lines(count: float) -> Any:
+    """A label of rich text whose size does not depend on it, so that nothing around it moves."""
+    label = QtWidgets.QLabel(textFormat=Qt.TextFormat.RichText)
+    label.setSizePolicy(QtWidgets.QSizePolicy.Policy.Ignored, QtWidgets.QSizePolicy.Policy.Fixed)
+    label.setFixedHeight(round(count * label.fontMetrics().lineSpacing()))
+    return label
+
+
+class Line(QtWidgets.QLabel):
+    """One line of plain text, shortened to fit. Its tooltip has all of it."""
+
+    def __init__(self) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setSizePolicy(QtWidgets.QSizePolicy.Policy.Ignored, QtWidgets.QSizePolicy.Policy.Preferred)
+        self.whole = ""
+
+    def show_text(self, text: str) -> None:
+        self.whole = text
+        self.setToolTip(text and f"<p>{escape(text)}</p>")
+        self.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, self.width()))
+
+    def resizeEvent(self, event: Any) -> None:
+        self.show_text(self.whole)
+
+
+def chooser(tip: str, letters: int) -> Any:
+    """A combo box that may shrink to this many letters."""
+    widget = QtWidgets.QComboBox(toolTip=tip, maxVisibleItems=20, minimumContentsLength=letters)
+    widget.setSizeAdjustPolicy(QtWidgets.QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return widget
 
 
 def list_like(table: Any) -> Any:
@@ -47,8 +81,22 @@ def list_like(table: Any) -> Any:
     table.setEditTriggers(view.EditTrigger.NoEditTriggers)
     table.setShowGrid(False)
     table.setWordWrap(False)
+    table.verticalHeader().hide()
+    table.setHorizontalScrollMode(view.ScrollMode.ScrollPerPixel)
+    table.horizontalHeader().setMinimumSectionSize(0)
     table.verticalHeader().setMinimumSectionSize(0)
     table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 4)
-    table.horizontalHeader().setStretchLastSection(True)
     table.horizontalHeader().setHighlightSections(False)
     return table
+
+
+def fit_columns(table: Any, widths: list[int], elastic: int, optional: int) -> None:
+    """Give the columns these pixels. Short of room, the last `optional` ones go, and then `elastic` gives way."""
+    # As if the scroll bar were there: it comes and goes with the rows.
+    room, shown = table.contentsRect().width() - table.verticalScrollBar().sizeHint().width(), len(widths)
+    while shown > max(len(widths) - optional, 0) and sum(widths[:shown]) > room:
+        shown -= 1
+    spare = room - sum(widths[:shown])
+    for column, width in enumerate(widths):
+        table.setColumnHidden(column, column >= shown)
+        table.setColumnWidth(column, max(width + spare, width // 2) if column == elastic else width)

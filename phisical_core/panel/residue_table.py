@@ -1,140 +1,166 @@
 """The table of a structure's residues. Sorting and filtering are array operations, and only visible cells are made."""
 
 from collections.abc import Callable
+from html import escape
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..mistakes import NAMED_FROM
 from ..palette import CATEGORY_COLORS
 from ..result import Result
-from ..verdicts import CATEGORIES, shown_bits
-from ..viewer import FILTERS, RowFilter, Tracked, chain_names
-from ..wording import verdict
-from .qt import Qt, QtCore, QtGui, QtWidgets, box, list_like
+from ..verdicts import CATEGORIES
+from ..viewer import RowFilter, Tracked
+from ..wording import remark, with_symbols
+from .columns import FRAMES, RESIDUE, VERDICT, Column, columns_of
+from .filter_bar import FilterBar
+from .qt import Qt, QtCore, QtGui, QtWidgets, box, fit_columns, list_like
+from .theme import Theme
 
-COLUMNS = ("Residue", "Bits", "Verdict", "Check")
-_WIDTHS = (14, 6, 14, 9)  # in digits
-_ALL_CHAINS = "all chains"
+_Role = Qt.ItemDataRole
 
 
 class ResidueModel(QtCore.QAbstractTableModel):
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
-        self.result: Result | None = None
-        self.rows: NDArray = np.empty(0, int)
+        self.set_rows(None, np.empty(0, int), columns_of(None))
 
-    def set_rows(self, result: Result | None, rows: NDArray) -> None:
+    def set_rows(self, result: Result | None, rows: NDArray, columns: list[Column]) -> None:
         self.beginResetModel()
-        self.result, self.rows = result, rows
+        self.result, self.rows, self.columns = result, rows, columns
+        self._theme, self._cells = Theme.of(self.parent()), dict[tuple[int, int], dict]()
         self.endResetModel()
 
     def rowCount(self, parent: Any = None) -> int:
         return len(self.rows)
 
     def columnCount(self, parent: Any = None) -> int:
-        return len(COLUMNS)
+        return len(self.columns)
 
-    def headerData(self, section: int, orientation: Any, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        return (
-            COLUMNS[section]
-            if (orientation, role) == (Qt.Orientation.Horizontal, Qt.ItemDataRole.DisplayRole)
-            else None
-        )
-
-    def data(self, index: Any, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        assert self.result is not None
-        row, column, verdicts = self.rows[index.row()], COLUMNS[index.column()], self.result
-        category = CATEGORIES[verdicts.category[row]]
-        if role == Qt.ItemDataRole.DecorationRole and column == "Residue":
-            return QtGui.QColor(CATEGORY_COLORS[category])
-        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
+    def headerData(self, section: int, orientation: Any, role: int = _Role.DisplayRole) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
             return None
-        if column == "Residue":
-            return str(self.result.label(row))
-        if column == "Verdict":
-            return verdict(category, verdicts.borderline[row])
-        if category == "unscored":
-            return ""
-        return (
-            shown_bits(verdicts.bits[row])
-            if column == "Bits"
-            else [*self.result.criteria.checks][verdicts.deciding[row]]
-        )
+        column = self.columns[section]
+        title = f"{len(self.rows):,} listed" if column is RESIDUE else column.title
+        return {_Role.DisplayRole: title, _Role.ToolTipRole: column.tip}.get(role)
+
+    def data(self, index: Any, role: int = _Role.DisplayRole) -> Any:
+        assert self.result is not None
+        place = int(self.rows[index.row()]), index.column()
+        if role == _Role.ToolTipRole:
+            (record,) = self.result.records(place[:1])
+            texts = VERDICT.text(self.result, place[0]), with_symbols(remark(record)), record["comment"]
+            return "".join(f"<p>{escape(text)}</p>" for text in texts if text)
+        if place not in self._cells:  # Qt asks for each role of each cell at every repaint
+            self._cells[place] = self._cell(self.result, place[0], self.columns[place[1]])
+        return self._cells[place].get(role)
+
+    def _cell(self, result: Result, row: int, column: Column) -> dict:
+        cell = {_Role.DisplayRole: column.text(result, row)}
+        if column.numeric:
+            cell[_Role.TextAlignmentRole] = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        if column is RESIDUE:
+            cell[_Role.DecorationRole] = QtGui.QColor(CATEGORY_COLORS[CATEGORIES[result.category[row]]])
+        if result.reviewed[row]:
+            cell[_Role.ForegroundRole] = QtGui.QColor(self._theme.good if column is VERDICT else self._theme.faint)
+        elif result.chances.highest[row] >= NAMED_FROM:
+            cell[_Role.BackgroundRole] = tint = QtGui.QColor(self._theme.mistake)
+            tint.setAlpha(26)
+            if column is VERDICT:
+                cell[_Role.ForegroundRole] = QtGui.QColor(self._theme.mistake)
+        return cell
 
 
 class ResidueTable(QtWidgets.QWidget):
+    """Fills only while it can be seen."""
+
     def __init__(self, on_pick: Callable[[int], None], on_filter: Callable[[RowFilter], None]) -> None:
         super().__init__()
-        self.model = ResidueModel(self)
-        self._result: Result | None = None
+        self.model, self.filters = ResidueModel(self), FilterBar(on_filter)
         self._tracked: Tracked | None = None
         self._current: int | None = None
-        self._on_pick, self._on_filter, self._marking = on_pick, on_filter, False
-        self.filter, self.chain, self.count = QtWidgets.QComboBox(), QtWidgets.QComboBox(), QtWidgets.QLabel()
-        self.filter.addItems(list(FILTERS))
+        self._filter, self._listed = RowFilter(), ()
+        self._sorted_by, self._reversed = FRAMES, False  # where there are none, as Next goes
+        self._on_pick, self._marking = on_pick, False
+        self._widths: list[int] = []
         self.view = view = list_like(QtWidgets.QTableView())
         view.setModel(self.model)
-        view.verticalHeader().hide()
         view.setIconSize(QtCore.QSize(10, 10))
-        header = view.horizontalHeader()
-        for column, digits in enumerate(_WIDTHS):
-            header.resizeSection(column, digits * view.fontMetrics().horizontalAdvance("0"))
-        header.setResizeContentsPrecision(30)
-        header.setSortIndicatorShown(True)
-        header.setSortIndicator(COLUMNS.index("Bits"), Qt.SortOrder.AscendingOrder)
-        for signal in (header.sortIndicatorChanged, self.filter.activated, self.chain.activated):
-            signal.connect(lambda *_: self._fill())
+        view.horizontalHeader().setSortIndicatorShown(True)
+        view.horizontalHeader().sectionClicked.connect(self._sort_by)
         # A click on the current line centres it again; any other click, or an arrow key, moves the current line.
         view.selectionModel().currentRowChanged.connect(self._picked)
         view.clicked.connect(self._picked)
-        self.setLayout(box("column", box("row", self.filter, self.chain, None, self.count), view, margin=2))
+        self.setLayout(box("column", self.filters, view))
 
-    def show_result(self, tracked: Tracked | None, current: int | None) -> None:
-        self._tracked, result = tracked, tracked.result if tracked else None
-        earlier, self._result, self._current = self._result, result, current
-        if result is None or earlier is None or not result.has_rows_of(earlier) or len(result) != len(earlier):
-            self._list_chains()
-        if result is not earlier:
-            self._fill()
-        self._mark()
-        self._reveal()
+    def show_result(self, tracked: Tracked | None, current: int | None, chosen: RowFilter) -> None:
+        moved_on = (tracked, current) != (self._tracked, self._current)
+        self._tracked, self._current, self._filter = tracked, current, chosen
+        if self.isVisible():
+            self._update()
+            if moved_on:
+                self._reveal()
+
+    def repaint_all(self) -> None:
+        """After the colours have changed."""
+        self._listed = ()
 
     def showEvent(self, event: Any) -> None:
+        self._update()
         QtCore.QTimer.singleShot(0, self._reveal)  # once it has its size
+
+    def resizeEvent(self, event: Any) -> None:
+        self._fit_columns()
+
+    def _update(self) -> None:
+        tracked, earlier = self._tracked, self.model.result
+        result = tracked.result if tracked else None
+        if (listed := (result, self._filter, tracked and tracked.new_problems)) != self._listed:
+            self._listed = listed
+            if result is None or earlier is None or not result.has_rows_of(earlier) or len(result) != len(earlier):
+                self.filters.list_chains(result)
+            self.filters.show_filter(self._filter, result)
+            self._fill()
+        self._mark()
 
     def _reveal(self) -> None:
         self.view.scrollTo(self.view.currentIndex())
-        self.view.resizeColumnToContents(0)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        fit_columns(self.view, self._widths, elastic=1, optional=1)
 
     def _picked(self, index: Any, *_: Any) -> None:
         if index.isValid() and not self._marking:
             self._on_pick(int(self.model.rows[index.row()]))
 
-    def _list_chains(self) -> None:
-        chosen = self.chain.currentText()
-        names = chain_names(self._result, self._result.rows).tolist() if self._result else []
-        self.chain.clear()
-        self.chain.addItems([_ALL_CHAINS, *dict.fromkeys(names)])
-        self.chain.setCurrentIndex(max(self.chain.findText(chosen), 0))
-
-    def _fill(self) -> None:
-        result, position = self._result, self.view.verticalScrollBar().value()
-        chosen = RowFilter(
-            self.filter.currentText(), self.chain.currentText() if self.chain.currentIndex() > 0 else None
-        )
-        self._on_filter(chosen)
-        rows = self._sorted(result, chosen.rows(self._tracked)) if result and self._tracked else np.empty(0, int)
-        self.model.set_rows(result, rows)
-        self.count.setText(f"{len(rows):,} rows")
-        self.view.verticalScrollBar().setValue(position)
+    def _sort_by(self, section: int) -> None:
+        title = self.model.columns[section].title
+        self._sorted_by, self._reversed = title, title == self._sorting(self.model.columns).title and not self._reversed
+        self._fill()
         self._mark()
 
-    def _sorted(self, result: Result, rows: NDArray) -> NDArray:
-        header, verdicts = self.view.horizontalHeader(), result
-        keys = np.arange(len(verdicts.bits)), verdicts.bits, verdicts.category, verdicts.deciding
-        sign = 1 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1
-        return rows[np.lexsort((verdicts.bits[rows], sign * keys[header.sortIndicatorSection()][rows]))]
+    def _sorting(self, columns: list[Column]) -> Column:
+        return next((each for each in columns if each.title == self._sorted_by), VERDICT)
+
+    def _fill(self) -> None:
+        tracked, position = self._tracked, self.view.verticalScrollBar().value()
+        result, rows, columns = tracked.result if tracked else None, np.empty(0, int), columns_of(tracked)
+        column = self._sorting(columns)
+        if tracked and result:
+            rows = self._filter.rows(tracked)
+            rows = rows[np.lexsort((result.urgency[rows], column.key(result)[rows] * (-1 if self._reversed else 1)))]
+        self.model.set_rows(result, rows, columns)
+        order = Qt.SortOrder.DescendingOrder if self._reversed else Qt.SortOrder.AscendingOrder
+        self.view.horizontalHeader().setSortIndicator(columns.index(column), order)
+        self.view.verticalScrollBar().setValue(position)
+
+        width = self.view.fontMetrics().horizontalAdvance
+        self._widths = [max(width(each.sample), width(each.title) + 14 * (each is column)) + 9 for each in columns]
+        names = [RESIDUE.text(result, row) for row in rows[:: len(rows) // 20 + 1] if result]
+        self._widths[0] = max(map(width, ["000 listed", *names])) + 27
+        self._fit_columns()
 
     def _mark(self) -> None:
         """Select the inspected residue's line."""

@@ -1,65 +1,157 @@
-"""The list of better side chains: picking one previews it, and only the button applies it."""
+"""The suggestions for a side chain or a peptide. The picked one is the ghost; only Apply moves atoms."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
 
 from ..errors import PhisicalError
-from ..repair import CAUTION
+from ..repair import CAUTION, PARTS, PEPTIDE, SIDECHAIN, Repairs
 from ..reports.suggestions import suggestion_table
-from ..viewer import Place, Viewer
-from .qt import QtWidgets, box, button, list_like, paragraph
+from ..viewer import Advice, Inspector, Place, Preview, advise, comparison, is_problem
+from .qt import Qt, QtGui, QtWidgets, box, fit_columns, list_like
+from .theme import Theme
+
+_PART_NAMES = {SIDECHAIN: "Side chain", PEPTIDE: "Peptide before it"}
+# The table's own name for a column, with its heading here and its tooltip. A narrow panel shows the first ones.
+_COLUMNS = {
+    "#": ("", ""),
+    "rotamer": ("rotamer", "A star marks the one that the side chain is nearest to now"),
+    "peptide": ("peptide", "What is done to the peptide before this residue"),
+    "chance": ("chance", "That this is the truth, given what was built, its surroundings and any map"),
+    "fit": ("fit", "In the map: 1 is as dense as the main chain nearby"),
+    "bits": ("bits", "What the checks would give"),
+    "clashes": ("clash", "How many atoms it would overlap"),
+    "chi": ("χ", "Degrees"),
+    "turn omega": ("turn, ω", "Degrees: how far the C=O is turned, and the new ω"),
+    "probability": ("prior", "Its probability whatever was built: given φ and ψ, or given the CA trace"),
+}
 
 
 class SuggestionList(QtWidgets.QWidget):
-    def __init__(self, viewer: Viewer) -> None:
+    def __init__(self, inspector: Inspector, run: Callable[..., None], on_change: Callable[[], None]) -> None:
+        """`run` runs one of the viewer's commands. `on_change` is called when `advice` or `picked` may be new."""
         super().__init__()
-        self._viewer = viewer
+        self._inspector, self._run, self._on_change = inspector, run, on_change
         self._place: Place | None = None
-        self.table = list_like(QtWidgets.QTableWidget(0, 0))
-        self.table.itemSelectionChanged.connect(self._preview)
-        self.message = paragraph()
-        self.apply = button("Apply", "Set the torsions of the picked suggestion", lambda: self._run("apply"))
-        self.undo = button("Undo", "Take the last applied suggestion back", lambda: viewer.run("undo"))
-        self.setLayout(box("column", self.table, box("row", self.message, self.apply, self.undo), margin=2))
+        self._repairs: Repairs | None = None
+        self._advice = Advice(False, "")
+        self._chosen_part: str | None = None  # by the user, for this residue
+        self._declined = self._marking = False
+        self._widths: list[int] = []
+        self.part = SIDECHAIN
+        self.parts = {part: QtWidgets.QRadioButton(_PART_NAMES[part]) for part in PARTS}
+        for part, each in self.parts.items():
+            each.clicked.connect(lambda _=False, part=part: self._choose_part(part))
+        self.table = list_like(QtWidgets.QTableWidget(0, 0, toolTip=f"<p>{CAUTION}</p>"))
+        self.table.itemSelectionChanged.connect(self._pick)
+        self.setLayout(box("column", box("row", *self.parts.values(), None), self.table))
 
-    def show_place(self, place: Place | None) -> None:
+    @property
+    def picked(self) -> Preview | None:
+        """What Apply would apply: always the ghost that is on screen."""
+        return self._inspector.previewed if self._repairs and self._place == self._inspector.current else None
+
+    @property
+    def advice(self) -> Advice:
+        if self.picked and self._repairs:
+            return Advice(True, comparison(self._repairs.present, self.picked.suggestion))
+        return Advice(False, "Pick a suggestion to see it") if self._advice.apply else self._advice
+
+    def clear(self, same_residue: bool) -> None:
+        """What is listed no longer holds. For the same residue it stays in sight, greyed, until `show_place`."""
+        self._place, self._repairs, self._advice, self._declined = None, None, Advice(False, ""), False
+        self.setEnabled(False)
+        if not same_residue:
+            self._chosen_part = None
+            self.table.setRowCount(0)
+
+    def show_place(self, place: Place) -> None:
+        """List the suggestions, and show the first as a ghost if it is worth applying."""
+        previewed = self._inspector.previewed
+        if previewed and (self._place != place or previewed.suggestion.part != self.part):
+            self._chosen_part, self._place = previewed.suggestion.part, None  # a command has shown it
         if place != self._place:
             self._place = place
+            self._work_out(place)
             self._fill()
+        if self._repairs and self._advice.apply and not (previewed or self._declined):
+            self._inspector.preview(Preview(1, self._repairs.suggestions[0]))
+        self._mark()
+        self._on_change()
 
-    def showEvent(self, event: object) -> None:
-        self._fill()
+    def apply(self) -> None:
+        if picked := self.picked:
+            self._run("suggest", apply=picked.number, part=picked.suggestion.part)
 
-    def hideEvent(self, event: object) -> None:
-        self._viewer.show_ghost(None, None)
+    def resizeEvent(self, event: Any) -> None:
+        fit_columns(self.table, self._widths, elastic=1, optional=2)
+
+    def _work_out(self, place: Place) -> None:
+        _, result, row = place
+        first = self._chosen_part or result.part_at_fault(row)
+        # Where nothing is at fault, a residue without a side chain still has a peptide.
+        others = [] if self._chosen_part or is_problem(result, row) else [part for part in PARTS if part != first]
+        self.part, self._repairs, refusals = first, None, []
+        for part in (first, *others):
+            try:
+                self.part, self._repairs = part, result.repairs(row, part)
+            except PhisicalError as refusal:
+                refusals.append(str(refusal).replace(f"no suggestions for {result.label(row)}", "No suggestions"))
+            else:
+                self._advice = advise(result, row, self._repairs)
+                return
+        self._advice = Advice(False, refusals[0])
 
     def _fill(self) -> None:
-        """Suggestions are worked out only while they can be seen."""
-        header: tuple[str, ...] = ()
-        lines, message = [], CAUTION
-        if self._place and self.isVisible():
-            try:
-                header, *lines = suggestion_table(
-                    self._place.result.repairs(self._place.row, self._place.result.part_at_fault(self._place.row))
-                )
-            except PhisicalError as error:
-                message = f"N{str(error)[1:]}."
-        self.table.setRowCount(0)
-        self.table.setRowCount(len(lines))
-        self.table.setColumnCount(len(header))
-        self.table.setHorizontalHeaderLabels([{"chi": "χ", "probability": "prob."}.get(n, n) for n in header])
-        for line, cells in enumerate(lines):
-            for column, text in enumerate(cells):
-                self.table.setItem(line, column, QtWidgets.QTableWidgetItem(text))
-        self.table.resizeColumnsToContents()
-        self.message.setText(message)
-        self.apply.setEnabled(False)
+        self.setEnabled(True)
+        self.parts[self.part].setChecked(True)
+        header, *lines = suggestion_table(self._repairs) if self._repairs else [()]
+        order = [name for name in _COLUMNS if name in header]
+        table, metrics, faint = self.table, self.table.fontMetrics(), QtGui.QColor(Theme.of(self).faint)
+        self._marking = True
+        table.clear()
+        self._marking = False
+        table.setRowCount(len(lines))
+        table.setColumnCount(len(order))
+        self._widths = []
+        tips = [
+            "<br>".join(f"{name}: {escape(cell)}" for name, cell in zip(header, line, strict=True)) for line in lines
+        ]
+        for column, name in enumerate(order):
+            title, tip = _COLUMNS[name]
+            texts = [line[header.index(name)].replace(" (nearest)", " *") for line in lines]
+            side = Qt.AlignmentFlag.AlignLeft if column < 2 else Qt.AlignmentFlag.AlignRight
+            heading, *items = map(QtWidgets.QTableWidgetItem, (title, *texts))
+            heading.setToolTip(tip)
+            table.setHorizontalHeaderItem(column, heading)
+            items[0].setForeground(faint)
+            for line, item in enumerate(items):
+                item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+                item.setToolTip(f"<p>{tips[line]}</p><p>{CAUTION}</p>")
+                table.setItem(line, column, item)
+            self._widths.append(max(map(metrics.horizontalAdvance, (title, *texts))) + 10)
+        fit_columns(table, self._widths, elastic=1, optional=2)
 
-    def _preview(self) -> None:
-        # The first line is the present conformation, so that a line's index is its suggestion's number.
-        picked = any(item.row() for item in self.table.selectedItems())
-        self.apply.setEnabled(picked)
-        if picked:
-            self._run("preview")
+    def _mark(self) -> None:
+        """The first line is the present conformation, so that a line's index is its suggestion's number."""
+        self._marking = True
+        self.table.selectRow(self.picked.number if self.picked else 0)
+        self._marking = False
+
+    def _pick(self) -> None:
+        if self._marking or not self._repairs:
+            return
+        number = max((item.row() for item in self.table.selectedItems()), default=0)
+        self._declined = not number
+        if number:
+            self._run("suggest", preview=number, part=self.part)
         else:
-            self._viewer.show_ghost(None, None)
+            self._inspector.preview(None)
+            self._on_change()
 
-    def _run(self, option: str) -> None:
-        self._viewer.run("suggest", **{option: self.table.selectedItems()[0].row()})
+    def _choose_part(self, part: str) -> None:
+        if place := self._place:
+            self._inspector.preview(None)
+            self.clear(same_residue=True)
+            self._chosen_part = part
+            self.show_place(place)

@@ -1,23 +1,27 @@
 """The panel as a whole."""
 
+import time
 from collections.abc import Callable
 from html import escape
+from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 
-from ..chemistry import CHI_TERMS
 from ..errors import PhisicalError
-from ..palette import CATEGORY_COLORS
-from ..verdicts import CATEGORIES, categorise, shown_bits
-from ..viewer import Inspector, Place, RowFilter, Tracked
-from ..wording import bit_range, odds, remark, verdict, with_symbols
+from ..viewer import DragFollower, Inspector, Place, RowFilter, Tracked
+from ..wording import printable
+from .arrangement import PARTS, Arrangement
+from .heading import Explanation, heading_html
 from .plot_pane import PlotPane
-from .qt import Qt, QtCore, QtWidgets, box, button, paragraph
+from .qt import Line, QtCore, QtGui, QtWidgets, box, button, lines
 from .residue_table import ResidueTable
 from .suggestion_list import SuggestionList
+from .theme import Theme
 
-# During a drag only the numbers and the dots follow. The contours and lists catch up after this pause, in ms.
+# During a drag only the dots and the words follow. The contours and lists catch up after this pause, in ms.
 SETTLE = 150
+_BETWEEN_REWORDINGS = 0.12  # s: nobody reads faster
 
 
 class Panel(QtWidgets.QWidget):
@@ -27,36 +31,55 @@ class Panel(QtWidgets.QWidget):
         super().__init__()
         self._inspector, self._hint = inspector, hint
         self._shown: Place | None = None
-        viewer = inspector.viewer
-        self.previous = button("◀ Previous", "Centre the previous problem", lambda: viewer.run("previous"))
-        self.next = button("Next ▶", "Centre the next problem, worst first", lambda: viewer.run("next"))
-        self.live = QtWidgets.QCheckBox("Live", toolTip="Score again as atoms move")
-        self.live.clicked.connect(lambda on: viewer.run("live", on=on))
-        self.heading, self.why = paragraph(rich=True), paragraph()
-        self.why.setAlignment(Qt.AlignmentFlag.AlignTop)
-        # Room for the longest text, so that the plots keep still from one residue to the next.
-        self.why.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
-        self.heading.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.heading.setMinimumHeight(6 * self.fontMetrics().lineSpacing() + 8)
-        self.plots = PlotPane(self._attempt)
+        self._reworded_at = 0.0
+        self.explanation, self.plots = Explanation(), PlotPane(self._attempt)
+        self.why, self.heading = self.explanation.sentence, lines(2.3)
         self.residues = ResidueTable(lambda row: self._attempt(lambda: self._pick(row)), self._set_filter)
-        self.suggestions = SuggestionList(viewer)
-        self.tabs = QtWidgets.QTabWidget()
-        self.tabs.addTab(self.residues, "Residues")
-        self.tabs.addTab(self.suggestions, "Suggestions")
-        splitter = QtWidgets.QSplitter(Qt.Orientation.Vertical)
-        splitter.addWidget(self.plots)
-        splitter.addWidget(self.tabs)
-        splitter.setSizes([620, 380])
-        buttons = box("row", self.previous, self.next, None, self.live)
-        layout = box("column", buttons, self.heading, self.why, splitter, margin=4)
-        layout.setStretchFactor(splitter, 1)
+        self.suggestions = SuggestionList(inspector, self._run, self._show_state)
+        self.parts = Arrangement(
+            dict(zip(PARTS, (self.explanation, self.plots, self.suggestions, self.residues), strict=True))
+        )
+        layout = box("column", self._buttons(), self.heading, self._advice_row(), self.parts, self._footer(), margin=4)
+        layout.setStretchFactor(self.parts, 1)
         self.setLayout(layout)
 
         self._settling = QtCore.QTimer(self, singleShot=True, interval=SETTLE)
         self._settling.timeout.connect(lambda: self._attempt(self._settle))
+        # Suggestions take longest, so they are worked out once all else has been drawn.
+        self._suggesting = QtCore.QTimer(self, singleShot=True, interval=10)
+        self._suggesting.timeout.connect(self._suggest)
+        self._follower = DragFollower(inspector)
         inspector.listeners.append(self._changed)
         self._changed()
+
+    def _buttons(self) -> Any:
+        self.previous = button("◀", "Go to the previous problem", lambda: self._run("previous"))
+        self.next = button("Next ▶", "Go to the next problem: named mistakes first", lambda: self._run("next"))
+        self.apply = button("Apply", "Move the atoms to the ghost", self.suggestions.apply)
+        self.undo = button("Undo", "Take the last applied suggestion back", lambda: self._run("undo"))
+        self.mark = button("✓ Real", "", self._toggle_mark)
+        self.mark.setCheckable(True)
+        layout = box("row", self.previous, self.next, self.apply, self.undo, None, self.mark)
+        layout.insertSpacing(2, 10)
+        return layout
+
+    def _advice_row(self) -> Any:
+        self.advice = Line()
+        self.comment = QtWidgets.QLineEdit(placeholderText="Looked at, and real. Add a comment?", visible=False)
+        self.comment.editingFinished.connect(self._keep_comment)
+        for each in (self.advice, self.comment):
+            each.setFixedHeight(self.fontMetrics().lineSpacing() + 6)
+        return box("row", self.advice, self.comment)
+
+    def _footer(self) -> Any:
+        self.source = Line()
+        self.mesh = QtWidgets.QCheckBox("Mesh", toolTip="Draw the map around the residue that you go to")
+        self.mesh.clicked.connect(lambda on: self._run("mesh", on=on))
+        self.live = QtWidgets.QCheckBox("Live", toolTip="Score again as atoms move, and follow what you drag")
+        self.live.clicked.connect(lambda on: self._run("live", on=on))
+        layout = box("row", self.source, self.mesh, self.live)
+        layout.setStretch(0, 1)
+        return layout
 
     def sizeHint(self) -> "QtCore.QSize":
         return QtCore.QSize(400, 820)
@@ -65,35 +88,113 @@ class Panel(QtWidgets.QWidget):
         """Leave no listener, timer, filter or ghost behind. Live scoring ends with the panel."""
         if self._changed not in self._inspector.listeners:
             return
-        self._settling.stop()
+        self._keep_comment()
         self._inspector.listeners.remove(self._changed)
-        self._set_filter(RowFilter())
-        self._inspector.viewer.show_ghost(None, None)
+        self._settling.stop()
+        self._suggesting.stop()
+        self._follower.stop()
+        self._inspector.filter = RowFilter()
+        self._inspector.preview(None)
         if self._inspector.workspace.live:
             self._inspector.workspace.set_live(False)
 
-    def _changed(self) -> None:
-        self.live.setChecked(self._inspector.workspace.live)
-        place, shown = self._inspector.current, self._shown
-        if place is not None and place == shown:
-            return
-        self._shown = place
-        if place and shown and place.row == shown.row and place.result.has_rows_of(shown.result):
+    def showEvent(self, event: Any) -> None:
+        self._suggesting.start()
+
+    def resizeEvent(self, event: Any) -> None:
+        roomy = self.width() >= 56 * self.fontMetrics().horizontalAdvance("0")
+        self.previous.setText("◀ Previous" if roomy else "◀")
+        self.mark.setText("✓ Looked at, and real" if roomy else "✓ Real")
+        self._describe()
+
+    def changeEvent(self, event: Any) -> None:
+        if event.type() == QtCore.QEvent.Type.PaletteChange and self.isVisible():
+            self.residues.repaint_all()
+            self.suggestions.clear(same_residue=True)
             self._settling.start()
-            if place.differs_from(shown):
-                self._describe(place)
-                self.plots.follow(place)
+
+    def _changed(self) -> None:
+        place, shown = self._inspector.current, self._shown
+        self._shown = place
+        if place is not None and place == shown:
+            if not self._settling.isActive():
+                self._list()
+                self._suggesting.start()
+        elif place and shown and place.row == shown.row and place.result.has_rows_of(shown.result):
+            self._follow(place, shown)
         else:
+            self.suggestions.clear(same_residue=False)
             self._attempt(lambda: self._settle(same_residue=False))
+        self._show_state()
+
+    def _follow(self, place: Place, earlier: Place) -> None:
+        """The same residue in a new result: after a move, or with another map or other marks."""
+        resting = not self._settling.isActive()
+        self._suggesting.stop()
+        self._settling.start()
+        self.suggestions.clear(same_residue=True)
+        chances = [each.result.chances.peptide[each.row] for each in (place, earlier)]
+        if place.differs_from(earlier) or not np.allclose(*chances, rtol=0, atol=1e-3, equal_nan=True):
+            self.plots.follow(place)
+        if resting or time.monotonic() > self._reworded_at + _BETWEEN_REWORDINGS:
+            self._describe()
 
     def _settle(self, same_residue: bool = True) -> None:
         self._settling.stop()
-        place = self._shown
-        self._describe(place)
-        tracked = self._tracked()
-        self.residues.show_result(tracked, place.row if place else None)
-        self.suggestions.show_place(place)
-        self.plots.show_place(place, same_residue)
+        self._describe()
+        self._list()
+        self.plots.show_place(self._shown, same_residue)
+        self._suggesting.start()
+
+    def _list(self) -> None:
+        self.residues.show_result(self._tracked(), self._shown.row if self._shown else None, self._inspector.filter)
+
+    def _suggest(self) -> None:
+        if self._shown and self.isVisible() and not self._settling.isActive():
+            self.suggestions.show_place(self._shown)
+
+    def _describe(self) -> None:
+        if self._shown is None:
+            self.heading.setText(escape(self._hint))
+            self.explanation.clear()
+            return
+        (tracked, result, row), theme = self._shown, Theme.of(self)
+        (record,) = result.records([row])
+        self.heading.setText(heading_html(result, row, record, theme))
+        share = np.nan if tracked.shares is None else tracked.shares[row]
+        self.explanation.show_row(result, row, record, share, theme)
+        self._reworded_at = time.monotonic()
+
+    def _show_state(self) -> None:
+        """The buttons, the line of advice and the footer."""
+        inspector, place, tracked = self._inspector, self._shown, self._tracked()
+        self.live.setChecked(inspector.workspace.live)
+        self.mesh.setChecked(inspector.workspace.context.maps.mesh)
+        in_use = tracked.result.map if tracked else None
+        self.mesh.setVisible(in_use is not None)
+        where = f"in the map {PurePath(in_use.name).name}" if in_use else "with no map"
+        self.source.show_text(printable(f"{tracked.result.source} {where}") if tracked else "")
+        self.apply.setEnabled(self.suggestions.picked is not None)
+        self.undo.setEnabled(bool(inspector.history.applied))
+
+        reviewed = bool(place and place.result.reviewed[place.row])
+        self.mark.setEnabled(place is not None)
+        self.mark.setChecked(reviewed)
+        self.mark.setToolTip("Take the mark off" if reviewed else "Looked at, and real: Next will pass it by")
+        commenting = reviewed and not self.apply.isEnabled()
+        if not (commenting and self.comment.isModified()):
+            self.comment.setText(place.result.review.marks[place.row].comment if place and reviewed else "")
+        (self.advice if commenting else self.comment).hide()
+        (self.comment if commenting else self.advice).show()
+        apply, text = self.suggestions.advice
+        lapsed = "Mark lapsed. " * bool(place and place.row in place.result.review.lapsed)
+        self._advise(lapsed + "Apply " * apply + text, Theme.of(self).good if apply else Theme.of(self).faint)
+
+    def _advise(self, text: str, color: str) -> None:
+        palette = self.advice.palette()
+        palette.setColor(QtGui.QPalette.ColorRole.WindowText, QtGui.QColor(color))
+        self.advice.setPalette(palette)
+        self.advice.show_text(text)
 
     def _tracked(self) -> Tracked | None:
         """The structure in the table: the inspected one, else the first."""
@@ -101,46 +202,34 @@ class Panel(QtWidgets.QWidget):
 
     def _set_filter(self, chosen: RowFilter) -> None:
         self._inspector.filter = chosen
+        self._list()
 
     def _pick(self, row: int) -> None:
         listed, tracked = self.residues.model.result, self._tracked()
+        self._keep_comment()
         self._inspector.workspace.refresh()
         found = tracked.row_of(listed, row) if listed and tracked else None
         if found is not None and tracked in self._inspector.workspace.tracked:
             self._inspector.go(tracked, found, focus=True)
 
-    def _describe(self, place: Place | None) -> None:
-        if place is None:
-            self.heading.setText(escape(self._hint))
-            self.why.clear()
-            return
-        _, result, row = place
-        (record,) = result.records([row])
-        scores = result.scores(row).items()
-        lines = [_check_line(name, each, name == record["check"]) for name, each in scores if np.isfinite(each[0])]
-        chi = " ".join(str(round(record[term])) for term in CHI_TERMS[:4] if record[term] is not None)
-        rotamer = f"{record['rotamer']} (χ {chi}), " * bool(record["rotamer"])
-        self.heading.setText(
-            f"<big><b>{escape(str(result.label(row)))}</b> &nbsp;{_dot(record['category'])} "
-            f"{verdict(record['category'], record['borderline'])}</big><br>"
-            f"{rotamer}in {escape(result.source[-24:])}<table width=100% cellspacing=0>{''.join(lines)}</table>"
-        )
-        self.why.setText(with_symbols(remark(record)))
+    def _toggle_mark(self) -> None:
+        remove = not self.mark.isChecked()
+        self.mark.setChecked(remove)  # it changes once the command has done so
+        self._run("mark", **({"remove": True} if remove else {}))
+
+    def _keep_comment(self) -> None:
+        if self.comment.isModified():
+            self.comment.setModified(False)
+            self._inspector.viewer.run("mark", comment=self.comment.text())
+
+    def _run(self, command: str, **options: int | bool | str) -> None:
+        self._keep_comment()  # a button does not take the focus, so the editing has not finished
+        self._inspector.viewer.run(command, **options)
 
     def _attempt(self, action: Callable[[], object]) -> None:
         """No command stands between these actions and Qt to report a mistake, so the panel does."""
         try:
             action()
         except PhisicalError as error:
-            self.why.setText(str(error))
-
-
-def _check_line(name: str, scores: np.ndarray, deciding: bool) -> str:
-    bits, low, high = scores
-    cells = f"{_dot(CATEGORIES[categorise(bits)])} {escape(with_symbols(name))}", f"{shown_bits(bits)} bits"
-    first, *rest = (f"<b>{cell}</b>" if deciding else cell for cell in (*cells, bit_range(low, high), odds(bits)))
-    return f"<tr><td>{first}</td>{''.join(f'<td align=right>{cell}</td>' for cell in rest)}</tr>"
-
-
-def _dot(category: str) -> str:
-    return f"<font color='{CATEGORY_COLORS[category]}'>●</font>"
+            self._inspector.viewer.say(str(error))
+            self._advise(str(error), Theme.of(self).mistake)

@@ -13,36 +13,57 @@ from ..files import PathLike, suffix_of, writing
 from ..result import Result
 from ..verdicts import View
 from ..wording import printable, remark, verdict, with_symbols
+from . import carbonyl, plot
+from .carbonyl import Carbonyl, CarbonylPlot
 from .field import Field, Window
 from .plot import FONT_SIZE, INK, Plot
-from .views import choose_views
+from .views import CARBONYL, choose_views
 
 IMAGE_FORMATS = ("png", "svg", "pdf")
-KEY = (
-    "Contours at each bit from −5 to +5: red is the outlier line (−4), amber the favored line (0). "
-    "Blue: the training set. Arrows: the gradient. Dot and bar: this residue, ± the step."
-)
+
+AnyField = Field | Carbonyl
+AnyPlot = Plot | CarbonylPlot
 
 # Inches around each plot: left, bottom, right, top.
-_MARGINS = (0.48, 0.38, 0.14, 0.24)
+_MARGINS = {Plot: (0.48, 0.38, 0.14, 0.24), CarbonylPlot: (0.1, 0.26, 0.1, 0.24)}
 
 
-def arrange(plots: Sequence[Plot], columns: int, top: float = 0.0, bottom: float = 0.0) -> None:
-    """Place the plots as squares in a grid that fills their figure, but for some inches at the top and the bottom."""
+def field_of(result: Result, row: int, view: View) -> AnyField:
+    return Carbonyl(result, row) if view == CARBONYL else Field(result, row, view)
+
+
+def kind_of(view: View) -> type[AnyPlot]:
+    return CarbonylPlot if view == CARBONYL else Plot
+
+
+def add_plot(figure: Figure, view: View, ink: str = INK) -> AnyPlot:
+    return kind_of(view)(figure.add_axes((0, 0, 1, 1)), ink)
+
+
+def key_to(views: Sequence[View]) -> str:
+    return " ".join(dict.fromkeys(carbonyl.KEY if view == CARBONYL else plot.KEY for view in views))
+
+
+def plot_size(kind: type[AnyPlot], cell: Sequence[float]) -> tuple[float, float]:
+    """The inches, without its labels, of a plot in a cell of this width and height."""
+    left, below, right, above = _MARGINS[kind]
+    width, height = max(cell[0] - left - right, 0.2), max(cell[1] - below - above, 0.2)
+    return min(width, kind.widest * height), min(height, kind.widest * width)
+
+
+def arrange(plots: Sequence[AnyPlot], columns: int, top: float = 0.0, bottom: float = 0.0) -> None:
+    """Place the plots in a grid that fills their figure, but for some inches at the top and the bottom."""
     figure = plots[0].axes.figure
     width, height = np.divide(figure.bbox.size, figure.dpi)
-    left, below, right, above = _MARGINS
     cell_x, cell_y = width / columns, (height - top - bottom) / math.ceil(len(plots) / columns)
-    side = max(min(cell_x - left - right, cell_y - below - above), 0.2)
-    for index, plot in enumerate(plots):
+    for index, each in enumerate(plots):
+        left, below, right, above = _MARGINS[type(each)]
+        wide, high = plot_size(type(each), (cell_x, cell_y))
         row, column = divmod(index, columns)
-        x = column * cell_x + (cell_x - side + left - right) / 2
-        y = height - top - (row + 1) * cell_y + (cell_y - side + below - above) / 2
-        plot.axes.set_position((x / width, y / height, side / width, side / height))
-
-
-def add_plot(figure: Figure) -> Plot:
-    return Plot(figure.add_axes((0, 0, 1, 1)))
+        empty = max((row + 1) * columns - len(plots), 0)  # a short last row is centred
+        x = (column + empty / 2) * cell_x + (cell_x - wide + left - right) / 2
+        y = height - top - (row + 1) * cell_y + (cell_y - high + below - above) / 2
+        each.axes.set_position((x / width, y / height, wide / width, high / height))
 
 
 def residue_figure(result: Result, row: int, views: Sequence[View], windows: Sequence[Window | None] = ()) -> Figure:
@@ -51,22 +72,23 @@ def residue_figure(result: Result, row: int, views: Sequence[View], windows: Seq
     cell = 4.6 if len(views) <= 3 else 2.3
     width = max(cell * columns, 5.2)
     (record,) = result.records([row])
-    reason, key = (textwrap.wrap(text, int(width * 15)) for text in (with_symbols(remark(record)), KEY))
+    reason, key = (textwrap.wrap(text, int(width * 15)) for text in (with_symbols(remark(record)), key_to(views)))
     top, bottom = 0.4 + 0.16 * len(reason), 0.1 + 0.14 * len(key)
     height = cell * math.ceil(len(views) / columns) + top + bottom
     figure = Figure((width, height), facecolor="white")
     name = printable(Path(result.source).name)
     heading = f"{name}  {result.label(row)}: {verdict(record['category'], record['borderline'])}"
+    heading += f"; {record['mistake']}" * bool(record["mistake"])
     for text, y, style in (
         (heading, height - 0.1, {"size": 11, "weight": "bold"}),
         ("\n".join(reason), height - 0.34, {"size": FONT_SIZE}),
         ("\n".join(key), bottom, {"size": FONT_SIZE - 1, "alpha": 0.75}),
     ):
         figure.text(0.12 / width, y / height, text, style, va="top", color=INK, parse_math=False)
-    plots = [add_plot(figure) for _ in views]
+    plots = [add_plot(figure, view) for view in views]
     arrange(plots, columns, top, bottom)
-    for plot, view, window in zip(plots, views, windows or [None] * len(views), strict=True):
-        plot.show(Field(result, row, view), window)
+    for each, view, window in zip(plots, views, windows or [None] * len(views), strict=True):
+        each.show(field_of(result, row, view), window)  # type: ignore[arg-type]
     return figure
 
 

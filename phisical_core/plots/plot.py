@@ -1,38 +1,55 @@
 """One field on one Axes: contours and gradients for a pair of terms, or a curve for a single one."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.text import Text
 
 from .field import BITS_SHOWN, BOUNDARIES, Field, Window, line_style
 from .histograms import cut, shading
 
 ARROW_EVERY = 5  # degrees, at the closest
 _ARROW_ROOM = 13  # points between arrows, at the least
-_SMALL = 170  # points: a plot narrower than this gets less detail
+_SMALL = 130  # points: a plot smaller than this gets less detail
 INK = "#1b1f23"
 FONT_SIZE = 8.5
+KEY = (
+    "Contours at each bit from −5 to +5: red is the outlier line (−4), amber the favored line (0). "
+    "Blue: the training set. Arrows: the gradient. Dot and bar: this residue, ± the step."
+)
+
+
+def _add_text(axes: Axes, ink: str, anchor: tuple[float, float], offset: tuple[float, float], **style: Any) -> Text:
+    """A fixed place spares matplotlib from measuring every tick label to avoid it."""
+    return axes.annotate(
+        "", anchor, offset, "axes fraction", "offset points", size=FONT_SIZE, color=ink, parse_math=False, **style
+    )
+
+
+def add_title(axes: Axes, ink: str) -> Text:
+    return _add_text(axes, ink, (0.5, 1), (0, 4), ha="center")
+
+
+def add_caption(axes: Axes, ink: str, points_up: float) -> Text:
+    return _add_text(axes, ink, (0.5, 0), (0, points_up), ha="center")
 
 
 class Plot:
     """Draws on an Axes, again and again: making Axes and ticks anew is most of what a matplotlib figure costs."""
 
-    def __init__(self, axes: Axes) -> None:
+    widest = 1.4  # how far from square it may be stretched to fill its space
+
+    def __init__(self, axes: Axes, ink: str = INK) -> None:
+        """`ink` is for the text around the plot, which itself is always on white."""
         self.axes = axes
         self._drawn: list[Artist] = []
         axes.set_autoscale_on(False)
-        axes.tick_params(labelsize=FONT_SIZE - 1, length=2, pad=1.5)
-        # Fixed places spare matplotlib from measuring every tick label to avoid it.
-        self._title = axes.annotate(
-            "", (0, 1), (0, 4), "axes fraction", "offset points", size=FONT_SIZE, parse_math=False
-        )
-        self._x_label = axes.annotate(
-            "", (0.5, 0), (0, -22), "axes fraction", "offset points", size=FONT_SIZE, ha="center"
-        )
-        self._y_label = axes.annotate(
-            "", (0, 0.5), (-31, 0), "axes fraction", "offset points", size=FONT_SIZE, va="center", rotation=90
-        )
+        axes.tick_params(labelsize=FONT_SIZE - 1, length=2, pad=1.5, colors=ink)
+        self._title, self._x_label = add_title(axes, ink), add_caption(axes, ink, -22)
+        self._y_label = _add_text(axes, ink, (0, 0.5), (-31, 0), va="center", rotation=90)
         axes.xaxis.set_label_coords(0.5, 0)
         axes.yaxis.set_label_coords(0, 0.5)
         axes.set_title("", y=1)
@@ -78,7 +95,7 @@ class Plot:
         self._title.set_text(field.title)
 
     def _points_wide(self) -> float:
-        return self.axes.bbox.width * 72 / self.axes.figure.dpi
+        return min(self.axes.bbox.size) * 72 / self.axes.figure.dpi
 
     def _pair(self, points_wide: float) -> list[Artist]:
         field, window, axes = self.field, self.window, self.axes

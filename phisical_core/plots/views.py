@@ -6,9 +6,19 @@ import numpy as np
 
 from ..chemistry import SYMBOLS, TERMS
 from ..errors import PhisicalError
+from ..mistakes import NAMED_FROM
 from ..mixtures import PREPRO, Query, parse_query
+from ..repair import PEPTIDE
 from ..result import Result
 from ..verdicts import FAVORED, View, categorise
+
+# The rose of a peptide's likely directions. It is no slice of a mixture, and so has no terms.
+CARBONYL = View("carbonyl", (), parse_query("peptide"))
+
+
+def has_carbonyl(result: Result, row: int) -> bool:
+    """Whether the peptide before the row can be judged."""
+    return bool(np.isfinite(result.chances.peptide[row]))
 
 
 def known_terms(result: Result, row: int) -> tuple[str, ...]:
@@ -34,6 +44,12 @@ def explaining_views(result: Result, row: int) -> list[View]:
     return [result.view(row, name) for name in wanted]
 
 
+def _of_main_chain(result: Result, row: int, views: list[View]) -> list[View]:
+    """A favored residue's deciding check explains nothing of a wrong peptide: φ/ψ is enough."""
+    backbone = [view for view in views if view.title == "backbone"]
+    return backbone if backbone and result.category[row] == FAVORED else views
+
+
 def pair_view(result: Result, row: int, pair: tuple[str, ...], conditional: bool) -> View:
     """A pair marginally, as in the paper, or given all of the residue's other angles."""
     others = (*(term for term in known_terms(result, row) if term not in pair), PREPRO)
@@ -46,13 +62,22 @@ def all_pairs(result: Result, row: int) -> list[tuple[str, ...]]:
 
 
 def choose_views(result: Result, row: int, choice: str = "why", conditional: bool = False) -> list[View]:
-    """`choice` is "why", "all", the name of a check, or one or two terms such as "chi1,chi2"."""
-    label, checks = result.label(row), scored_checks(result, row)
+    """`choice` is "why", "all", "carbonyl", the name of a check, or one or two terms such as "chi1,chi2"."""
+    label, checks, choice = result.label(row), scored_checks(result, row), choice.strip().lower()
+    if choice == CARBONYL.title:
+        if not has_carbonyl(result, row):
+            raise PhisicalError(f"{label} has no peptide before it that can be judged")
+        return [CARBONYL]
     if not checks:
         raise PhisicalError(f"nothing to plot for {label}: {result.records([row])[0]['note']}")
-    choice = choice.strip().lower()
     if choice == "why":
-        return explaining_views(result, row)
+        views = explaining_views(result, row)
+        if result.part_at_fault(row) == PEPTIDE:
+            return [CARBONYL] * has_carbonyl(result, row) + _of_main_chain(result, row, views)
+        # A named side chain may have angles that pass, and is still what the user has come to see.
+        named = result.chances.sidechain[row] >= NAMED_FROM and "sidechain" in checks
+        first = [result.view(row, "sidechain")] if named else []
+        return first + [view for view in views if view not in first and not (named and result.category[row] == FAVORED)]
     if choice in checks:
         return [result.view(row, choice)]
     terms = known_terms(result, row)

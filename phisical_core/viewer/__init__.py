@@ -1,7 +1,9 @@
 """All that the viewers share, written against `protocol`. An adapter reads atoms and draws; it holds no science."""
 
 from .actions import compare, manage_marks, mark, set_filter, switch_mesh, use_map
+from .advice import Advice, advise, comparison, is_problem
 from .density import AUTO, NONE
+from .dragging import DragFollower
 from .filters import FILTERS, RowFilter, chain_names
 from .focus import Focus
 from .history import History, Repair
@@ -18,7 +20,9 @@ __all__ = [
     "FILTERS",
     "NONE",
     "SELECTIONS",
+    "Advice",
     "Change",
+    "DragFollower",
     "Focus",
     "History",
     "Inspector",
@@ -36,8 +40,11 @@ __all__ = [
     "Tracked",
     "Viewer",
     "Workspace",
+    "advise",
     "chain_names",
     "compare",
+    "comparison",
+    "is_problem",
     "manage_marks",
     "mark",
     "set_filter",

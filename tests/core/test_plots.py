@@ -8,7 +8,7 @@ from phisical_core.plots.field import Field
 from phisical_core.plots.figures import residue_figure, save_figure, save_residue
 from phisical_core.plots.histograms import cut
 from phisical_core.plots.overview import overview_figure
-from phisical_core.plots.views import choose_views
+from phisical_core.plots.views import choose_views, explaining_views
 
 from support.peptides import change, flawed, peptide, table
 
@@ -22,7 +22,7 @@ def field(row, choice, conditional=False):
 
 @pytest.mark.parametrize("row", range(21))
 def test_the_deciding_plot_agrees_with_the_verdict(row):
-    (record,), first = RESULT.records([row]), field(row, "why", conditional=True)
+    (record,), first = RESULT.records([row]), Field(RESULT, row, explaining_views(RESULT, row)[0])
     axes, bits = first.grid(first.home(), 61)
     own = tuple(np.flatnonzero(axis == value)[0] for axis, value in zip(axes, first.point(first.home()), strict=True))
     assert first.view.title == record["check"]
@@ -30,7 +30,7 @@ def test_the_deciding_plot_agrees_with_the_verdict(row):
 
 
 def test_there_is_a_curve_for_one_term_and_every_pair_on_request():
-    assert field(MET, "why").view.terms == ("omega",)
+    assert [view.terms for view in explaining_views(RESULT, MET)] == [("omega",)]
     assert len(choose_views(RESULT, ARG, "all")) == 28
     assert str(field(LEU, "chi1+phi").view.query) == "phi,chi1"
     assert str(field(LEU, "chi1+phi", conditional=True).view.query) == "phi,chi1|omega,psi,chi2,prepro"
@@ -49,7 +49,7 @@ def test_contours_lie_at_their_level_also_across_the_wrap():
 
 
 def test_the_trans_peak_is_whole_and_the_histogram_lies_under_it():
-    curve = field(MET, "why")
+    curve = field(MET, "peptide")
     counts, (edges,) = cut(curve.counts, curve.home())
     assert edges[0] + 60 < edges[counts.argmax()] == pytest.approx(180, abs=3)
     assert edges[-1] > 240

@@ -1,61 +1,8 @@
-"""Live scoring, suggestions and the panel."""
-
-import time
-
-import numpy as np
-import pytest
+"""Live scoring and suggestions."""
 
 from support.peptides import change, peptide, with_conformers, write
 
 SPOILT = peptide(angles={2: {"chi1": 0, "chi2": 120}})
-
-
-@pytest.fixture
-def panel(structure, open_panel):
-    return open_panel()
-
-
-def settle(cx):
-    for _ in range(8):
-        time.sleep(0.03)
-        cx.session.ui.application.processEvents()
-
-
-def test_spoil_a_side_chain_see_it_repair_it_and_undo(cx, structure, panel):
-    cx("phisical live on; select :14")
-    cx("torsion :14@N,CA,CB,CG 0")
-    assert (cx.painted(":14"), cx.numbers("phisical_outlier")) == ({"outlier"}, [11, 13, 14])
-    assert "An eclipsed χ1" in panel.why.text()
-    spoilt = structure.atoms.coords
-
-    panel.tabs.setCurrentWidget(panel.suggestions)
-    settle(cx)
-    panel.suggestions.table.selectRow(1)
-    assert [model.name for model in structure.child_models()][-1] == "PhiSiCal suggestion"
-    assert np.array_equal(structure.atoms.coords, spoilt)
-    panel.suggestions.apply.click()
-    assert (cx.painted(":14"), cx.drawn("suggestion")) == ({"favored"}, {})
-    panel.suggestions.undo.click()
-    assert cx.painted(":14") == {"outlier"}
-    assert np.array_equal(structure.atoms.coords, spoilt)
-    assert any("suggest" in message and "apply" in message for _, message in cx.log)
-
-
-def test_the_panel_follows_the_selection_and_fits_the_dock(cx, panel):
-    cx("select :11@CB")
-    settle(cx)
-    assert "LEU A 11" in panel.heading.text()
-    assert (panel.width(), panel.plots.area.plots[0].field.view.title) == (400, "sidechain")
-    cx("select :1-5")
-    assert "LEU A 11" in panel.heading.text()
-    panel.next.click()
-    panel.next.click()
-    assert "2 of" in cx.log[-2][1] + cx.log[-1][1]
-    panel.live.click()
-    assert cx.painted(":11") == {"outlier"}
-    cx("close")
-    assert "Ctrl-click" in panel.heading.text()
-    assert not panel.live.isChecked()
 
 
 def test_live_follows_moved_coordinates_mutations_and_deletions(cx, structure):

@@ -75,14 +75,15 @@ def test_next_keeps_to_the_tables_filter(cx, tmp_path, open_panel):
     other = change(shifted(leucines([3, 5, 7]), (0, 40, 0)), chain="B")
     expected = opened(cx, tmp_path, leucines([2, 4, 6]) + other)
     panel = open_panel()
+    panel.parts.reveal("Residues")
     table = panel.residues
     step(cx, 4)
-    choose(table.chain, "chain B")
+    choose(table.filters.chain, "chain B")
     assert step(cx, 4) == ([each for each in expected if each[0] == "B"] * 2)[:4]
-    choose(table.filter, "favored")
+    choose(table.filters.name, "favored")
     listed = [table.model.index(line, 0).data() for line in range(table.model.rowCount())]
     assert [f"LEU {chain} {number}" for chain, number in step(cx, len(listed))] == listed
-    choose(table.filter, "unscored")
+    choose(table.filters.name, "unscored")
     with pytest.raises(UserError, match=r"filter \(unscored in chain B\)"):
         step(cx)
     panel.detach()

@@ -44,3 +44,16 @@ def window(started, cmd):
 def model(cmd, model_file):
     cmd.load(str(model_file), "model_1")
     return "model_1"
+
+
+@pytest.fixture
+def panel(window, cmd, model):
+    from phisical_pymol.commands import viewer
+
+    cmd.phisical_color()
+    cmd.phisical_inspect("resi 2")
+    pymol_window.run_for(0.3)
+    yield viewer().dock.panel
+    viewer().remember_marks(None)
+    viewer().workspace.context.maps.choose("auto")
+    viewer().workspace.context.maps.mesh = True

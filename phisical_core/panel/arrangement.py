@@ -1,0 +1,90 @@
+"""Where the panel's four parts go: side by side, one above another, or behind tabs, as its size allows."""
+
+from typing import Any, NamedTuple
+
+from .qt import Qt, QtCore, QtWidgets, box
+
+WHY, PLOTS, SUGGESTIONS, RESIDUES = PARTS = ("Why", "Plots", "Suggestions", "Residues")
+_TABS = "tabs"
+# Sizes are in lines of text, so that they hold for any font and screen.
+_TWO_COLUMNS_FROM = 44
+_WHY_LINES = 9.4
+_SHARES = {PLOTS: 19, SUGGESTIONS: 9, RESIDUES: 16, _TABS: 16}  # of a column's height
+
+
+class Plan(NamedTuple):
+    left: tuple[str, ...]
+    right: tuple[str, ...] = ()
+
+    @property
+    def tabbed(self) -> list[str]:
+        return [part for part in PARTS if part not in self.left + self.right]
+
+
+def plan_for(width: float, height: float) -> Plan:
+    """For the room, in lines, below the heading."""
+    if width >= _TWO_COLUMNS_FROM:
+        if height >= 32:
+            return Plan((WHY, SUGGESTIONS, RESIDUES), (PLOTS,))
+        return Plan((WHY, _TABS) if height >= 20 else (_TABS,), (PLOTS,))
+    if height >= 49:
+        return Plan(PARTS)
+    if height >= 35:
+        return Plan((WHY, PLOTS, _TABS))
+    return Plan((WHY, _TABS) if height >= 24 else (_TABS,))
+
+
+class Arrangement(QtWidgets.QWidget):
+    def __init__(self, parts: dict[str, Any]) -> None:
+        super().__init__()
+        self.tabs = QtWidgets.QTabWidget(documentMode=True)
+        self.tabs.tabBar().setDrawBase(False)
+        self._parts = {**parts, _TABS: self.tabs}
+        self._plan: Plan | None = None
+        self._columns = [QtWidgets.QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False) for _ in range(2)]
+        self._row = QtWidgets.QSplitter(childrenCollapsible=False)
+        for column in self._columns:
+            self._row.addWidget(column)
+        layout = box("column", self._row)
+        # The smallest size is that of the smallest plan, not of the present one.
+        layout.setSizeConstraint(QtWidgets.QLayout.SizeConstraint.SetNoConstraint)
+        self.setLayout(layout)
+        self.setMinimumSize(self.minimumSizeHint())
+        self._follow(Plan((_TABS,)))
+
+    def minimumSizeHint(self) -> Any:
+        line = self.fontMetrics().lineSpacing()
+        return QtCore.QSize(18 * line, 11 * line)
+
+    def reveal(self, name: str) -> None:
+        """Bring a part to the front, if it is behind a tab."""
+        if self.tabs.indexOf(self._parts[name]) >= 0:
+            self.tabs.setCurrentWidget(self._parts[name])
+
+    def resizeEvent(self, event: Any) -> None:
+        line = self.fontMetrics().lineSpacing()
+        if (plan := plan_for(self.width() / line, self.height() / line)) != self._plan:
+            self._follow(plan)
+
+    def _follow(self, plan: Plan) -> None:
+        self._plan, front = plan, self.tabs.currentWidget()
+        self.tabs.clear()
+        for name in plan.tabbed:
+            self.tabs.addTab(self._parts[name], name)
+        if front is not None and front is not self._parts[WHY] and self.tabs.indexOf(front) >= 0:
+            self.tabs.setCurrentWidget(front)
+        why = round(_WHY_LINES * self.fontMetrics().lineSpacing())
+        self._columns[0].addWidget(self.tabs)
+        self.tabs.hide()
+        for column, names in zip(self._columns, plan, strict=True):
+            for index, name in enumerate(names):
+                column.insertWidget(index, self._parts[name])
+                column.setStretchFactor(index, int(name != WHY))
+                self._parts[name].show()
+            column.setVisible(bool(names))
+        for column, names in zip(self._columns, plan, strict=True):
+            room = (self.height() - why * (WHY in names)) / max(sum(_SHARES.get(name, 0) for name in names), 1)
+            column.setSizes([why if name == WHY else round(room * _SHARES[name]) for name in names])
+        left = min(self.width() // 2, 32 * self.fontMetrics().lineSpacing())
+        self._row.setSizes([left, self.width() - left])
+        self._row.setStretchFactor(1, 1)

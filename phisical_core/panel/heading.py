@@ -1,0 +1,103 @@
+"""What the panel says of its residue: the heading, the sentence, and the table of scores."""
+
+import math
+from html import escape
+from typing import Any
+
+from ..chemistry import CHI_TERMS, SYMBOLS
+from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW
+from ..mistakes import NAMED_FROM
+from ..palette import CATEGORY_COLORS
+from ..result import Result
+from ..verdicts import CATEGORIES, categorise, shown_bits
+from ..wording import bit_range, chance_text, odds, printable, remark, share_text, verdict, with_symbols
+from .qt import Qt, QtWidgets, box, paragraph
+from .theme import Theme, colored
+
+Record = dict[str, Any]
+
+_ODDS_FROM = 58  # the width, in digits, from which there is room for them
+_TIP = (
+    "<p><b>bits</b>: how much likelier the angles are than random ones. The deciding check is bold.<br>"
+    "<b>range</b>: the bits when the angles are moved by ± the step.<br>"
+    "<b>wrong</b>: the chance that the peptide before this residue, or its side chain, is built wrongly.<br>"
+    f"<b>fit</b>: 1 is as dense as the main chain nearby. From {IN_DENSITY_FROM} it sits in density, "
+    f"and below {NO_DENSITY_BELOW} it has none.</p>"
+)
+
+
+def heading_html(result: Result, row: int, record: Record, theme: Theme) -> str:
+    """Two lines: the residue with its verdict, and its angles."""
+    said = f"{_dot(record['category'])} {verdict(record['category'], record['borderline'])}"
+    if record["mistake"]:
+        named = colored(f"<b>◆ {escape(record['mistake'])}</b>", theme.faint if record["reviewed"] else theme.mistake)
+        said = f"{named} &nbsp;{said}"
+    angles = [f"{SYMBOLS[term]}&nbsp;{_degrees(record[term])}" for term in ("omega", "phi", "psi")]
+    if chi := [_degrees(record[term]) for term in CHI_TERMS[:4] if record[term] is not None]:
+        angles.append(f"χ {' '.join(chi).replace('°', '')} {colored(record['rotamer'], theme.faint)}")
+    name = escape(printable(str(result.label(row))))
+    return f"<big><b>{name}</b></big> &nbsp;{said}<br>{' &nbsp;'.join(angles)}"
+
+
+class Explanation(QtWidgets.QScrollArea):
+    """The scores and the sentence. It scrolls rather than grows, so that the plots keep still."""
+
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFrameShape(QtWidgets.QFrame.Shape.NoFrame)
+        self.sentence, self.scores = paragraph(), paragraph(rich=True)
+        content = QtWidgets.QWidget()
+        content.setLayout(box("column", self.scores, self.sentence, None, margin=1))
+        self.setWidget(content)
+
+    def clear(self) -> None:
+        self.sentence.clear()
+        self.scores.clear()
+
+    def show_row(self, result: Result, row: int, record: Record, share: float, theme: Theme) -> None:
+        """`share` is that of the frames in which it is a problem, or NaN if they have not been counted."""
+        often = "" if math.isnan(share) else f"An outlier or a mistake in {share_text(share)} of the frames. "
+        self.sentence.setText(often + printable(with_symbols(remark(record))))
+        lines = _score_lines(result, row, record, theme)
+        chances = "<br>".join(f"{escape(name)}: {odds(score.bits)}" for name, score in result.scores(row).items())
+        self.scores.setToolTip(f"{_TIP}<p>Against angles picked at random:<br>{chances}</p>")
+        wide = self.width() >= _ODDS_FROM * self.fontMetrics().horizontalAdvance("0")
+        names = ["bits", "range", *["odds"] * wide, "wrong", *["fit"] * bool(result.map)]
+        header = {name: colored(name, theme.faint) for name in names}
+        rows = "".join(
+            f"<tr><td><nobr>{line.get('check', '')}</nobr></td>"
+            + "".join(f"<td align=right><nobr>{line.get(name, '')}</nobr></td>" for name in names)
+            + "</tr>"
+            for line in (header, *lines)
+        )
+        self.scores.setText(f"<table width=100% cellspacing=0>{rows}</table>" * bool(lines))
+
+
+def _score_lines(result: Result, row: int, record: Record, theme: Theme) -> list[dict[str, str]]:
+    """One for each check. A part's chance and fit stand beside its bits, or under a query on a line of their own."""
+    lines: dict[str, dict[str, str]] = {}
+    for name, (bits, low, high) in result.scores(row).items():
+        cells = {"check": f"{_dot(CATEGORIES[categorise(bits)])} {escape(with_symbols(name))}"}
+        if result.criteria.checks[name].graded:
+            cells |= {"bits": shown_bits(bits), "range": bit_range(low, high), "odds": odds(bits)}
+        lines[name] = {key: f"<b>{cell}</b>" if name == record["check"] else cell for key, cell in cells.items()}
+    for part in ("peptide", "backbone", "sidechain"):
+        cells = {}
+        if (chance := record.get(f"{part}_chance")) is not None:
+            text = escape(chance_text(chance))
+            cells["wrong"] = colored(f"<b>{text}</b>", theme.mistake) if chance >= NAMED_FROM else text
+        if (fit := record.get(f"{part}_fit")) is not None:
+            text = f"{round(fit, 2) + 0.0:.2f}"
+            color = theme.good if fit >= IN_DENSITY_FROM else CATEGORY_COLORS["outlier"]
+            cells["fit"] = text if NO_DENSITY_BELOW <= fit < IN_DENSITY_FROM else colored(text, color)
+        if cells:
+            lines.setdefault(part, {"check": f"{_dot('unscored')} {part}"}).update(cells)
+    return list(lines.values())
+
+
+def _degrees(angle: float | None) -> str:
+    return "–" if angle is None else f"{round(angle)}°".replace("-", "−")
+
+
+def _dot(category: str) -> str:
+    return colored("●", CATEGORY_COLORS[category])

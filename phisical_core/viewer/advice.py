@@ -1,0 +1,60 @@
+"""Whether a residue's first suggestion is worth applying, and how to say so in one line."""
+
+from typing import NamedTuple
+
+from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW
+from ..mistakes import NAMED_FROM
+from ..repair import Repairs, Suggestion
+from ..result import Result
+from ..verdicts import FAVORED, FAVORED_FROM, categorise, shown_bits
+
+_CLEAR_CHANGE_OF_FIT = 0.15
+
+
+class Advice(NamedTuple):
+    apply: bool  # whether to offer the first suggestion unasked
+    text: str
+
+
+def advise(result: Result, row: int, repairs: Repairs) -> Advice:
+    present, first = repairs.present, repairs.suggestions[0]
+    named = getattr(result.chances, present.part)[row] >= NAMED_FROM
+    if objection := _objection(present, first, named):
+        return Advice(False, objection)
+    if is_problem(result, row):
+        return Advice(True, comparison(present, first))
+    return Advice(False, f"Nothing to mend, though {first.name} may be better")
+
+
+def is_problem(result: Result, row: int) -> bool:
+    """Whether the row is named as a mistake or is not favored, and has not been reviewed."""
+    doubted = result.chances.highest[row] >= NAMED_FROM or result.category[row] < FAVORED
+    return bool(doubted and not result.reviewed[row])
+
+
+def comparison(present: Suggestion, other: Suggestion) -> str:
+    """What applying it would change, such as "mt: -6.1 → 4.0 bits, fit 0.31 → 0.85"."""
+    changes = [f"{shown_bits(present.bits)} → {shown_bits(other.bits)} bits"]
+    if present.fit is not None and other.fit is not None:
+        changes.append(f"fit {present.fit:.2f} → {other.fit:.2f}")
+    if other.clashes != present.clashes:
+        changes.append(f"clashes {present.clashes} → {other.clashes}")
+    return f"{other.name}: {', '.join(changes)}"
+
+
+def _objection(present: Suggestion, first: Suggestion, named: bool) -> str:
+    """Why to keep what is built, or an empty string."""
+    gain = 0.0
+    if present.fit is not None and first.fit is not None:
+        gain = first.fit - present.fit
+        # A map may be biased towards a named mistake, so only a cure that has no density at all is held back.
+        worse = first.fit < NO_DENSITY_BELOW if named and not first.current else gain < -_CLEAR_CHANGE_OF_FIT
+        if worse and present.fit >= IN_DENSITY_FROM:
+            return "What is built fits the map better"
+    rise = int(categorise(first.bits)) - int(categorise(present.bits))
+    if not first.current:
+        if first.bits < min(present.bits, FAVORED_FROM) and first.clashes > present.clashes and gain <= 0:
+            return f"No better: {comparison(present, first)}"
+        return "" if named or first.chance > present.chance else "What is built is the likeliest"
+    better = rise > 0 or (rise == 0 and (gain > _CLEAR_CHANGE_OF_FIT or first.clashes < present.clashes))
+    return "" if better else "What is built is the best that was found"

@@ -1,0 +1,76 @@
+"""When the panel invites an Apply, which residue it takes to be dragged, and the rose of a peptide."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import phisical_core as pc
+from phisical_core.plots.figures import residue_figure
+from phisical_core.plots.views import choose_views
+from phisical_core.repair import Repairs
+from phisical_core.viewer import advise
+from phisical_core.viewer.dragging import edited_rows
+
+from support.peptides import ALL_TWENTY, at, flawed, peptide, shifted, table
+
+RESULT = pc.check(table(flawed()))
+ARG, LEU, MET = 1, 10, 12
+
+
+@pytest.mark.parametrize(
+    ("present", "first", "expected"),
+    [
+        ({}, {}, "mt: -6.0 → 3.0 bits"),
+        ({"fit": 0.1}, {"fit": 0.9}, "mt: -6.0 → 3.0 bits, fit 0.10 → 0.90"),
+        ({"fit": 0.9}, {"fit": 0.1}, None),
+        ({}, {"bits": -5.0, "current": True}, None),
+        ({"clashes": 2}, {"bits": -5.0, "current": True}, "mt: -6.0 → -5.0 bits, clashes 2 → 0"),
+        ({}, {"bits": -9.0, "clashes": 3}, None),
+    ],
+)
+def test_apply_is_offered_only_for_a_gain(present, first, expected):
+    base = replace(RESULT.suggest(LEU)[0], name="mt", clashes=0, current=False)
+    repairs = Repairs(
+        replace(base, bits=-6.0, chance=0.1, **present), [replace(base, **{"bits": 3.0, "chance": 0.9, **first})]
+    )
+    advice = advise(RESULT, LEU, repairs)
+    assert (advice.text if advice.apply else None) == expected
+
+
+def test_nothing_is_offered_for_a_sound_or_a_reviewed_residue():
+    assert advise(RESULT, LEU, RESULT.repairs(LEU)).apply
+    assert not advise(RESULT.mark(LEU), LEU, RESULT.repairs(LEU)).apply
+    assert not advise(RESULT, ARG, RESULT.repairs(ARG)).apply
+
+
+@pytest.mark.parametrize(
+    ("edited", "expected"),
+    [
+        (peptide(ALL_TWENTY, {14: {"chi1": 20}}), [13]),
+        (peptide(ALL_TWENTY, {3: {"phi": -80}}), [2]),
+        (shifted(peptide(ALL_TWENTY), (0.2, 0, 0), at(6, "O")), [5]),
+        (shifted(peptide(ALL_TWENTY), (3, 1, 0)), []),
+        (peptide(ALL_TWENTY, {number: {"psi": 125} for number in range(1, 21)}), []),
+    ],
+)
+def test_the_edited_row_is_found(edited, expected):
+    before = pc.check(table(peptide(ALL_TWENTY)))
+    assert edited_rows(before, before.moved(table(edited).xyz)).tolist() == expected
+
+
+def test_the_rose_points_at_the_true_oxygen_of_a_flipped_peptide():
+    pytest.importorskip("pymol")
+    from support import flips
+
+    sound = pc.check(flips.toxin())
+    row = sound.find("D", 66)
+    wrong = sound.moved(flips.flipped(sound, [row]))
+    assert choose_views(wrong, row)[0].title == "carbonyl" != choose_views(sound, row)[0].title
+    for result, sign in ((sound, 1), (wrong, -1)):
+        (axes,) = residue_figure(result, row, choose_views(result, row, "carbonyl")).axes
+        tips = np.array([path.vertices[2] for path in axes.collections[1].get_paths()])
+        longest, oxygen = tips[np.hypot(*tips.T).argmax()], axes.lines[1].get_xydata()[0]
+        assert sign * longest @ oxygen / np.hypot(*oxygen) > 0.9
+    with pytest.raises(pc.PhisicalError, match="no peptide before it"):
+        choose_views(sound, 0, "carbonyl")

@@ -1,0 +1,179 @@
+"""The panel, offscreen, under ChimeraX's Qt 6."""
+
+import time
+
+import numpy as np
+import pytest
+
+from support.peptides import ALL_TWENTY, change, flawed, peptide, write
+
+
+@pytest.fixture
+def panel(structure, open_panel):
+    return open_panel()
+
+
+@pytest.fixture
+def at_cis_peptide(cx, open_panel, tmp_path):
+    atoms = peptide("ALA ALA ALA SER ALA ALA", {4: {"omega": 5, "chi1": 62}})
+    cx(f'open "{write(tmp_path / "cis.pdb", atoms)}" ; select :4')
+    return open_panel()
+
+
+def wait(cx, condition=None):
+    """Turn Qt's event loop until the condition holds; without one, until the panel's timers have all fired."""
+    from Qt.QtCore import QTimer
+
+    application, deadline = cx.session.ui.application, time.monotonic() + 20
+
+    def at_rest():
+        timers = (timer for each in application.topLevelWidgets() for timer in each.findChildren(QTimer))
+        return not any(timer.isActive() and timer.isSingleShot() for timer in timers)
+
+    while time.monotonic() < deadline:
+        for _ in range(3):
+            application.processEvents()
+        if (condition or at_rest)():
+            return True
+        time.sleep(0.02)
+    return False
+
+
+def cells(panel, title):
+    panel.parts.reveal("Residues")
+    model = panel.residues.model
+    column = [each.title for each in model.columns].index(title)
+    return [model.index(line, column).data() for line in range(model.rowCount())]
+
+
+def test_spoil_a_side_chain_see_it_repair_it_and_undo(cx, structure, panel):
+    cx("phisical live on; select :14")
+    cx("torsion :14@N,CA,CB,CG 0")
+    assert "An eclipsed χ1" in panel.why.text()
+    spoilt = structure.atoms.coords
+    assert wait(cx, panel.apply.isEnabled)
+    assert "PhiSiCal suggestion" in [model.name for model in structure.all_models()]
+    assert np.array_equal(structure.atoms.coords, spoilt)
+    panel.apply.click()
+    assert cx.painted(":14") == {"favored"}
+    assert wait(cx, lambda: "What is built is the best" in panel.advice.whole)
+    assert not panel.apply.isEnabled()
+    panel.undo.click()
+    assert np.array_equal(structure.atoms.coords, spoilt)
+    assert any("suggest" in message and "apply" in message for _, message in cx.log)
+
+
+def test_apply_takes_the_ghost_that_a_command_has_shown(cx, structure, panel):
+    second = cx("phisical suggest :11 preview 2")[1]
+    wait(cx)
+    assert panel.suggestions.table.currentRow() == 2
+    panel.apply.click()
+    assert structure.residues[10].get_chi(1, False) == pytest.approx(second.chi[0], abs=0.2)
+
+
+def test_the_part_at_fault_is_offered_and_the_other_on_request(cx, at_cis_peptide):
+    panel = at_cis_peptide
+    wait(cx)
+    table = panel.suggestions.table
+    assert {"cis", "make trans"} <= {table.item(line, 1).text() for line in range(table.rowCount())}
+    assert panel.plots.area.plots[0].field.view.title == "carbonyl"
+    panel.suggestions.parts["sidechain"].click()
+    assert panel.suggestions.table.horizontalHeaderItem(1).text() == "rotamer"
+    assert not panel.apply.isEnabled() or panel.suggestions.picked.suggestion.part == "sidechain"
+
+
+def test_the_panel_follows_the_selection(cx, panel):
+    cx("select :11@CB")
+    assert all(part in panel.heading.text() for part in ("LEU A 11", "ω&nbsp;179°", "φ&nbsp;−105°", "ψ&nbsp;133°"))
+    assert panel.plots.area.plots[0].field.view.title in ("sidechain", "eclipse")
+    cx("select :1-5")
+    assert "LEU A 11" in panel.heading.text()
+    panel.next.click()
+    panel.next.click()
+    assert "2 of" in cx.log[-2][1] + cx.log[-1][1]
+    panel.live.click()
+    assert cx.painted(":11") == {"outlier"}
+    cx("close")
+    assert "Ctrl-click" in panel.heading.text()
+    assert not panel.live.isChecked()
+
+
+def test_it_follows_a_drag_but_no_simulation_and_no_repair(cx, structure, panel):
+    cx("phisical live on; select :5")
+    cx("torsion :19@N,CA,CB,CG 20")
+    assert "TYR A 19" in panel.heading.text()
+    cx("torsion :7@N,CA,C :8@N 100")
+    assert "GLU A 7" in panel.heading.text()
+    structure.atoms.coords += np.random.default_rng(0).normal(0, 0.02, (structure.num_atoms, 3))
+    cx.frame()
+    assert "GLU A 7" in panel.heading.text()
+    cx("phisical suggest :11 apply 1; select :3")
+    cx("phisical undo")
+    assert "ASN A 3" in panel.heading.text()
+
+
+@pytest.mark.parametrize("size", [(330, 350), (330, 560), (400, 720), (400, 1000), (900, 350), (1300, 800)])
+def test_every_part_is_usable_at(cx, at_cis_peptide, size):
+    panel = at_cis_peptide
+    panel.resize(*size)
+    wait(cx)
+    assert (panel.width(), panel.height()) == size
+    parts = {
+        "Why": panel.explanation,
+        "Plots": panel.plots,
+        "Suggestions": panel.suggestions,
+        "Residues": panel.residues,
+    }
+    for name, part in parts.items():
+        panel.parts.reveal(name)
+        wait(cx)
+        for each in (part, panel.next, panel.apply, panel.undo, panel.mark, panel.live):
+            assert each.isVisible()
+            assert panel.rect().contains(each.mapTo(panel, each.rect().bottomRight()))
+        assert part.height() > 110
+    assert min(min(plot.axes.bbox.size) for plot in panel.plots.area.plots) > 90
+    seen = set()
+    for _ in panel.plots.area.fields:
+        seen |= {plot.field.view.title for plot in panel.plots.area.plots}
+        panel.plots.area.turn_page()
+    assert {"carbonyl", "peptide"} <= seen
+
+
+def test_the_table_shows_mistakes_marks_and_b_factors(cx, structure, open_panel):
+    structure.atoms.bfactors = (4 * structure.atoms.residues.numbers).astype(np.float32)
+    cx("phisical color")
+    panel = open_panel()
+    result = cx.viewer.workspace.tracked[0].result
+    named = [record["mistake"] for record in result.records(result.mistakes)]
+    assert named
+    assert cells(panel, "Verdict")[: len(named)] == named
+    cx("select :13")
+    panel.mark.click()
+    wait(cx)
+    assert cells(panel, "Verdict")[cells(panel, "Residue").index("MET A 13")].startswith("real: ")
+    for limit, text in ((panel.residues.filters.least, "40"), (panel.residues.filters.most, "48.")):
+        limit.insert(text)
+    assert sorted(cells(panel, "B")) == ["40", "44", "48"]
+    panel.next.click()
+    assert "LEU A 11" in panel.heading.text()
+
+
+def test_the_filter_shows_what_a_comparison_has_set(cx, structure, panel, tmp_path):
+    later = peptide(ALL_TWENTY, {16: {"chi1": 0}, 6: {"chi1": 0}})
+    cx(f'open "{write(tmp_path / "later.pdb", later)}" ; hide #1 models; select #2:2')
+    cx("phisical compare #1 #2")
+    wait(cx)
+    assert "GLN A 6" in cells(panel, "Residue")
+    assert "ALA A 1" not in cells(panel, "Residue")
+    assert panel.residues.filters.name.currentText() == "new problems"
+
+
+def test_an_ensemble_lists_the_share_of_frames(cx, open_panel, tmp_path):
+    sound = peptide(ALL_TWENTY)
+    frames = sound + change(flawed(), model=2) + change(sound, model=3) + change(sound, model=4)
+    cx(f'open "{write(tmp_path / "frames.pdb", frames)}" coordsets true; coordset #1 1')
+    cx("phisical color mode ensemble; select :11")
+    panel = open_panel()
+    shares = dict(zip(cells(panel, "Residue"), cells(panel, "Frames"), strict=True))
+    assert (shares["LEU A 11"], shares["ALA A 1"], next(iter(shares.values()))) == ("25%", "0%", "25%")
+    assert "25% of the frames" in panel.why.text()

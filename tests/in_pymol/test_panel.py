@@ -1,0 +1,203 @@
+"""The panel in PyMOL's real window, with real clicks."""
+
+import re
+import subprocess
+
+import numpy as np
+import pytest
+
+import phisical_core as pc
+
+from support import density, flips
+from support.peptides import ALL_TWENTY, peptide
+from support.places import shipped_with_pymol
+from support.pymol_looks import numbers, painted, turn
+from support.pymol_window import click, run_for, run_until
+
+
+def press(widget):
+    click(widget, widget.width() / 2, widget.height() / 2)
+
+
+def click_line(table, line):
+    centre = table.visualRect(table.model().index(line, 1)).center()
+    click(table.viewport(), centre.x(), centre.y())
+
+
+def reveal(panel, part):
+    panel.parts.reveal(part)
+    run_for(0.2)
+
+
+def ghost_is_shown(cmd):
+    return "phisical_ghost" in cmd.get_names("objects")
+
+
+@pytest.mark.parametrize(("mouse", "made"), [("three_button_viewing", "?sele"), ("three_button_editing", "?pk1")])
+def test_a_click_opens_the_residue_and_still_selects_it(window, cmd, panel, mouse, made):
+    cmd.config_mouse(mouse)
+    view = window.pymolwidget
+    for number, name in ((11, "LEU A 11"), (14, "PHE A 14")):
+        cmd.hide()
+        cmd.show("spheres", f"resi {number} and name CB")
+        cmd.zoom(f"resi {number} and name CB", 1)
+        run_for(0.6)
+        click(view, (view.width() - cmd.get_setting_int("internal_gui_width")) / 2, view.height() / 2)
+        assert run_until(lambda name=name: name in panel.heading.text())
+        assert number in numbers(f"{made} or ?pk2")
+    assert panel.plots.area.plots[0].field.model.residue == "PHE"
+
+
+def test_spoil_a_side_chain_see_it_repair_it_and_undo(cmd, panel):
+    cmd.phisical_live()
+    turn(19, "N CA CB CG", 0)
+    assert run_until(lambda: "TYR A 19" in panel.heading.text())
+    assert painted("resi 19") == {"outlier"}
+    assert "An eclipsed χ1" in panel.why.text()
+    assert panel.plots.area.plots[0].field.row == 18
+    spoilt = cmd.get_coords()
+
+    assert run_until(lambda: ghost_is_shown(cmd))
+    reveal(panel, "Suggestions")
+    click_line(panel.suggestions.table, 0)
+    assert run_until(lambda: not ghost_is_shown(cmd) and not panel.apply.isEnabled())
+    click_line(panel.suggestions.table, 2)
+    assert run_until(lambda: ghost_is_shown(cmd) and panel.apply.isEnabled())
+    assert np.array_equal(cmd.get_coords(), spoilt)
+    second = panel.suggestions.picked.suggestion
+    press(panel.apply)
+    assert run_until(panel.undo.isEnabled)
+    assert cmd.get_dihedral(*(f"resi 19 and name {name}" for name in ("N", "CA", "CB", "CG"))) == pytest.approx(
+        second.chi[0], abs=0.2
+    )
+    press(panel.undo)
+    assert run_until(lambda: not panel.undo.isEnabled())
+    assert np.array_equal(cmd.get_coords(), spoilt)
+
+
+def test_next_and_apply_alone_mend_flipped_peptides(window, cmd):
+    from phisical_pymol.commands import viewer
+
+    cmd.load(str(shipped_with_pymol("1tii.pdb")), "toxin")
+    cmd.remove("not chain D")
+    cmd.phisical_color()
+    inspector = viewer().inspector
+    (tracked,) = inspector.workspace.tracked
+    sound = tracked.result
+    rows = [sound.find("D", number) for number in (28, 66)]
+    atoms = np.concatenate([flips.peptide_atoms(sound, row) for row in rows])
+    tracked.molecule.move(atoms, flips.flipped(sound, rows)[atoms])
+    cmd.phisical_inspect("resi 10")
+    panel, mended = viewer().dock.panel, []
+    run_for(0.3)
+    reveal(panel, "Residues")
+    assert panel.residues.model.index(0, 1).data() == "flipped peptide"
+    for _ in rows:
+        press(panel.next)
+        assert run_until(lambda: "flipped peptide" in panel.heading.text() and panel.apply.isEnabled())
+        assert "is probably flipped" in panel.why.text()
+        assert panel.plots.area.plots[0].field.view.title == "carbonyl"
+        assert ghost_is_shown(cmd)
+        mended.append(inspector.current.row)
+        press(panel.apply)
+        assert run_until(lambda: "flipped" not in panel.heading.text() and panel.advice.whole)
+        assert not panel.apply.isEnabled()
+    assert sorted(mended) == rows
+    assert np.linalg.norm(tracked.result.xyz[atoms] - sound.xyz[atoms], axis=1).max() < 0.8
+
+
+def test_a_mark_with_a_typed_comment_survives_next_and_lapses(cmd, panel):
+    from phisical_pymol.commands import viewer
+
+    def marked():
+        return viewer().workspace.tracked[0].result.records([18])[0]
+
+    cmd.phisical_inspect("resi 19")
+    press(panel.mark)
+    assert run_until(lambda: panel.mark.isChecked() and panel.comment.isVisible())
+    panel.window().activateWindow()
+    press(panel.comment)
+    subprocess.run(["xdotool", "type", 'held; by "Zn", x=1'], check=True)
+    assert run_until(lambda: panel.comment.text().endswith("x=1"))
+    press(panel.next)
+    assert run_until(lambda: "TYR A 19" not in panel.heading.text())
+    assert (marked()["reviewed"], marked()["comment"]) == (True, 'held; by "Zn", x=1')
+
+    turn(19, "N CA CB CG", 120)
+    cmd.phisical_inspect("resi 19")
+    assert run_until(lambda: "mark lapsed" in panel.why.text() and not panel.mark.isChecked())
+    for reviewed in (True, False):
+        press(panel.mark)
+        assert run_until(lambda reviewed=reviewed: marked()["reviewed"] == panel.mark.isChecked() == reviewed)
+
+
+def test_the_map_gives_fits_and_a_mesh_that_can_be_switched_off(cmd, panel, tmp_path):
+    from phisical_pymol.commands import viewer
+
+    def shown_fit():
+        return float(re.search(r"sidechain.*?(-?\d\.\d\d)<", panel.explanation.scores.text())[1])
+
+    assert "no map" in panel.source.whole
+    assert not panel.mesh.isVisible()
+    truth = density.crystal_of(peptide(ALL_TWENTY, {13: {"omega": 5}, 12: {"omega": 165}}))
+    density.coefficients(truth).write_to_file(str(tmp_path / "truth.mtz"))
+    cmd.phisical_map(str(tmp_path / "truth.mtz"))
+    turn(19, "N CA CB CG", 120)
+    cmd.phisical_inspect("resi 19")
+    assert run_until(lambda: "truth.mtz" in panel.source.whole and panel.apply.isEnabled())
+    assert "no density for this side chain" in panel.why.text()
+    table = panel.suggestions.table
+    column = [table.horizontalHeaderItem(each).text() for each in range(table.columnCount())].index("fit")
+    now, first = (table.item(line, column).text() for line in (0, 1))
+    assert float(now) < pc.maps.IN_DENSITY_FROM < float(first)
+    assert shown_fit() == pytest.approx(float(now), abs=0.015)
+    press(panel.apply)
+    assert run_until(lambda: panel.advice.whole.startswith("What is built"))
+    assert shown_fit() == pytest.approx(float(first), abs=0.015)
+    press(panel.mesh)
+    assert run_until(lambda: not viewer().workspace.context.maps.mesh)
+
+
+def test_the_table_sorts_filters_and_centres(cmd, panel):
+    table = panel.residues
+    reveal(panel, "Residues")
+
+    def listed():
+        return [table.model.index(line, 0).data() for line in range(table.model.rowCount())]
+
+    def choose(name):
+        table.filters.name.setCurrentText(name)
+        table.filters.name.activated.emit(0)
+
+    assert listed()[0] == "LEU A 11"
+    header = table.view.horizontalHeader()
+    click(header, 20, header.height() / 2)
+    assert listed()[:2] == ["ALA A 1", "ARG A 2"]
+    choose("outlier")
+    assert listed() == ["LEU A 11", "MET A 13"]
+    click_line(table.view, 1)
+    assert run_until(lambda: "MET A 13" in panel.heading.text())
+    assert np.linalg.norm(cmd.get_position() - cmd.get_coords("model_1 and resi 13").mean(axis=0)) < 3
+    press(panel.previous)
+    assert run_until(lambda: "LEU A 11" in panel.heading.text())
+    choose("favored")
+    press(panel.next)
+    assert run_until(lambda: "favored" in panel.heading.text())
+
+
+def test_choosing_zooming_and_exporting_plots(panel, tmp_path):
+    pane = panel.plots
+    pane.chooser.setCurrentIndex(pane.chooser.findData("all"))
+    pane.chooser.activated.emit(0)
+    assert len(pane.area.plots) == 28
+    run_for(0.5)
+    x, y = pane.area.plots[1].axes.bbox.get_points().mean(axis=0)
+    click(pane.area.canvas, x, pane.area.canvas.height() - y)
+    assert run_until(lambda: [plot.field.view.terms for plot in pane.area.plots] == [("omega", "psi")])
+    pane.given.setChecked(True)
+    (plot,) = pane.area.plots
+    assert "chi1" in plot.field.view.query.given
+    pane.area.zoom(plot, 8)
+    assert plot.axes.get_ylim() == pytest.approx((133 - 22.5, 133 + 22.5), abs=0.3)
+    pane.export(str(tmp_path / "a.svg"))
+    assert (tmp_path / "a.svg").read_text().count("<path") > 11
