@@ -28,7 +28,6 @@ def main(path: str, home: str) -> None:
     theirs = median(lambda: command("color byattribute phisical_bits"))
     against_floor("`phisical color`", median(lambda: command("phisical color")), "`color byattribute`", theirs)
 
-    command("phisical live")
     residue = next(each for each in structure.residues if each.name == "ARG" and each.phisical_category == "favored")
     angles = itertools.cycle([0, residue.chi1])
 
@@ -36,13 +35,22 @@ def main(path: str, home: str) -> None:
         residue.chi1 = next(angles)
 
     def frame() -> None:
+        session.triggers.activate_trigger("new frame", None)
         check_for_changes(session)
 
-    with_live, idle = median(frame, edit), median(frame)
-    command("phisical live off")
-    least = median(lambda: structure.atoms.coords)
-    against_floor("ChimeraX live: an edit to new colours", with_live - median(frame, edit), "`atoms.coords`", least)
-    row("ChimeraX live and idle, share of a core", f"{100 * 60 * max(idle - median(frame), 0):.1f}%")
+    def live(title: str) -> float:
+        """The cost of a frame in which nothing has changed."""
+        command("phisical live on")
+        with_live, idle = median(frame, edit), median(frame)
+        command("phisical live off")
+        least = median(lambda: structure.atoms.coords)
+        against_floor(title, with_live - median(frame, edit), "`atoms.coords`", least)
+        return max(idle - median(frame), 0)
+
+    live("ChimeraX live: an edit to new colours")
+    command("molmap #1 3.5; volume #2 hide")
+    idle = live("ChimeraX live: an edit, with its fit in a map")
+    row("ChimeraX live and idle, share of a core", f"{100 * 60 * idle:.1f}%")
 
 
 if __name__ == "__main__":

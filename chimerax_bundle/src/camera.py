@@ -13,19 +13,20 @@ _OWN_CLIPPING = "phisical_own_clipping"
 _PLANES = ("near", "far")
 # Å: the room in front of and behind the atoms in focus, and on each side of a ghost.
 _IN_FRONT, _BEHIND, _AROUND_GHOST = 1.2, 2.5, 1.0
+_DEEPEST = 2.5  # Å: a long side chain beside a peptide is cut, or all around it would be in the way
 
 
 def look_at(session: Any, centre: NDArray, radius: float, axes: NDArray, xyz: NDArray) -> None:
-    """In scene coordinates. The rows of `axes` point right, up and at the eye; `xyz` must be in the slab."""
+    """In scene coordinates. The rows of `axes` point right, up and at the eye; `xyz` are the atoms in focus."""
     view = session.main_view
     if _OWN_CLIPPING not in session.metadata or not _still_ours(session):
         session.metadata[_OWN_CLIPPING] = {"depths": _depths(view), "pivot": view.center_of_rotation_method}
-    local = np.vstack([np.zeros(3), (xyz - centre) @ axes.T])
+    heights = np.clip(np.append((xyz - centre) @ axes[2], 0), -_DEEPEST, _DEEPEST)
     view.camera.position = Place()
     view.view_all(Bounds((-radius, -radius, 0), (radius, radius, 0)))
     view.camera.position = Place(axes=axes, origin=centre) * view.camera.position
     view.center_of_rotation = centre
-    _clip(view, {"near": -local[:, 2].max() - _IN_FRONT, "far": -local[:, 2].min() + _BEHIND})
+    _clip(view, {"near": -heights.max() - _IN_FRONT, "far": -heights.min() + _BEHIND})
     for plane in map(view.clip_planes.find_plane, _PLANES):
         plane.phisical = True
     session.metadata[_OWN_CLIPPING]["slab"] = _thickness(view)

@@ -51,7 +51,8 @@ def color(
     if mode != "ensemble":
         return _log(viewer, scored, _WORST_AFTER_COLORING, explained=False)
     for molecule in {molecule.ensemble: molecule for molecule, _ in scored[::-1]}.values():
-        viewer.session.logger.info(ensemble_html(viewer.workspace.find(molecule), WORST), is_html=True)
+        if tracked := viewer.workspace.find(molecule):
+            viewer.session.logger.info(ensemble_html(tracked, WORST), is_html=True)
     return [result for _, result in scored]
 
 
@@ -115,10 +116,10 @@ def marks(viewer: ChimeraxViewer, load: str = "", save_file: str = "", clear: bo
 
 
 def compare(viewer: ChimeraxViewer, before: list, after: list, save_file: str = "") -> Any:
-    rounds = [[each for each in viewer.everything() if each.molecule.key in models] for models in (before, after)]
-    if not all(rounds):
+    first, second = ([each for each in viewer.everything() if each.molecule.key in named] for named in (before, after))
+    if not (first and second):
         raise PhisicalError("name two open structures: the earlier, and then the later")
-    return shared.compare(viewer.inspector, *rounds, save_file)
+    return shared.compare(viewer.inspector, first, second, save_file)
 
 
 def use_map(viewer: ChimeraxViewer, which: Any = None, file: str = "", labels: str | None = None) -> None:

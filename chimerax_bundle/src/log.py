@@ -2,7 +2,7 @@
 
 import re
 from html import escape
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,6 +68,13 @@ def ensemble_html(tracked: Tracked, worst: int) -> str:
     title = f"{molecule.ensemble.name} #{molecule.ensemble.id_string}"
     html = f"<b>PhiSiCal</b> {escape(title)}: {counted(len(rows), 'residue')} with a problem in any frame."
     return html + html_table([("residue", "share of frames"), *lines]) * bool(len(rows))
+
+
+def solid_html(volume: Any) -> str:
+    """The volume is the user's, so we only offer to hide it."""
+    spec = f"#{volume.id_string}"
+    link = f'<a href="cxcmd:volume {spec} hide">hide it</a>'
+    return f"The solid surface of {escape(volume.name)} {spec} hides the residue: {link}, and the local mesh stays."
 
 
 def _links(molecule: ChimeraxMolecule, result: Result, rows: NDArray) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from typing import Any, cast
+from weakref import WeakSet
 
 import numpy as np
 from chimerax import atomic
@@ -18,10 +19,11 @@ from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Shapes, Tar
 
 from . import camera, drawing
 from .key import show_key
+from .log import solid_html
 from .molecule import ChimeraxMolecule
 from .succession import succession_of
 from .undo import RepairStep
-from .volumes import open_maps
+from .volumes import open_maps, solid_volumes
 
 # Our own recolouring is a change too, so only these may wake live scoring.
 _ATOM_REASONS = {"coord changed", "alt_loc changed"}
@@ -39,6 +41,7 @@ class ChimeraxViewer:
         self.inspector = Inspector(self.workspace)
         self._groups: dict[str, Any] = {}  # the ghost, the caps and the mesh, by name
         self._batch: dict[str, Any] | None = None  # what has been looked up in the present one
+        self._told_solid: WeakSet[Any] = WeakSet()
         self._scene: list = []  # the maps, and where they and the structures stood, at the last frame
         self._handlers: dict[str, Any] = {}
         self.workspace.listeners.append(self._watch_closing)
@@ -93,6 +96,10 @@ class ChimeraxViewer:
         drawing.close(self._groups.pop(drawing.MESH, None))
         if meshes:
             drawing.show_meshes(self._group(molecule, drawing.MESH), meshes)
+            for volume in solid_volumes(self.session):
+                if volume not in self._told_solid:
+                    self._told_solid.add(volume)
+                    self.session.logger.info(solid_html(volume), is_html=True)
 
     def maps(self) -> list[OpenMap]:
         known = {} if self._batch is None else self._batch

@@ -46,6 +46,12 @@ def open_maps(session: Any) -> list[ChimeraxMap]:
     return [ChimeraxMap(volume) for volume in session.models.list(type=Volume) if _is_usable(volume)]
 
 
+def solid_volumes(session: Any) -> list:
+    """Those that are shown as an opaque surface, as ChimeraX opens them."""
+    surfaces = (surface for each in open_maps(session) for surface in each.key.surfaces)
+    return [each.volume for each in surfaces if each.visible and not each.show_mesh and each.color[3] == 255]
+
+
 def as_matrix(place: Any) -> NDArray:
     return np.vstack([place.matrix, [0, 0, 0, 1]])
 

@@ -80,10 +80,15 @@ def compare(
     if path:
         save_comparison(comparison, path)
     ((tracked, _),) = workspace.follow([Target(later)])
+    for other in workspace.tracked:
+        other.new_problems = None
     tracked.new_problems = frozenset(second.keys(comparison.rows("new")))
     inspector.viewer.say(f"saved {path}" if path else comparison_text(comparison))
     if len(comparison.new_rows):
         set_filter(inspector, NEW_PROBLEMS)
+    elif inspector.filter.name == NEW_PROBLEMS:
+        set_filter(inspector, EVERY_RESIDUE)
+    inspector.note_comparison()
     return comparison
 
 

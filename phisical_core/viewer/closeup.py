@@ -11,14 +11,16 @@ class CloseUp:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._viewer = workspace, workspace.viewer
         self._shown: tuple[Tracked, Result, int, Focus] | None = None
-        self._caps = Shapes()
+        self._caps, self._part = Shapes(), ""
         workspace.listeners.append(self._follow)
 
-    def is_on(self, tracked: Tracked, row: int) -> bool:
-        return self._shown is not None and (self._shown[0], self._shown[2]) == (tracked, row)
+    def is_on(self, tracked: Tracked, row: int, part: str = "") -> bool:
+        """Whether it shows this row; and this part of it, if one is given."""
+        return self._shown is not None and self._shown[::2] == (tracked, row) and part in ("", self._part)
 
-    def show(self, tracked: Tracked, row: int) -> None:
-        focus = focus_on(tracked.result, row)
+    def show(self, tracked: Tracked, row: int, part: str = "") -> None:
+        self._part = part or tracked.result.part_at_fault(row)
+        focus = focus_on(tracked.result, row, self._part)
         tracked.molecule.focus(focus)
         if self._shown and self._shown[0] is not tracked:
             self._shown[0].look_closely_at(None)
@@ -54,7 +56,12 @@ class CloseUp:
             self._viewer.show_caps(None, Shapes())
             self._viewer.show_meshes(None, [])
         elif (result := tracked.result) is not earlier:
-            self._shown = tracked, result, found, focus if result.has_rows_of(earlier) else focus_on(result, found)
+            self._shown = (
+                tracked,
+                result,
+                found,
+                focus if result.has_rows_of(earlier) else focus_on(result, found, self._part),
+            )
             self._draw_caps()
             if result.map is not earlier.map:
                 self.draw_meshes()

@@ -26,8 +26,9 @@ class Focus(NamedTuple):
     radius: float = _LEAST_RADIUS  # around the centre: room for this part, however it is rebuilt
 
 
-def focus_on(result: Result, row: int) -> Focus:
-    layout, main_chain = result.layout, result.part_at_fault(row) == PEPTIDE
+def focus_on(result: Result, row: int, part: str = "") -> Focus:
+    """On the "peptide" or the "sidechain"; by default, on the part at fault."""
+    layout, main_chain = result.layout, (part or result.part_at_fault(row)) == PEPTIDE
     rows = [row, *(each for each in layout.bonded_rows(row) if each >= 0 and main_chain)]
     atoms = np.concatenate([layout.atoms_of(each) for each in rows])
     centre = (layout.peptide_centres if main_chain else layout.side_chain_roots)(np.array([row]))[0]
@@ -35,16 +36,16 @@ def focus_on(result: Result, row: int) -> Focus:
     if not len(heavy) or not np.isfinite(centre).all():
         return Focus(atoms, atoms[:0], np.zeros(3), np.eye(3))
     # Near the bond, the atoms are those of its plane.
-    part = layout.xyz[heavy][np.linalg.norm(layout.xyz[heavy] - centre, axis=1) < (2.4 if main_chain else np.inf)]
-    axes = np.linalg.svd(part - part.mean(axis=0))[2] if len(part) > 2 else np.eye(3)
+    points = layout.xyz[heavy][np.linalg.norm(layout.xyz[heavy] - centre, axis=1) < (2.4 if main_chain else np.inf)]
+    axes = np.linalg.svd(points - points.mean(axis=0))[2] if len(points) > 2 else np.eye(3)
     # From outside the structure, where there is least in the way.
     towards = axes[2] * (np.sign(axes[2] @ (centre - np.nanmean(layout.xyz[::16], axis=0))) or 1)
+    radius = max(_LEAST_RADIUS, float(np.linalg.norm(points - centre, axis=1).max(initial=0)) + _MARGIN)
+    # Those that it touches, and those that it could touch once rebuilt.
+    middle = heavy[[np.linalg.norm(layout.xyz[heavy] - centre, axis=1).argmin()]]
+    around = np.union1d(layout.neighbours(heavy, _NEIGHBOURS_WITHIN), layout.neighbours(middle, radius))
     return Focus(
-        atoms,
-        np.setdiff1d(layout.neighbours(heavy, _NEIGHBOURS_WITHIN), atoms),
-        centre,
-        np.array([axes[0], np.cross(towards, axes[0]), towards]),
-        max(_LEAST_RADIUS, float(np.linalg.norm(part - centre, axis=1).max(initial=0)) + _MARGIN),
+        atoms, np.setdiff1d(around, atoms), centre, np.array([axes[0], np.cross(towards, axes[0]), towards]), radius
     )
 
 

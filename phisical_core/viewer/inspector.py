@@ -1,6 +1,7 @@
 """The residue under inspection: choosing it, stepping through the problems, and trying other side chains."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..reports.suggestions import suggestions_text
 from ..reports.text import describe
 from ..result import Result
 from .closeup import CloseUp
-from .filters import NEW_PROBLEMS, RowFilter
+from .filters import EVERY_RESIDUE, NEW_PROBLEMS, RowFilter
 from .history import History, Repair
 from .protocol import Target
 from .stepping import Cursor, stops_in
@@ -49,6 +50,7 @@ class Inspector:
         # What the table lists, and stepping visits.
         self.filter = RowFilter()
         self._cursor: Cursor | None = None
+        self._compared: list[Tracked] = []  # the later round of the last comparison, while it is tracked
         workspace.listeners.append(self._follow)
 
     def inspect(self, targets: Sequence[Target] = (), one_residue: bool = False, focus: bool = False) -> Place:
@@ -74,11 +76,11 @@ class Inspector:
         """The most urgent row of each selected residue; or the conformer, if only its own atoms are selected."""
         return [(tracked, self._rows(tracked, selection)) for tracked, selection in self.workspace.follow(targets)]
 
-    def go(self, tracked: Tracked, row: int, focus: bool = False) -> Place:
+    def go(self, tracked: Tracked, row: int, focus: bool = False, part: str = "") -> Place:
         self.current = Place(tracked, tracked.result, int(row))
         self.preview(None)
         if focus:
-            self.close_up.show(tracked, int(row))
+            self.close_up.show(tracked, int(row), part)
             keys = {target.molecule.key for target in self.in_view()}
             among = [each for each in self.workspace.tracked if each is tracked or each.molecule.key in keys]
             self._cursor = Cursor(
@@ -98,6 +100,8 @@ class Inspector:
         """
         self.workspace.refresh(check_labels=True)
         visited = _one_of_each_ensemble([tracked for tracked, _ in self.workspace.follow(self.in_view())])
+        if self.filter.name == NEW_PROBLEMS and self._compared:
+            visited = self._compared  # coloured or not
         wanted, cursor = self.filter.for_stepping(), self._cursor
         stops = stops_in(visited, wanted)
         if not stops:
@@ -134,8 +138,8 @@ class Inspector:
             _, result, row = self.inspect()
             self.viewer.say(f"applied {chosen.name}: {describe(result, row)}\n{CAUTION}")
         else:
-            if not self.close_up.is_on(tracked, row):
-                self.go(tracked, row, focus=True)
+            if not self.close_up.is_on(tracked, row, chosen.part):
+                self.go(tracked, row, True, chosen.part)
             self.preview(Preview(number, chosen))
             self.changed()
         return suggestions
@@ -147,6 +151,13 @@ class Inspector:
             self.viewer.show_ghost(self.current.tracked.molecule, preview.suggestion.sticks)
         else:
             self.viewer.show_ghost(None, None)
+
+    def note_comparison(self) -> None:
+        """Once the compared structure has gone, so has the filter for its new problems."""
+        compared = [tracked for tracked in self.workspace.tracked if tracked.new_problems is not None]
+        if self._compared and not compared and self.filter.name == NEW_PROBLEMS:
+            self.filter = replace(self.filter, name=EVERY_RESIDUE)
+        self._compared = compared
 
     def undo(self) -> Repair:
         """Take back the last applied repair that can be, and say so."""
@@ -180,6 +191,7 @@ class Inspector:
 
     def _follow(self) -> None:
         """Keep to the same residue as its structure changes."""
+        self.note_comparison()
         if self._cursor and self._cursor.tracked not in self.workspace.tracked:
             self._cursor = None
         if self.current:

@@ -11,8 +11,9 @@ from phisical_core.maps import choose, match, read_difference_map
 from phisical_core.repair.weighing import chances_in_map
 from phisical_core.structure.sidechain import rotate
 
-from support.density import OBLIQUE, as_map, coefficients, crystal_of, grid_of, map_of, write_mrc
+from support.density import OBLIQUE, as_map, coefficients, crystal_of, grid_of, map_of
 from support.flips import flipped, peptide_atoms
+from support.mrc import write_mrc
 from support.peptides import ALL_TWENTY, at, peptide, rows, shifted, table, without
 
 ATOMS = peptide(ALL_TWENTY)

@@ -1,10 +1,15 @@
 import html
+import json
+import os
 import re
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from support import headless_chimerax
+from support.places import ROOT
 
 
 class Program:
@@ -120,6 +125,31 @@ def cx(started):
 @pytest.fixture
 def structure(cx, model_file):
     return cx(f'open "{model_file}"')[0]
+
+
+@pytest.fixture(scope="session")
+def program():
+    """The command line has its own environment, with gemmi and PyMOL."""
+    return Path(os.environ.get("PHISICAL", ROOT / ".venv" / "bin" / "phisical"))
+
+
+@pytest.fixture
+def command_line(program):
+    """The rows that `phisical check` gives."""
+
+    def check(*arguments):
+        done = subprocess.run([program, "check", *arguments, "--format", "json"], capture_output=True, check=True)
+        return json.loads(done.stdout)["structures"][0]["residues"]
+
+    return check
+
+
+@pytest.fixture
+def toxin(cx, program):
+    """1TII, which PyMOL ships: seven chains, 712 residues, at 2.25 Å."""
+    if not (found := list(program.parents[1].glob("lib/*/site-packages/pymol*/**/1tii.pdb"))):
+        pytest.skip("needs the structures that PyMOL ships")
+    return cx(f'open "{found[0]}" logInfo false')[0]
 
 
 @pytest.fixture

@@ -216,17 +216,9 @@ def test_rows_are_those_of_the_other_interfaces(cx, tmp_path):
 
 
 @pytest.mark.parametrize("name", PHI_PSI_COUNTS)
-def test_and_so_they_are_for_awkward_entries(cx, tmp_path, name):
+def test_and_so_they_are_for_awkward_entries(cx, tmp_path, command_line, name):
     cx(f'open "{unpacked(name, tmp_path)}" autoStyle false logInfo false')
-    # The command line has its own environment, with gemmi.
-    command = [
-        os.environ.get("PHISICAL", ROOT / ".venv" / "bin" / "phisical"),
-        "check",
-        entry(name),
-        "--format",
-        "json",
-    ]
-    expected = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["structures"][0]["residues"]
+    expected = command_line(entry(name))
     found = reported(cx, tmp_path)
     if name == "3jqh.cif":  # ChimeraX keeps one residue type at each position
         found, expected = (

@@ -1,0 +1,190 @@
+"""Volumes as maps: the same fits as from their files, wherever they and the model are moved; and the local mesh."""
+
+import gzip
+
+import numpy as np
+import pytest
+
+from phisical_core.palette import DIFFERENCE_COLORS, MESH_COLOR, rgba
+from phisical_core.structure import Crystal
+
+from support.mrc import write_mrc
+from support.peptides import peptide, write
+from support.places import ROOT
+
+SEQUENCE = "ALA LEU PHE ASP SER LEU VAL"
+TRUE, SPOILT = peptide(SEQUENCE), peptide(SEQUENCE, {3: {"chi1": 60}})
+SHAPE = np.array([90, 84, 80])
+KINDS = {
+    "oblique": {"cell": (54, 52, 48, 84, 104, 112), "start": (-20, -44, -40), "axes": (2, 1, 3)},
+    "origin": {"cell": (54, 50.4, 48, 90, 90, 90), "origin": (-11.3, -31.7, -26.2), "axes": (3, 2, 1)},
+}
+
+
+def density(atoms, cell, start=(0, 0, 0), origin=(0, 0, 0), **_):
+    """A Gaussian on each atom."""
+    steps = Crystal(cell, np.eye(3, 4)[None]).axes / SHAPE
+    xyz = (np.moveaxis(np.indices(SHAPE), 0, -1) + start) @ steps.T + origin
+    values = np.random.default_rng(0).normal(0, 0.01, SHAPE)
+    for atom in atoms:
+        low = np.maximum(np.linalg.solve(steps, np.subtract(atom.xyz, origin)) - start - 7, 0).astype(int)
+        near = tuple(map(slice, low, low + 15))
+        values[near] += np.exp(-((xyz[near] - atom.xyz) ** 2).sum(axis=-1) / 1.1)
+    return values
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("maps")
+    for name, kind in KINDS.items():
+        write_mrc(folder / f"{name}.mrc", density(TRUE, **kind), sampling=SHAPE, **kind)
+    kind = KINDS["origin"]
+    write_mrc(folder / "difference.mrc", difference(kind), sampling=SHAPE, **kind)
+    write(folder / "model.pdb", SPOILT)
+    return folder
+
+
+def difference(kind):
+    return density(TRUE, **kind) - density(SPOILT, **kind) + np.random.default_rng(1).normal(0, 0.05, SHAPE)
+
+
+@pytest.fixture
+def opened(cx, files):
+    def open_all(*names):
+        return [cx(f'open "{files / name}"')[0] for name in ("model.pdb", *(f"{name}.mrc" for name in names))]
+
+    return open_all
+
+
+def fits(structure):
+    known = [each for each in structure.residues if hasattr(each, "phisical_bits")]
+    return np.array([(each.phisical_backbone_fit, each.phisical_sidechain_fit) for each in known], float)
+
+
+def fits_in(rows):
+    return np.array([(row["backbone_fit"], row["sidechain_fit"]) for row in rows], float)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_fits_are_those_from_the_file(cx, opened, files, command_line, kind):
+    structure, volume = opened(kind)
+    (result,) = cx("phisical color")
+    assert f"using the map {kind}.mrc #2" in cx.said()
+    expected = fits_in(command_line(files / "model.pdb", "--map", files / f"{kind}.mrc"))
+    assert expected[2, 1] < 0.4 < expected[1, 1]
+    assert fits(structure) == pytest.approx(expected, abs=2e-3, nan_ok=True)
+    assert np.shares_memory(result.map.grid.values, volume.data.matrix())
+    cx("turn 1,2,3 50 models #1,2; move x 12 models #1,2; phisical color")
+    assert fits(structure) == pytest.approx(expected, abs=2e-3, nan_ok=True)
+
+
+@pytest.mark.parametrize("name", ["3nzd", "3pqr", "3j6b", "7cec", "3jb0", "6i5a"])
+def test_and_so_they_are_for_real_maps(cx, tmp_path, command_line, name):
+    if not (folder := ROOT.parent / "shared" / "maps" / name).exists():
+        pytest.skip("needs the maps in ../shared/maps")
+    paths = []
+    for path in sorted(folder.iterdir(), reverse=True):
+        paths.append(tmp_path / path.name.removesuffix(".gz"))
+        paths[-1].write_bytes(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
+        cx(f'open "{paths[-1]}"')
+    (result,) = cx("phisical report")
+    expected = fits_in(command_line(paths[0], "--map", paths[1]))
+    assert np.isfinite(expected).sum() > 50
+    # Beside alternate locations, the local scale follows the one that is shown.
+    assert fits_in(result.records()) == pytest.approx(expected, abs=0.01, nan_ok=True)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_large_map_that_chimerax_has_not_read_is_looked_up_in_its_file(cx, opened, monkeypatch, kind):
+    from chimerax.phisical import volumes
+
+    structure, volume = opened(kind)
+    cx("phisical color")
+    expected = fits(structure)
+    cx("phisical clear; volume #2 step 2")
+    volume.data.clear_cache()
+    monkeypatch.setattr(volumes, "_READ_UP_TO", 1000)
+    cx("phisical color")
+    assert np.array_equal(fits(structure), expected, equal_nan=True)
+    assert volume.data.matrix(from_cache_only=True) is None
+
+
+def test_live_notices_maps_that_open_move_change_and_close(cx, opened, files):
+    (structure,) = opened()
+    cx("phisical live")
+
+    def has_fit():
+        return np.isfinite(fits(structure)).any()
+
+    assert not has_fit()
+    cx(f'open "{files / "origin.mrc"}"')
+    for command, expected in (
+        ("view", True),
+        ("move x 9 models #2", False),
+        ("move x 9 models #1", True),
+        ("volume #2 origin 0,0,0", False),
+        ("volume #2 origin -11.3,-31.7,-26.2", True),
+        ("close #2", False),
+    ):
+        cx(command)
+        assert has_fit() == expected, command
+
+
+def test_choosing_a_map(cx, opened):
+    from chimerax.core.errors import UserError
+
+    structure, *_ = opened("difference", "origin", "oblique")
+    for command, words, used in (
+        ("phisical color", "several maps fit (origin.mrc #3, oblique.mrc #4)", False),
+        ("phisical map #4", "using the map oblique.mrc #4, with the difference map difference.mrc #2", True),
+        ("phisical clear; phisical color; phisical map", "using the map oblique.mrc #4", True),
+        ("phisical map #2", "is a difference map", False),
+        ("phisical map none", "no map is in use", False),
+        ("close #4; phisical map auto", "using the map origin.mrc #3", True),
+    ):
+        cx(command)
+        assert words in cx.said()
+        assert np.isfinite(fits(structure)).any() == used
+    for arguments, words in (
+        ("#1", "not 0"),
+        ("#2,3", "not 2"),
+        ("labels F,P", "a file"),
+        (f"file {__file__}", "gemmi"),
+    ):
+        with pytest.raises(UserError, match=words):
+            cx(f"phisical map {arguments}")
+
+
+def test_the_mesh_follows_the_residue_and_leaves_the_volumes_alone(cx, opened):
+    structure, *volumes = opened("origin", "difference")
+    cx("turn y 40 models #1-3")
+
+    def looks():
+        return [(each.display, each.region, [(s.level, s.display) for s in each.surfaces]) for each in volumes]
+
+    def meshes():
+        return {tuple(part.color): part for part in cx.drawn("mesh").values()}
+
+    before = looks()
+    cx("phisical color; phisical inspect :3")
+    assert "hides the residue" in cx.said()
+    main, missing, extra = (meshes()[rgba(color)] for color in (MESH_COLOR, *DIFFERENCE_COLORS.values()))
+    values = volumes[0].interpolated_values(main.vertices, main.scene_position)
+    assert values == pytest.approx(float(main.name.split()[1]), abs=0.1)
+    true, built = ([atom.xyz for atom in atoms if (atom.number, atom.name) == (3, "CZ")] for atoms in (TRUE, SPOILT))
+    for mesh, near in ((missing, true), (extra, built)):
+        level = float(mesh.name.split()[1])
+        assert volumes[1].interpolated_values(np.array(near), structure.scene_position) / level > 1
+        assert np.linalg.norm(mesh.vertices - near, axis=1).min() < 2
+
+    cx("phisical inspect :6")
+    shown = meshes()[rgba(MESH_COLOR)]
+    assert np.linalg.norm(shown.vertices[shown.triangles] - cx.atoms(":6@CB").coords, axis=2).max() < 6.5
+    cx.viewer.run("mesh", on=False)
+    assert not meshes()
+    cx.viewer.run("mesh", on=True)
+    assert meshes()
+    cx("phisical suggest :3 apply 1")
+    assert structure.residues[2].phisical_sidechain_fit > 0.7
+    cx("phisical clear")
+    assert (structure.child_models(), looks()) == ([], before)
