@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import KINDS
-from ..mistakes import WRONG, compare, truth_chances
+from ..mistakes import NAMED_FROM, WRONG, compare, truth_chances
 from ..verdicts import OUTLIER_BELOW
 from .candidates import Candidates, names_of
 from .site import Site
@@ -49,7 +49,11 @@ def rank_without_map(
     found = found.take(best_of_each_rotamer(site, found, bits, bits[0] + IN_PLACE_BITS * found.in_place))
     if not len(found.chi):
         return found, np.zeros(0)
-    chances = prior_chances(site, found, rotamer_probability(site, found, probabilities), chance)
+    probability = rotamer_probability(site, found, probabilities)
+    if chance is not None and chance >= NAMED_FROM:
+        # What was built is no repair for a named mistake, so its share stays with the present conformation.
+        return found, float(chance) * prior_chances(site, found, probability, 1.0)
+    chances = prior_chances(site, found, probability, chance)
     if found.in_place.any() and chances[found.in_place] < _IN_PLACE_CHANCE:
         chances = (1 - _IN_PLACE_CHANCE) * chances + _IN_PLACE_CHANCE * found.in_place
     return found, chances

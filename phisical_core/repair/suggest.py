@@ -35,16 +35,14 @@ def side_chain_repairs(
         reason = "it sits in density, and whatever stays there" if in_map else "every conformation that can be built"
         refuse(assessment.topology, row, f"{reason} is an outlier")
 
-    chain, best = site.chain, np.argsort(-chances, kind="stable")
+    chain, best = site.chain, np.argsort(-chances, kind="stable")[:MOST]
     built = Candidates(chain.chi[None], assessment.xyz[None, chain.atoms], np.zeros(1, bool))
     periods = np.array(periods_of(chain.amino_acid)[3:])
     alike = (np.abs(wrap(found.chi - chain.chi, periods)) <= _SAME_WITHIN).all(axis=1)
     alike &= names_of(site, found.chi) == names_of(site, built.chi)
     built_chance = chances[alike & ~assessment.torsions.inverted_cb[row]].sum()
-    if not in_map and chance is not None and chance >= NAMED_FROM and not alike.all():
-        # What is built is listed as `present`, with its chance. It is no repair for a named mistake.
-        best = best[~alike[best] | found.in_place[best]]
-    best = best[:MOST]
+    if not in_map and chance is not None and chance >= NAMED_FROM:
+        built_chance = 1 - chance
     listed = Candidates(*map(np.concatenate, zip(built, found.take(best), strict=True)))
     present, *suggestions = _describe(site, listed, np.append(built_chance, chances[best]), probabilities, fit)
     return Repairs(present, suggestions)

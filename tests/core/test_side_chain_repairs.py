@@ -170,7 +170,8 @@ def test_the_present_conformation_is_described_like_a_suggestion():
     atoms = middle("LEU", chi1=5)
     present = pc.check(table(atoms)).repairs(1).present
     row = rows(atoms)[1]
-    assert (present.name, present.current, present.fit, present.chance) == (row["rotamer"], True, None, 0)
+    assert (present.name, present.current, present.fit) == (row["rotamer"], True, None)
+    assert present.chance == pytest.approx(1 - row["sidechain_chance"], abs=1e-3)
     assert (*present.chi, present.bits) == pytest.approx((row["chi1"], row["chi2"], row["bits"]), abs=0.06)
     assert applied(atoms, present)[8].xyz == pytest.approx(atoms[8].xyz, abs=1e-5)
 
