@@ -25,14 +25,15 @@ SHARE_SCALE = {0.0: "#8fb4d9", 0.05: "#f7e6a1", 0.25: "#ffc933", 0.5: "#f57a1c",
 _SCALES = {"compression": SCALE, "mistakes": CHANCE_SCALE, "ensemble": SHARE_SCALE}
 
 # Markers, with radii in Å. A named mistake gets a halo, which is seen from afar and seen through at close range.
-MISTAKE_COLOR, HALO_COLOR, HALO_RADIUS = "#ff2bd1", "#ff2bd166", 2.1
+MISTAKE_COLOR, HALO_COLOR, HALO_RADIUS = "#ff2bd1", "#ff47dda6", 1.8
 # A borderline residue gets a bead beside its CA: by `Result.borderline`, the larger one at the outlier line.
-MARKER_COLOR, MARKER_RADII, MARKER_OFFSET = "#a98bdd", np.array([0.0, 0.3, 0.45]), 1.3
+MARKER_COLOR, MARKER_RADII, MARKER_OFFSET = "#a08cd0", np.array([0.0, 0.3, 0.42]), 1.3
 GHOST_COLOR, GHOST_RADIUS = "#2ee6b8", 0.14
 # The residue in focus and its neighbours: the radii of their sticks, and the colours of N, O and S by atomic number.
 FOCUS_RADIUS, NEIGHBOUR_RADIUS = 0.2, 0.07
+NEIGHBOUR_COLOR = "#b9bcc0"  # where their thin sticks are shapes of ours
 ELEMENT_COLORS = {7: "#3050f8", 8: "#ff0d0d", 16: "#e6d72a"}
-MESH_COLOR, DIFFERENCE_COLORS = "#5b8fe6", {1: "#35c44a", -1: "#e83b3b"}
+MESH_COLOR, DIFFERENCE_COLORS = "#4678d2", {1: "#35c44a", -1: "#e83b3b"}
 
 
 def rgb(color: str) -> tuple[int, ...]:

@@ -17,17 +17,18 @@ _IN_THE_WAY = ("cartoon", "ribbon", "spheres")
 # For each change, the selection of the atoms that it was made to.
 SHOWN = {"sticks": names.hidden("sticks"), "lines": names.hidden("lines")}
 _HIDDEN = {each: names.hidden(f"no_{each}") for each in (*_IN_THE_WAY, "sticks")}
-_FOCUS = names.hidden("focus")
+_FOCUS, _SURROUNDINGS = names.hidden("focus"), names.hidden("surroundings")
 _CLIPPING = "phisical_clipping"  # in `pymol.session`: the user's planes, in Å from the centre towards the back
 
-_FRONT, _BACK = 2.5, 6.0  # Å: the least room before the centre, and behind it
+_FRONT, _BACK = 2.5, 5.0  # Å: the least room before the centre, and behind it
 _MARGIN = 1.0  # Å between the atoms in focus and the planes
 
 
 def show(residue: str, surroundings: str) -> None:
-    """Both are selections: the one is shown in sticks, and the rest of the other in lines."""
+    """Both are selections: the one is shown in sticks, and the rest of the other in lines, for clicks to land on."""
     _give_back_atoms()
     selections.select(_FOCUS, residue)
+    selections.select(_SURROUNDINGS, surroundings)
     neighbours = f"({surroundings} and not {residue})"
     for representation, kept in _HIDDEN.items():
         atoms = {"sticks": neighbours, "spheres": f"{surroundings} and polymer"}.get(representation, surroundings)
@@ -36,6 +37,17 @@ def show(residue: str, surroundings: str) -> None:
     for (representation, kept), atoms in zip(SHOWN.items(), (residue, surroundings), strict=True):
         if selections.select(kept, f"{atoms} and not rep {representation}"):
             cmd.show(representation, kept)
+
+
+def neighbours_bonds(state: int) -> NDArray:
+    """As PyMOL's indices, shape (bonds, 2). We draw their thin sticks: a radius set on a bond can crash PyMOL."""
+    if not selections.exists(_SURROUNDINGS):
+        return np.empty((0, 2), np.intp)
+    found: list[int] = []
+    cmd.iterate_state(state, _SURROUNDINGS, "add(index)", space={"add": found.append})
+    pairs = np.array([bond[:2] for bond in cmd.get_bonds(_SURROUNDINGS, state)], np.intp).reshape(-1, 2)
+    bonds = np.array(found, np.intp)[pairs]
+    return bonds[~np.isin(bonds, [index for _, index in cmd.index(_FOCUS)]).all(axis=1)]
 
 
 def look_at(focus: Focus, xyz: NDArray) -> None:
@@ -77,4 +89,5 @@ def _give_back_atoms() -> None:
             if selection in present:
                 change(representation, selection)
                 cmd.delete(selection)
-    selections.remove(_FOCUS)
+    for selection in present & {_FOCUS, _SURROUNDINGS}:
+        cmd.delete(selection)

@@ -68,7 +68,7 @@ def _load_box(role: str, mesh: Mesh) -> str:
 
 def _contour(role: str, source: str, mesh: Mesh) -> str:
     name = objects.make(role, lambda name: cmd.isomesh(name, source, mesh.level))
-    for setting, value in (("mesh_color", "0x" + mesh.color[1:]), ("mesh_width", 0.5), ("mesh_negative_visible", 0)):
+    for setting, value in (("mesh_color", "0x" + mesh.color[1:]), ("mesh_width", 0.3), ("mesh_negative_visible", 0)):
         cmd.set(setting, value, name)
     return name
 

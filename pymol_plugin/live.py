@@ -13,6 +13,7 @@ from phisical_core.viewer import Style, Workspace
 
 from . import census
 from .batches import batch
+from .maps import open_maps
 from .molecule import PymolMolecule
 from .threads import view_widget
 
@@ -24,11 +25,12 @@ _BUSY_FOR = 0.5  # s after a change, in which every frame is polled
 
 
 class Poller:
-    """PyMOL has no event for changed atoms, so we look for them on a timer."""
+    """PyMOL has no event for changed atoms or maps, so we look for them on a timer."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._busy_until = self._refresh_at = 0.0
+        self._maps: list[tuple] = []
         self._timer = QtCore.QTimer(gui.get_qtwindow(), interval=FRAME, objectName="phisical_live")
         self._timer.timeout.connect(self._poll)
         self._timer.start()
@@ -41,7 +43,8 @@ class Poller:
         start = time.perf_counter()
         census.retake()
         stirred = any(cast(PymolMolecule, tracked.molecule).watch.stirred() for tracked in self._workspace.tracked)
-        now = time.perf_counter()
+        earlier, self._maps = self._maps, [(each.key, each.stamp, each.to_scene().tobytes()) for each in open_maps()]
+        stirred, now = stirred or self._maps != earlier, time.perf_counter()
         if stirred:
             self._busy_until = now + _BUSY_FOR
         wait = 0 if now < self._busy_until else min((now - start) / _IDLE_SHARE, _LONGEST_BETWEEN_GLANCES)

@@ -11,7 +11,7 @@ from phisical_core.viewer import Shapes
 from . import census, drawing, objects
 from .watching import Pose, Watch
 
-KINDS = MARKERS, CAPS = "markers", "elements"  # a molecule has one object for each, such as phisical_markers_NAME
+KINDS = MARKERS, CLOSE_UP = "markers", "closeup"  # a molecule has one object for each, such as phisical_markers_NAME
 _REACH = 3.0  # Å from a shape to the atom that it goes with
 _UNMOVED = 1e-3  # Å
 

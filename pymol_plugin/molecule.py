@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from pymol import cmd
 
 from phisical_core.errors import PhisicalError
+from phisical_core.palette import NEIGHBOUR_COLOR, NEIGHBOUR_RADIUS
 from phisical_core.structure import Atoms
-from phisical_core.viewer import SELECTIONS, Change, Focus, Markup
+from phisical_core.viewer import SELECTIONS, Change, Focus, Markup, Shapes, joined, sticks
 
 from . import census, closeup, colors, markers, memory, relabelling, selections
 from .batches import batch, editing
@@ -133,6 +134,7 @@ class PymolMolecule:
     @batch()
     def focus(self, focus: Focus) -> None:
         index = self._reading.pymol_index
+        vars(self).pop("_neighbours_bonds", None)
         with (
             self._selecting(focus.atoms) as residue,
             selections.by_index(self.name, index[np.append(focus.atoms, focus.neighbours)]) as surroundings,
@@ -142,6 +144,16 @@ class PymolMolecule:
             cmd.enable(self.name, parents=1)
             census.retake()
         closeup.look_at(focus, self.coordinates()[focus.atoms])
+
+    def draw_close_up(self, caps: Shapes) -> None:
+        thin = sticks(self.coordinates()[self._neighbours_bonds], NEIGHBOUR_RADIUS, NEIGHBOUR_COLOR)
+        markers.show(self.watch, markers.CLOSE_UP, joined(caps, thin))
+
+    @cached_property
+    def _neighbours_bonds(self) -> NDArray:
+        index = self._reading.pymol_index
+        order = np.argsort(self._reading.order)  # sorts `index`
+        return order[np.searchsorted(index[order], closeup.neighbours_bonds(self.state)).clip(max=len(index) - 1)]
 
     @batch()
     def move(self, atoms: NDArray, xyz: NDArray) -> None:

@@ -90,9 +90,9 @@ class PymolViewer:
     @batches.batch()
     def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
         owner = cast(PymolMolecule | None, molecule)
-        markers.remove_kind(markers.CAPS, but=owner.name if owner else None)
+        markers.remove_kind(markers.CLOSE_UP, but=owner.name if owner else None)
         if owner:
-            markers.show(owner.watch, markers.CAPS, caps)
+            owner.draw_close_up(caps)
 
     @batches.batch()
     def show_meshes(self, molecule: Molecule | None, meshes: Sequence[Mesh]) -> None:

@@ -22,6 +22,7 @@ _DIFFERENCE_UNDER, _EVEN_UNDER = 1.22, 1.5
 _WHOLE = 0.98
 # Where a mesh is drawn between the background and the main chain's density: near 1.3 σ in a typical crystal.
 _CONTOUR_SHARE = 0.4
+_LEAST_SIGMAS = 0.7  # for a model of which half is out of its density
 _DIFFERENCE_SIGMAS = 3.0
 
 
@@ -49,7 +50,8 @@ class Match:
         """A level to contour it at, in its own units. A difference map is contoured at plus and minus this."""
         if not self.belongs:
             return _DIFFERENCE_SIGMAS * self.map.rms
-        return self.map.background + _CONTOUR_SHARE * (self.main_chain - self.map.background)
+        above = _CONTOUR_SHARE * (self.main_chain - self.map.background)
+        return self.map.background + max(above, _LEAST_SIGMAS * self.map.rms)
 
     @property
     def message(self) -> str:

@@ -10,7 +10,7 @@ from .history import History, Repair
 from .inspector import Inspector, Place, Preview
 from .markup import SELECTIONS, Markup
 from .protocol import Change, Mesh, Molecule, OpenMap, Target, Viewer
-from .shapes import Shapes, sticks
+from .shapes import Shapes, joined, sticks
 from .style import Style
 from .tracking import Tracked
 from .workspace import Workspace
@@ -45,6 +45,7 @@ __all__ = [
     "compare",
     "comparison",
     "is_problem",
+    "joined",
     "manage_marks",
     "mark",
     "set_filter",

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from ..errors import PhisicalError
+from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..reports.comparison import comparison_text, save_comparison
 from ..result import Comparison, Result, check
@@ -48,6 +49,8 @@ def manage_marks(inspector: Inspector, load: PathLike = "", save: PathLike = "",
         context.marks.save(save)
         say(f"saved {counted(len(context.marks), 'mark')} to {save}")
         return
+    with suppress(NoProteinError):
+        inspector.workspace.follow(inspector.in_view())
     lines = [f"this session has {counted(len(context.marks), 'mark')}"]
     for tracked in inspector.workspace.tracked:
         review = tracked.result.review

@@ -13,7 +13,7 @@ from ..verdicts import ALLOWED, OUTLIER
 from .shapes import Shapes, balls, joined, sticks
 
 SELECTIONS = ("phisical_outlier", "phisical_allowed", "phisical_borderline", "phisical_mistake")
-_CLOSE_UP_REACH, _SHRUNK = 11.0, 0.22  # Å, and the share of its radius that a halo keeps there
+_CLOSE_UP_REACH, _SHRUNK = 11.0, 0.2  # Å, and the share of its radius that a halo keeps there
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Markup:
     result: Result
     mode: str
     shares: NDArray | None = None  # for the `ensemble` mode: each row's share of frames
-    close_up: NDArray | None = None  # its centre: near it the halos shrink, so as not to tint the atoms
+    close_up: NDArray | None = None  # its centre: near it the markers shrink, so as not to hide the atoms
 
     @property
     def atoms(self) -> NDArray:
@@ -60,19 +60,22 @@ class Markup:
         rows = result.rows[~result.reviewed[result.rows]]
         borderline = rows[result.borderline[rows] > 0]
         beads = layout.xyz[layout.anchors(borderline)] + palette.MARKER_OFFSET * layout.outwards(borderline)
-        radii = palette.MARKER_RADII[result.borderline[borderline]]
+        radii = palette.MARKER_RADII[result.borderline[borderline]] * np.where(self._is_close(beads), 0.5, 1)
         named = result.worklist[result.chances.highest[result.worklist] >= NAMED_FROM]
         peptides, side_chains = (
             np.sort(named[each[named] >= NAMED_FROM]) for each in (result.chances.peptide, result.chances.sidechain)
         )
         halos = np.vstack([layout.peptide_centres(peptides), layout.side_chain_centres(side_chains)])
-        near = np.linalg.norm(halos - (np.inf if self.close_up is None else self.close_up), axis=1) < _CLOSE_UP_REACH
-        halo_radii = palette.HALO_RADIUS * np.where(near, _SHRUNK, 1)
+        # Over a cartoon, a side chain's halo would float free of its residue.
+        stalks = np.stack([layout.xyz[layout.anchors(side_chains)], halos[len(peptides) :]], axis=1)
+        stalks = stalks[~self._is_close(stalks[:, 1])]
+        halo_radii = palette.HALO_RADIUS * np.where(self._is_close(halos), _SHRUNK, 1)
         carbonyls = result.likely_oxygens(peptides) if len(peptides) else np.empty((0, 2, 3))
         return joined(
             balls(beads, radii, palette.MARKER_COLOR, layout.anchors(borderline)),
             balls(carbonyls[:, 1], 2.4 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR, layout.anchors(peptides)),
             sticks(carbonyls, 0.6 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR),
+            sticks(stalks, palette.GHOST_RADIUS, palette.MISTAKE_COLOR),
             balls(halos, halo_radii, palette.HALO_COLOR, layout.anchors(np.append(peptides, side_chains))),
         )
 
@@ -87,6 +90,9 @@ class Markup:
     def repainted(self, previous: "Markup | None") -> NDArray | slice:
         """The places in `atoms` whose colour differs from that in an earlier markup of the same atoms."""
         return slice(None) if previous is None else np.flatnonzero(self.shades != previous.shades)
+
+    def _is_close(self, points: NDArray) -> NDArray:
+        return np.linalg.norm(points - (np.inf if self.close_up is None else self.close_up), axis=1) < _CLOSE_UP_REACH
 
     @property
     def _values(self) -> NDArray:

@@ -20,6 +20,7 @@ def cmd(started, monkeypatch):
     """An empty PyMOL with the plugin. An error in a timer or a Qt slot fails the test."""
     from pymol import cmd
 
+    from phisical_core.viewer import RowFilter
     from phisical_pymol.commands import viewer
 
     errors = []
@@ -30,7 +31,9 @@ def cmd(started, monkeypatch):
     cmd.phisical_live("off")
     cmd.phisical_clear()
     cmd.reinitialize()
-    viewer().workspace.models = None
+    cmd.phisical_marks(clear=1)
+    viewer().workspace.forget()
+    viewer().workspace.models, viewer().inspector.filter = None, RowFilter()
     if errors:
         raise errors[0]
 

@@ -163,7 +163,7 @@ def test_our_objects_are_one_group_which_goes_without_what_the_user_put_in(cmd, 
     cmd.phisical_color()
     cmd.phisical_suggest("resi 11", preview=1)
     grouped = {entry[0] for entry in cmd.get_session()["names"] if entry and entry[6] == "phisical"}
-    assert grouped == set(cmd.get_names()) - {model, "phisical"} == {*OURS[2:], "phisical_elements_model_1"}
+    assert grouped == set(cmd.get_names()) - {model, "phisical"} == {*OURS[2:], "phisical_closeup_model_1"}
     cmd.group("phisical", model)
     assert cmd._parser.parse(since) == 1
     cmd.phisical_clear()

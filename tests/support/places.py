@@ -73,3 +73,10 @@ def examples(language):
         for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         for number, block in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     ]
+
+
+def shared(path):
+    """A file of the real maps or rebuilds, such as "maps/3nzd/map.ccp4.gz"."""
+    if not (found := STRUCTURES.parent / path).exists():
+        pytest.skip(f"needs ../shared/{path}")
+    return found

@@ -29,6 +29,14 @@ def numbers(selection):
     return sorted(set(each(selection, "resv")))
 
 
+def in_use():
+    """The result that the one tracked object is shown by."""
+    from phisical_pymol.commands import viewer
+
+    (tracked,) = viewer().workspace.tracked
+    return tracked.result
+
+
 def inspected():
     """The number of the residue that the user has gone to."""
     from phisical_pymol.commands import viewer
@@ -50,7 +58,7 @@ def balls(name):
         record = [next(values) for _ in range(sizes[kind])]
         opacity = record[0] if kind == cgo.ALPHA else opacity
         found += [[*record, opacity]] * (kind == cgo.SPHERE)
-    return np.array(found)
+    return np.reshape(found, (-1, 5))
 
 
 def on_their_atoms(name="model_1"):

@@ -1,0 +1,144 @@
+"""PyMOL's maps, and map files."""
+
+import gemmi
+import numpy as np
+import pytest
+
+import phisical_core as pc
+
+from support.density import OBLIQUE, coefficients, crystal_of, grid_of
+from support.mrc import write_mrc
+from support.peptides import ALL_TWENTY, peptide, shifted
+from support.places import shared
+from support.pymol_looks import in_use, reported
+from support.pymol_window import run_until
+
+FITS = ("backbone_fit", "sidechain_fit")
+SPOILT = {11: {"chi1": 0, "chi2": 120}, 19: {"chi1": 0}}
+MOVES = [
+    "rotate [1, 2, 3], 45, object={0}, origin=[5, 0, 0], camera=0",
+    "cmd.transform_object('{0}', [0.6, 0.8, 0, 5, -0.8, 0.6, 0, 0, 0, 0, 1, 9, 0, 0, 0, 1], homogenous=1)",
+    "translate [30, 0, -4], object={0}, camera=0",
+]
+
+
+def assert_same_fits(found, expected):
+    def table(rows):
+        ordered = sorted(rows, key=lambda row: (row["chain"], row["number"], row["icode"], row["altloc"]))
+        return np.array([[row[name] for name in FITS] for row in ordered], float)
+
+    assert np.isfinite(table(expected)).mean() > 0.5
+    assert table(found) == pytest.approx(table(expected), abs=0.02, nan_ok=True)
+
+
+@pytest.fixture
+def files(tmp_path):
+    """A flawed model, and the map of the sound one: as a cell, a box placed by ORIGIN, and coefficients."""
+    crystal_of(peptide(ALL_TWENTY, SPOILT)).write_pdb(str(tmp_path / "subject.pdb"))
+    grid = grid_of(crystal_of(peptide(ALL_TWENTY)))
+    write_mrc(tmp_path / "oblique.ccp4", np.array(grid), OBLIQUE[0], grid.shape, axes=(2, 1, 3), group=4)
+    origin, cell = np.floor(pc.check(tmp_path / "subject.pdb").xyz.min(axis=0)) - 7.5, (70, 70, 90, 90, 90, 90)
+    grid = grid_of(crystal_of(shifted(peptide(ALL_TWENTY), -origin), cell, "P 1"), 2.5)
+    write_mrc(tmp_path / "boxed.mrc", np.array(grid), cell, grid.shape, origin=origin)
+    coefficients(crystal_of(peptide(ALL_TWENTY)), labels=("F", "PHI")).write_to_file(str(tmp_path / "a b.mtz"))
+    return tmp_path
+
+
+@pytest.fixture
+def subject(cmd, files):
+    cmd.load(str(files / "subject.pdb"))
+    cmd.load(str(files / "oblique.ccp4"))
+
+
+@pytest.mark.parametrize("name", ["oblique.ccp4", "boxed.mrc"])
+def test_the_fits_are_those_of_the_file_wherever_both_are_moved(cmd, files, capsys, name):
+    expected = pc.check(files / "subject.pdb", map=files / name).records()
+    cmd.load(str(files / "subject.pdb"))
+    cmd.load(str(files / name), "density")
+    assert_same_fits(reported(files), expected)
+    assert "using the map density" in capsys.readouterr().out
+    for move in MOVES:
+        before = np.reshape(cmd.get_object_matrix("density"), (4, 4))
+        cmd._parser.parse(move.format("density"))
+        assert {row["backbone_fit"] for row in reported(files)} == {None}
+        motion = np.reshape(cmd.get_object_matrix("density"), (4, 4)) @ np.linalg.inv(before)
+        cmd.transform_object("subject", motion.ravel().tolist(), homogenous=1)
+        assert_same_fits(reported(files), expected)
+
+
+@pytest.mark.parametrize(
+    ("model", "map"),
+    [("3nzd/model.cif.gz", "map.ccp4.gz"), ("3j6b/model.pdb.gz", "map.mrc"), ("6i5a/model.pdb.gz", "map.mrc")],
+)
+def test_and_so_they_are_for_real_maps(cmd, tmp_path, model, map):
+    path = shared(f"maps/{model}")
+    cmd.load(str(path), "subject")
+    cmd.load(str(path.parent / map), "density")
+    cmd.hide()
+    assert_same_fits(reported(tmp_path), pc.check(path, map=path.parent / map).records())
+
+
+def test_a_map_is_not_copied_and_is_safe_to_use_once_deleted(cmd, subject, monkeypatch):
+    monkeypatch.delattr(cmd, "get_session")
+    cmd.phisical_color()
+    density, atom = in_use().map, cmd.get_coords("resi 5 and name CA")
+    before = density.at(atom)
+    cmd.get_volume_field("oblique", copy=0)[...] *= 2
+    assert density.at(atom) == pytest.approx(2 * before) != 0
+    cmd.delete("oblique")
+    assert np.isnan(density.at(atom))
+
+
+def test_live_notices_maps_that_come_move_and_go(window, cmd, files):
+    cmd.load(str(files / "subject.pdb"))
+    cmd.phisical_live()
+    for command, used in (
+        (f"load {files / 'boxed.mrc'}", True),
+        ("translate [3, 3, 0], object=boxed, camera=0", False),
+        ("translate [-3, -3, 0], object=boxed, camera=0", True),
+        ("delete boxed", False),
+    ):
+        cmd._parser.parse(command)
+        assert run_until(lambda used=used: bool(in_use().map) == used), command
+
+
+def test_choosing_among_maps_and_files(cmd, subject, files, capsys):
+    from pymol import CmdException
+
+    cmd.load(str(files / "boxed.mrc"))
+    cmd.phisical_color()
+    assert "several maps fit (oblique, boxed)" in capsys.readouterr().out
+    for choice, name in (("boxed", "boxed"), ("", "boxed"), ("none", None), ("oblique", "oblique"), ("auto", None)):
+        cmd.phisical_map(choice)
+        assert getattr(in_use().map, "name", None) == name
+    assert cmd._parser.parse(f'phisical_map "{files / "a b.mtz"}", labels=F,PHI') == 1
+    expected = pc.check(files / "subject.pdb", map=pc.read_map(files / "a b.mtz", "F,PHI")).records()
+    cmd._parser.parse(MOVES[0].format("subject"))
+    assert_same_fits(reported(files), expected)
+    for wrong, words in (("subject", "not a map"), ("nothing", "neither"), (files / "a b.mtz", "F PHI")):
+        with pytest.raises(CmdException, match=words):
+            cmd.phisical_map(wrong)
+
+
+def test_the_mesh_follows_next_and_leaves_the_users_alone(cmd, subject, files):
+    sound, built = (
+        np.array(grid_of(crystal_of(atoms))) for atoms in (peptide(ALL_TWENTY), peptide(ALL_TWENTY, SPOILT))
+    )
+    write_mrc(files / "fofc.ccp4", sound - built, OBLIQUE[0], sound.shape, group=4)
+    cmd.load(str(files / "fofc.ccp4"))
+    cmd.isomesh("mine", "oblique", 2.5, "resi 3", 2)
+    before = cmd.get_names("all"), cmd.isolevel("mine", query=1), cmd.get_extent("mine")
+    grid = gemmi.read_ccp4_map(str(files / "oblique.ccp4"), setup=True).grid
+    grid.normalize()  # as PyMOL has
+    for _ in range(2):
+        cmd.phisical_next()
+        assert np.mean(cmd.get_extent("phisical_density"), axis=0) == pytest.approx(cmd.get_position(), abs=0.01)
+        cmd.dump(str(files / "mesh.txt"), "phisical_mesh")
+        on_mesh = [grid.tricubic_interpolation(gemmi.Position(*each)) for each in np.loadtxt(files / "mesh.txt")[::20]]
+        assert np.median(on_mesh) == pytest.approx(cmd.isolevel("phisical_mesh", query=1), rel=0.1)
+    assert cmd.isolevel("phisical_positive", query=1) == -cmd.isolevel("phisical_negative", query=1) > 0
+    for switch in ("off", "on"):
+        cmd.phisical_mesh(switch)
+        assert ("phisical_mesh" in cmd.get_names()) == (switch == "on")
+    cmd.phisical_clear()
+    assert (cmd.get_names("all"), cmd.isolevel("mine", query=1), cmd.get_extent("mine")) == before
