@@ -18,7 +18,7 @@ TRAINERS = {"peptide": ".peptide", "sidechain": ".sidechain"}
 def learn(corpus: Corpus, folder: Path, parts: Sequence[str], seed: int = 0, effort: float = 1.0) -> list[Path]:
     """Write the weights of these parts into a folder. `effort` scales the number of training steps."""
     if not (find_spec("jax") and find_spec("optax")):
-        raise PhisicalError("learning needs jax and optax: pip install 'phisical[learn]'")
+        raise PhisicalError("learning needs jax and optax: in a clone, pip install '.[learn]'")
     shared = {"phisical": __version__, "seed": seed, "effort": effort, "data": corpus.provenance}
     try:
         folder.mkdir(parents=True, exist_ok=True)
