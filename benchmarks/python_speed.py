@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from dataclasses import replace
+import tempfile
 from pathlib import Path
 
 import gemmi
@@ -30,14 +30,40 @@ def exp_floor(elements: float) -> float:
     return median(lambda: np.exp(values))
 
 
+def map_fit(structure: gemmi.Structure, result: pc.Result) -> None:
+    """In the model's own 2.5 Å map, beside the transform that makes that map from its coefficients."""
+    calculator = gemmi.DensityCalculatorX()
+    calculator.d_min = 2.5
+    calculator.set_grid_cell_and_spacegroup(structure)
+    calculator.put_model_density_on_grid(structure[0])
+    coefficients = gemmi.transform_map_to_f_phi(calculator.grid, half_l=True).prepare_asu_data(dmin=2.5)
+    ccp4 = gemmi.Ccp4Map()
+    ccp4.grid = coefficients.transform_f_phi_to_map(sample_rate=3)
+    ccp4.update_ccp4_header()
+    with tempfile.TemporaryDirectory() as scratch:
+        ccp4.write_ccp4_map(path := f"{scratch}/model.ccp4")
+        density = pc.read_map(path)
+        ours = median(lambda: result.with_map(density).columns(["backbone_fit", "sidechain_fit"]))
+    against_peer(
+        "Map fit of every residue",
+        ours,
+        "gemmi's transform",
+        median(lambda: coefficients.transform_f_phi_to_map(sample_rate=3)),
+    )
+
+
 def main(path: str) -> None:
     structure = gemmi.read_structure(str(path))
     result = pc.check(structure)
-    topology, models = result.topology, result.criteria.models
+    topology, models = result.assessment.topology, result.criteria.models
+    bits, everything = median(lambda: pc.check(structure)), median(lambda: pc.check(structure).mistakes)
     for name, work in (("coot", "Coot, three analyses"), ("molprobity", "ramalyze + omegalyze")):
-        against_peer("`pc.check`, parsed structure", median(lambda: pc.check(structure)), work, peer(name, path))
+        theirs = peer(name, path)
+        against_peer("`pc.check`, bits and sensitivity", bits, work, theirs)
+        against_peer("With all chances and named mistakes", everything, work, theirs)
 
-    moved, queries = result.xyz + np.float32(0.01), list(result.criteria.checks.values())
+    moved = result.xyz + np.float32(0.01)
+    queries = [check.query for check in result.criteria.checks.values() if check.query]
 
     def bits_only() -> None:
         torsions = measure(topology, moved)
@@ -62,7 +88,9 @@ def main(path: str) -> None:
 
     arginines = [index for index in result.problems if result.label(index).residue == "ARG"] or result.problems
     row("Suggestions for one residue", duration(median(lambda: result.suggest(arginines[0]))))
-    row("HTML report", duration(median(lambda: render(replace(result), "html"), budget=0)))
+    row("HTML report", duration(median(lambda: render(pc.check(structure), "html"), budget=0)))
+    if structure.cell.is_crystal():
+        map_fit(structure, result)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """`make bench`: the speed of every interface beside a peer or a floor, as a Markdown table for each structure."""
 
 import argparse
+import compileall
 import gzip
 import json
 import subprocess
@@ -37,6 +38,9 @@ def main() -> None:
     parser.add_argument("structures", nargs="*", type=Path, help="default: 1tii, and 1igy and 4v5a if they are there")
     parser.add_argument("--only", nargs="+", choices=PYTHONS, default=list(PYTHONS))
     args = parser.parse_args()
+    # As pip does when it installs: a whole process should not be timed compiling.
+    for package in ("phisical_core", "pymol_plugin"):
+        compileall.compile_dir(ROOT / package, quiet=1)
     entries = [path for name in ("1igy.pdb.gz", "4v5a.cif.gz") if (path := STRUCTURES / name).exists()]
     for path in args.structures or [shipped_with_pymol("1tii.pdb"), *entries]:
         # Not every peer reads gzip, so all get the plain file.

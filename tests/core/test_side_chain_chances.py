@@ -5,13 +5,7 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS, KINDS
-from phisical_core.mistakes import (
-    estimate_chances,
-    features_of,
-    sidechain_names,
-    sidechain_sentences,
-    truth_chances,
-)
+from phisical_core.mistakes import estimate_chances, features_of, sidechain_names, sidechain_sentences, truth_chances
 from phisical_core.repair import side_chain_repairs
 from phisical_core.structure import Atoms, conformation_of, distances, move, side_chain, wrap
 
