@@ -93,7 +93,7 @@ def _refined(atoms: NDArray, target: NDArray, kind: NDArray, chi_stiffness: floa
     """Pulled onto the target's atoms, whatever their names, by Gauss-Newton steps in the chi and as a rigid body."""
     side = DEPTH[kind, 4:] > 0
     restraint = np.array([chi_stiffness] * 4 + [3 * chain_stiffness] * 3 + [chain_stiffness] * 3, np.float32)
-    held, total = np.tile(np.float32([1, 1, 1, 0]), (len(atoms), 1)), np.zeros((len(atoms), 10), np.float32)
+    held, total = np.tile(np.array([1, 1, 1, 0], np.float32), (len(atoms), 1)), np.zeros((len(atoms), 10), np.float32)
     for _ in range(4):
         # Each atom is softly matched to the target's, and no two may claim the same one.
         match = np.exp(_squared_distances(atoms[:, 4:], target[:, 4:]) / -1.3) + 1e-6

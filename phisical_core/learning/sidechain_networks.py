@@ -18,7 +18,7 @@ _SCORING = ("fit", "fit_in_context", "truth")
 
 
 def pretrained(simulated: Cases, rng: np.random.Generator, effort: float) -> Networks:
-    networks = {}
+    networks: Networks = {}
     for name, sizes in SIDE_CHAIN_SIZES.items():
         gain = 1 if name in _SCORING else 3
         networks[name] = [(gain * weights, bias) for weights, bias in initial_layers(sizes, rng)]

@@ -80,7 +80,7 @@ def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) 
     heavy = conformation.topology.heavy
     shifted = np.zeros(len(earlier_xyz) + 1, bool)  # the last stands for a missing atom
     shifted[moved] = conformation.topology.element[moved] > 1
-    stale = shifted.take(heavy).any(axis=1)
+    stale = np.asarray(shifted.take(heavy).any(axis=1))
     places = np.vstack([xyz[shifted[:-1]] for xyz in (earlier_xyz, conformation.xyz)])
     if len(places := places[np.isfinite(places).all(axis=1)]):
         alphas = conformation.xyz.take(heavy[:, 1], axis=0)
