@@ -19,7 +19,7 @@ _DEEPEST = 2.5  # Å: a long side chain beside a peptide is cut, or all around i
 def look_at(session: Any, centre: NDArray, radius: float, axes: NDArray, xyz: NDArray) -> None:
     """In scene coordinates. The rows of `axes` point right, up and at the eye; `xyz` are the atoms in focus."""
     view = session.main_view
-    if _OWN_CLIPPING not in session.metadata or not _still_ours(session):
+    if not is_clipped_by_us(session) or not _still_ours(session):
         session.metadata[_OWN_CLIPPING] = {"depths": _depths(view), "pivot": view.center_of_rotation_method}
     heights = np.clip(np.append((xyz - centre) @ axes[2], 0), -_DEEPEST, _DEEPEST)
     view.camera.position = Place()
@@ -36,17 +36,19 @@ def look_at(session: Any, centre: NDArray, radius: float, axes: NDArray, xyz: ND
 def make_room(session: Any, xyz: NDArray) -> None:
     """Widen our slab to take in these points of the scene."""
     view = session.main_view
-    if _OWN_CLIPPING in session.metadata and _still_ours(session):
+    if is_clipped_by_us(session) and _still_ours(session):
         for plane in filter(None, map(view.clip_planes.find_plane, _PLANES)):
             inside = ((xyz - plane.plane_point) @ plane.normal).min() - _AROUND_GHOST
             plane.plane_point = plane.plane_point + min(inside, 0) * plane.normal
         session.metadata[_OWN_CLIPPING]["slab"] = _thickness(view)
 
 
+def is_clipped_by_us(session: Any) -> bool:
+    return _OWN_CLIPPING in session.metadata
+
+
 def put_back(session: Any) -> None:
     """The view has moved, so the user's planes come back as far from the centre of rotation as they were."""
-    if _OWN_CLIPPING not in session.metadata:
-        return
     view, own = session.main_view, session.metadata[_OWN_CLIPPING]
     if _still_ours(session):
         _clip(view, own["depths"])

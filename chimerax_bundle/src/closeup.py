@@ -61,7 +61,7 @@ def end(session: Any, structure: Any) -> None:
     """If the close-up was of this structure, or of one that has gone."""
     if not structure.deleted:
         _put_back(structure)
-    if not any(hasattr(each, _OWN_DISPLAY) for each in all_structures(session)):
+    if camera.is_clipped_by_us(session) and not any(hasattr(each, _OWN_DISPLAY) for each in all_structures(session)):
         camera.put_back(session)
 
 
@@ -98,7 +98,8 @@ def _put_back_residue(residue: Any, own: dict) -> None:
 
 
 def _take(owner: Any) -> dict | None:
-    return json.loads(vars(owner).pop(_OWN_DISPLAY, "null"))
+    text = vars(owner).pop(_OWN_DISPLAY, None)
+    return json.loads(text) if text else None
 
 
 def _name(bond: Any) -> str:

@@ -1,5 +1,6 @@
 """The crystal that a structure's file stated. ChimeraX keeps the header, and has a table of space groups."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -36,17 +37,24 @@ def _first_row(header: dict, table: str) -> dict[str, str]:
 def _crystal(cell_text: tuple[str, ...], space_group: str, scale_text: tuple[str, ...]) -> Crystal | None:
     if (cell := _numbers(cell_text)) is None:
         return None
-    from chimerax.crystal.space_groups import space_group_symmetry_table
-
     name = space_group.partition(":")[0].strip().upper()
     if name.startswith("R") and cell[5] == 120:  # on hexagonal axes
         name = "H" + name[1:]
-    crystal = Crystal.of(cell, [operator.matrix for operator in space_group_symmetry_table().get(name, [])])
+    crystal = Crystal.of(cell, _operators(name))
     if crystal is None or (scale := _numbers(scale_text)) is None:
         return crystal
     # With SCALE records of its own, a model is not in the frame that the cell implies. The identity is a placeholder.
     usual = np.linalg.inv(crystal.axes) @ np.eye(3, 4), np.eye(3, 4)
     return crystal if any(np.allclose(scale, each.ravel(), rtol=0, atol=1e-5) for each in usual) else None
+
+
+def _operators(space_group: str) -> list:
+    """From the text of ChimeraX's table: its own look-up parses all 4,000 operators, which takes 0.15 s."""
+    from chimerax.crystal import space_groups as table
+
+    name = re.escape(dict(table.alternate_names).get(space_group, space_group))
+    blocks = re.findall(rf"^{name}[ \t]+\d+[ \t]*\n((?:\(.*\n?)+)", table.space_group_symmetry_operations, re.MULTILINE)
+    return [table.parse_symop(line).matrix for block in blocks[-1:] for line in block.splitlines()]
 
 
 def _numbers(texts: tuple[str, ...]) -> list[float] | None:

@@ -17,12 +17,11 @@ from numpy.typing import NDArray
 from phisical_core.palette import rgba
 from phisical_core.viewer import Mesh, Shapes
 
-from .picking import BALLS, MARKERS, pick_residues
+from .picking import BALLS, MARKERS, STICKS, pick_residues
 
 CAPS, MESH, GHOST = "PhiSiCal elements", "PhiSiCal mesh", "PhiSiCal suggestion"
 _MARKER_NAMES = (MARKERS, "PhiSiCal borderline")  # the second is in the sessions of 1.0
-_STICKS = "sticks"
-_GEOMETRY = {BALLS: cache(lambda: sphere_geometry2(600)), _STICKS: cache(lambda: cylinder_geometry(nc=16))}
+_GEOMETRY = {BALLS: cache(lambda: sphere_geometry2(600)), STICKS: cache(lambda: cylinder_geometry(nc=16))}
 
 
 def show_markers(structure: Any, markers: Shapes, coord_indices: NDArray) -> None:
@@ -58,10 +57,10 @@ def show_shapes(group: Any, shapes: Shapes, coord_indices: NDArray | None = None
     if len(frames):
         cylinder_rotations(starts, ends, shapes.stick_radii, frames)
     frames[:, 3, :3] = (starts + ends) / 2
-    _show_instances(group, _STICKS, Places(opengl_array=frames), shapes.stick_colors)
-    balls = _show_instances(group, BALLS, Places(shift_and_scale=shapes.balls), shapes.ball_colors)
-    if balls is not None and coord_indices is not None:
-        pick_residues(balls, coord_indices)
+    _show_instances(group, STICKS, Places(opengl_array=frames), shapes.stick_colors)
+    _show_instances(group, BALLS, Places(shift_and_scale=shapes.balls), shapes.ball_colors)
+    if coord_indices is not None:
+        pick_residues(group, coord_indices)
 
 
 def show_meshes(group: Any, meshes: Sequence[Mesh]) -> None:
@@ -94,7 +93,8 @@ def _show_instances(group: Any, name: str, places: Any, colors: NDArray) -> Any:
         model.SESSION_SAVE_DRAWING = True
         model.set_geometry(*_GEOMETRY[name]())
         model.casts_shadows = False  # a halo would put its own residue in the dark
-    model.positions, model.colors = places, colors
+    model.set_positions(places)  # the property would first compare them, one by one
+    model.colors = colors
     return model
 
 

@@ -20,6 +20,8 @@ from .volumes import as_matrix
 if TYPE_CHECKING:
     from .viewer import ChimeraxViewer
 
+_SLOW_FROM = 500  # residues
+
 
 class ChimeraxMolecule:
     def __init__(self, structure: Any, viewer: "ChimeraxViewer", frame: int | None = None) -> None:
@@ -76,8 +78,9 @@ class ChimeraxMolecule:
 
     def hold(self) -> None:
         self._xyz = self.atoms.xyz
-        self._alternates = self._atoms[np.unique(self._reading.source[len(self._atoms) :])]
-        self._identity = self._identify()
+        self._with_alternates = np.flatnonzero(self.atoms.altloc[: len(self._atoms)] != "")
+        self._alternates = self._atoms[self._with_alternates]
+        self._identity, self._coord_indices = self._identify(), self._atoms.coord_indices
 
     def release(self) -> None:
         """Nothing was put in place."""
@@ -85,10 +88,12 @@ class ChimeraxMolecule:
     def changes(self) -> Change:
         if not self.is_open:
             return Change.GONE
-        if not all(map(np.array_equal, self._identify(), self._identity)):
+        if not self._viewer.only_moved and not all(map(np.array_equal, self._identify(), self._identity)):
             return Change.REBUILT
         xyz, count = self._xyz.copy(), len(self._atoms)
-        xyz[:count] = self._atoms.coords
+        # Several times faster than asking each atom; but the frame does not hold alternate locations.
+        xyz[:count] = self.structure.active_coordset.xyzs.astype(np.float32).take(self._coord_indices, axis=0)
+        xyz[self._with_alternates] = self._alternates.coords
         for index, altloc in enumerate(self.atoms.altloc[count:].tolist(), count):
             xyz[index] = self.atom(index).get_alt_loc_coord(altloc or " ")
         if np.array_equal(xyz.view(np.int32), self._xyz.view(np.int32)):
@@ -121,7 +126,6 @@ class ChimeraxMolecule:
         result = markup.result
         rows = markup.rescored(previous)
         residues = self._residues[result.layout.entries(rows)]
-        attributes.set_attributes(self.structure.session, residues, result, rows)
         places = markup.repainted(previous)
         atoms, shades = markup.atoms[places], markup.shades[places]
         shown = atoms < len(self._atoms)
@@ -134,6 +138,9 @@ class ChimeraxMolecule:
             residues,
             markup.row_shades[rows],
         )
+        if previous is None and len(rows) >= _SLOW_FROM:
+            self._viewer.draw_now()  # the colours need not wait for the chances
+        attributes.set_attributes(self.structure.session, residues, result, rows)
         if previous is None or not markup.markers.equals(previous.markers):
             drawing.show_markers(self.structure, markup.markers, self.coord_indices(markup.markers.ball_atoms))
 

@@ -26,13 +26,27 @@ class Succession:
         self._removed: WeakSet[Any] = WeakSet()
         # By model number, until that is taken again: `split` gives it to the group of the parts.
         self._left: dict[tuple, tuple[str | None, OwnColors]] = {}
+        self._own_marks: str | None = None  # while another session is being combined with this one
         self._note_ids()
         callbacks = {ADD_MODELS: self._on_added, MODEL_ID_CHANGED: self._note_ids, REMOVE_MODELS: self._on_removed}
+        callbacks |= {"begin restore session": self._before_session, "end restore session": self._after_session}
         self._handlers = [session.triggers.add_handler(name, callback) for name, callback in callbacks.items()]
 
     def stop(self) -> None:
         for handler in self._handlers:
             handler.remove()
+
+    def _before_session(self, *_: Any) -> None:
+        combined = self._session.restore_options.get("combine")
+        self._own_marks = self._session.metadata.get(attributes.MARKS) if combined else None
+
+    def _after_session(self, *_: Any) -> None:
+        """Its marks have taken the place of ours, and should join them."""
+        if self._own_marks and (theirs := self._session.metadata.get(attributes.MARKS)):
+            from phisical_core.rounds import Marks
+
+            both = Marks.from_text(self._own_marks) | Marks.from_text(theirs)
+            self._session.metadata[attributes.MARKS] = both.to_text()
 
     def _note_ids(self, _: str = "", model: Any = None) -> None:
         models = self._session.models.list() if model is None else model.all_models()

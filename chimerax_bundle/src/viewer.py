@@ -18,6 +18,7 @@ from phisical_core.palette import GHOST_COLOR, GHOST_RADIUS
 from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Shapes, Target, Workspace, shapes
 
 from . import camera, drawing
+from .attributes import MARKS
 from .key import show_key
 from .log import solid_html
 from .molecule import ChimeraxMolecule
@@ -25,12 +26,8 @@ from .succession import succession_of
 from .undo import RepairStep
 from .volumes import open_maps, solid_volumes
 
-# Our own recolouring is a change too, so only these may wake live scoring.
-_ATOM_REASONS = {"coord changed", "alt_loc changed"}
+# Our own recolouring is a change too, so only new names, atoms and coordinates may wake live scoring.
 _RESIDUE_REASONS = {"name changed", "number changed", "chain_id changed"}
-_STRUCTURE_REASONS = {"active_coordset changed"}
-# ChimeraX saves a session's metadata as it is, with or without the bundle, and drops it with `close session`.
-_MARKS = "phisical_marks"
 _PREVIEW_RESIDUES = 3  # one, and stubs of its neighbours
 
 
@@ -43,6 +40,7 @@ class ChimeraxViewer:
         self._batch: dict[str, Any] | None = None  # what has been looked up in the present one
         self._told_solid: WeakSet[Any] = WeakSet()
         self._scene: list = []  # the maps, and where they and the structures stood, at the last frame
+        self.only_moved = False  # ChimeraX has just told that no name or atom has changed
         self._handlers: dict[str, Any] = {}
         self.workspace.listeners.append(self._watch_closing)
         history = self.inspector.history
@@ -109,12 +107,12 @@ class ChimeraxViewer:
 
     def remember_marks(self, text: str | None) -> None:
         if text is None:
-            self.session.metadata.pop(_MARKS, None)
+            self.session.metadata.pop(MARKS, None)
         else:
-            self.session.metadata[_MARKS] = text
+            self.session.metadata[MARKS] = text
 
     def recall_marks(self) -> str | None:
-        return self.session.metadata.get(_MARKS)
+        return self.session.metadata.get(MARKS)
 
     def watch(self, on: bool) -> None:
         # ChimeraX gathers changes, and fires this trigger once a frame.
@@ -134,6 +132,11 @@ class ChimeraxViewer:
         """Carry on with coloured structures that have come back."""
         if self.workspace.coloured() and live and not self.workspace.live:
             self.workspace.set_live(True)
+
+    def draw_now(self) -> None:
+        """Show a frame in the middle of a command."""
+        if self.session.ui.is_gui:
+            self.session.update_loop.draw_new_frame()
 
     def _group(self, molecule: Molecule | None, name: str) -> Any:
         """Our one group of this name, moved to this molecule if it was on another."""
@@ -166,20 +169,30 @@ class ChimeraxViewer:
         return [(each.key, each.stamp, each.to_scene().tobytes()) for each in maps] + places
 
     def _on_frame(self, *_: Any) -> None:
-        if (scene := self._maps_and_places()) != self._scene:
+        if self._batch is None and (scene := self._maps_and_places()) != self._scene:
             self._scene = scene
             self.workspace.refresh()
 
     def _on_changes(self, _: str, changes: Any) -> None:
-        if (
-            _ATOM_REASONS.intersection(changes.atom_reasons())
+        reasons = changes.atom_reasons()
+        rebuilt = bool(
+            "alt_loc changed" in reasons
             or _RESIDUE_REASONS.intersection(changes.residue_reasons())
-            or _STRUCTURE_REASONS.intersection(changes.structure_reasons())
-            or "coordset changed" in changes.coordset_reasons()
             or changes.num_deleted_atoms()
             or len(changes.created_atoms())
-        ):
-            self.workspace.refresh()
+        )
+        moved = (
+            "coord changed" in reasons
+            or "coordset changed" in changes.coordset_reasons()
+            or "active_coordset changed" in changes.structure_reasons()
+        )
+        # A frame within a batch is one of `draw_now`, and the command has already read what changed.
+        if (rebuilt or moved) and self._batch is None:
+            self.only_moved = not rebuilt
+            try:
+                self.workspace.refresh()
+            finally:
+                self.only_moved = False
 
 
 def _quoted(text: str) -> str:

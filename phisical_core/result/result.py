@@ -13,7 +13,7 @@ from ..chemistry import TERMS
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..maps import Map, MapFit, Match, match, read_map
-from ..mistakes import Chances, Directions, likely_oxygens, mistake_sentences, peptide_directions
+from ..mistakes import Chances, Directions, mistake_sentences, peptide_directions
 from ..mixtures import DEFAULT_STEP, PREPRO, Model, ModelSet, Query
 from ..repair import PARTS, PEPTIDE, SIDECHAIN, Repairs, Suggestion, peptide_repairs, side_chain_repairs
 from ..rounds import Marks, Review, Shares, shares_over_frames, to_marks
@@ -245,7 +245,7 @@ class Result:
 
     def likely_oxygens(self, rows: ArrayLike) -> NDArray:
         """Where the C and O before each row belong, if its peptide is wrong: shape (rows, 2, 3), in Å."""
-        return likely_oxygens(self.chances, np.asarray(rows, np.intp))
+        return self.findings.likely_oxygens(np.asarray(rows, np.intp))
 
     # Ensembles and trajectories.
 
@@ -347,9 +347,9 @@ class Result:
         """
         topology, xyz = self.assessment.topology, self.assessment.xyz
         if map is None:
-            return replace(self, findings=replace(self.findings, fit=None))
+            return replace(self, findings=self.findings.in_map(None))
         accepted = (map if isinstance(map, Match) else self.match_map(map)).accepted()
-        return replace(self, findings=replace(self.findings, fit=MapFit(accepted, topology, xyz)))
+        return replace(self, findings=self.findings.in_map(MapFit(accepted, topology, xyz)))
 
     def match_map(self, map: Map | PathLike) -> Match:
         """Whether a map shows this model, how much of it, and at what level to contour it."""

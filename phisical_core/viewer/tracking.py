@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..errors import NoProteinError, PhisicalError
 from ..result import Result, check_atoms
 from ..structure import Atoms, ResidueKey
+from ..verdicts import Criteria
 from .context import Context
 from .markup import Markup
 from .protocol import Change, Molecule
@@ -78,6 +79,17 @@ class Tracked:
         molecule = self.molecule.again()
         result = check_atoms(molecule.atoms, style.criteria, molecule.title)
         self.restart(molecule, self._context.applied(molecule, result, True), style, recount=style is not self.style)
+
+    def result_for(self, molecule: Molecule, criteria: Criteria) -> Result | None:
+        """Ours, for all rows, if a new reading would give the same: another mode or a report then costs no chances."""
+        result, mine = self.result, self.result.criteria
+        same = (
+            (mine.query, mine.step, mine.models) == (criteria.query, criteria.step, criteria.models)
+            and result.source == molecule.title
+            and np.array_equal(result.layout.xyz, molecule.atoms.xyz)
+            and _differ_only_in_place(molecule.atoms, self.molecule.atoms)
+        )
+        return replace(result, rows=np.arange(len(result.bits))) if same else None
 
     def look_closely_at(self, centre: NDArray | None) -> None:
         """Tell the markers where the close-up is, if it is on this structure."""

@@ -96,8 +96,10 @@ class Workspace:
                 self.style_of(molecule)
         scored = []
         for molecule, selection in targets:
+            wanted, tracked = criteria(molecule), self.find(molecule)
+            result = tracked.result_for(molecule, wanted) if tracked else None
             try:
-                result = check_atoms(molecule.atoms, criteria(molecule), molecule.title)
+                result = result or check_atoms(molecule.atoms, wanted, molecule.title)
             except NoProteinError:
                 continue
             # The whole structure is scored, so a selected residue has its neighbours whether or not they are selected.

@@ -173,7 +173,7 @@ def test_stepping_shows_each_problem_in_turn(cx, structure):
 def test_a_session_keeps_it_all_and_opens_without_the_bundle(cx, structure, tmp_path):
     cx("rainbow")
     plain = looks(structure)
-    cx("phisical color; phisical live; phisical suggest :11 preview 1")
+    cx("phisical color; phisical live; phisical mark :13; phisical suggest :11 preview 1")
     coloured, path = looks(structure), tmp_path / "saved.cxs"
     cx(f'save "{path}"')
 
@@ -241,7 +241,7 @@ def test_a_reopened_session_carries_on_as_it_was_coloured(cx, structure, tmp_pat
         cx(f'{verb} "{tmp_path / "a.cxs"}"')
     cx("phisical clear; undo; phisical suggest :11 apply 1")
     assert [cx.painted(f":{number}") for number in (11, 13, 2)] == [{"favored"}, {"favored"}, {None}]
-    assert (cx.numbers("phisical_outlier"), list(cx.drawn("markers"))) == ([], ["balls"])
+    assert (cx.numbers("phisical_outlier"), "balls" in cx.drawn("markers")) == ([], True)
 
 
 def test_undo_is_refused_where_it_would_tear_the_residue(cx, structure):

@@ -109,3 +109,27 @@ def test_a_click_on_a_marker_picks_its_own_residue(cx, toxin, tmp_path, reopened
     picked = [pick(cx, place * halo + 0.39 * each, each) for each in directions]
     assert [(each.residue.chain_id, each.residue.number) for each in picked].count(("D", 65)) >= len(picked) - 3
     assert any(hasattr(each, "atom") or hasattr(each, "bond") for each in picked)  # its own stay within reach
+
+
+def test_a_click_on_the_likely_carbonyl_picks_its_peptide(cx, toxin):
+    flip(cx, "D", 65)
+    cx("hide; ~cartoon; phisical color /D:65; phisical inspect /D:65; hide")  # the halo has shrunk
+    toxin.update_graphics_if_needed()
+    stick = cx.drawn("markers")["sticks"].positions[0]
+    across = stick.axes()[0] / np.linalg.norm(stick.axes()[0])
+    cx.drawn("elements")["balls"].display = False
+    assert str(pick(cx, stick.origin(), across).residue).endswith(" 65")
+
+
+def test_a_large_structures_colours_are_drawn_before_its_chances_are_worked_out(cx, toxin, monkeypatch):
+    seen = []
+
+    def draw_now():
+        cx.frame()  # which must not set live scoring off, in the middle of the command
+        seen.append((cx.painted("/D:1-98"), hasattr(toxin.residues[5], "phisical_peptide_chance")))
+
+    cx("phisical color :1; phisical live")
+    monkeypatch.setattr(cx.viewer, "draw_now", draw_now)
+    cx("torsion /D:8@N,CA,C,O 0; phisical color")
+    ((colours, has_chance),) = seen
+    assert (None in colours, has_chance) == (False, False)

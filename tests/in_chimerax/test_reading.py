@@ -78,3 +78,12 @@ def test_nor_is_a_cell_in_another_frame(cx, tmp_path, shift, is_crystal):
 def test_a_rhombohedral_group_follows_its_axes(cx, tmp_path):
     text = "CRYST1   30.000   30.000   50.000  90.00  90.00 120.00 R 3\n" + pdb_text(peptide())
     assert len(read(cx, tmp_path / "a.pdb", text)[1].crystal.operators) == 9
+
+
+def test_each_space_group_has_the_operators_of_chimeraxs_own_table(cx):
+    from chimerax.crystal.space_groups import space_group_symmetry_table
+    from chimerax.phisical.crystal import _operators
+
+    for name, operators in space_group_symmetry_table().items():
+        assert np.array_equal(_operators(name), [each.matrix for each in operators]), name
+    assert _operators("P") == _operators("") == []

@@ -92,3 +92,9 @@ def test_an_ensemble_is_coloured_by_the_share_of_its_frames(cx, tmp_path, option
         assert (cx.atoms(f":{number}").colors[:, :3] == SHADES[shades(share, "ensemble")]).all()
     cx("hide; phisical next; phisical next")
     assert ("2 of" in cx.said(), cx.in_focus()) == (True, [4])
+
+
+def test_combining_sessions_keeps_the_marks_of_both(cx, structure, tmp_path):
+    cx(f'phisical mark :11; save "{tmp_path / "a.cxs"}" ; phisical marks clear true; phisical mark :13')
+    cx(f'open "{tmp_path / "a.cxs"}" combine true')
+    assert sorted(mark.key.number for mark in cx.viewer.workspace.context.marks) == [11, 13]
