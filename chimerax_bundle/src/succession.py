@@ -28,8 +28,13 @@ class Succession:
         self._left: dict[tuple, tuple[str | None, OwnColors]] = {}
         self._own_marks: str | None = None  # while another session is being combined with this one
         self._note_ids()
-        callbacks = {ADD_MODELS: self._on_added, MODEL_ID_CHANGED: self._note_ids, REMOVE_MODELS: self._on_removed}
-        callbacks |= {"begin restore session": self._before_session, "end restore session": self._after_session}
+        callbacks: dict[str, Any] = {
+            ADD_MODELS: self._on_added,
+            MODEL_ID_CHANGED: self._note_ids,
+            REMOVE_MODELS: self._on_removed,
+            "begin restore session": self._before_session,
+            "end restore session": self._after_session,
+        }
         self._handlers = [session.triggers.add_handler(name, callback) for name, callback in callbacks.items()]
 
     def stop(self) -> None:
