@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW
+from ..maps import IN_DENSITY_FROM
 from ..mistakes import NAMED_FROM
 from ..repair import Repairs, Suggestion
 from ..result import Result
@@ -47,8 +47,8 @@ def _objection(present: Suggestion, first: Suggestion, named: bool) -> str:
     gain = 0.0
     if present.fit is not None and first.fit is not None:
         gain = first.fit - present.fit
-        # A map may be biased towards a named mistake, so only a cure that has no density at all is held back.
-        worse = first.fit < NO_DENSITY_BELOW if named and not first.current else gain < -_CLEAR_CHANGE_OF_FIT
+        # A map may be biased towards a named mistake, so only a cure that leaves the density is held back.
+        worse = gain < -_CLEAR_CHANGE_OF_FIT and (first.fit < IN_DENSITY_FROM or first.current or not named)
         if worse and present.fit >= IN_DENSITY_FROM:
             return "What is built fits the map better"
     rise = int(categorise(first.bits)) - int(categorise(present.bits))

@@ -24,6 +24,7 @@ ARG, LEU, MET = 1, 10, 12
         ({}, {}, "mt: -6.0 → 3.0 bits"),
         ({"fit": 0.1}, {"fit": 0.9}, "mt: -6.0 → 3.0 bits, fit 0.10 → 0.90"),
         ({"fit": 0.9}, {"fit": 0.1}, None),
+        ({"fit": 0.5}, {"fit": 0.25}, None),
         ({}, {"bits": -5.0, "current": True}, None),
         ({"clashes": 2}, {"bits": -5.0, "current": True}, "mt: -6.0 → -5.0 bits, clashes 2 → 0"),
         ({}, {"bits": -9.0, "clashes": 3}, None),
