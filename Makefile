@@ -21,7 +21,7 @@ NO_PYMOL := PyMOL is not installed. Where its wheels do not work, it needs conda
 
 demo: $(ENV)/.installed
 ifeq ($(PYMOL_FROM),none)
-	$(ENV)/python tools/demo_report.py
+	$(ENV)/python tests/demo_report.py
 	@echo "$(NO_PYMOL) The demo is a report instead."
 else
 	$(ENV)/phisical pymol -q $(if $(HAS_DISPLAY),,-c) tools/demo.py

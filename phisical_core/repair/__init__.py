@@ -2,7 +2,6 @@
 
 from .peptide import peptide_repairs
 from .peptide_builder import peptide_builder
-from .peptide_geometry import restraints
 from .suggest import side_chain_repairs
 from .suggestion import CAUTION, PARTS, PEPTIDE, SIDECHAIN, Repairs, Suggestion
 
@@ -15,6 +14,5 @@ __all__ = [
     "Suggestion",
     "peptide_builder",
     "peptide_repairs",
-    "restraints",
     "side_chain_repairs",
 ]

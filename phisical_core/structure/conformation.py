@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import PhisicalError
 from .angles import Torsions, measure
 from .atoms import Atoms
+from .isopeptides import isopeptides
 from .neighbours import distances
 from .templates import C_BEFORE, N_AFTER, OXT, C, N
 from .topology import Topology, build_topology
@@ -32,12 +33,18 @@ class Conformation:
     torsions: Torsions
 
     @cached_property
+    def isopeptides(self) -> NDArray:
+        """The rows whose N is bonded to a side chain. That is no break, nor a peptide that the mixtures know."""
+        return isopeptides(self.topology, self.xyz)
+
+    @cached_property
     def breaks(self) -> Breaks:
         """Gaps in the model count too. A free amino acid, or a chain that follows a C terminus, makes none."""
         topology = self.topology
         slots, rows = topology.slots, topology.first_rows
         rows = rows[np.argsort(topology.molecule[rows], kind="stable")]
         open_before, open_after = slots[:, C_BEFORE] < 0, slots[:, N_AFTER] < 0
+        open_before[self.isopeptides] = False
         before, after = rows[:-1], rows[1:]
         number = topology.given.residues.number[topology.entry]
         ahead = number[after] - number[before]

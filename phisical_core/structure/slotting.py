@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import CAP_ATOMS
-from .arrays import NAME, code_points, row_keys
+from .arrays import NAME, code_points, number_runs, row_keys
 from .atoms import Atoms
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, elements_of
 from .neighbours import close_pairs
@@ -77,14 +77,16 @@ def _misfits(atoms: Atoms, templates: list[Template], template_of: NDArray, atom
 
 
 def _slots_by_bonds(atoms: Atoms, atom: NDArray, slot: NDArray, foreign: NDArray) -> list[tuple[NDArray, int]]:
-    """The foreign members that are in an amide bond between two residues, each group with the slot that it earns."""
+    """The foreign members in an amide bond between two residues of a chain, in groups with the slot of each."""
     element = elements_of(atoms, atom[foreign])
     is_foreign = np.zeros(len(atom), bool)
     is_foreign[foreign] = True
 
+    chain = number_runs(atoms.residues.model, atoms.residues.chain)
+
     def bonds(first: NDArray, second: NDArray, under: float, within_residue: bool) -> tuple[NDArray, NDArray]:
         entries = atoms.residue[atom[first]], atoms.residue[atom[second]]
-        groups = entries if within_residue else (atoms.residues.model[entries[0]], atoms.residues.model[entries[1]])
+        groups = entries if within_residue else (chain[entries[0]], chain[entries[1]])
         i, j, _ = close_pairs(atoms.xyz[atom[first]], atoms.xyz[atom[second]], under, *groups)
         wanted = first[i] != second[j] if within_residue else entries[0][i] != entries[1][j]
         return first[i[wanted]], second[j[wanted]]

@@ -11,7 +11,6 @@ from .arrays import code_points, run_starts
 from .atoms import Atoms
 from .conformers import Conformers, Links, find_conformers, link
 from .elements import elements_of
-from .isopeptides import isopeptides, open_carbonyls
 from .labels import ChainLabel, Label, ResidueKey
 from .neighbours import close_pairs
 from .sites import Sites, find_sites
@@ -27,8 +26,6 @@ class Topology:
     sites: Sites
     conformers: Conformers
     links: Links
-    carbonyls: NDArray  # see `open_carbonyls`
-    isopeptides: NDArray  # see the function
     conformer: NDArray  # index into `conformers`
     slots: NDArray  # (rows, SLOTS) atom indices, the neighbours' included
     walk: NDArray  # (WALK, rows) atom indices
@@ -176,8 +173,6 @@ class Topology:
             doubtful = len(close_pairs(xyz[ends], xyz[sites.foreign], AMIDE_UNDER)[0]) or self._has_foreign_sites
         if doubtful and not find_sites(replace(self.given, xyz=xyz)).equals(sites):
             return False
-        if not np.array_equal(isopeptides(self.conformers, self.links, self.carbonyls, xyz), self.isopeptides):
-            return False
         return not len(ends) or link(self.conformers, xyz).equals(self.links)
 
     @cached_property
@@ -223,9 +218,6 @@ def build_topology(atoms: Atoms) -> Topology:
         (N_AFTER, N, links.after, bonded_after),
     ):
         np.copyto(slots[:, slot], slots[:, source].take(neighbour), where=bonded)
-    carbonyls = open_carbonyls(conformers, kind)
-    side_links = linked, carbon, alpha = isopeptides(conformers, links, carbonyls, atoms.xyz)
-    slots[linked, C_BEFORE], slots[linked, CA_BEFORE] = carbon, alpha
     prepro = np.where(slots[:, N_AFTER] >= 0, bonded_after & (kind.take(links.after) == KINDS["PRO"]), np.nan)
 
     # A name that is not standard may also be a ligand's, and an unknown one counts only as part of a chain, not a cap.
@@ -238,8 +230,6 @@ def build_topology(atoms: Atoms) -> Topology:
         sites,
         conformers,
         links,
-        carbonyls,
-        side_links,
         conformer=rows,
         slots=slots[rows],
         walk=slots.take(walks + rows * SLOTS),

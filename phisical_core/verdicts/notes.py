@@ -90,7 +90,9 @@ def _remarks(assessment: Assessment, rows: NDArray) -> Iterator[tuple[int, str]]
         names = topology.given.name[topology.heavy[row, absent[place]]].tolist()
         yield place, f"zero occupancy: {b' '.join(names).decode(errors='replace')}"
 
-    breaks = assessment.conformation.breaks
+    breaks, on_side_chain = assessment.conformation.breaks, np.isin(rows, assessment.conformation.isopeptides)
+    yield from ((place, "its N is bonded to a side chain") for place, _ in where(on_side_chain))
+    filled[on_side_chain, C_BEFORE] = True
     for end, partner, side, at_break in ((N, C_BEFORE, "before", breaks.after), (C, N_AFTER, "after", breaks.before)):
         lengths = dict(zip(topology.residue[at_break].tolist(), breaks.length.tolist(), strict=True))
         for place, row in where(filled[:, end] & ~filled[:, partner]):

@@ -21,8 +21,9 @@ def test_the_core_imports_neither_viewer_nor_itself_by_name():
 
 
 @pytest.mark.parametrize("adapter", ["pymol_plugin", "chimerax_bundle"])
-def test_an_adapter_needs_only_its_viewer_and_numpy(adapter):
-    assert imported(adapter) - sys.stdlib_module_names <= {"numpy", "phisical_core", "pymol", "chimerax", "Qt"}
+def test_an_adapter_needs_only_its_viewer_numpy_and_for_pictures_matplotlib(adapter):
+    viewers = {"pymol", "chempy", "chimerax", "Qt"}
+    assert imported(adapter) - sys.stdlib_module_names <= {"phisical_core", "numpy", "matplotlib", "PIL", *viewers}
 
 
 def test_scoring_imports_neither_fitting_nor_plotting():

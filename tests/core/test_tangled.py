@@ -122,7 +122,11 @@ def test_a_ligand_on_the_n_terminus_that_is_no_amide_makes_no_peptide():
 def test_a_chain_may_go_on_through_a_side_chain():
     names = {"N": "CB", "CA": "CG", "C": "CD", "O": "OE1"}
     glutamate = change(without(CLEAN, at(1, "CB")), at(1), residue="GLU", name=lambda atom: names[atom.name])
-    assert_same_scores(rows(glutamate)[1:], rows(CLEAN)[1:])
+    ends = [
+        Atom(name, "GLU", 1, tuple(np.add(glutamate[0].xyz, (0, 0, 1.5 * n)))) for n, name in enumerate(("CA", "C"), 1)
+    ]
+    result = pc.check(table(ends + glutamate))
+    assert (result.records()[1]["note"], result.summary()["breaks"]) == ("its N is bonded to a side chain", [])
 
 
 @pytest.mark.parametrize(

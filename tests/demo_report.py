@@ -4,8 +4,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-
 from phisical_core.cli import main
 
 from support.peptides import flawed, write
