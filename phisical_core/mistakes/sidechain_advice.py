@@ -66,9 +66,9 @@ def sidechain_sentences(chances: Chances, rows: NDArray) -> list[str]:
     for kind, cell, backwards, chance in zip(*columns, strict=True):
         better = _name_of_cell(kind, cell)
         if backwards:
-            advice = f"{AMINO_ACIDS[kind].capitalize()} built backwards: {better} fits the same space"
+            advice = f"{AMINO_ACIDS[kind].capitalize()} is probably built backwards: {better} fits the same space"
         else:
-            advice = f"Wrong rotamer: {better} fits better"
+            advice = f"Probably the wrong rotamer: {better} fits better"
         sentences.append(f"{advice} ({in_ten(chance)})")
     return sentences
 
@@ -88,7 +88,7 @@ def _diagnosis(chances: Chances, rows: NDArray) -> tuple[NDArray, NDArray, NDArr
 def _name_of_cell(kind: int, cell: int) -> str:
     amino_acid, count = AMINO_ACIDS[kind], CHI_COUNT[kind]
     if count > 2:
-        return f"one that begins {'ptm'[cell // 3]}{'ptm'[cell % 3]}"
+        return f"one of the {'ptm'[cell // 3]}{'ptm'[cell % 3]} family"
     chi = cell_centre(np.array([kind]), np.array([cell]))[:, :count]
     if amino_acid in ("ASN", "HIS"):  # a cell holds the group either way round
         chi = np.vstack([chi, chi + np.array([0, 180])])

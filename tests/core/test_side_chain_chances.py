@@ -109,7 +109,9 @@ def test_the_sentence_is_the_builders(result):
     conformation = result.assessment.conformation
     row = next(row for row in buried(conformation, "THR") if 40 < conformation.torsions.scored[3, row] < 80)
     found = estimate_chances(move(conformation, turned(conformation, [row], [180]))[0])
-    assert sidechain_sentences(found, np.array([row])) == ["Thr built backwards: p fits the same space (9 in 10)"]
+    assert sidechain_sentences(found, np.array([row])) == [
+        "Thr is probably built backwards: p fits the same space (9 in 10)"
+    ]
 
 
 def test_a_common_rotamer_in_the_wrong_place_is_named(chances):
