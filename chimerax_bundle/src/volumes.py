@@ -24,7 +24,8 @@ class ChimeraxMap:
 
     @property
     def stamp(self) -> Hashable:
-        return self._name, self._volume._matrix_id, self._volume.data.ijk_to_xyz_transform.matrix.tobytes()
+        data = self._volume.data
+        return self._name, self._volume._matrix_id, data.ijk_to_xyz_transform.matrix.tobytes(), _file_stamp(data)
 
     def read(self) -> Map:
         if _read.get(self._volume, (None,))[0] != self.stamp:
@@ -61,17 +62,35 @@ def _is_usable(volume: Any) -> bool:
     data = volume.data
     if min(data.size) < 2 or (getattr(volume, "series", None) is not None and not volume.display):
         return False
+    # Looking beyond the end of a file that another program is rewriting would kill the process.
+    if (stamp := _file_stamp(data)) and stamp[0] < data.mrc_data.data_offset + _size(data):
+        return False
     on_disk = not isinstance(data.path, str) or not data.path or os.path.exists(data.path)
     return on_disk or volume in _read or data.matrix(from_cache_only=True) is not None
+
+
+def _size(data: Any) -> int:
+    return data.voxel_count() * data.value_type.itemsize
+
+
+def _file_stamp(data: Any) -> tuple[int, int] | None:
+    """The size and age of the file that a large map is looked up in. None for any other map."""
+    if not hasattr(data, "mrc_data") or _size(data) <= _READ_UP_TO or data.matrix(from_cache_only=True) is not None:
+        return None
+    try:
+        status = os.stat(data.mrc_data.path)
+    except OSError:
+        return 0, 0
+    return status.st_size, status.st_mtime_ns
 
 
 def _values(data: Any) -> NDArray:
     """ChimeraX's own array; or, of a large CCP4/MRC map that it has not read whole, a view of the file."""
     if (held := data.matrix(from_cache_only=True)) is not None:
         return held
-    mrc = getattr(data, "mrc_data", None)
-    if mrc is None or data.voxel_count() * data.value_type.itemsize <= _READ_UP_TO:
+    if not _file_stamp(data):
         return data.matrix()
+    mrc = data.mrc_data
     kind = np.dtype(mrc.element_type).newbyteorder("S" if mrc.swap_bytes else "=")
     view = np.memmap(mrc.path, kind, "r", mrc.data_offset, tuple(mrc.matrix_size[::-1]))
     return mrc.permute_matrix_to_xyz_axis_order(view)

@@ -1,6 +1,7 @@
 """Volumes as maps: the same fits as from their files, wherever they and the model are moved; and the local mesh."""
 
 import gzip
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -107,6 +108,17 @@ def test_a_large_map_that_chimerax_has_not_read_is_looked_up_in_its_file(cx, ope
     cx("phisical color")
     assert np.array_equal(fits(structure), expected, equal_nan=True)
     assert volume.data.matrix(from_cache_only=True) is None
+
+    path = Path(volume.data.path)
+    whole = path.read_bytes()
+    try:
+        path.write_bytes(whole[:2000])  # as a program leaves it that is writing it anew
+        cx("phisical next")
+        assert np.isnan(fits(structure)).all()
+    finally:
+        path.write_bytes(whole)
+    cx("phisical next")
+    assert np.array_equal(fits(structure), expected, equal_nan=True)
 
 
 def test_live_notices_maps_that_open_move_change_and_close(cx, opened, files):
