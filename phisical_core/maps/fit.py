@@ -132,6 +132,9 @@ def density_sentences(fit: MapFit, rows: NDArray, doubted: NDArray, side_chain: 
     `side_chain` marks the rows whose doubt is about the side chain, and not the main chain.
     """
     backbone, sidechain = fit.backbone[rows], fit.sidechain[rows]
+    # The C=O of a doubted peptide belongs to the row before.
+    before = np.append(fit.backbone, np.nan)[fit.topology.previous[rows]]
+    backbone = np.where(doubted & ~side_chain & (before < backbone), before, backbone)
     return np.select(
         [
             backbone < NO_DENSITY_BELOW,

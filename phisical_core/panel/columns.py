@@ -46,6 +46,12 @@ def _check(result: Result, row: int) -> str:
     return "" if result.unscored[row] else [*result.criteria.checks][result.deciding[row]]
 
 
+def _bits(result: Result, row: int) -> str:
+    """An inverted centre has none to speak of."""
+    check = _check(result, row)
+    return check and (shown_bits(result.bits[row]) if result.criteria.checks[check].graded else "–")
+
+
 def _fit(result: Result, rows: NDArray) -> NDArray:
     return np.fmin.reduce(np.array([*result.columns(["backbone_fit", "sidechain_fit"], rows).values()], float))
 
@@ -74,7 +80,7 @@ _CHANCE = _number(
     chance_text,
     -1,
 )
-_BITS = _number("Bits", "Those of the worst check", "-00.0", lambda result: result.bits, shown_bits, 1)
+_BITS = Column("Bits", "Those of the worst check", "-00.0", lambda result: result.bits, _bits)
 _B_FACTOR = _number("B", "The mean B-factor, or a prediction's pLDDT", "000", lambda r: r.b_factor, "{:.0f}".format, 1)
 _FIT = Column(
     "Fit",

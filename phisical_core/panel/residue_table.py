@@ -158,7 +158,7 @@ class ResidueTable(QtWidgets.QWidget):
 
         width = self.view.fontMetrics().horizontalAdvance
         self._widths = [max(width(each.sample), width(each.title) + 14 * (each is column)) + 9 for each in columns]
-        names = [RESIDUE.text(result, row) for row in rows[:: len(rows) // 20 + 1] if result]
+        names = [RESIDUE.text(result, row) for row in (*rows[:20], *rows[:: len(rows) // 20 + 1]) if result]
         self._widths[0] = max(map(width, ["000 listed", *names])) + 27
         self._fit_columns()
 

@@ -188,7 +188,7 @@ class Panel(QtWidgets.QWidget):
         (self.comment if commenting else self.advice).show()
         apply, text = self.suggestions.advice
         lapsed = "Mark lapsed. " * bool(place and place.row in place.result.review.lapsed)
-        self._advise(lapsed + "Apply " * apply + text, Theme.of(self).good if apply else Theme.of(self).faint)
+        self._advise(lapsed + "Apply: " * apply + text, Theme.of(self).good if apply else Theme.of(self).faint)
 
     def _advise(self, text: str, color: str) -> None:
         palette = self.advice.palette()

@@ -86,9 +86,9 @@ class CarbonylPlot:
         self._built, self._likeliest = (axes.text(0, 0, "", color=INK, bbox=box, **words) for _ in range(2))
         self._isomers = {
             name: axes.text(
-                x, 0, name, color=_COLORS[name], transform=axes.transAxes, size=FONT_SIZE, ha=side, weight="bold"
+                x, -0.02, name, color=_COLORS[name], transform=axes.transAxes, size=FONT_SIZE, ha=side, weight="bold"
             )
-            for name, x, side in (("trans", -0.04, "left"), ("cis", 1.0, "right"))
+            for name, x, side in (("trans", -0.06, "left"), ("cis", 1.06, "right"))
         }
 
     @property

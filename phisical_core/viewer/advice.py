@@ -6,9 +6,10 @@ from ..maps import IN_DENSITY_FROM
 from ..mistakes import NAMED_FROM
 from ..repair import Repairs, Suggestion
 from ..result import Result
-from ..verdicts import FAVORED, FAVORED_FROM, categorise, shown_bits
+from ..verdicts import FAVORED, FAVORED_FROM, OUTLIER_BELOW, categorise, shown_bits
 
 _CLEAR_CHANGE_OF_FIT = 0.15
+_CLEAR_GAIN_IN_BITS = 1.0  # less would only nudge it over a line
 
 
 class Advice(NamedTuple):
@@ -33,13 +34,13 @@ def is_problem(result: Result, row: int) -> bool:
 
 
 def comparison(present: Suggestion, other: Suggestion) -> str:
-    """What applying it would change, such as "mt: -6.1 → 4.0 bits, fit 0.31 → 0.85"."""
+    """What applying it would change, such as "mt, -6.1 → 4.0 bits, fit 0.31 → 0.85"."""
     changes = [f"{shown_bits(present.bits)} → {shown_bits(other.bits)} bits"]
     if present.fit is not None and other.fit is not None:
         changes.append(f"fit {present.fit:.2f} → {other.fit:.2f}")
     if other.clashes != present.clashes:
         changes.append(f"clashes {present.clashes} → {other.clashes}")
-    return f"{other.name}: {', '.join(changes)}"
+    return ", ".join([other.name, *changes])
 
 
 def _objection(present: Suggestion, first: Suggestion, named: bool) -> str:
@@ -51,10 +52,12 @@ def _objection(present: Suggestion, first: Suggestion, named: bool) -> str:
         worse = gain < -_CLEAR_CHANGE_OF_FIT and (first.fit < IN_DENSITY_FROM or first.current or not named)
         if worse and present.fit >= IN_DENSITY_FROM:
             return "What is built fits the map better"
-    rise = int(categorise(first.bits)) - int(categorise(present.bits))
-    if not first.current:
-        if first.bits < min(present.bits, FAVORED_FROM) and first.clashes > present.clashes and gain <= 0:
-            return f"No better: {comparison(present, first)}"
-        return "" if named or first.chance > present.chance else "What is built is the likeliest"
-    better = rise > 0 or (rise == 0 and (gain > _CLEAR_CHANGE_OF_FIT or first.clashes < present.clashes))
-    return "" if better else "What is built is the best that was found"
+    if first.current:
+        rise = int(categorise(first.bits)) - int(categorise(present.bits))
+        eased = rise > 0 and first.bits - present.bits >= _CLEAR_GAIN_IN_BITS
+        better = eased or (rise >= 0 and (gain > _CLEAR_CHANGE_OF_FIT or first.clashes < present.clashes))
+        return "" if better else "What is built is the best that was found"
+    worse = first.bits < min(present.bits, FAVORED_FROM) and first.clashes > present.clashes
+    if (worse or (first.bits < OUTLIER_BELOW and not named)) and gain <= _CLEAR_CHANGE_OF_FIT:
+        return f"No better: {comparison(present, first)}"
+    return "" if named or first.chance > present.chance else "What is built is the likeliest"

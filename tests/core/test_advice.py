@@ -21,19 +21,21 @@ ARG, LEU, MET = 1, 10, 12
 @pytest.mark.parametrize(
     ("present", "first", "expected"),
     [
-        ({}, {}, "mt: -6.0 → 3.0 bits"),
-        ({"fit": 0.1}, {"fit": 0.9}, "mt: -6.0 → 3.0 bits, fit 0.10 → 0.90"),
+        ({}, {}, "mt, -6.0 → 3.0 bits"),
+        ({"fit": 0.1}, {"fit": 0.9}, "mt, -6.0 → 3.0 bits, fit 0.10 → 0.90"),
         ({"fit": 0.9}, {"fit": 0.1}, None),
         ({"fit": 0.5}, {"fit": 0.25}, None),
         ({}, {"bits": -5.0, "current": True}, None),
-        ({"clashes": 2}, {"bits": -5.0, "current": True}, "mt: -6.0 → -5.0 bits, clashes 2 → 0"),
+        ({"clashes": 2}, {"bits": -5.0, "current": True}, "mt, -6.0 → -5.0 bits, clashes 2 → 0"),
         ({}, {"bits": -9.0, "clashes": 3}, None),
+        ({"bits": -0.1}, {"bits": 0.1, "current": True}, None),
     ],
 )
 def test_apply_is_offered_only_for_a_gain(present, first, expected):
     base = replace(RESULT.suggest(LEU)[0], name="mt", clashes=0, current=False)
     repairs = Repairs(
-        replace(base, bits=-6.0, chance=0.1, **present), [replace(base, **{"bits": 3.0, "chance": 0.9, **first})]
+        replace(base, **{"bits": -6.0, "chance": 0.1, **present}),
+        [replace(base, **{"bits": 3.0, "chance": 0.9, **first})],
     )
     advice = advise(RESULT, LEU, repairs)
     assert (advice.text if advice.apply else None) == expected
