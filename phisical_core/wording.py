@@ -76,6 +76,11 @@ def chance_text(chance: float) -> str:
     return "<1%" if chance < 0.01 else f"{min(int(100 * chance), 99)}%"
 
 
+def fit_text(fit: float) -> str:
+    """Two decimals, and never "-0.00"."""
+    return f"{round(fit, 2) + 0.0:.2f}"
+
+
 def share_text(share: float) -> str:
     """A percentage that is 0% only for none, and 100% only for all."""
     return f"{share:.0%}" if share in (0, 1) else "<1%" if share < 0.005 else f"{min(share, 0.99):.0%}"

@@ -8,13 +8,14 @@ WHY, PLOTS, SUGGESTIONS, RESIDUES = PARTS = ("Why", "Plots", "Suggestions", "Res
 _TABS = "tabs"
 # Sizes are in lines of text, so that they hold for any font and screen.
 _TWO_COLUMNS_FROM = 44
-_WHY_LINES = 9.4
-_SHARES = {PLOTS: 19, SUGGESTIONS: 9, RESIDUES: 16, _TABS: 16}  # of a column's height
+_TIGHT_WHY, _ROOMY_WHY = 10.2, 12.4
+_SHARES = {PLOTS: 18, SUGGESTIONS: 9, RESIDUES: 15, _TABS: 16}  # of a column's height
 
 
 class Plan(NamedTuple):
     left: tuple[str, ...]
     right: tuple[str, ...] = ()
+    why_lines: float = _TIGHT_WHY
 
     @property
     def tabbed(self) -> list[str]:
@@ -25,10 +26,10 @@ def plan_for(width: float, height: float) -> Plan:
     """For the room, in lines, below the heading."""
     if width >= _TWO_COLUMNS_FROM:
         if height >= 32:
-            return Plan((WHY, SUGGESTIONS, RESIDUES), (PLOTS,))
+            return Plan((WHY, RESIDUES), (PLOTS, SUGGESTIONS), _ROOMY_WHY)
         return Plan((WHY, _TABS) if height >= 20 else (_TABS,), (PLOTS,))
-    if height >= 49:
-        return Plan(PARTS)
+    if height >= 52:
+        return Plan(PARTS, (), _ROOMY_WHY)
     if height >= 35:
         return Plan((WHY, PLOTS, _TABS))
     return Plan((WHY, _TABS) if height >= 24 else (_TABS,))
@@ -73,16 +74,16 @@ class Arrangement(QtWidgets.QWidget):
             self.tabs.addTab(self._parts[name], name)
         if front is not None and front is not self._parts[WHY] and self.tabs.indexOf(front) >= 0:
             self.tabs.setCurrentWidget(front)
-        why = round(_WHY_LINES * self.fontMetrics().lineSpacing())
+        why = round(plan.why_lines * self.fontMetrics().lineSpacing())
         self._columns[0].addWidget(self.tabs)
         self.tabs.hide()
-        for column, names in zip(self._columns, plan, strict=True):
+        for column, names in zip(self._columns, (plan.left, plan.right), strict=True):
             for index, name in enumerate(names):
                 column.insertWidget(index, self._parts[name])
                 column.setStretchFactor(index, int(name != WHY))
                 self._parts[name].show()
             column.setVisible(bool(names))
-        for column, names in zip(self._columns, plan, strict=True):
+        for column, names in zip(self._columns, (plan.left, plan.right), strict=True):
             room = (self.height() - why * (WHY in names)) / max(sum(_SHARES.get(name, 0) for name in names), 1)
             column.setSizes([why if name == WHY else round(room * _SHARES[name]) for name in names])
         left = min(self.width() // 2, 32 * self.fontMetrics().lineSpacing())

@@ -40,6 +40,7 @@ class PlotArea(QtWidgets.QScrollArea):
         self._on_open, self._on_pages = on_open, on_pages
         self._page, self._spare, self._theme = 0, list[AnyPlot](), Theme.of(self)
         self._background: Any = None
+        self._titled: Any = None  # the same, with the titles on it
         self._grabbed: tuple[Plot, np.ndarray] | None = None
         self.canvas.mpl_connect("draw_event", self._on_draw)
         self.canvas.mpl_connect("resize_event", self._on_resize)
@@ -66,7 +67,7 @@ class PlotArea(QtWidgets.QScrollArea):
         self._arrange()
         for plot, field in zip(self.plots, fields, strict=True):
             plot.show(field, windows.get(field.view))
-            for part in plot.moving_parts:
+            for part in (plot.title, *plot.moving_parts):
                 part.set_animated(True)
         self._on_pages(self._page + 1, pages)
         self._redraw()
@@ -88,13 +89,13 @@ class PlotArea(QtWidgets.QScrollArea):
         for plot in self.plots + self._spare:
             plot.axes.set_visible(plot in self.plots)
 
-    def move_dots(self, fields: Sequence[AnyField]) -> None:
-        """Show the same views for a residue that has moved, over the contours that are there."""
+    def move_dots(self, fields: Sequence[AnyField], retitle: bool) -> None:
+        """Show the same views for a residue that has moved, over the contours that are there. Text is slow to draw."""
         for plot, field in zip(self.plots, fields, strict=True):
             plot.place(field)
         if self._background is not None:
-            self.canvas.restore_region(self._background)
-            self._draw_moving_parts()
+            self.canvas.restore_region(self._background if retitle else self._titled)
+            self._draw_moving_parts(retitle)
             self.canvas.update()
 
     def zoom(self, plot: Plot, factor: float, centre: Sequence[float] | None = None) -> None:
@@ -131,7 +132,11 @@ class PlotArea(QtWidgets.QScrollArea):
         if count:
             arrange(self.plots, min(columns, count))
 
-    def _draw_moving_parts(self) -> None:
+    def _draw_moving_parts(self, titles: bool = True) -> None:
+        if titles:
+            for plot in self.plots:
+                plot.axes.draw_artist(plot.title)
+            self._titled = self.canvas.copy_from_bbox(self.canvas.figure.bbox)
         for plot in self.plots:
             for part in plot.moving_parts:
                 plot.axes.draw_artist(part)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..result import Result
 from ..verdicts import CATEGORIES, shown_bits
 from ..viewer import Tracked
-from ..wording import chance_text, printable, share_text, verdict
+from ..wording import chance_text, fit_text, printable, share_text, verdict
 
 FRAMES = "Frames"
 
@@ -87,7 +87,7 @@ _FIT = Column(
     "In the map: the lower of the main chain's and the side chain's",
     "-0.00",
     lambda result: _fit(result, np.arange(len(result.bits))),
-    lambda result, row: "" if np.isnan(fit := _fit(result, np.array([row]))[0]) else f"{round(fit, 2) + 0.0:.2f}",
+    lambda result, row: "" if np.isnan(fit := _fit(result, np.array([row]))[0]) else fit_text(fit),
 )
 _CHECK = Column("Check", "The one that decides the category", "guanidinium", lambda r: r.deciding, _check, False)
 

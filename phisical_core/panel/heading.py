@@ -10,7 +10,7 @@ from ..mistakes import NAMED_FROM
 from ..palette import CATEGORY_COLORS
 from ..result import Result
 from ..verdicts import CATEGORIES, categorise, shown_bits
-from ..wording import bit_range, chance_text, odds, printable, remark, share_text, verdict, with_symbols
+from ..wording import bit_range, chance_text, fit_text, odds, printable, remark, share_text, verdict, with_symbols
 from .qt import Qt, QtWidgets, box, paragraph
 from .theme import Theme, colored
 
@@ -87,7 +87,7 @@ def _score_lines(result: Result, row: int, record: Record, theme: Theme) -> list
             text = escape(chance_text(chance))
             cells["wrong"] = colored(f"<b>{text}</b>", theme.mistake) if chance >= NAMED_FROM else text
         if (fit := record.get(f"{part}_fit")) is not None:
-            text = f"{round(fit, 2) + 0.0:.2f}"
+            text = "none " * (fit < NO_DENSITY_BELOW) + fit_text(fit)
             color = theme.good if fit >= IN_DENSITY_FROM else CATEGORY_COLORS["outlier"]
             cells["fit"] = text if NO_DENSITY_BELOW <= fit < IN_DENSITY_FROM else colored(text, color)
         if cells:

@@ -58,12 +58,12 @@ class PlotPane(QtWidgets.QWidget):
         self.setEnabled(bool(self._place))
         self._draw(same_residue)
 
-    def follow(self, place: Place) -> None:
+    def follow(self, place: Place, retitle: bool) -> None:
         """Move the dots at once. The contours wait for `show_place`."""
         if self._place and self.isVisible():
             fields = [field_of(place.result, place.row, plot.field.view) for plot in self.area.plots]
             if all(field.drawable for field in fields):
-                self.area.move_dots(fields)
+                self.area.move_dots(fields, retitle)
 
     def export(self, path: str) -> None:
         if self._place:

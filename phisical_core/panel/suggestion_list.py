@@ -120,6 +120,7 @@ class SuggestionList(QtWidgets.QWidget):
         for column, name in enumerate(order):
             title, tip = _COLUMNS[name]
             texts = [line[header.index(name)].replace(" (nearest)", " *") for line in lines]
+            texts = [text.replace(" ", ", ") for text in texts] if name == "turn omega" else texts
             side = Qt.AlignmentFlag.AlignLeft if column < 2 else Qt.AlignmentFlag.AlignRight
             heading, *items = map(QtWidgets.QTableWidgetItem, (title, *texts))
             heading.setToolTip(tip)

@@ -21,7 +21,7 @@ from .theme import Theme
 
 # During a drag only the dots and the words follow. The contours and lists catch up after this pause, in ms.
 SETTLE = 150
-_BETWEEN_REWORDINGS = 0.12  # s: nobody reads faster
+_BETWEEN_REWORDINGS = 0.25  # s: nobody reads faster
 
 
 class Panel(QtWidgets.QWidget):
@@ -129,14 +129,15 @@ class Panel(QtWidgets.QWidget):
 
     def _follow(self, place: Place, earlier: Place) -> None:
         """The same residue in a new result: after a move, or with another map or other marks."""
-        resting = not self._settling.isActive()
+        reword = not self._settling.isActive() or time.monotonic() > self._reworded_at + _BETWEEN_REWORDINGS
         self._suggesting.stop()
         self._settling.start()
         self.suggestions.clear(same_residue=True)
+        # Its C=O can turn with no change in its own angles.
         chances = [each.result.chances.peptide[each.row] for each in (place, earlier)]
         if place.differs_from(earlier) or not np.allclose(*chances, rtol=0, atol=1e-3, equal_nan=True):
-            self.plots.follow(place)
-        if resting or time.monotonic() > self._reworded_at + _BETWEEN_REWORDINGS:
+            self.plots.follow(place, reword)
+        if reword:
             self._describe()
 
     def _settle(self, same_residue: bool = True) -> None:

@@ -16,7 +16,7 @@ from ..result import Result
 from ..verdicts import View
 from ..wording import chance_text, printable
 from .field import Window
-from .plot import FONT_SIZE, INK, add_caption, add_title
+from .plot import FONT_SIZE, INK, add_caption, add_text, add_title
 from .views import CARBONYL, has_carbonyl
 
 KEY = (
@@ -77,7 +77,7 @@ class CarbonylPlot:
         axes.add_collection(LineCollection(list(spokes), colors="#e1e5e9", linewidths=0.6, zorder=1), False)
         self._petals = PolyCollection([], edgecolors="white", linewidths=0.4, zorder=2)
         axes.add_collection(self._petals, False)
-        self._title, self._caption = add_title(axes, ink), add_caption(axes, ink, -13)
+        self.title, self._caption = add_title(axes, ink), add_caption(axes, ink, -13)
         (self._bond,) = axes.plot([], [], "-o", color=INK, lw=2.6, ms=5, zorder=4)
         (self._oxygen,) = axes.plot([], [], "o", ms=13, mec=INK, mew=1.1, zorder=5)
         words = {"size": FONT_SIZE - 0.5, "ha": "center", "va": "center", "zorder": 6}
@@ -85,15 +85,13 @@ class CarbonylPlot:
         box = {"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 1}
         self._built, self._likeliest = (axes.text(0, 0, "", color=INK, bbox=box, **words) for _ in range(2))
         self._isomers = {
-            name: axes.text(
-                x, -0.02, name, color=_COLORS[name], transform=axes.transAxes, size=FONT_SIZE, ha=side, weight="bold"
-            )
-            for name, x, side in (("trans", -0.06, "left"), ("cis", 1.06, "right"))
+            name: add_text(axes, _COLORS[name], (x, 0), (shift, -2), ha=side, weight="bold")
+            for name, x, shift, side in (("trans", 0, -6, "left"), ("cis", 1, 4, "right"))
         }
 
     @property
     def moving_parts(self) -> list[Artist]:
-        return [self._bond, self._oxygen, self._letter, self._built, self._title]
+        return [self._bond, self._oxygen, self._letter, self._built]
 
     def show(self, field: Carbonyl, window: Window | None = None) -> None:
         self.field, directions = field, field.directions
@@ -127,4 +125,4 @@ class CarbonylPlot:
         self._oxygen.set_markerfacecolor(MISTAKE_COLOR if field.chance >= NAMED_FROM else "#5c6770")
         self._letter.set_position(oxygen - (0, 0.008))
         self._built.set(text="built cis" if is_cis else "built", position=on_rose(angle, 0.43))
-        self._title.set_text(f"C=O: {chance_text(field.chance)} chance of a mistake")
+        self.title.set_text(f"C=O: {chance_text(field.chance)} chance of a mistake")

@@ -22,7 +22,7 @@ KEY = (
 )
 
 
-def _add_text(axes: Axes, ink: str, anchor: tuple[float, float], offset: tuple[float, float], **style: Any) -> Text:
+def add_text(axes: Axes, ink: str, anchor: tuple[float, float], offset: tuple[float, float], **style: Any) -> Text:
     """A fixed place spares matplotlib from measuring every tick label to avoid it."""
     return axes.annotate(
         "", anchor, offset, "axes fraction", "offset points", size=FONT_SIZE, color=ink, parse_math=False, **style
@@ -30,11 +30,11 @@ def _add_text(axes: Axes, ink: str, anchor: tuple[float, float], offset: tuple[f
 
 
 def add_title(axes: Axes, ink: str) -> Text:
-    return _add_text(axes, ink, (0.5, 1), (0, 4), ha="center")
+    return add_text(axes, ink, (0.5, 1), (0, 4), ha="center")
 
 
 def add_caption(axes: Axes, ink: str, points_up: float) -> Text:
-    return _add_text(axes, ink, (0.5, 0), (0, points_up), ha="center")
+    return add_text(axes, ink, (0.5, 0), (0, points_up), ha="center")
 
 
 class Plot:
@@ -48,8 +48,8 @@ class Plot:
         self._drawn: list[Artist] = []
         axes.set_autoscale_on(False)
         axes.tick_params(labelsize=FONT_SIZE - 1, length=2, pad=1.5, colors=ink)
-        self._title, self._x_label = add_title(axes, ink), add_caption(axes, ink, -22)
-        self._y_label = _add_text(axes, ink, (0, 0.5), (-31, 0), va="center", rotation=90)
+        self.title, self._x_label = add_title(axes, ink), add_caption(axes, ink, -22)
+        self._y_label = add_text(axes, ink, (0, 0.5), (-31, 0), va="center", rotation=90)
         axes.xaxis.set_label_coords(0.5, 0)
         axes.yaxis.set_label_coords(0, 0.5)
         axes.set_title("", y=1)
@@ -58,8 +58,8 @@ class Plot:
 
     @property
     def moving_parts(self) -> list[Artist]:
-        """What `place` changes."""
-        return [self._dot, self._segment, self._title]
+        """What `place` changes, besides the title."""
+        return [self._dot, self._segment]
 
     def show(self, field: Field, window: Window | None = None) -> None:
         self.field, self.window = field, window or field.home()
@@ -92,7 +92,7 @@ class Plot:
         self._dot.set_markerfacecolor(field.color)
         self._dot.set_visible(all(low <= own <= high for own, (low, high) in zip(point, self.window, strict=False)))
         self._segment.set_data(segment.T)
-        self._title.set_text(field.title)
+        self.title.set_text(field.title)
 
     def _points_wide(self) -> float:
         return min(self.axes.bbox.size) * 72 / self.axes.figure.dpi

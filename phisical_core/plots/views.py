@@ -45,9 +45,11 @@ def explaining_views(result: Result, row: int) -> list[View]:
 
 
 def _of_main_chain(result: Result, row: int, views: list[View]) -> list[View]:
-    """A favored residue's deciding check explains nothing of a wrong peptide: φ/ψ is enough."""
+    """Those of the main chain first. A favored residue's deciding check explains nothing: φ/ψ is enough."""
     backbone = [view for view in views if view.title == "backbone"]
-    return backbone if backbone and result.category[row] == FAVORED else views
+    if backbone and result.category[row] == FAVORED:
+        return backbone
+    return sorted(views, key=lambda view: view.terms[0].startswith("chi"))
 
 
 def pair_view(result: Result, row: int, pair: tuple[str, ...], conditional: bool) -> View:

@@ -2,7 +2,7 @@
 
 from ..repair import PEPTIDE, Repairs, Suggestion
 from ..verdicts import shown_bits
-from ..wording import percent
+from ..wording import chance_text, fit_text, percent
 from .tables import text_table
 
 PRESENT = "now"  # in place of a number
@@ -27,9 +27,9 @@ def _cells(suggestion: Suggestion) -> tuple[str, ...]:
     angles = (suggestion.turn, suggestion.omega) if suggestion.part == PEPTIDE else suggestion.chi
     return (
         " ".join(str(round(angle)) for angle in angles if angle is not None),
-        f"{suggestion.chance:.0%}",
+        chance_text(suggestion.chance),
         percent(100 * suggestion.probability),
         shown_bits(suggestion.bits),
         str(suggestion.clashes),
-        "-" if suggestion.fit is None else f"{round(suggestion.fit, 2) + 0.0:.2f}",
+        "-" if suggestion.fit is None else fit_text(suggestion.fit),
     )

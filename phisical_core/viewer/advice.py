@@ -7,6 +7,7 @@ from ..mistakes import NAMED_FROM
 from ..repair import Repairs, Suggestion
 from ..result import Result
 from ..verdicts import FAVORED, FAVORED_FROM, OUTLIER_BELOW, categorise, shown_bits
+from ..wording import fit_text
 
 _CLEAR_CHANGE_OF_FIT = 0.15
 _CLEAR_GAIN_IN_BITS = 1.0  # less would only nudge it over a line
@@ -37,7 +38,7 @@ def comparison(present: Suggestion, other: Suggestion) -> str:
     """What applying it would change, such as "mt, -6.1 → 4.0 bits, fit 0.31 → 0.85"."""
     changes = [f"{shown_bits(present.bits)} → {shown_bits(other.bits)} bits"]
     if present.fit is not None and other.fit is not None:
-        changes.append(f"fit {present.fit:.2f} → {other.fit:.2f}")
+        changes.append(f"fit {fit_text(present.fit)} → {fit_text(other.fit)}")
     if other.clashes != present.clashes:
         changes.append(f"clashes {present.clashes} → {other.clashes}")
     return ", ".join([other.name, *changes])
