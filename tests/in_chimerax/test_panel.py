@@ -177,3 +177,26 @@ def test_an_ensemble_lists_the_share_of_frames(cx, open_panel, tmp_path):
     shares = dict(zip(cells(panel, "Residue"), cells(panel, "Frames"), strict=True))
     assert (shares["LEU A 11"], shares["ALA A 1"], next(iter(shares.values()))) == ("25%", "0%", "25%")
     assert "25% of the frames" in panel.why.text()
+
+
+def test_the_plots_follow_a_dark_theme(cx, at_cis_peptide):
+    from Qt.QtGui import QColor, QPalette
+
+    area = at_cis_peptide.plots.area
+    wait(cx)
+    at_cis_peptide.setPalette(QPalette(QColor("#3a3a3a"), QColor("#323232")))
+    wait(cx)
+    assert area.canvas.grab().toImage().pixelColor(1, 1).name() == "#323232"
+    assert {plot.title.get_color() for plot in area.plots} == {"#ffffff"}
+
+
+def test_a_neighbours_edit_changes_the_chance(cx, structure, panel):
+    cx("phisical live on; select :14")  # it clashes with Leu 11
+    wait(cx)
+    before = panel.explanation.scores.text()
+    cx("phisical suggest :11 apply 1; select :14")
+    wait(cx)
+    assert panel.explanation.scores.text() != before
+    cx("phisical undo")
+    wait(cx)
+    assert (panel.explanation.scores.text(), "PHE A 14" in panel.heading.text()) == (before, True)
