@@ -80,7 +80,8 @@ class ResidueTable(QtWidgets.QWidget):
         self.model, self.filters = ResidueModel(self), FilterBar(on_filter)
         self._tracked: Tracked | None = None
         self._current: int | None = None
-        self._filter, self._listed = RowFilter(), ()
+        self._filter = RowFilter()
+        self._listed: tuple = ()  # what the rows were made from
         self._sorted_by, self._reversed = FRAMES, False  # where there are none, as Next goes
         self._on_pick, self._marking = on_pick, False
         self._widths: list[int] = []

@@ -123,6 +123,7 @@ class Panel(QtWidgets.QWidget):
         elif place and shown and place.row == shown.row and place.result.has_rows_of(shown.result):
             self._follow(place, shown)
         else:
+            self.comment.setModified(False)  # it must never reach another residue
             self.suggestions.clear(same_residue=False)
             self._attempt(lambda: self._settle(same_residue=False))
         self._show_state()
@@ -134,8 +135,8 @@ class Panel(QtWidgets.QWidget):
         self._settling.start()
         self.suggestions.clear(same_residue=True)
         # Its C=O can turn with no change in its own angles.
-        chances = [each.result.chances.peptide[each.row] for each in (place, earlier)]
-        if place.differs_from(earlier) or not np.allclose(*chances, rtol=0, atol=1e-3, equal_nan=True):
+        now, before = (each.result.chances.peptide[each.row] for each in (place, earlier))
+        if place.differs_from(earlier) or abs(now - before) > 1e-3:
             self.plots.follow(place, reword)
         if reword:
             self._describe()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -80,7 +81,7 @@ class CarbonylPlot:
         self.title, self._caption = add_title(axes, ink), add_caption(axes, ink, -13)
         (self._bond,) = axes.plot([], [], "-o", color=INK, lw=2.6, ms=5, zorder=4)
         (self._oxygen,) = axes.plot([], [], "o", ms=13, mec=INK, mew=1.1, zorder=5)
-        words = {"size": FONT_SIZE - 0.5, "ha": "center", "va": "center", "zorder": 6}
+        words: dict[str, Any] = {"size": FONT_SIZE - 0.5, "ha": "center", "va": "center", "zorder": 6}
         self._letter = axes.text(0, 0, "O", color="white", weight="bold", **words)
         box = {"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 1}
         self._built, self._likeliest = (axes.text(0, 0, "", color=INK, bbox=box, **words) for _ in range(2))

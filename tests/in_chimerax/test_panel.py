@@ -151,6 +151,11 @@ def test_the_table_shows_mistakes_marks_and_b_factors(cx, structure, open_panel)
     panel.mark.click()
     wait(cx)
     assert cells(panel, "Verdict")[cells(panel, "Residue").index("MET A 13")].startswith("real: ")
+    for comment in ('a "Zn" site; 2', ""):
+        panel.comment.selectAll()
+        panel.comment.insert(comment)
+        panel.comment.editingFinished.emit()
+        assert cx.viewer.inspector.current.result.records([12])[0]["comment"] == comment
     for limit, text in ((panel.residues.filters.least, "40"), (panel.residues.filters.most, "48.")):
         limit.insert(text)
     assert sorted(cells(panel, "B")) == ["40", "44", "48"]
