@@ -77,3 +77,17 @@ def test_the_rose_points_at_the_true_oxygen_of_a_flipped_peptide():
         assert sign * longest @ oxygen / np.hypot(*oxygen) > 0.9
     with pytest.raises(pc.PhisicalError, match="no peptide before it"):
         choose_views(sound, 0, "carbonyl")
+
+
+def test_a_flipped_peptide_is_not_said_to_sit_in_density():
+    pytest.importorskip("pymol")
+    from support import density, flips
+
+    atoms = peptide(" ".join(["ALA"] * 9))
+    sound = pc.check(table(atoms), map=density.map_of(atoms))
+    wrong = sound.moved(flips.flipped(sound, [4]))
+    before, own = wrong.records([3, 4])
+    assert before["backbone_fit"] < pc.maps.IN_DENSITY_FROM <= own["backbone_fit"]
+    assert wrong.part_at_fault(4) == "peptide"
+    assert "density" in own["why"]
+    assert "sits in density" not in own["why"]
