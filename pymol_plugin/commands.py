@@ -425,6 +425,7 @@ def _command(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _in_batch(call: Callable[[], Any]) -> Any:
     with viewer().batch():
+        viewer().stop_hurrying()
         return call()
 
 

@@ -11,7 +11,7 @@ from pymol.Qt import QtCore
 from phisical_core.errors import NoProteinError
 from phisical_core.viewer import Style, Workspace
 
-from . import census
+from . import census, selections
 from .batches import batch
 from .maps import open_maps
 from .molecule import PymolMolecule
@@ -22,6 +22,8 @@ FRAME = 16  # ms
 _IDLE_SHARE = 0.002
 _LONGEST_BETWEEN_GLANCES, _LONGEST_BETWEEN_REFRESHES = 0.1, 2.0  # s
 _BUSY_FOR = 0.5  # s after a change, in which every frame is polled
+_REST = 0.25  # s without a change, after which a drag has ended
+_QUICK_TO_SELECT = 4000  # atoms
 
 
 class Poller:
@@ -50,11 +52,20 @@ class Poller:
         wait = 0 if now < self._busy_until else min((now - start) / _IDLE_SHARE, _LONGEST_BETWEEN_GLANCES)
         self._timer.setInterval(max(round(1000 * wait), FRAME))
         if stirred or now > self._refresh_at:
-            with batch():
-                reloads(self._workspace).await_deleted()
-                self._workspace.refresh()
-            cost = time.perf_counter() - now
-            self._refresh_at = now + min(max(cost / _IDLE_SHARE, _BUSY_FOR), _LONGEST_BETWEEN_REFRESHES)
+            large = sum(len(tracked.molecule.atoms) for tracked in self._workspace.tracked) > _QUICK_TO_SELECT
+            self.refresh(in_a_hurry=stirred and large)
+
+    def refresh(self, in_a_hurry: bool) -> None:
+        """In a hurry, colours and markers follow at once, and the selections once the atoms have come to rest."""
+        start = time.perf_counter()
+        with batch():
+            census.now().in_a_hurry = in_a_hurry
+            selections.postpone(_REST if in_a_hurry else 0)
+            reloads(self._workspace).await_deleted()
+            self._workspace.refresh()
+        now = time.perf_counter()
+        idle = min(max((now - start) / _IDLE_SHARE, _BUSY_FOR), _LONGEST_BETWEEN_REFRESHES)
+        self._refresh_at = now + (_REST if in_a_hurry else idle)
 
 
 class Reloads(QtCore.QObject):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pymol import cmd
 
+from phisical_core.structure import close_pairs
 from phisical_core.viewer import Shapes
 
 from . import census, drawing, objects
@@ -14,6 +15,7 @@ from .watching import Pose, Watch
 KINDS = MARKERS, CLOSE_UP = "markers", "closeup"  # a molecule has one object for each, such as phisical_markers_NAME
 _REACH = 3.0  # Å from a shape to the atom that it goes with
 _UNMOVED = 1e-3  # Å
+_SAMPLED = 2000  # atoms
 
 
 @dataclass
@@ -105,7 +107,7 @@ def _draw(kind: str, name: str, marked: _Marked) -> None:
 def _carried(shapes: Shapes, before: Pose, after: Pose) -> Shapes:
     """The shapes in another pose, without those that have lost their atom."""
     count = len(shapes.balls)
-    points = _carried_points(np.vstack([shapes.balls[:, :3], *shapes.sticks]), before.placed(), after.placed())
+    points = _carried_points(np.vstack([shapes.balls[:, :3], shapes.sticks.reshape(-1, 3)]), before.placed(), after.placed())
     balls, sticks = np.column_stack([points[:count], shapes.balls[:, 3]]), points[count:].reshape(-1, 2, 3)
     has_ball, has_stick = np.isfinite(balls).all(axis=1), np.isfinite(sticks).all(axis=(1, 2))
     return Shapes(
@@ -116,23 +118,30 @@ def _carried(shapes: Shapes, before: Pose, after: Pose) -> Shapes:
 
 def _carried_points(points: NDArray, start: NDArray, end: NDArray) -> NDArray:
     """Each goes with its nearest atom. If atoms have come or gone, it stays if its own has, and is NaN if not."""
-    rows = _nearest(start, points, _REACH)
     if len(start) != len(end):
+        rows = _nearest(start, points, _REACH)
         return np.where(((rows >= 0) & (_nearest(end, start[rows], _UNMOVED) >= 0))[:, None], points, np.nan)
-    # The offsets turn as the molecule has, by Kabsch's fit.
+    moved = np.flatnonzero(np.abs(end - start) > _UNMOVED) // 3
+    low, high = start[moved].min(axis=0, initial=np.inf), start[moved].max(axis=0, initial=-np.inf)
+    near = np.flatnonzero(((points > low - _REACH) & (points < high + _REACH)).all(axis=1))
+    rows, carried = _nearest(start, points[near], _REACH), points.copy()
+    offsets = (points[near] - start[rows]) @ _turn(start, end)
+    carried[near] = np.where(rows[:, None] >= 0, end[rows] + offsets, points[near])
+    return carried
+
+
+def _turn(start: NDArray, end: NDArray) -> NDArray:
+    """How the molecule as a whole has turned, by Kabsch's fit to a sample of its atoms."""
+    start, end = (each[:: 1 + len(each) // _SAMPLED] for each in (start, end))
     finite = np.isfinite(start + end).all(axis=1)
     left, _, right = np.linalg.svd((start[finite] - start[finite].mean(axis=0)).T @ end[finite])
     left[:, -1] *= np.sign(np.linalg.det(left @ right))
-    return np.where(rows[:, None] >= 0, end[rows] + (points - start[rows]) @ left @ right, np.nan)
+    return left @ right
 
 
 def _nearest(xyz: NDArray, points: NDArray, reach: float) -> NDArray:
     """The row of `xyz` that is nearest to each point, or -1 if none is within reach."""
-    order = np.argsort(xyz[:, 0])
-    ordered, rows = xyz[order], np.full(len(points), -1)
-    slabs = np.searchsorted(ordered[:, 0], [points[:, 0] - reach, points[:, 0] + reach])
-    for place, (first, last) in enumerate(slabs.T):
-        distances = np.linalg.norm(ordered[first:last] - points[place], axis=1)
-        if (distances <= reach).any():
-            rows[place] = order[first + np.nanargmin(distances)]
+    point, atom, apart = close_pairs(points, xyz, max(reach, 1.0))  # its cells are as wide as this
+    rows, order = np.full(len(points), -1), np.argsort(-apart)[np.count_nonzero(apart > reach) :]
+    rows[point[order]] = atom[order]  # the nearest is written last
     return rows

@@ -16,10 +16,12 @@ from phisical_core.viewer import SELECTIONS, Change, Focus, Markup, Shapes, join
 from . import census, closeup, colors, markers, memory, relabelling, selections
 from .batches import batch, editing
 from .reading import Reading, object_matrix, read_frames
+from .threads import has_window, view_widget
 from .watching import Watch, shown_state
 
 SHOWN = -1
 ALL_STATES = 0
+_QUICK_TO_MARK = 500  # residues
 _QUICK_TO_READ = 25_000  # atoms, which are simply read again to look for new labels
 
 
@@ -112,6 +114,9 @@ class PymolMolecule:
             colors.paint(self.name, index[atoms], markup.shades[places])
         if previous is None:
             colors.uncover(self.name)
+            if len(markup.result) > _QUICK_TO_MARK and has_window():
+                colors.flush()
+                view_widget().repaint()  # the colours need not wait for the chances of mistakes
         for name, members in markup.selections.items():
             if previous is None or not np.array_equal(members, previous.selections[name]):
                 selections.offer(_role(name), self.name, index[members].tolist())

@@ -1,5 +1,6 @@
 """Our own selections. Each public one has a hidden twin, and is ours for as long as the two have the same atoms."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ _FLAG = 23  # one of those that PyMOL sets aside for applications; it is put bac
 
 # By role and then by object: the indices of the atoms that are to be in a public selection.
 _pending: defaultdict[str, dict[str, list[int]]] = defaultdict(dict)
+_not_before = 0.0  # by `time.perf_counter`
 
 
 def exists(name: str) -> bool:
@@ -52,8 +54,14 @@ def offer(role: str, name: str, indices: Sequence[int]) -> None:
     _pending[role][name] = list(indices)
 
 
+def postpone(seconds: float) -> None:
+    """Have `flush` do nothing for so long. Each selection goes through every atom, too slow for a frame of a drag."""
+    global _not_before
+    _not_before = time.perf_counter() + seconds
+
+
 def flush() -> None:
-    while _pending:
+    while _pending and time.perf_counter() >= _not_before:
         role, members = _pending.popitem()
         members = {name: indices for name, indices in members.items() if name in census.now().molecules}
         public = _public_name(role)
@@ -67,6 +75,7 @@ def adopt(public: str) -> None:
 
 def withdraw(only_empty: bool = False) -> None:
     """Delete our public selections."""
+    postpone(0)
     flush()
     for twin in _twins():
         if not (only_empty and cmd.count_atoms(twin)):

@@ -13,7 +13,6 @@ from pymol import cmd
 
 from phisical_core.errors import PhisicalError
 from phisical_core.palette import MODES, Key, key, legend_text, parse_mode
-from phisical_core.reports.formats import save_results
 from phisical_core.reports.text import brief, describe, report_text
 from phisical_core.result import Comparison, Result
 from phisical_core.viewer import (
@@ -157,6 +156,8 @@ class PymolViewer:
         targets = self.targets(selection, state, all_states=True)
         results = [result for _, result in self.workspace.report(targets, query, step)]
         if path:
+            from phisical_core.reports.formats import save_results
+
             save_results(results, path)
         self.say(f"saved {path}" if path else "\n".join(map(report_text, results)))
 
@@ -209,6 +210,10 @@ class PymolViewer:
             raise PhisicalError("live scoring needs PyMOL's window: in a script, run phisical_color after each edit")
         self.stop_awaiting()
         self.workspace.set_live(on)
+
+    def stop_hurrying(self) -> None:
+        """A command leaves nothing for later, even in the midst of a drag."""
+        selections.postpone(0)
 
     def stop_awaiting(self) -> None:
         if has_window():

@@ -12,6 +12,8 @@ from phisical_core.viewer import Change
 from . import census, names, selections
 from .reading import Reading
 
+_MOST_DRAGGED = 300  # atoms
+
 
 class Pose(NamedTuple):
     """Where an object's atoms are. It takes no selection, so it costs the same however many objects there are."""
@@ -73,6 +75,8 @@ class Watch:
         return holders[0] if holders else None
 
     def changes(self) -> Change:
+        if census.now().in_a_hurry and self._follow_drag():
+            return Change.MOVED
         if not self._has_no_new_atoms():
             holder = self.holder()
             # An object of the same name takes its place, unless that is one that we know under another name.
@@ -95,6 +99,20 @@ class Watch:
             return Change.NONE
         # If nothing moved and yet the coordinates differ, the atoms have been sorted into another order.
         return Change.MOVED if moved else Change.REBUILT
+
+    def _follow_drag(self) -> bool:
+        """Take in a move of a few atoms, without the selections that go through all atoms; or say that it is none."""
+        if self.name not in census.now().molecules or shown_state(self.name) != self._shown:
+            return False
+        before, now = self._pose, Pose.of(self.name, self.state)
+        # As loaded, the stored coordinates are in the order of the file.
+        if not _same(before.stored, self.xyz) or np.shape(now.stored) != self.xyz.shape or before[1:] != now[1:]:
+            return False
+        assert now.stored is not None
+        if not 0 < np.count_nonzero(now.stored != self.xyz) <= 3 * _MOST_DRAGGED:
+            return False
+        self._pose, self.xyz = now, now.stored
+        return True
 
     def _has_no_new_atoms(self) -> bool:
         if self._is_on_the_roll():

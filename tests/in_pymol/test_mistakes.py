@@ -9,7 +9,7 @@ from phisical_core import palette
 
 from support.flips import flipped, peptide_atoms
 from support.places import shipped_with_pymol
-from support.pymol_looks import balls, each, inspected, numbers, turn
+from support.pymol_looks import balls, each, in_use, inspected, numbers, painted, turn
 from support.pymol_window import run_until
 
 MARKERS = "phisical_markers_toxin"
@@ -160,3 +160,20 @@ def test_saved_images_have_a_legend_that_can_be_switched_off(cmd, model, tmp_pat
     assert all(colors("png {}, 500, 400"))
     cmd.disable("phisical_legend")
     assert not any(colors("png {}, 500, 400, ray=1"))
+
+
+def test_in_a_large_model_selections_wait_for_the_end_of_a_drag_but_not_past_a_command(window, cmd):
+    from phisical_pymol.molecule import PymolMolecule
+
+    cmd.load(str(shipped_with_pymol("1tii.pdb")))
+    cmd.hide()
+    cmd.phisical_live()
+    sound, residue = cmd.get_coords(), "(chain D and resi 66)"
+    turn("66 and chain D", "N CA CB CG", 0)
+    assert run_until(lambda: painted(residue) == {"outlier"})
+    assert run_until(lambda: numbers(f"phisical_outlier and {residue}"))
+    assert in_use().bits == pytest.approx(pc.check(PymolMolecule("1tii").atoms).bits, abs=1e-3, nan_ok=True)
+    cmd.load_coords(sound.tolist(), "all")
+    assert run_until(lambda: painted(residue) != {"outlier"})
+    cmd.phisical_mesh()
+    assert not numbers(f"phisical_outlier and {residue}")
