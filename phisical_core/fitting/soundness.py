@@ -1,7 +1,5 @@
 """Which residues of a structure are sound enough to learn from. No filter looks at a torsion's value."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,15 +35,8 @@ _HEAVY_COUNTS = np.array([len(heavy_atoms_of(residue)) for residue in AMINO_ACID
 _TERM_COUNTS = np.array([len(terms_of(residue)) for residue in AMINO_ACIDS])
 
 
-class Soundness(NamedTuple):
-    """Arrays over the residues of a topology."""
-
-    faults: dict[str, NDArray]  # for each filter in turn, the residues that fail it
-    b_max: NDArray  # the highest B-factor among a residue's heavy atoms and those that its torsions borrow
-
-
-def assess(topology: Topology, torsions: Torsions) -> Soundness:
-    """A residue is judged on its first row."""
+def find_faults(topology: Topology, torsions: Torsions) -> dict[str, NDArray]:
+    """For each filter in turn, a mask of the residues that fail it. A residue is judged on its first row."""
     atoms, rows = topology.atoms, topology.first_rows
     kind, slots = topology.kind[rows], topology.slots[rows]
     # Index -1, a missing atom, reads the appended value.
@@ -54,24 +45,22 @@ def assess(topology: Topology, torsions: Torsions) -> Soundness:
     def highest(values: NDArray) -> NDArray:
         return np.fmax.reduce(np.append(values, np.nan)[slots], axis=1)
 
-    b_max = highest(atoms.b_factor)
     standard = np.isin(atoms.residues.name, as_names(AMINO_ACIDS))[topology.entry[rows]]
     measured = np.isfinite(torsions.measured[:, rows]).sum(axis=0)
-    faults = {
+    return {
         "not in the first model": topology.model[rows] != topology.model.min(),
         "not one of the 20 amino acids": ~standard,
         "missing atom or torsion": ((topology.heavy[rows] >= 0).sum(axis=1) < _HEAVY_COUNTS[kind])
         | (measured < _TERM_COUNTS[kind]),
         "alternate location": (np.bincount(topology.residue) > 1) | (highest(atoms.altloc != "") > 0),
         "occupancy under 1": highest(1 - atoms.occupancy) > 0.001,
-        f"B-factor over {MAX_B_FACTOR:g}": b_max > MAX_B_FACTOR,
+        f"B-factor over {MAX_B_FACTOR:g}": highest(atoms.b_factor) > MAX_B_FACTOR,
         "bad geometry": _bad_geometry(kind, xyz[slots], xyz[topology.walk[SIDE_CHAIN + 1 : BRANCH, rows].T])
         | torsions.broken[rows]
         | torsions.torn_side_chain[rows],
         "wrong branch chirality": torsions.swapped[rows] | torsions.inverted_cb[rows],
         "clash": _clashing(topology),
     }
-    return Soundness(faults, b_max)
 
 
 def _angle(first: NDArray, apex: NDArray, last: NDArray) -> NDArray:

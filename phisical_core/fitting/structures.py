@@ -11,7 +11,7 @@ from ..errors import PhisicalError
 from ..reading import find_structures, read_atoms
 from ..structure import build_topology, measure
 from ..workers import KILLED, in_parallel
-from .soundness import assess
+from .soundness import find_faults
 from .table import file_digest
 from .training_set import TrainingSet
 
@@ -48,7 +48,7 @@ def read_file(path: Path) -> TrainingSet:
     torsions = measure(topology, atoms.xyz)
     sound = np.ones(len(topology.first_rows), bool)
     left_out: Counter[str] = Counter()
-    for reason, failing in assess(topology, torsions).faults.items():
+    for reason, failing in find_faults(topology, torsions).items():
         left_out[reason] = int(np.count_nonzero(sound & failing))
         sound &= ~failing
     rows = topology.first_rows[sound]

@@ -2,7 +2,7 @@
 
 from .angles import Torsions, measure, wrap
 from .arrays import NAME, code_points, number_by_appearance, number_runs, row_keys, run_starts
-from .atoms import Atoms, Residues, as_names, elements, is_hydrogen
+from .atoms import Atoms, Residues, as_names
 from .conformation import Conformation, conformation_of, move, moved_atoms
 from .contacts import Surroundings, overlap, surroundings
 from .crystal import Crystal
@@ -54,10 +54,8 @@ __all__ = [
     "conformation_of",
     "covalent_link",
     "distances",
-    "elements",
     "from_gemmi",
     "gemmi_crystal",
-    "is_hydrogen",
     "is_metal",
     "measure",
     "move",

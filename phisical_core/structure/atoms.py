@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import PhisicalError
 from .arrays import NAME, run_starts
 from .crystal import Crystal
+
+_HIGHEST_MODEL, _HIGHEST_NUMBER = 9_999_999, 2**31 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ class Atoms:
         `xyz` is (atoms, 3) in Å, and is copied. `element` is the atomic number; without it, the names decide.
         """
         try:
-            coordinates = np.array(xyz, np.float32).reshape(len(name), 3)
+            coordinates = as_coordinates(xyz).reshape(len(name), 3)
             altlocs, elements, occupancies, b_factors, *labels = (
                 np.broadcast_to(np.asarray(column, kind), len(name))
                 for column, kind in (
@@ -91,32 +92,37 @@ class Atoms:
                     (model, int),
                     (segment, str),
                     (chain, str),
-                    (number, int),
+                    (number, np.int64),
                     (icode, str),
                     (as_names(residue), NAME),
                 )
             )
-        except (TypeError, ValueError) as error:
-            raise PhisicalError(f"each column needs one value for each of the {len(name)} atoms: {error}") from None
+        except (OverflowError, TypeError, ValueError) as error:
+            raise PhisicalError(
+                f"each column needs one value of its type for each of the {len(name)} atoms: {error}"
+            ) from None
         starts = run_starts(*labels)
         residues = Residues(*(column[starts] for column in labels))
+        for what, values, low, high in (
+            ("model", residues.model, 0, _HIGHEST_MODEL),
+            ("residue", residues.number, -_HIGHEST_NUMBER, _HIGHEST_NUMBER),
+        ):
+            if len(beyond := values[(values < low) | (values > high)]):
+                raise PhisicalError(f"a {what} number must be from {low:,} to {high:,}, not {beyond[0]}")
         return cls(
             as_names(name), altlocs, coordinates, starts.cumsum() - 1, residues, elements, occupancies, b_factors
         )
 
 
-def as_names(names: Any) -> NDArray:
+def as_coordinates(xyz: ArrayLike) -> NDArray:
+    """A copy in single precision. What is too large for that, as in a simulation that blew up, becomes infinite."""
+    with np.errstate(over="ignore"):
+        return np.array(xyz, np.float32, order="C")
+
+
+def as_names(names: ArrayLike) -> NDArray:
     """Text as an array of `NAME`."""
     try:
         return np.asarray(names, NAME)
     except UnicodeEncodeError:
         return np.char.encode(np.asarray(names, str), "ascii", "replace").astype(NAME)
-
-
-def elements(names: NDArray) -> NDArray:
-    """The first letter of each atom name: its element in proteins, nucleic acids and most ligands."""
-    return np.char.lstrip(names, b"0123456789").astype("S1")
-
-
-def is_hydrogen(names: NDArray) -> NDArray:
-    return np.isin(elements(names), (b"H", b"D"))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..errors import PhisicalError
 from .angles import Torsions, measure
-from .atoms import Atoms
+from .atoms import Atoms, as_coordinates
 from .isopeptides import isopeptides
 from .neighbours import distances
 from .templates import C_BEFORE, N_AFTER, OXT, C, N
@@ -76,7 +76,7 @@ def move(conformation: Conformation, xyz: ArrayLike) -> tuple[Conformation, NDAr
     """
     topology = conformation.topology
     try:
-        xyz = np.array(xyz, np.float32, order="C")
+        xyz = as_coordinates(xyz)
     except (TypeError, ValueError) as error:
         raise PhisicalError(f"the coordinates must be numbers: {error}") from None
     if xyz.shape != conformation.xyz.shape:

@@ -17,11 +17,11 @@ def close_pairs(
     Only points of the same group (such as a model number) pair up. Points that are not finite pair with nothing.
     """
     within_reach = _in_box(first, second, cutoff)
-    keys, finite = _cells(second[within_reach], cutoff, np.broadcast_to(second_group, len(second))[within_reach])
+    keys, finite = cell_keys(second[within_reach], cutoff, np.broadcast_to(second_group, len(second))[within_reach])
     finite = np.arange(len(second))[within_reach][finite]
     order = np.argsort(keys)
     keys, finite = keys[order], finite[order]
-    centres, asking = _cells(first, cutoff, first_group)
+    centres, asking = cell_keys(first, cutoff, first_group)
     # The three cells along z have consecutive keys, so nine ranges cover the 27 cells around a point.
     columns = (centres[:, None] + _COLUMNS).ravel()
     starts = keys.searchsorted(columns - 1)
@@ -67,8 +67,8 @@ def _in_box(few: NDArray, many: NDArray, margin: float) -> NDArray | slice:
     return slab[((many[slab] >= low) & (many[slab] <= high)).all(axis=1)]
 
 
-def _cells(xyz: NDArray, size: float, group: NDArray | int) -> tuple[NDArray, NDArray]:
-    """The cell key of each finite point, and the indices of those points."""
+def cell_keys(xyz: NDArray, size: float, group: NDArray | int) -> tuple[NDArray, NDArray]:
+    """The key of the cubic cell, `size` Å wide, of each finite point of (n, 3); and the indices of those points."""
     finite = np.flatnonzero((np.abs(xyz) < 1e9).all(axis=1))
     keys = np.floor(xyz[finite] / size).astype(np.int64) @ _STRIDES
     return keys + np.broadcast_to(group, len(xyz))[finite].astype(np.int64) * _GROUP_STRIDE, finite

@@ -6,15 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import CAP_ATOMS
-from .arrays import NAME, code_points, number_runs, row_keys
+from .arrays import NAME, code_points, number_runs, row_keys, run_starts
 from .atoms import Atoms
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, elements_of
-from .neighbours import close_pairs
+from .neighbours import close_pairs, distances
 from .templates import CA, NO_SLOT, C, N, O, Template, slots_by_name, template
 
 # In Å. An amide's C-N is 1.33 and C=O 1.23, and atoms two bonds apart are beyond 2.2.
 AMIDE_UNDER = 1.75
 _CARBONYL_UNDER = 1.45
+_SHORTEST_BOND = 1.15
 
 
 class Slotting(NamedTuple):
@@ -42,24 +43,45 @@ def assign_slots(atoms: Atoms) -> Slotting:
         templates += [template(name, fits=False) for name in names]
         slot = slots_by_name(templates, template_of.take(entry), atom_names)
 
-    foreign = np.array([each.foreign for each in templates])[template_of]
-    searched = np.empty(0, np.intp)
-    if foreign.any():
-        # Names are evidence only where all three of the backbone's are there: N and C alone are any ligand's.
-        kept = np.array([each.named for each in templates])[template_of]
-        own = np.flatnonzero(foreign.take(entry))
-        searched = atom[own]
-        has = np.zeros((len(foreign), C + 1), bool)
-        backbone = own[(slot[own] >= N) & (slot[own] <= C)]
-        has[entry[backbone], slot[backbone]] = True
-        kept |= has[:, N:].all(axis=1)
-        slot[own[~kept[entry[own]]]] = NO_SLOT
-        for claimants, claimed in _slots_by_bonds(atoms, atom, slot, own):
-            _hand_over(slot, own, row_keys(entry[own], code_points(atoms.altloc[searched])), claimants, claimed)
-            kept[entry[claimants]] = True
-        member = kept.take(entry)
+    foreign = np.flatnonzero(_per_atom([each.foreign for each in templates], template_of, entry))
+    searched = atom[foreign]
+    if len(foreign):
+        member = _per_atom([each.named for each in templates], template_of, entry)
+        member[foreign] |= _slot_foreign_atoms(atoms, atom, slot, foreign, member[foreign])
         atom, slot = atom[member], slot[member]
     return Slotting(templates, template_of, atom, slot, searched)
+
+
+def _slot_foreign_atoms(atoms: Atoms, atom: NDArray, slot: NDArray, foreign: NDArray, named: NDArray) -> NDArray:
+    """Mend `slot` at the `foreign` places in `atom`, of which `named` masks those of a known amino acid, such as AIB.
+
+    Returns a mask of those places: whether their residue has a backbone, or an amide bond to another.
+    """
+    labels = atoms.residues
+    # A segment name on some of its atoms makes several entries of one residue.
+    residue_of = run_starts(labels.model, labels.chain, labels.number, labels.icode, labels.name).cumsum() - 1
+    residue = residue_of.take(atoms.residue.take(atom))
+    # Names are evidence only where all three of the backbone's are there: N and C alone are any ligand's.
+    has = np.zeros((len(residue_of), C + 1), bool)
+    backbone = foreign[(slot[foreign] >= N) & (slot[foreign] <= C)]
+    has[residue[backbone], slot[backbone]] = True
+    kept = has[:, N:].all(axis=1)
+    slot[foreign[~kept[residue[foreign]] & ~named]] = NO_SLOT
+    if claims := _slots_by_bonds(atoms, atom, slot, foreign, residue):
+        conformer = _conformer_keys(atoms, atom[foreign], residue[foreign])
+        for claimants, claimed in claims:
+            _hand_over(slot, foreign, conformer, claimants, claimed)
+            kept[residue[claimants]] = True
+    return kept[residue[foreign]]
+
+
+def _conformer_keys(atoms: Atoms, atom: NDArray, residue: NDArray) -> NDArray:
+    """Equal within one conformer or copy of a residue. Where labels fail, the nth atoms of each name go together."""
+    labelled = row_keys(residue, code_points(atoms.altloc[atom]))
+    namesakes = row_keys(labelled, np.unique(atoms.name[atom].view(np.uint64), return_inverse=True)[1])
+    order, nth = np.argsort(namesakes, kind="stable"), np.empty(len(atom), np.intp)
+    nth[order] = np.arange(len(atom)) - namesakes[order].searchsorted(namesakes[order])
+    return row_keys(labelled, nth)
 
 
 def _per_atom(by_template: list[bool], template_of: NDArray, entry: NDArray) -> NDArray:
@@ -76,7 +98,9 @@ def _misfits(atoms: Atoms, templates: list[Template], template_of: NDArray, atom
     return np.unique(atoms.residue[extra])
 
 
-def _slots_by_bonds(atoms: Atoms, atom: NDArray, slot: NDArray, foreign: NDArray) -> list[tuple[NDArray, int]]:
+def _slots_by_bonds(
+    atoms: Atoms, atom: NDArray, slot: NDArray, foreign: NDArray, residue: NDArray
+) -> list[tuple[NDArray, int]]:
     """The foreign members in an amide bond between two residues of a chain, in groups with the slot of each."""
     element = elements_of(atoms, atom[foreign])
     is_foreign = np.zeros(len(atom), bool)
@@ -85,10 +109,14 @@ def _slots_by_bonds(atoms: Atoms, atom: NDArray, slot: NDArray, foreign: NDArray
     chain = number_runs(atoms.residues.model, atoms.residues.chain)
 
     def bonds(first: NDArray, second: NDArray, under: float, within_residue: bool) -> tuple[NDArray, NDArray]:
-        entries = atoms.residue[atom[first]], atoms.residue[atom[second]]
-        groups = entries if within_residue else (chain[entries[0]], chain[entries[1]])
-        i, j, _ = close_pairs(atoms.xyz[atom[first]], atoms.xyz[atom[second]], under, *groups)
-        wanted = first[i] != second[j] if within_residue else entries[0][i] != entries[1][j]
+        one, other = atom[first], atom[second]
+        groups = (
+            (residue[first], residue[second])
+            if within_residue
+            else (chain[atoms.residue[one]], chain[atoms.residue[other]])
+        )
+        i, j, _ = close_pairs(atoms.xyz[one], atoms.xyz[other], under, *groups)
+        wanted = _coexist(atoms, one[i], other[j]) if within_residue else residue[first[i]] != residue[second[j]]
         return first[i[wanted]], second[j[wanted]]
 
     carbons, nitrogens = foreign[element == CARBON], foreign[element == NITROGEN]
@@ -96,12 +124,25 @@ def _slots_by_bonds(atoms: Atoms, atom: NDArray, slot: NDArray, foreign: NDArray
         return []
     oxygens, carbonyls = bonds(foreign[element == OXYGEN], carbons, _CARBONYL_UNDER, within_residue=True)
     ends = {end: np.flatnonzero((slot == end) & ~is_foreign) for end in (N, C)}
-    amide_n, _ = bonds(nitrogens, np.append(ends[C], carbonyls), AMIDE_UNDER, within_residue=False)
-    amide_c, _ = bonds(carbonyls, np.append(ends[N], nitrogens), AMIDE_UNDER, within_residue=False)
+    # Where two poses of a ligand overlap, each one's own amide would seem to join it to the other.
+    own_n, own_c = bonds(nitrogens, carbonyls, AMIDE_UNDER, within_residue=True)
+    amide_n, their_c = bonds(nitrogens, np.append(ends[C], carbonyls), AMIDE_UNDER, within_residue=False)
+    amide_c, their_n = bonds(carbonyls, np.append(ends[N], nitrogens), AMIDE_UNDER, within_residue=False)
+    if len(own_n):
+        amide_n = amide_n[~(np.isin(amide_n, own_n) & np.isin(their_c, own_c))]
+        amide_c = amide_c[~(np.isin(amide_c, own_c) & np.isin(their_n, own_n))]
     if not len(amide_c):
         return [(amide_n, N)] if len(amide_n) else []
     _, alphas = bonds(amide_c, carbons, AMIDE_UNDER, within_residue=True)
     return [(amide_n, N), (amide_c, C), (alphas, CA), (oxygens[np.isin(carbonyls, amide_c)], O)]
+
+
+def _coexist(atoms: Atoms, one: NDArray, other: NDArray) -> NDArray:
+    """For pairs of atoms of one residue: whether they are two atoms of one conformer."""
+    mine, theirs = atoms.altloc[one], atoms.altloc[other]
+    # Namesakes are one atom's conformers, unless every atom is just called by its element.
+    namesakes = (atoms.name[one] == atoms.name[other]) & (distances(atoms.xyz[one], atoms.xyz[other]) < _SHORTEST_BOND)
+    return ~namesakes & ((mine == theirs) | (mine == "") | (theirs == ""))
 
 
 def _hand_over(slot: NDArray, foreign: NDArray, conformer: NDArray, claimants: NDArray, claimed: int) -> None:

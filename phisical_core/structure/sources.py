@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from .arrays import NAME
-from .atoms import Atoms, Residues
+from .atoms import Atoms, Residues, as_coordinates
 from .crystal import Crystal
 
 
 def to_atoms(source: Any) -> Atoms:
     """`source` is a `gemmi.Structure`, a Bio.PDB entity, or `Atoms`. The result shares no coordinates with it."""
     if isinstance(source, Atoms):
-        return replace(source, xyz=np.array(source.xyz, np.float32))
+        return replace(source, xyz=as_coordinates(source.xyz))
     if hasattr(source, "make_mmcif_document"):
         return from_gemmi(source)
     if hasattr(source, "get_atoms") and hasattr(source, "level"):
@@ -51,7 +51,7 @@ def from_gemmi(structure: Any) -> Atoms:
     return Atoms(
         name=flat.atom_names.view(NAME).ravel(),
         altloc=_characters(flat.altlocs),
-        xyz=flat.pos.astype(np.float32),
+        xyz=as_coordinates(flat.pos),
         residue=np.arange(len(starts)).repeat(counts[filled]),
         residues=residues,
         element=flat.elements,

@@ -12,6 +12,7 @@ from .atoms import Atoms
 from .conformers import Conformers, Links, find_conformers, link
 from .elements import elements_of
 from .labels import ChainLabel, Label, ResidueKey
+from .layers import find_layers
 from .neighbours import close_pairs
 from .sites import Sites, find_sites
 from .slotting import AMIDE_UNDER
@@ -91,6 +92,22 @@ class Topology:
         return self.conformers.molecule[self.conformer]
 
     @cached_property
+    def layer(self) -> NDArray:
+        """Equal for rows that can touch each other: the model, unless molecules are superposed within one."""
+        return self._layers_at(self.given.xyz)[self.residue]
+
+    @cached_property
+    def layer_of_atom(self) -> NDArray:
+        """The same for each atom. A ligand or a water goes with the amino acid before it in the source."""
+        model = self.given.residues.model.take(self.given.residue)
+        if np.array_equal(self.layer, self.model):
+            return model
+        atom, residue, _ = self.members
+        before = (atom.searchsorted(np.arange(len(model)), side="right") - 1).clip(0)
+        row = self.first_rows[residue[before]]
+        return np.where(self.model[row] == model, self.layer[row], model)
+
+    @cached_property
     def first_rows(self) -> NDArray:
         """The first row of each residue."""
         return np.flatnonzero(run_starts(self.site))
@@ -134,10 +151,13 @@ class Topology:
         return atom[mine[(own_row[mine] == row) | (own_row[mine] < 0)]]
 
     def least_conformers(self, values: NDArray) -> NDArray:
-        """For each residue, the row with the least of these values, which run over the rows."""
+        """For each residue, the row with the least of these values, which run over the rows.
+
+        Of those that agree to three decimals it is the first, so that rounding errors do not choose among equals.
+        """
         if len(self.first_rows) == len(self):
             return self.first_rows
-        return np.lexsort((values, self.residue))[self.first_rows]
+        return np.lexsort((np.floor(1000 * values), self.residue))[self.first_rows]
 
     def within_reach(self, chosen: NDArray, reach: int) -> NDArray:
         """A mask over the rows, widened by `reach` residues either way along the chain."""
@@ -173,7 +193,24 @@ class Topology:
             doubtful = len(close_pairs(xyz[ends], xyz[sites.foreign], AMIDE_UNDER)[0]) or self._has_foreign_sites
         if doubtful and not find_sites(replace(self.given, xyz=xyz)).equals(sites):
             return False
-        return not len(ends) or link(self.conformers, xyz).equals(self.links)
+        if not len(ends):
+            return True
+        same_layers = np.array_equal(self._layers_at(xyz), self.layer[self.first_rows])
+        return same_layers and link(self.conformers, xyz).equals(self.links)
+
+    def _layers_at(self, xyz: NDArray) -> NDArray:
+        """The layer of each residue."""
+        rows = self.first_rows
+        if self._has_lone_molecules:
+            return self.model[rows]
+        alpha = self.slots[rows, CA]
+        alphas = np.where(alpha[:, None] >= 0, xyz.take(alpha, axis=0), np.nan)
+        return find_layers(alphas, self.molecule[rows], self.model[rows])
+
+    @cached_property
+    def _has_lone_molecules(self) -> bool:
+        """Whether each model has just one, so that none can lie on another."""
+        return len(np.unique(self.molecule)) == len(np.unique(self.model))
 
     @cached_property
     def _has_foreign_sites(self) -> bool:

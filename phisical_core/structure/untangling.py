@@ -22,8 +22,9 @@ from .slotting import Slotting
 from .templates import CA, NO_SLOT, C, N
 
 PEPTIDE_BOND_UNDER = 2.0  # Å
-# The CA atoms of two conformers are this near, in Å; or, if their occupancies say that they are conformers, that near.
-_CONFORMERS_WITHIN, _PARTIAL_CONFORMERS_WITHIN = 2.5, 8.0
+# Between CA atoms, in Å: no two residues can be as near as the first, and a loop's conformers are within the second.
+_OVERLAPPING_WITHIN, _CONFORMERS_WITHIN = 2.5, 8.0
+_TWO_BONDS_APART = (2.0, 3.0)  # Å
 _RESIDUE_RADIUS = 9.0  # Å from CA to the furthest hydrogen
 _LETTERS = [ord(letter) for letter in string.ascii_uppercase + string.ascii_lowercase]
 
@@ -95,26 +96,40 @@ def _bodies(group: list[_Atom]) -> list[_Body]:
     for piece in _pieces(group):
         alphas = [atom for atom in piece if atom.slot == CA]
         if alphas and len({atom.label for atom in alphas}) == len(alphas):
-            bodies.append(_Body(alphas[0], piece))
+            # gemmi gathers the atoms that have the same labels, however far apart.
+            far = [atom for atom in piece if atom.slot != CA and _is_beyond(alphas[0], atom)]
+            bodies.append(_Body(alphas[0], [atom for atom in piece if atom not in far] if far else piece))
+            strays += far
         else:
             bodies += [_Body(alpha, [alpha]) for alpha in alphas]
             strays += [atom for atom in piece if atom.slot != CA]
+    return sorted([*bodies, *_place_strays(strays, bodies)], key=lambda body: body.head.member)
 
+
+def _place_strays(strays: list[_Atom], bodies: list[_Body]) -> list[_Body]:
+    """Add each atom to the body that it belongs to. Returns new bodies, without a CA, of those that belong to none."""
     starts = [body.head.member for body in bodies]
+    namesakes = Counter(atom.name for atom in strays)
     seen: Counter[bytes] = Counter()
     headless: dict[tuple, _Body] = {}
     for atom in strays:
-        # Of hundreds of copies, only a few can be its own: those beside it in the file, or the nth for its nth name.
-        after = bisect(starts, atom.member)
-        likely = {index for index in (0, 1, after - 1, after, seen[atom.name]) if 0 <= index < len(bodies)}
+        nth = seen[atom.name]
         seen[atom.name] += 1
+        # Where bodies overlap, the nearest is often the wrong one. If each has one such atom, they come in turn.
+        in_turn = namesakes[atom.name] == len(bodies)
+        if in_turn and _may_host(bodies[nth], atom) and not _is_beyond(bodies[nth].head, atom):
+            bodies[nth].atoms.append(atom)
+            continue
+        # Of hundreds of copies, only a few can be its own: the first, those beside it in the file, or the nth.
+        after = bisect(starts, atom.member)
+        likely = {index for index in (0, 1, after - 1, after, nth) if 0 <= index < len(bodies)}
         hosts = [bodies[index] for index in sorted(likely) if _may_host(bodies[index], atom)]
         if hosts:
             min(hosts, key=lambda body: min(math.dist(own.xyz, atom.xyz) for own in body.atoms)).atoms.append(atom)
         else:
-            kind = atom.segment, None if atom.label else atom.template
+            kind = atom.segment, None if atom.label else atom.template, nth if atom.in_copies else 0
             headless.setdefault(kind, _Body(atom, [])).atoms.append(atom)
-    return sorted([*bodies, *headless.values()], key=lambda body: body.head.member)
+    return list(headless.values())
 
 
 def _may_host(body: _Body, atom: _Atom) -> bool:
@@ -125,13 +140,18 @@ def _may_host(body: _Body, atom: _Atom) -> bool:
     taken = atom.slot != NO_SLOT and any(
         (other.slot, other.label, other.segment) == (atom.slot, atom.label, head.segment) for other in body.atoms
     )
-    return head.template == atom.template and math.dist(head.xyz, atom.xyz) < _RESIDUE_RADIUS and not taken
+    return head.template == atom.template and not _is_beyond(head, atom) and not taken
+
+
+def _is_beyond(alpha: _Atom, atom: _Atom) -> bool:
+    return math.dist(alpha.xyz, atom.xyz) > _RESIDUE_RADIUS
 
 
 def _merged(bodies: list[_Body]) -> list[_Body]:
     residues: list[_Body] = []
+    is_stretch = any(_are_bonded(first, second) for first, second in pairwise(bodies))
     for body in bodies:
-        host = next((each for each in residues[:-4:-1] if _are_conformers(each, body)), None)
+        host = next((each for each in reversed(residues[-3:]) if _are_conformers(each, body, is_stretch)), None)
         if host:
             host.atoms += body.atoms
             host.conformers += 1
@@ -142,21 +162,30 @@ def _merged(bodies: list[_Body]) -> list[_Body]:
     return residues
 
 
-def _are_conformers(first: _Body, second: _Body) -> bool:
+def _are_conformers(first: _Body, second: _Body, is_stretch: bool) -> bool:
+    """`is_stretch` says that their number runs on along a chain, as where insertion codes were lost."""
     one, other = first.head, second.head
     apart = math.dist(one.xyz, other.xyz)
     if one.label or other.label:
         taken = {atom.label for atom in first.atoms if atom.slot == one.slot}
-        return other.label not in taken and (one.segment == other.segment or apart < _CONFORMERS_WITHIN)
+        return other.label not in taken and (one.segment == other.segment or apart < _OVERLAPPING_WITHIN)
     if one.segment != other.segment or first.conformers == len(_LETTERS):
         return False
     if one.partial and other.partial:
-        return apart < _PARTIAL_CONFORMERS_WITHIN and not _are_bonded(first, second)
-    return apart < _CONFORMERS_WITHIN and not one.in_copies
+        return apart < (_OVERLAPPING_WITHIN if is_stretch else _CONFORMERS_WITHIN)
+    return apart < _OVERLAPPING_WITHIN and not one.in_copies
 
 
 def _are_bonded(first: _Body, second: _Body) -> bool:
-    carbons, nitrogens = ([a.xyz for a in body.atoms if a.slot == end] for body, end in ((first, C), (second, N)))
+    """By a peptide bond. One conformer's C may also lie near another's N, but hardly at a bond's angles."""
+    alphas = first.head.xyz, second.head.xyz
+    if math.dist(*alphas) < _OVERLAPPING_WITHIN:
+        return False
+    least, most = _TWO_BONDS_APART
+    carbons, nitrogens = (
+        [atom.xyz for atom in body.atoms if atom.slot == end and least < math.dist(atom.xyz, other_alpha) < most]
+        for body, end, other_alpha in ((first, C, alphas[1]), (second, N, alphas[0]))
+    )
     return any(1 < math.dist(carbon, nitrogen) < PEPTIDE_BOND_UNDER for carbon in carbons for nitrogen in nitrogens)
 
 

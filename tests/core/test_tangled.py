@@ -207,3 +207,16 @@ def test_moved_equals_check_as_bonds_break_and_form(atoms):
         result, afresh = result.moved(xyz), pc.check(replace(start, xyz=xyz))
         assert_same_rows(result.records(), afresh.records())
         assert result.summary() == afresh.summary()
+
+
+@pytest.mark.filterwarnings("error")
+def test_coordinates_beyond_single_precision_leave_their_residue_unscored():
+    blown_up = change(CLEAN, at(3, "CA"), xyz=(1e300, 0, 0))
+    for result in (pc.check(table(blown_up)), pc.check(table(CLEAN)).moved([atom.xyz for atom in blown_up])):
+        assert result.unscored.tolist() == [False, False, True, False, False]
+
+
+@pytest.mark.parametrize("label", [{"number": -(2**63)}, {"number": 10**30}, {"model": 2**40}, {"model": -1}], ids=str)
+def test_absurd_numbers_are_refused(label):
+    with pytest.raises(pc.PhisicalError, match=r"must be from|of its type"):
+        table(change(CLEAN, at(3), **label))
