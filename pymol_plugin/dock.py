@@ -24,7 +24,7 @@ class Dock(QtWidgets.QDockWidget):
     """Holds the panel, and sends it to the residue that is clicked. Clicks are only watched, never taken."""
 
     def __init__(self, viewer: "PymolViewer") -> None:
-        from phisical_core.panel.widget import Panel
+        from phisical_core.panel import Panel
 
         window = gui.get_qtwindow()
         self.panel = Panel(viewer.inspector, "Click a residue, or press Next.")

@@ -107,7 +107,9 @@ def _draw(kind: str, name: str, marked: _Marked) -> None:
 def _carried(shapes: Shapes, before: Pose, after: Pose) -> Shapes:
     """The shapes in another pose, without those that have lost their atom."""
     count = len(shapes.balls)
-    points = _carried_points(np.vstack([shapes.balls[:, :3], shapes.sticks.reshape(-1, 3)]), before.placed(), after.placed())
+    points = _carried_points(
+        np.vstack([shapes.balls[:, :3], shapes.sticks.reshape(-1, 3)]), before.placed(), after.placed()
+    )
     balls, sticks = np.column_stack([points[:count], shapes.balls[:, 3]]), points[count:].reshape(-1, 2, 3)
     has_ball, has_stick = np.isfinite(balls).all(axis=1), np.isfinite(sticks).all(axis=(1, 2))
     return Shapes(

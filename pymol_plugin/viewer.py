@@ -13,7 +13,7 @@ from pymol import cmd
 
 from phisical_core.errors import PhisicalError
 from phisical_core.palette import MODES, Key, key, legend_text, parse_mode
-from phisical_core.reports.text import brief, describe, report_text
+from phisical_core.reports import brief, describe, report_text
 from phisical_core.result import Comparison, Result
 from phisical_core.viewer import (
     AUTO,
@@ -156,7 +156,7 @@ class PymolViewer:
         targets = self.targets(selection, state, all_states=True)
         results = [result for _, result in self.workspace.report(targets, query, step)]
         if path:
-            from phisical_core.reports.formats import save_results
+            from phisical_core.reports import save_results
 
             save_results(results, path)
         self.say(f"saved {path}" if path else "\n".join(map(report_text, results)))
@@ -169,7 +169,7 @@ class PymolViewer:
         place = self.inspector.inspect(self.targets(selection) if selection else [], focus=not path)
         self.say(describe(place.result, place.row))
         if path:
-            from phisical_core.plots.figures import save_residue
+            from phisical_core.plots import save_residue
 
             save_residue(place.result, place.row, path, plot, given)
             self.say(f"saved {path}")

@@ -28,8 +28,7 @@ from phisical_core.errors import PhisicalError
 from phisical_core.mixtures import DEFAULT_STEP
 from phisical_core.palette import MODES
 from phisical_core.repair import PEPTIDE, SIDECHAIN
-from phisical_core.reports.formats import save_results
-from phisical_core.reports.text import WORST, describe
+from phisical_core.reports import WORST, describe, save_results
 
 from .log import ensemble_html, summary_html
 from .undo import note_undone, recoloring, user_errors
@@ -88,7 +87,7 @@ def inspect(
     _, result, row = viewer.inspector.inspect(_named_or_selected(viewer, atoms), focus=focus)
     viewer.say(describe(result, row))
     if save_file:
-        from phisical_core.plots.figures import save_residue
+        from phisical_core.plots import save_residue
 
         save_residue(result, row, save_file, plot, given)
     elif viewer.session.ui.is_gui:

@@ -7,8 +7,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from phisical_core.reports.problems import problems_table
-from phisical_core.reports.tables import html_table, paper_table, shares_table
+from phisical_core.reports import html_table, paper_table, problems_table, shares_table
 from phisical_core.result import Result
 from phisical_core.verdicts import shown_bits
 from phisical_core.viewer import Tracked

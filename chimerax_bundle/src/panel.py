@@ -8,7 +8,7 @@ from chimerax.atomic import selected_atoms
 from chimerax.core.selection import SELECTION_CHANGED
 
 from phisical_core.errors import PhisicalError
-from phisical_core.panel.widget import Panel
+from phisical_core.panel import Panel
 
 from .viewer import viewer_of
 

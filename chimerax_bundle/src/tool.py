@@ -7,7 +7,7 @@ from chimerax.ui import MainToolWindow
 
 from .panel import SelectionPanel  # isort: split
 
-from phisical_core.panel.qt import box
+from phisical_core.panel import box
 
 
 class PhisicalTool(ToolInstance):

@@ -11,9 +11,16 @@ from typing import NamedTuple
 
 from ..errors import PhisicalError
 from ..reading import find_structures, read_atoms
-from ..reports.formats import FORMATS, format_of, render, render_failure, write_report
-from ..reports.overview import overview_cells, with_overview
-from ..reports.text import report_text
+from ..reports import (
+    FORMATS,
+    format_of,
+    overview_cells,
+    render,
+    render_failure,
+    report_text,
+    with_overview,
+    write_report,
+)
 from ..result import Result, check_atoms
 from ..rounds import Marks, to_marks
 from ..verdicts import OUTLIER, make_criteria

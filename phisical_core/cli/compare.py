@@ -3,8 +3,7 @@
 import argparse
 
 from ..errors import PhisicalError
-from ..reports.comparison import COMPARISON_FORMATS, render_comparison
-from ..reports.formats import format_of
+from ..reports import COMPARISON_FORMATS, format_of, render_comparison
 from ..result import check, compare
 from . import OUTLIERS_FOUND
 from .options import add_criteria, add_output, add_reviewing, check_limits, open_output, reported

@@ -4,7 +4,7 @@ import argparse
 import os
 
 from ..errors import PhisicalError
-from ..reports.marks import marks_text
+from ..reports import marks_text
 from ..result import check
 from ..rounds import Marks
 from .options import RESIDUE_HELP, parse_residue

@@ -13,7 +13,7 @@ from ..errors import PhisicalError
 from ..files import writing_text
 from ..maps import Map, read_map
 from ..mixtures import DEFAULT_STEP
-from ..reports.text import WORST
+from ..reports import WORST
 from ..result import Result
 
 RESIDUE_HELP = "[CHAIN:]NUMBER with any insertion code, such as A:368 or H:100B"

@@ -3,8 +3,7 @@
 import argparse
 
 from ..errors import PhisicalError
-from ..plots.figures import save_figure, save_residue
-from ..plots.overview import overview_figure
+from ..plots import overview_figure, save_figure, save_residue
 from ..result import check
 from ..wording import coverage
 from .options import RESIDUE_HELP, add_criteria, add_map, add_residue_details, find_residue, open_map

@@ -3,8 +3,7 @@
 import argparse
 
 from ..repair import CAUTION
-from ..reports.suggestions import suggestions_text
-from ..reports.text import describe
+from ..reports import describe, suggestions_text
 from ..result import check
 from .options import RESIDUE_HELP, add_map, add_models, add_residue_details, find_residue, open_map
 

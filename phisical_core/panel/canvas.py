@@ -8,9 +8,7 @@ import numpy as np
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
 
-from ..plots.field import Window
-from ..plots.figures import AnyField, AnyPlot, add_plot, arrange, kind_of, plot_size
-from ..plots.plot import Plot
+from ..plots import AnyField, AnyPlot, Plot, Window, add_plot, arrange, kind_of, plot_size
 from ..verdicts import View
 from .qt import Qt, QtWidgets
 from .theme import Theme

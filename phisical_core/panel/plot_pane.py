@@ -4,8 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from ..chemistry import SYMBOLS
-from ..plots.figures import IMAGE_FORMATS, field_of, key_to, residue_figure, save_figure
-from ..plots.views import CARBONYL, all_pairs, choose_views, has_carbonyl, scored_checks
+from ..plots import (
+    CARBONYL,
+    IMAGE_FORMATS,
+    all_pairs,
+    choose_views,
+    field_of,
+    has_carbonyl,
+    key_to,
+    residue_figure,
+    save_figure,
+    scored_checks,
+)
 from ..verdicts import View
 from ..viewer import Place
 from .canvas import PlotArea

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import PhisicalError
 from ..repair import CAUTION, PARTS, PEPTIDE, SIDECHAIN, Repairs
-from ..reports.suggestions import suggestion_table
+from ..reports import suggestion_table
 from ..viewer import Advice, Inspector, Place, Preview, advise, comparison, is_problem
 from .qt import Qt, QtGui, QtWidgets, box, fit_columns, list_like
 from .theme import Theme

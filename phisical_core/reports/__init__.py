@@ -1,1 +1,36 @@
 """Results as text, JSON, CSV and HTML."""
+
+from .comparison import COMPARISON_FORMATS, comparison_text, render_comparison, save_comparison
+from .formats import FORMATS, format_of, render, render_failure, save_results, write_report
+from .marks import marks_text
+from .overview import overview_cells, with_overview
+from .problems import problems_table
+from .suggestions import suggestion_table, suggestions_text
+from .tables import html_table, paper_table, shares_table
+from .text import WORST, brief, describe, report_text
+
+__all__ = [
+    "COMPARISON_FORMATS",
+    "FORMATS",
+    "WORST",
+    "brief",
+    "comparison_text",
+    "describe",
+    "format_of",
+    "html_table",
+    "marks_text",
+    "overview_cells",
+    "paper_table",
+    "problems_table",
+    "render",
+    "render_comparison",
+    "render_failure",
+    "report_text",
+    "save_comparison",
+    "save_results",
+    "shares_table",
+    "suggestion_table",
+    "suggestions_text",
+    "with_overview",
+    "write_report",
+]

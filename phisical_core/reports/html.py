@@ -15,9 +15,7 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ..plots.charts import Chart, backbone_chart, sequence_chart
-from ..plots.gallery import Gallery
-from ..plots.svg import chart_frame, chart_points
+from ..plots import Chart, Gallery, backbone_chart, chart_frame, chart_points, sequence_chart
 from ..result import Result
 from .html_residues import residue_data, table_rows
 from .html_summary import GLOSSARY, INTRODUCTION, contents_entry, summary_html

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import SYMBOLS, TERMS
-from ..plots.gallery import Gallery
+from ..plots import Gallery
 from ..result import Result
 from ..verdicts import CATEGORIES, FAVORED, OUTLIER, categorise, shown_bits
 from ..wording import bit_range, printable, remark, share_of_frames, with_symbols

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
-from ..reports.comparison import comparison_text, save_comparison
+from ..reports import comparison_text, save_comparison
 from ..result import Comparison, Result, check
 from ..result import compare as compare_results
 from ..rounds import Marks

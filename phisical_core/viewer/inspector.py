@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..repair import CAUTION, SIDECHAIN, Suggestion
-from ..reports.suggestions import suggestions_text
-from ..reports.text import describe
+from ..reports import describe, suggestions_text
 from ..result import Result
 from .closeup import CloseUp
 from .filters import EVERY_RESIDUE, NEW_PROBLEMS, RowFilter
