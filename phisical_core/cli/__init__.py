@@ -13,6 +13,8 @@ from typing import TextIO
 from .. import __version__
 from ..errors import PhisicalError
 
+__all__ = ["main"]
+
 COMMANDS = {
     "check": "score the residues of structure files",
     "compare": "say which problems a round of building has fixed, and which are new",

@@ -65,7 +65,7 @@ def _slot_foreign_atoms(atoms: Atoms, atom: NDArray, slot: NDArray, foreign: NDA
     has = np.zeros((len(residue_of), C + 1), bool)
     backbone = foreign[(slot[foreign] >= N) & (slot[foreign] <= C)]
     has[residue[backbone], slot[backbone]] = True
-    kept = has[:, N:].all(axis=1)
+    kept = np.logical_and.reduce(has[:, N:], axis=1)
     slot[foreign[~kept[residue[foreign]] & ~named]] = NO_SLOT
     if claims := _slots_by_bonds(atoms, atom, slot, foreign, residue):
         conformer = _conformer_keys(atoms, atom[foreign], residue[foreign])

@@ -1,5 +1,6 @@
 """All that the viewers share, written against `protocol`. An adapter reads atoms and draws; it holds no science."""
 
+from . import shapes
 from .actions import compare, manage_marks, mark, set_filter, switch_mesh, use_map
 from .advice import Advice, advise, comparison, is_problem
 from .density import AUTO, NONE
@@ -49,6 +50,7 @@ __all__ = [
     "manage_marks",
     "mark",
     "set_filter",
+    "shapes",
     "sticks",
     "switch_mesh",
     "use_map",

@@ -53,7 +53,8 @@ def core_imports(path):
             else:
                 continue
             for alias in node.names:
-                is_module = CORE.joinpath(*module, f"{alias.name}.py").exists()
+                package = CORE.joinpath(*module)
+                is_module = (package / f"{alias.name}.py").exists() and (package in path.parents or not module)
                 yield ((*module, alias.name), None) if is_module else (module, alias.name)
 
 
