@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from ..aliases import WATERS
 from ..chemistry import AMINO_ACIDS, KINDS
 from ..structure import Conformation, Topology, as_names, run_starts
+from .remembering import remembered
 from .sidechain_frames import ATOM_NAMES, directions
 
 REACH = 8.0  # Å from a side chain's centre; an atom's weight fades to nothing on the way
@@ -46,14 +46,19 @@ _BY_SLOT = np.array(
 )
 
 
-def _ramps_to_shells() -> NDArray:
-    """Each atom adds max(r² - d², 0) to the *ramp* of radius r. Second differences of ramps are soft shells."""
-    squares = _RADII**2
+def _sums_to_shells() -> NDArray:
+    """Each atom adds max(r² - d², 0) to the *ramp* of radius r. Second differences of ramps are soft shells.
+
+    That height is r² - min(d², r²), so the shells follow from the `_capped_sums`, by this matrix (radii, radii + 1).
+    """
+    squares = _SQUARES.astype(float)
     within = np.diff(np.eye(len(squares)), axis=0, prepend=0) / np.append(2.0, np.diff(squares))[:, None]
-    return np.vstack([within[:2], np.diff(within[1:], axis=0)]).astype(np.float32)
+    of_ramps = np.vstack([within[:2], np.diff(within[1:], axis=0)])
+    return np.column_stack([-of_ramps, of_ramps @ squares]).astype(np.float32)
 
 
-_RAMPS_TO_SHELLS = _ramps_to_shells()
+_SQUARES = _RADII**2
+_SUMS_TO_SHELLS = _sums_to_shells()
 
 
 class _Members(NamedTuple):
@@ -90,7 +95,7 @@ class Environment:
         weight = ((REACH**2 - squares) / _FADE).clip(0, 1) * self._presence(rows, mine, member)
         weights.ravel()[np.arange(len(mine)) * _SORTS + self.members.sort.take(member)] = weight
 
-        shells = _RAMPS_TO_SHELLS @ _ramps(places, terms, weights, mine)
+        shells = _SUMS_TO_SHELLS @ _capped_sums(places, terms, weights, mine)
         shells += 0.25
         shells = np.sqrt(shells, out=shells).reshape(len(rows), len(_RADII), -1, _SORTS)
         shells -= 0.5
@@ -180,42 +185,34 @@ def _keys(points: NDArray, models: NDArray, cells: int = 1) -> NDArray:
     return (place & -cells) @ _STRIDES + models.astype(np.int64) * _MODEL_STRIDE
 
 
-def _ramps(places: NDArray, terms: NDArray, weights: NDArray, mine: NDArray) -> NDArray:
-    """Σ weight·max(r² - d², 0) over each side chain's pairs, shape (n, radii, places · sorts).
+def _capped_sums(places: NDArray, terms: NDArray, weights: NDArray, mine: NDArray) -> NDArray:
+    """Σ weight·min(d², r²) over each side chain's pairs, and last Σ weight: shape (n, radii + 1, places · sorts).
 
-    A pair's `terms` are its offset, the square of that, and 1, so -d² to every place is one matrix product, and the
+    A pair's `terms` are its offset, the square of that, and 1, so d² to every place is one matrix product, and the
     sums by sort are another. Side chains with about as many neighbours go together, which keeps the padding small.
     """
     count, start = np.bincount(mine, minlength=len(places)), np.zeros(len(places), np.intp)
     firsts = np.flatnonzero(run_starts(mine))
     start[mine[firsts]] = firsts
-    factors = np.full((*places.shape[:2], 5), -1, np.float32)
-    factors[..., :3], factors[..., 4] = 2 * places, -np.einsum("npk,npk->np", places, places)
-    ramps = np.empty((len(places), len(_RADII) * places.shape[1], _SORTS), np.float32)
-    order, squares = np.argsort(count), _RADII[:, None, None] ** 2
-    slots = np.arange(count.max())
+    factors = np.ones((*places.shape[:2], 5), np.float32)
+    factors[..., :3], factors[..., 4] = -2 * places, np.einsum("npk,npk->np", places, places)
+    order, width, slots = np.argsort(count), places.shape[1], np.arange(count.max())
     padded = np.where(slots < count[order, None], start[order, None] + slots, len(mine))
-    zeros = np.zeros(ramps.shape[1] * len(slots), np.float32)  # NumPy compares with a scalar more slowly
+    caps = _SQUARES[:, None].repeat(width * len(slots), axis=1)  # NumPy compares with a scalar more slowly
+    sums = np.empty((len(places), (len(_RADII) + 1) * width, _SORTS), np.float32)
     for first in range(0, len(order), _AT_ONCE):
         chosen = order[first : first + _AT_ONCE]
         pairs = padded[first : first + _AT_ONCE, : count[chosen[-1]]]
-        negated = factors[chosen] @ terms.take(pairs, axis=0).transpose(0, 2, 1)
-        heights = (negated[:, None] + squares).reshape(len(chosen), ramps.shape[1], pairs.shape[1])
-        np.maximum(heights, zeros[: heights[0].size].reshape(heights[0].shape), out=heights)
-        ramps[chosen] = heights @ weights.take(pairs, axis=0)
-    return ramps.reshape(len(places), len(_RADII), -1)
+        squares = factors[chosen] @ terms.take(pairs, axis=0).transpose(0, 2, 1)
+        capped = np.minimum(squares.reshape(len(chosen), 1, -1), caps[:, : squares[0].size])
+        by_sort = weights.take(pairs, axis=0)
+        sums[chosen, :-width] = capped.reshape(len(chosen), len(_RADII) * width, -1) @ by_sort
+        sums[chosen, -width:] = np.ones((1, pairs.shape[1]), np.float32) @ by_sort
+    return sums.reshape(len(places), len(_RADII) + 1, -1)
 
 
-_KNOWN: WeakKeyDictionary[Topology, _Members] = WeakKeyDictionary()
-
-
+@remembered
 def _members(topology: Topology) -> _Members:
-    if topology not in _KNOWN:
-        _KNOWN[topology] = _find_members(topology)
-    return _KNOWN[topology]
-
-
-def _find_members(topology: Topology) -> _Members:
     atoms, heavy = topology.atoms, topology.heavy
     # Both have a spare last place, which takes what is written for the missing atoms.
     sort, owner = np.append(_BY_ELEMENT.take(topology.element), np.int8(0)), np.full(len(atoms.name) + 1, -1, np.int32)
