@@ -2,11 +2,12 @@
 
 import argparse
 import errno
+import gc
 import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
 from typing import TextIO
 
@@ -37,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         try:
-            return _run(list(sys.argv[1:] if argv is None else argv))
+            return _run(list(sys.argv[1:] if argv is None else argv), own_process=argv is None)
         finally:
             _flush(sys.stdout)
     except KeyboardInterrupt:
@@ -77,7 +78,7 @@ def complain(error: Exception | str) -> None:
             _flush(sys.stderr)
 
 
-def _run(arguments: list[str]) -> int:
+def _run(arguments: list[str], own_process: bool) -> int:
     if arguments[:1] == ["pymol"]:
         from .pymol import launch
 
@@ -85,12 +86,25 @@ def _run(arguments: list[str]) -> int:
     # Our matrix products are too small to gain from threads, which would only fight the worker processes.
     for library in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(library, "1")
-    args = _parser(arguments[:1]).parse_args(arguments)
+    with _loading_for_good() if own_process else nullcontext():
+        parser = _parser(arguments[:1])
+    args = parser.parse_args(arguments)
     if output := getattr(args, "output", None):
         from ..files import check_output
 
         check_output(output, _inputs(args))
     return import_module(f".{args.command}", __name__).run(args)
+
+
+@contextmanager
+def _loading_for_good() -> Iterator[None]:
+    """Modules are never garbage. The collector is kept from searching them: as they load, afterwards, and at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _inputs(args: argparse.Namespace) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,7 @@ class Chances:
 
 def estimate_chances(conformation: Conformation, earlier: Chances | None = None) -> Chances:
     """The chances of every row. Given `earlier` ones of the same topology, only what has moved is examined again."""
+    _keep_freed_memory()
     moved = None if earlier is None else _few_moved(conformation, earlier.conformation)
     every_row = np.arange(len(conformation.topology))
     findings = {}
@@ -56,6 +57,15 @@ def estimate_chances(conformation: Conformation, earlier: Chances | None = None)
 def weights_digest() -> str:
     """Eight hexadecimal digits that tell one training of the networks from another."""
     return f"{sum(load_weights(part.name, part.version).checksum for part in PARTS) % 2**32:08x}"
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Spare a fifth of the time, which would go to fetching the same scratch memory from the system for every block.
+
+    glibc hands back what is freed beyond twice the largest array that it has seen freed. This one is never touched.
+    """
+    np.empty(16 << 20, np.uint8)
 
 
 def _few_moved(now: Conformation, before: Conformation) -> NDArray | None:

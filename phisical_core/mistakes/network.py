@@ -19,7 +19,9 @@ def forward(layers: Layers, features: NDArray) -> NDArray:
         features += bias
         features *= features > 0
     weights, bias = layers[-1]
-    return features @ weights + bias
+    features = features @ weights
+    features += bias
+    return features
 
 
 def sigmoid(log_odds: NDArray) -> NDArray:

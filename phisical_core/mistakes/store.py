@@ -76,7 +76,7 @@ def save_weights(weights: Weights, folder: Path) -> Path:
             content[f"{name}.{depth}.bias"] = np.asarray(bias, np.float32)
     path = weights_path(folder, weights.part)
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, **content)
+        np.savez(file, **content)
     return path
 
 

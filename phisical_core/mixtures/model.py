@@ -157,9 +157,13 @@ def stack_angles(angles: Angles, query: Query) -> tuple[NDArray, tuple[int, ...]
     named = query.scored + query.given
     values: Any = [angles[name] if name in named and name in angles else np.nan for name in VARIABLES]
     try:
-        if not all(isinstance(value, _NUMBERS) for value in values):
-            values = np.broadcast_arrays(*(np.asarray(value, np.float32) for value in values))
-        table = np.array(values, np.float32)
+        if all(isinstance(value, _NUMBERS) for value in values):
+            table = np.array(values, np.float32)
+        else:
+            values = [np.asarray(value, np.float32) for value in values]
+            table = np.empty((len(values), *np.broadcast(*values).shape), np.float32)
+            for line, value in enumerate(values):
+                table[line] = value
     except (TypeError, ValueError) as error:
         raise PhisicalError(f"{', '.join(named)} must be numbers, or arrays of one length: {error}") from None
     return table.reshape(len(VARIABLES), -1), table.shape[1:]

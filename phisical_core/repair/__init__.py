@@ -1,9 +1,10 @@
 """Better conformations for a side chain or a peptide. Nothing here moves an atom."""
 
+from ..chemistry import PARTS, PEPTIDE, SIDECHAIN
 from .peptide import peptide_repairs
 from .peptide_builder import peptide_builder
 from .suggest import side_chain_repairs
-from .suggestion import CAUTION, PARTS, PEPTIDE, SIDECHAIN, Repairs, Suggestion
+from .suggestion import CAUTION, Repairs, Suggestion
 
 __all__ = [
     "CAUTION",

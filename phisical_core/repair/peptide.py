@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import TERMS
+from ..chemistry import PEPTIDE, TERMS
 from ..maps import MapFit
 from ..mistakes import Chances, Directions, isomer_share, peptide_directions
 from ..mixtures import PREPRO
@@ -14,7 +14,7 @@ from ..structure import Conformation, measure, overlap, surroundings, wrap
 from ..verdicts import Assessment
 from .peptide_builder import PeptideBuilder, Pose, peptide_builder
 from .peptide_in_map import peptide_density
-from .suggestion import PEPTIDE, Repairs, Suggestion, refuse
+from .suggestion import Repairs, Suggestion, refuse
 
 _FLIPPED_FROM = 90.0  # degrees
 _RAREST = 0.02  # of the peptide's other directions or isomers, unless it is the likeliest of its kind

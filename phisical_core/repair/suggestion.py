@@ -5,10 +5,9 @@ from typing import NamedTuple, NoReturn
 
 from numpy.typing import NDArray
 
+from ..chemistry import SIDECHAIN
 from ..errors import PhisicalError
 from ..structure import Topology
-
-SIDECHAIN, PEPTIDE = PARTS = ("sidechain", "peptide")
 
 CAUTION = "An outlier can be real, and only the map can tell. Look at the density before you apply a suggestion."
 

@@ -4,18 +4,17 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..chemistry import TERMS
+from ..chemistry import PARTS, PEPTIDE, SIDECHAIN, TERMS
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..maps import Map, MapFit, Match, match, read_map
 from ..mistakes import Chances, Directions, mistake_sentences, peptide_directions
 from ..mixtures import DEFAULT_STEP, PREPRO, Model, ModelSet, Query
-from ..repair import PARTS, PEPTIDE, SIDECHAIN, Repairs, Suggestion, peptide_repairs, side_chain_repairs
 from ..rounds import Marks, Review, Shares, shares_over_frames, to_marks
 from ..structure import Atoms, Label, ResidueKey, Topology, Torsions, conformation_of, to_atoms
 from ..verdicts import FAVORED, OUTLIER, Assessment, Criteria, Verdicts, View, assess, check_view, make_criteria
@@ -24,6 +23,9 @@ from .findings import Findings
 from .layout import Layout
 from .summary import summarise
 from .worklist import order_work
+
+if TYPE_CHECKING:
+    from ..repair import Repairs, Suggestion
 
 
 class Score(NamedTuple):
@@ -65,12 +67,14 @@ class Result:
         """
         return summarise(self.findings, self.residue_rows, mistakes)
 
-    def suggest(self, row: int, part: str = SIDECHAIN) -> list[Suggestion]:
+    def suggest(self, row: int, part: str = SIDECHAIN) -> "list[Suggestion]":
         """Better conformations for a row's "sidechain", or for the "peptide" before it, best first."""
         return self.repairs(row, part).suggestions
 
-    def repairs(self, row: int, part: str = SIDECHAIN) -> Repairs:
+    def repairs(self, row: int, part: str = SIDECHAIN) -> "Repairs":
         """The `suggestions`, with the `present` conformation in the same terms."""
+        from ..repair import peptide_repairs, side_chain_repairs  # most runs ask for none, and start sooner
+
         if part not in PARTS:
             raise PhisicalError(f"part must be {' or '.join(PARTS)}, not {part!r}")
         if part == PEPTIDE:

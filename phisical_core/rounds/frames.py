@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..mistakes import NAMED_FROM, estimate_chances
-from ..structure import Conformation, Topology, move
+from ..structure import Conformation, Topology, distinct, move
 from ..verdicts import OUTLIER, Assessment, Criteria, judge
 from .outline import Places
 
@@ -30,7 +30,7 @@ def shares_over_models(assessment: Assessment, places: Places, named: NDArray) -
     verdicts = assessment.verdicts
     flags = np.array([~verdicts.unscored, verdicts.category == OUTLIER, named])
     counts = _count(flags, assessment.topology, places.of_row, len(places.first_row))
-    return _shares(counts, len(np.unique(assessment.topology.model)), places)
+    return _shares(counts, len(distinct(assessment.topology.model)), places)
 
 
 def shares_over_frames(assessment: Assessment, places: Places, frames: Iterable[ArrayLike], mistakes: bool) -> Shares:

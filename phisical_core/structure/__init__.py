@@ -1,7 +1,7 @@
 """From a source to angles: atoms, then residues and conformers, their links, the topology and its torsions."""
 
 from .angles import Torsions, measure, wrap
-from .arrays import NAME, code_points, number_by_appearance, number_runs, row_keys, run_starts
+from .arrays import NAME, code_points, distinct, number_by_appearance, number_runs, row_keys, run_starts
 from .atoms import Atoms, Residues, as_names
 from .conformation import Conformation, conformation_of, move, moved_atoms
 from .contacts import Surroundings, overlap, surroundings
@@ -54,6 +54,7 @@ __all__ = [
     "conformation_of",
     "covalent_link",
     "distances",
+    "distinct",
     "from_gemmi",
     "gemmi_crystal",
     "is_metal",

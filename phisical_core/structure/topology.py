@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import KINDS
-from .arrays import code_points, run_starts
+from .arrays import code_points, distinct, run_starts
 from .atoms import Atoms
 from .conformers import Conformers, Links, find_conformers, link
 from .elements import elements_of
@@ -210,7 +210,7 @@ class Topology:
     @cached_property
     def _has_lone_molecules(self) -> bool:
         """Whether each model has just one, so that none can lie on another."""
-        return len(np.unique(self.molecule)) == len(np.unique(self.model))
+        return len(distinct(self.molecule)) == len(distinct(self.model))
 
     @cached_property
     def _has_foreign_sites(self) -> bool:

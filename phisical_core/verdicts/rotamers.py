@@ -53,12 +53,12 @@ def _names_along_last_chi(amino_acid: str, letters: str) -> list[str]:
     if amino_acid == "PRO":
         return ["Cg_endo" if centre < 180 else "Cg_exo" for centre in BIN_CENTRES]
     if amino_acid not in _WELLS:
-        return [letters + "ptm"[int(centre // 120)] for centre in BIN_CENTRES]
+        return [letters + "ptm"[int(centre // 120)] for centre in BIN_CENTRES.tolist()]
     wells = [int(name[len(letters) :]) for name in _WELLS[amino_acid].split() if name.startswith(letters)]
     wells = wells or [90, 180, -90]  # too rare to have been named
     period = periods_of(amino_acid)[3 + len(letters)]
     nearest = np.abs(wrap(BIN_CENTRES[:, None] - wells, period)).argmin(axis=1)
-    return [f"{letters}{wells[index]}" for index in nearest]
+    return np.array([f"{letters}{well}" for well in wells])[nearest].tolist()
 
 
 def name_rotamers(amino_acid: str, chi: NDArray) -> NDArray:
