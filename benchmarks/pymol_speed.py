@@ -23,15 +23,36 @@ def load_plugin() -> None:
     phisical_pymol.__init_plugin__()
 
 
+def first_command(cmd: Any, view: Any) -> None:
+    """A larger structure is painted in its colours before the chances are worked out for the markers."""
+    from pymol.Qt import QtCore
+
+    painted = []
+
+    class Paints(QtCore.QObject):
+        def eventFilter(self, watched: Any, event: Any) -> bool:
+            if event.type() == QtCore.QEvent.Type.Paint:
+                painted.append(time.perf_counter())
+            return False
+
+    view.installEventFilter(paints := Paints())
+    start = time.perf_counter()
+    cmd.phisical_color()
+    end = time.perf_counter()
+    view.removeEventFilter(paints)
+    row("PyMOL: the first `phisical_color`, to colours", duration(min([*painted, end]) - start))
+    row("PyMOL: the first `phisical_color`, to markers", duration(end - start))
+
+
 def main(path: str) -> None:
-    pymol_window.start()
+    window = pymol_window.start()
     from pymol import cmd
 
     row("PyMOL: loading the plugin", once(load_plugin))
     cmd.load(path, "subject")
     cmd.hide()
     pymol_window.run_for(0.5)
-    row("PyMOL: the first `phisical_color`", once(cmd.phisical_color))
+    first_command(cmd, window.pymolwidget)
 
     def floor() -> None:
         fields: list = []
@@ -45,6 +66,7 @@ def main(path: str) -> None:
 
 def live(cmd: Any) -> None:
     from phisical_pymol.commands import viewer
+    from phisical_pymol.live import Poller
 
     workspace, inspector = viewer().workspace, viewer().inspector
     (tracked,) = workspace.tracked
@@ -57,7 +79,20 @@ def live(cmd: Any) -> None:
         tracked.molecule.move(moving.atoms, next(poses))
 
     least = median(lambda: cmd.get_coords("subject"))
-    against_floor("PyMOL live: an edit to new colours", median(workspace.refresh, edit), "`get_coords`", least)
+    poller = Poller(workspace)
+    poller._timer.stop()  # each frame is called for below
+    against_floor("PyMOL live: an edit to new colours", median(poller.refresh, edit), "`get_coords`", least)
+    anchor = tracked.molecule._reading.pymol_index[result.topology.anchors([arginine])[0]]
+    cmd.map_new("density", "gaussian", 1.0, f"subject within 40 of subject`{anchor}", 4, resolution=3.5)
+    workspace.refresh()
+    assert tracked.result.map
+
+    def with_fit() -> None:
+        poller.refresh()
+        tracked.result.columns(["sidechain_fit"], [arginine])
+
+    against_floor("PyMOL live: an edit, with its fit in a map", median(with_fit, edit), "`get_coords`", least)
+    cmd.delete("density")
 
     def busy_share() -> float:
         pymol_window.run_for(1.5)
@@ -91,7 +126,7 @@ def live(cmd: Any) -> None:
     inspector.go(tracked, arginine)
     paint()
     row(
-        "A drag with the panel open", f"{1 / median(lambda: (workspace.refresh(), panel.repaint()), edit):.0f} frames/s"
+        "A drag with the panel open", f"{1 / median(lambda: (poller.refresh(), panel.repaint()), edit):.0f} frames/s"
     )
     table, everything = panel.residues, inspector.filter
     panel.parts.reveal("Residues")

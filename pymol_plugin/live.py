@@ -52,12 +52,12 @@ class Poller:
         wait = 0 if now < self._busy_until else min((now - start) / _IDLE_SHARE, _LONGEST_BETWEEN_GLANCES)
         self._timer.setInterval(max(round(1000 * wait), FRAME))
         if stirred or now > self._refresh_at:
-            large = sum(len(tracked.molecule.atoms) for tracked in self._workspace.tracked) > _QUICK_TO_SELECT
-            self.refresh(in_a_hurry=stirred and large)
+            self.refresh(stirred)
 
-    def refresh(self, in_a_hurry: bool) -> None:
-        """In a hurry, colours and markers follow at once, and the selections once the atoms have come to rest."""
+    def refresh(self, stirred: bool = True) -> None:
+        """Among many atoms, colours and markers follow at once, and the selections once the atoms are at rest."""
         start = time.perf_counter()
+        in_a_hurry = stirred and sum(len(each.molecule.atoms) for each in self._workspace.tracked) > _QUICK_TO_SELECT
         with batch():
             census.now().in_a_hurry = in_a_hurry
             selections.postpone(_REST if in_a_hurry else 0)
