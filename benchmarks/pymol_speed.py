@@ -125,9 +125,7 @@ def live(cmd: Any) -> None:
     row("Click to drawn panel", duration(median(click, budget=3)))
     inspector.go(tracked, arginine)
     paint()
-    row(
-        "A drag with the panel open", f"{1 / median(lambda: (poller.refresh(), panel.repaint()), edit):.0f} frames/s"
-    )
+    row("A drag with the panel open", f"{1 / median(lambda: (poller.refresh(), panel.repaint()), edit):.0f} frames/s")
     table, everything = panel.residues, inspector.filter
     panel.parts.reveal("Residues")
     row(

@@ -14,4 +14,5 @@ if pymol.invocation.options.no_gui:
     print(" Saved demo.png")
 else:
     cmd.phisical_inspect()
+    cmd.orient("1tii")  # the whole of it first: Next goes to the problems
     cmd.phisical_live()

@@ -114,6 +114,11 @@ def test_help_and_completion(cmd, capsys):
     assert "phisical_color [ selection [, mode" in capsys.readouterr().out
     assert cmd._parser.complete("phisical_col") == "phisical_color "
     assert cmd._parser.complete("phisical_color all, comp") == "phisical_color all, compression"
+    for typed, whole in (("color all, ens", "emble"), ("color all, c, ecl", "ipse"), ("next mis", "takes")):
+        assert cmd._parser.complete(f"phisical_{typed}") == f"phisical_{typed}{whole}"
+    for name in (name for name in cmd.keyword if name.startswith("phisical_")):
+        cmd.help(name)
+        assert "DESCRIPTION" in capsys.readouterr().out, name
 
 
 def test_conformers_have_their_own_colours_and_shared_atoms_the_worst(cmd, tmp_path):

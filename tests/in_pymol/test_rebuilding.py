@@ -97,3 +97,18 @@ def test_three_rounds_of_3io0(window, cmd, tmp_path, monkeypatch):
         (row["number"], row["change"]) for row in expected.records()
     }
     assert "round3" in (tmp_path / "final.html").read_text("utf-8")
+
+
+def test_the_panel_floats_on_the_screen_where_it_cannot_dock(window, cmd, model, monkeypatch):
+    from pymol import gui
+    from pymol.Qt import QtWidgets
+
+    other = QtWidgets.QWidget()
+    other.setGeometry(900, 600, 500, 300)
+    open_panel(cmd).parent().close()
+    monkeypatch.setattr(gui, "get_qtwindow", lambda: other)
+    dock = open_panel(cmd).parent()
+    assert dock.isFloating()
+    assert dock.isVisible()
+    assert window.screen().availableGeometry().contains(dock.geometry())
+    dock.close()
