@@ -55,7 +55,7 @@ def find_faults(topology: Topology, torsions: Torsions) -> dict[str, NDArray]:
         "alternate location": (np.bincount(topology.residue) > 1) | (highest(atoms.altloc != "") > 0),
         "occupancy under 1": highest(1 - atoms.occupancy) > 0.001,
         f"B-factor over {MAX_B_FACTOR:g}": highest(atoms.b_factor) > MAX_B_FACTOR,
-        "bad geometry": _bad_geometry(kind, xyz[slots], xyz[topology.walk[SIDE_CHAIN + 1 : BRANCH, rows].T])
+        "bad geometry": _bad_geometry(kind, xyz[slots], xyz[topology.torsion_path[SIDE_CHAIN + 1 : BRANCH, rows].T])
         | torsions.broken[rows]
         | torsions.torn_side_chain[rows],
         "wrong branch chirality": torsions.swapped[rows] | torsions.inverted_cb[rows],

@@ -7,7 +7,7 @@ from .conformation import Conformation, conformation_of, move, moved_atoms
 from .contacts import Surroundings, overlap, surroundings
 from .crystal import Crystal
 from .edits import Edit, atoms_around
-from .elements import ARSENIC, BORON, CARBON, HYDROGEN, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR, is_metal
+from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SULFUR, is_metal
 from .labels import Label, ResidueKey
 from .links import covalent_link
 from .neighbours import close_pairs, distances, squared_distances
@@ -17,8 +17,6 @@ from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, C, N
 from .topology import Topology, build_topology
 
 __all__ = [
-    "ARSENIC",
-    "BORON",
     "BRANCH",
     "CA",
     "CARBON",
@@ -29,8 +27,6 @@ __all__ = [
     "NITROGEN",
     "N_AFTER",
     "OXYGEN",
-    "PHOSPHORUS",
-    "SELENIUM",
     "SIDE_CHAIN",
     "SULFUR",
     "Atoms",

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import NO_KIND, TERMS
 from .conformers import COINCIDENT_UNDER
-from .templates import BACKBONE, BRANCH, SIDE_CHAIN, TORSION_STARTS, WALK, Branch
+from .templates import BACKBONE, BRANCH, PATH_LENGTH, SIDE_CHAIN, TORSION_STARTS, Branch
 from .topology import Topology
 
 # No bond in an amino acid is this long (C to Se is 1.97 Å), and atoms two bonds apart are further.
@@ -15,10 +15,10 @@ BOND_UNDER = 2.2  # Å
 # Three atoms in a line define no plane: the square of the cross product of their bonds, in Å⁴.
 _COLLINEAR_UNDER = 1e-3
 
-# Bond n of a walk joins steps n and n + 1, and plane n holds bonds n and n + 1.
+# Bond n of a torsion path joins steps n and n + 1, and plane n holds bonds n and n + 1.
 _N_CA, _CA_C, _CA_CB = BACKBONE + 2, BACKBONE + 3, SIDE_CHAIN + 1
 _BACKBONE_BONDS = [_N_CA, _CA_C]
-_SIDE_CHAIN_BONDS = [*range(_CA_CB, BRANCH - 1), WALK - 2]
+_SIDE_CHAIN_BONDS = [*range(_CA_CB, BRANCH - 1), PATH_LENGTH - 2]
 _CHI = slice(TERMS.index("chi1"), None)
 _BLOCK = 2048  # rows at a time, to stay in the cache
 
@@ -44,12 +44,12 @@ def wrap(degrees: Any, period: Any = 360.0) -> Any:
 
 def measure(topology: Topology, xyz: NDArray, rows: NDArray | slice = slice(None)) -> Torsions:
     """The torsions of some rows, from coordinates of shape (atoms, 3)."""
-    walk, hand = topology.walk[:, rows], topology.hand[rows]
+    path, hand = topology.torsion_path[:, rows], topology.hand[rows]
     angles = np.empty((len(TORSION_STARTS), len(hand)), np.float32)
-    torn, volume = np.empty((WALK - 1, len(hand)), bool), np.empty(len(hand), np.float32)
+    torn, volume = np.empty((PATH_LENGTH - 1, len(hand)), bool), np.empty(len(hand), np.float32)
     for start in range(0, len(hand), _BLOCK):
         block = slice(start, start + _BLOCK)
-        angles[:, block], torn[:, block], volume[block] = _along_walks(xyz, walk[:, block])
+        angles[:, block], torn[:, block], volume[block] = _along_paths(xyz, path[:, block])
     broken, torn_side_chain = (np.logical_or.reduce(torn[bonds]) for bonds in (_BACKBONE_BONDS, _SIDE_CHAIN_BONDS))
 
     scored = angles * hand
@@ -59,10 +59,8 @@ def measure(topology: Topology, xyz: NDArray, rows: NDArray | slice = slice(None
     # In an L residue the second methyl lies 120° on from the first, and CG2 of Thr and Ile 120° back.
     twin_behind, twin_ahead = wrap(twin - named) < 0, wrap(twin - named) > 0
     methyls = (branch == Branch.METHYLS) & (twin_behind | twin_ahead)
-    # Of equivalent atoms, the one nearer 0° counts.
-    uses_twin = methyls & twin_behind | (branch == Branch.EQUIVALENT) & (
-        (np.abs(twin) < np.abs(named)) | np.isnan(named)
-    )
+    twin_nearer_zero = (np.abs(twin) < np.abs(named)) | np.isnan(named)
+    uses_twin = (methyls & twin_behind) | ((branch == Branch.EQUIVALENT) & twin_nearer_zero)
     scored[term, column] = np.where(uses_twin, twin, named)
     return Torsions(
         measured=angles[:-1],
@@ -78,13 +76,13 @@ def measure(topology: Topology, xyz: NDArray, rows: NDArray | slice = slice(None
     )
 
 
-def _along_walks(xyz: NDArray, walk: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    """For walks of shape (WALK, n): the torsions, the steps that cannot be bonds, and the chiral volume at CA.
+def _along_paths(xyz: NDArray, path: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """For paths of shape (PATH_LENGTH, n): the torsions, the steps that cannot be bonds, and the chiral volume at CA.
 
     A torsion is NaN unless its three steps are bonds and define two planes. The volume is negative for an L centre.
     """
-    present = walk >= 0
-    points = xyz.take(walk, axis=0).transpose(2, 0, 1).astype(np.float32, order="C")
+    present = path >= 0
+    points = xyz.take(path, axis=0).transpose(2, 0, 1).astype(np.float32, order="C")
     points[0] = np.where(present, points[0], np.float32("nan"))
     with np.errstate(invalid="ignore", over="ignore"):
         x, y, z = bonds = points[:, 1:] - points[:, :-1]

@@ -62,7 +62,7 @@ class Surroundings:
 
 
 def surroundings(topology: Topology, xyz: NDArray, row: int, reach: float = _REACH, mates: bool = True) -> Surroundings:
-    """What lies within `reach` Å of a row's CA, in the same layer and conformer. `xyz` is (atoms, 3)."""
+    """What lies within `reach` Å of a row's CA, in the same contact group and conformer. `xyz` is (atoms, 3)."""
     atoms, label = topology.atoms, topology.label(row)
     centre = xyz[topology.anchors(np.array([row]))[0]]
     member, residue, _ = topology.members
@@ -70,7 +70,7 @@ def surroundings(topology: Topology, xyz: NDArray, row: int, reach: float = _REA
     other_conformers = np.setdiff1d(own, topology.atoms_of(row))
 
     def counts(near: NDArray) -> NDArray:
-        keep = (topology.layer_of_atom[near] == topology.layer[row]) & (topology.element[near] > HYDROGEN)
+        keep = (topology.atom_contact_group[near] == topology.contact_group[row]) & (topology.element[near] > HYDROGEN)
         keep &= ~np.isin(near, other_conformers)
         return keep & np.isin(atoms.altloc[near], ("", label.altloc)) if label.altloc else keep
 

@@ -51,13 +51,16 @@ def find_sites(atoms: Atoms) -> Sites:
     site, site_entry = site_of_entry.take(entry), entries[first]
 
     tangled, whole = _tangled(slotting, site, label, len(first))
-    tangled[site_of_entry[entries][template_of[entries] != template_of[site_entry[site_of_entry[entries]]]]] = True
+    their_site = site_of_entry[entries]
+    has_other_type = template_of[entries] != template_of[site_entry[their_site]]
+    tangled[their_site[has_other_type]] = True
     position = np.arange(len(first))
     if (tangled.any() or not whole.all()) and (residues.segment[site_entry] != residues.segment[site_entry[0]]).any():
         # A site that lacks a CA of its own may be part of one in another segment.
         chain = number_runs(residues.model[site_entry], residues.chain[site_entry])
         _, position = number_by_appearance(row_keys(chain, number[first], icode[first]))
-        tangled = np.isin(position, position[tangled | ~whole & (np.bincount(position)[position] > 1)])
+        may_be_split = ~whole & (np.bincount(position)[position] > 1)
+        tangled = np.isin(position, position[tangled | may_be_split])
     if not tangled.any():
         return Sites(
             templates, template_of, atom, site, slot, label, site_entry, molecule[site_entry], foreign, atom[:0]
@@ -66,7 +69,7 @@ def find_sites(atoms: Atoms) -> Sites:
     members = np.flatnonzero(tangled[site])
     head, copy = np.unique(site, return_index=True)[1][site], np.zeros(len(atom), np.int64)
     head[members], copy[members], label[members] = untangle(
-        atoms, slotting, members, position[site[members]], _repeats_whole(slotting, site, label, molecule[site_entry])
+        atoms, slotting, members, position[site[members]], _is_in_copies(slotting, site, label, molecule[site_entry])
     )
     first, site = number_by_appearance(head)
     site_entry = entry[head[first]]
@@ -89,7 +92,7 @@ def _tangled(slotting: Slotting, site: NDArray, label: NDArray, count: int) -> t
     return tangled, shared[CA::SLOTS] > 0
 
 
-def _repeats_whole(slotting: Slotting, site: NDArray, label: NDArray, molecule: NDArray) -> NDArray:
+def _is_in_copies(slotting: Slotting, site: NDArray, label: NDArray, molecule: NDArray) -> NDArray:
     """For each member: whether most residues of its molecule are there more than once, as in superposed copies."""
     repeated = np.bincount(site[(slotting.slot == CA) & (label == 0)], minlength=len(molecule)) > 1
     return (2 * np.bincount(molecule, repeated) > np.bincount(molecule))[molecule[site]]

@@ -70,7 +70,7 @@ def _slot_foreign_atoms(atoms: Atoms, atom: NDArray, slot: NDArray, foreign: NDA
     if claims := _slots_by_bonds(atoms, atom, slot, foreign, residue):
         conformer = _conformer_keys(atoms, atom[foreign], residue[foreign])
         for claimants, claimed in claims:
-            _hand_over(slot, foreign, conformer, claimants, claimed)
+            _give_slot(slot, foreign, conformer, claimants, claimed)
             kept[residue[claimants]] = True
     return kept[residue[foreign]]
 
@@ -145,7 +145,7 @@ def _coexist(atoms: Atoms, one: NDArray, other: NDArray) -> NDArray:
     return ~namesakes & ((mine == theirs) | (mine == "") | (theirs == ""))
 
 
-def _hand_over(slot: NDArray, foreign: NDArray, conformer: NDArray, claimants: NDArray, claimed: int) -> None:
+def _give_slot(slot: NDArray, foreign: NDArray, conformer: NDArray, claimants: NDArray, claimed: int) -> None:
     """Give a slot to one claimant in each conformer that has any; to the one that holds it by name, if it is one."""
     places = foreign.searchsorted(claimants)
     places = places[np.argsort(slot[claimants] != claimed, kind="stable")]

@@ -1,4 +1,4 @@
-"""Where each atom goes: the slots of a residue, and the walk through them that passes along every torsion."""
+"""Where each atom goes: the slots of a residue, and the path through them that passes along every torsion."""
 
 from enum import IntEnum
 from functools import lru_cache
@@ -43,11 +43,11 @@ SLOTS = EMPTY + 1
 NO_SLOT = -1
 _CAP_SLOTS = {"CAY": CA_BEFORE, "CY": C_BEFORE, "NT": N_AFTER}
 
-# A walk has three stretches, which start at these steps:
+# A torsion path runs through the atoms of all the torsions. It has three stretches, which start at these steps:
 BACKBONE = 0  # CA and C before, N, CA, C, and N after
 SIDE_CHAIN = 6  # N, CA, CB, and on along the chi path
 BRANCH = 14  # a chi once more, through the other atom that could end it
-WALK = BRANCH + 4
+PATH_LENGTH = BRANCH + 4
 # Four steps in a row make a torsion. These are the first steps of omega to chi5, and last of the branch's.
 TORSION_STARTS = np.array([*range(BACKBONE, BACKBONE + 3), *range(SIDE_CHAIN, SIDE_CHAIN + 5), BRANCH])
 
@@ -84,7 +84,7 @@ class Template(NamedTuple):
     named: bool  # known by name to be an amino acid
     foreign: bool  # none of ours, nor water, an ion or a nucleotide: only its bonds can tell if it is part of a chain
     slots: NDArray  # the slot of each of `_ATOM_NAMES`, and last `NO_SLOT` for any other name
-    walk: NDArray  # (WALK,) slots
+    torsion_path: NDArray  # (PATH_LENGTH,) slots
     atom_names: dict[int, str]  # of the slots of its heavy atoms
     branch: Branch
     branch_term: int  # the index in `TERMS` of the chi that branches
@@ -96,9 +96,9 @@ class Template(NamedTuple):
     @property
     def torsion_atoms(self) -> dict[int, str]:
         """Those of `atom_names` that some torsion needs."""
-        on_walk = self.walk[: BRANCH if self.branch is Branch.CHIRAL else WALK].tolist()
-        has_chi = self.walk[SIDE_CHAIN + 3] != EMPTY
-        return {slot: name for slot, name in self.atom_names.items() if slot in on_walk and (has_chi or slot < CB)}
+        on_path = self.torsion_path[: BRANCH if self.branch is Branch.CHIRAL else PATH_LENGTH].tolist()
+        has_chi = self.torsion_path[SIDE_CHAIN + 3] != EMPTY
+        return {slot: name for slot, name in self.atom_names.items() if slot in on_path and (has_chi or slot < CB)}
 
 
 @lru_cache(maxsize=4096)
@@ -110,14 +110,14 @@ def template(name: str, fits: bool = True) -> Template:
     own = heavy_atoms_of(whole or ("GLY" if identity.parent in ("", "GLY") else "ALA"))
     slots = {atom: slot for slot, atom in enumerate(own, N)}
 
-    walk = np.full(WALK, EMPTY)
-    walk[BACKBONE:SIDE_CHAIN] = CA_BEFORE, C_BEFORE, N, CA, C, N_AFTER
-    path = ("N", "CA", "CB", *CHI_PATHS.get(whole, ())) if "CB" in slots else ()
-    walk[SIDE_CHAIN : SIDE_CHAIN + len(path)] = [slots[atom] for atom in path]
+    path = np.full(PATH_LENGTH, EMPTY)
+    path[BACKBONE:SIDE_CHAIN] = CA_BEFORE, C_BEFORE, N, CA, C, N_AFTER
+    side_chain = ("N", "CA", "CB", *CHI_PATHS.get(whole, ())) if "CB" in slots else ()
+    path[SIDE_CHAIN : SIDE_CHAIN + len(side_chain)] = [slots[atom] for atom in side_chain]
     branch, other = _BRANCHES.get(whole, (Branch.NONE, ""))
-    chi = 0 if branch is Branch.CHIRAL else len(path) - 4
+    chi = 0 if branch is Branch.CHIRAL else len(side_chain) - 4
     if branch:
-        walk[BRANCH:] = [slots[atom] for atom in (*path[chi : chi + 3], other)]
+        path[BRANCH:] = [slots[atom] for atom in (*side_chain[chi : chi + 3], other)]
 
     known = slots | _CAP_SLOTS | {"OXT": OXT}
     aliases = ATOM_ALIASES.get(whole, {}) | (TERMINAL_ALIASES if whole else {})
@@ -127,7 +127,7 @@ def template(name: str, fits: bool = True) -> Template:
         named=name.upper() in IDENTITIES if fits else bool(identity.parent),
         foreign=not identity.parent and name.upper() not in {*WATERS, *IONS, *NUCLEOTIDES},
         slots=np.array([known.get(aliases.get(atom, atom), NO_SLOT) for atom in (*_ATOM_NAMES, "")], np.int8),
-        walk=walk,
+        torsion_path=path,
         atom_names=dict(enumerate(own, N)),
         branch=branch,
         branch_term=TERMS.index("chi1") + chi,

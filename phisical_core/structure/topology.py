@@ -10,9 +10,9 @@ from ..chemistry import KINDS
 from .arrays import code_points, distinct, run_starts
 from .atoms import Atoms
 from .conformers import Conformers, Links, find_conformers, link
+from .contact_groups import find_contact_groups
 from .elements import elements_of
 from .labels import ChainLabel, Label, ResidueKey
-from .layers import find_layers
 from .neighbours import close_pairs
 from .sites import Sites, find_sites
 from .slotting import AMIDE_UNDER
@@ -29,7 +29,7 @@ class Topology:
     links: Links
     conformer: NDArray  # index into `conformers`
     slots: NDArray  # (rows, SLOTS) atom indices, the neighbours' included
-    walk: NDArray  # (WALK, rows) atom indices
+    torsion_path: NDArray  # (PATH_LENGTH, rows) atom indices
     template_index: NDArray  # index into `sites.templates`
     kind: NDArray  # index into `AMINO_ACIDS`, or `NO_KIND`
     hand: NDArray  # −1 for a D-amino acid, whose angles are negated to be scored; else 1
@@ -92,20 +92,20 @@ class Topology:
         return self.conformers.molecule[self.conformer]
 
     @cached_property
-    def layer(self) -> NDArray:
+    def contact_group(self) -> NDArray:
         """Equal for rows that can touch each other: the model, unless molecules are superposed within one."""
-        return self._layers_at(self.given.xyz)[self.residue]
+        return self._contact_groups_at(self.given.xyz)[self.residue]
 
     @cached_property
-    def layer_of_atom(self) -> NDArray:
+    def atom_contact_group(self) -> NDArray:
         """The same for each atom. A ligand or a water goes with the amino acid before it in the source."""
         model = self.given.residues.model.take(self.given.residue)
-        if np.array_equal(self.layer, self.model):
+        if np.array_equal(self.contact_group, self.model):
             return model
         atom, residue, _ = self.members
         before = (atom.searchsorted(np.arange(len(model)), side="right") - 1).clip(0)
         row = self.first_rows[residue[before]]
-        return np.where(self.model[row] == model, self.layer[row], model)
+        return np.where(self.model[row] == model, self.contact_group[row], model)
 
     @cached_property
     def first_rows(self) -> NDArray:
@@ -187,25 +187,25 @@ class Topology:
         """Whether resolving it anew on `xyz` would give the same, if it held before the atoms in a mask moved."""
         sites, backbone = self.sites, self.conformers.slots[:, N : C + 1]
         ends = backbone[np.append(moved, False).take(backbone)]
-        doubtful = moved[sites.untangled].any() or moved[sites.foreign].any()
-        if not doubtful and len(ends) and len(sites.foreign):
+        may_regroup = moved[sites.untangled].any() or moved[sites.foreign].any()
+        if not may_regroup and len(ends) and len(sites.foreign):
             # An end may have come to a ligand, or have left a residue that only this bond made part of the chain.
-            doubtful = len(close_pairs(xyz[ends], xyz[sites.foreign], AMIDE_UNDER)[0]) or self._has_foreign_sites
-        if doubtful and not find_sites(replace(self.given, xyz=xyz)).equals(sites):
+            may_regroup = len(close_pairs(xyz[ends], xyz[sites.foreign], AMIDE_UNDER)[0]) or self._has_foreign_sites
+        if may_regroup and not find_sites(replace(self.given, xyz=xyz)).equals(sites):
             return False
         if not len(ends):
             return True
-        same_layers = np.array_equal(self._layers_at(xyz), self.layer[self.first_rows])
-        return same_layers and link(self.conformers, xyz).equals(self.links)
+        same_groups = np.array_equal(self._contact_groups_at(xyz), self.contact_group[self.first_rows])
+        return same_groups and link(self.conformers, xyz).equals(self.links)
 
-    def _layers_at(self, xyz: NDArray) -> NDArray:
-        """The layer of each residue."""
+    def _contact_groups_at(self, xyz: NDArray) -> NDArray:
+        """The contact group of each residue."""
         rows = self.first_rows
         if self._has_lone_molecules:
             return self.model[rows]
         alpha = self.slots[rows, CA]
         alphas = np.where(alpha[:, None] >= 0, xyz.take(alpha, axis=0), np.nan)
-        return find_layers(alphas, self.molecule[rows], self.model[rows])
+        return find_contact_groups(alphas, self.molecule[rows], self.model[rows])
 
     @cached_property
     def _has_lone_molecules(self) -> bool:
@@ -259,9 +259,10 @@ def build_topology(atoms: Atoms) -> Topology:
 
     # A name that is not standard may also be a ligand's, and an unknown one counts only as part of a chain, not a cap.
     bonded = bonded_before | bonded_after
-    in_chain = bonded_before & bonded_after | bonded & (named | has_n & has_ca & has_c)
-    rows = np.flatnonzero(standard | named & has_ca | in_chain)
-    walks = np.array([each.walk for each in sites.templates]).T.take(template_index[rows], axis=1)
+    has_backbone = has_n & has_ca & has_c
+    in_chain = (bonded_before & bonded_after) | (bonded & (named | has_backbone))
+    rows = np.flatnonzero(standard | (named & has_ca) | in_chain)
+    paths = np.array([each.torsion_path for each in sites.templates]).T.take(template_index[rows], axis=1)
     return Topology(
         atoms,
         sites,
@@ -269,7 +270,7 @@ def build_topology(atoms: Atoms) -> Topology:
         links,
         conformer=rows,
         slots=slots[rows],
-        walk=slots.take(walks + rows * SLOTS),
+        torsion_path=slots.take(paths + rows * SLOTS),
         template_index=template_index[rows],
         kind=kind[rows],
         hand=1 - 2 * mirrored[rows],

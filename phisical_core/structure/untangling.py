@@ -81,7 +81,12 @@ def untangle(
 
 def _pieces(group: list[_Atom]) -> Iterator[list[_Atom]]:
     """Runs of atoms with the same labels, each cut where its first atom comes again."""
-    for _, run in groupby(enumerate(group), lambda pair: (pair[1].member - pair[0], pair[1].template, pair[1].segment)):
+
+    def run_key(numbered: tuple[int, _Atom]) -> tuple:
+        place, atom = numbered
+        return atom.member - place, atom.template, atom.segment  # the first is constant while no other atom intervenes
+
+    for _, run in groupby(enumerate(group), run_key):
         piece: list[_Atom] = []
         for _, atom in run:
             if piece and (atom.name, atom.label) == (piece[0].name, piece[0].label):

@@ -1,7 +1,7 @@
 """What a check is given, and the plot that it gives back."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,8 @@ class Subjects:
     def __len__(self) -> int:
         return len(self.kinds)
 
-    def take(self, places: Any) -> "Subjects":
+    def take(self, places: NDArray) -> "Subjects":
+        """Those at these indices."""
         rows = None if self.rows is None else self.rows[places]
         return replace(
             self, kinds=self.kinds[places], angles=self.angles[:, places], prepro=self.prepro[places], rows=rows

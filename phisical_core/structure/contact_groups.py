@@ -1,6 +1,6 @@
 """Molecules that lie on top of each other, as aligned copies and docked poses do, are not each other's surroundings.
 
-A *layer* is a set of molecules that can all be there at once. In nearly every structure, it is a whole model.
+A *contact group* is a set of molecules that can all be there at once. In nearly every structure, it is a whole model.
 """
 
 import numpy as np
@@ -15,26 +15,26 @@ _CUBE = 2.0
 _LEAST_SHARE, _LEAST_COUNT = 0.03, 3
 
 
-def find_layers(alphas: NDArray, molecule: NDArray, model: NDArray) -> NDArray:
-    """The layer of each of n residues, from its CA (n, 3) in Å, its molecule and its model.
+def find_contact_groups(alphas: NDArray, molecule: NDArray, model: NDArray) -> NDArray:
+    """The contact group of each of n residues, from its CA (n, 3) in Å, its molecule and its model.
 
-    A model's first layer has the model's number. Molecules join a layer in the file's order, until one overlaps it.
+    A model's first group has the model's number. Molecules join a group in the file's order, until one overlaps it.
     """
     cubes, placed = cell_keys(alphas, _CUBE, model)
     in_order = np.sort(cubes)
     if np.count_nonzero(in_order[1:] == in_order[:-1]) < _LEAST_COUNT:
         return model
 
-    layer_of = np.zeros(molecule.max() + 1, model.dtype)
-    layer_of[molecule] = model
+    group_of = np.zeros(molecule.max() + 1, model.dtype)
+    group_of[molecule] = model
     placed, cubes = (column[np.argsort(molecule[placed], kind="stable")] for column in (placed, cubes))
     starts = np.flatnonzero(run_starts(molecule[placed]))
     unused = int(model.max()) + 1
-    latest: dict[int, tuple[int, set[int]]] = {}  # by model: its last layer, and the cubes which that fills
+    latest: dict[int, tuple[int, set[int]]] = {}  # by model: its last group, and the cubes which that fills
     for first, own in zip(placed[starts].tolist(), np.split(cubes, starts[1:]), strict=True):
-        layer, filled = latest.get(model[first], (model[first], set()))
+        group, filled = latest.get(model[first], (model[first], set()))
         if len(filled.intersection(own.tolist())) >= max(_LEAST_COUNT, _LEAST_SHARE * len(own)):
-            layer, filled, unused = unused, set(), unused + 1
+            group, filled, unused = unused, set(), unused + 1
         filled.update(own.tolist())
-        latest[model[first]], layer_of[molecule[first]] = (layer, filled), layer
-    return layer_of[molecule]
+        latest[model[first]], group_of[molecule[first]] = (group, filled), group
+    return group_of[molecule]
