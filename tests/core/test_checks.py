@@ -97,9 +97,7 @@ def test_the_eclipse_check_is_the_worst_single_chi_with_its_allowance():
 
 @pytest.mark.parametrize(("omega", "opening"), [(3, "A cis peptide before a residue"), (125, "A twisted peptide")])
 def test_a_cis_or_twisted_peptide_is_named_whichever_check_decides(omega, opening):
-    row = rows(
-        peptide("ALA LEU ALA", {2: {"omega": omega, "chi1": 0, "chi2": -120, "phi": 20}}), query="phi,psi|omega"
-    )[1]
+    row = rows(peptide("ALA LEU ALA", {2: {"omega": omega, "phi": 20}}), query="phi,psi|omega")[1]
     assert row["why"].startswith(opening)
     assert rows(peptide("ALA LEU ALA", {2: {"omega": omega}}))[1]["why"].count(" peptide") == 1
 
