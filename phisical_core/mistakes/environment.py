@@ -26,7 +26,7 @@ _BY_ELEMENT = np.full(256, _DONOR, np.int8)  # a metal ion binds what a donor bi
 _BY_ELEMENT[6], _BY_ELEMENT[[8, 9, 17, 35, 53]], _BY_ELEMENT[[15, 16, 34]] = _CARBON, _ACCEPTOR, _SULFUR
 
 _STRIDES = np.array([1 << 28, 1 << 14, 1], np.int64)  # a cell's key is linear in its place
-_MODEL_STRIDE = 1 << 44
+_GROUP_STRIDE = 1 << 44
 _COLUMNS = np.array([(x, y, -1) for x in range(-1, 3) for y in range(-1, 3)]) @ _STRIDES
 _AT_ONCE = 8  # side chains whose distances stay in the cache together
 
@@ -67,7 +67,7 @@ class _Members(NamedTuple):
     atom: NDArray  # index into the structure; for a hydrogen, its nitrogen
     sort: NDArray
     owner: NDArray  # the residue that does not count it as its environment, or -1
-    model: NDArray
+    contact_group: NDArray
     altloc: NDArray  # a code point, or 0
     share: NDArray  # of a conformer's atom, for a side chain that has no conformers
     amide: NDArray  # (2, hydrogens): the CA and the C before, which end the arrays above
@@ -86,7 +86,7 @@ class Environment:
 
     def shells(self, rows: NDArray, centres: NDArray, places: NDArray) -> NDArray:
         """Counts (n, places, COUNTS), square-rooted, about `places` (n, places, 3) relative to `centres` (n, 3)."""
-        mine, other = self._pairs(centres, self.topology.model[rows])
+        mine, other = self._pairs(centres, self.topology.contact_group[rows])
         member = self.member.take(other)
         # One more pair, of no weight, pads the shorter lists.
         terms, weights = np.ones((len(mine) + 1, 5), np.float32), np.zeros((len(mine) + 1, _SORTS), np.float32)
@@ -111,13 +111,13 @@ class Environment:
         own = topology.conformers.label[topology.conformer[rows]].take(mine)
         return present * np.where(own == 0, members.share.take(member), (theirs == 0) | (theirs == own))
 
-    def _pairs(self, centres: NDArray, models: NDArray) -> tuple[NDArray, NDArray]:
+    def _pairs(self, centres: NDArray, groups: NDArray) -> tuple[NDArray, NDArray]:
         """Indices of centres and of the points within reach. Each centre's pairs are adjacent, in the cells' order.
 
         Centres are grouped by cubes of 2³ cells, which share the 4³ cells about them: a matrix product then finds
         their pairs several times faster than `close_pairs` does.
         """
-        corners = _keys(centres, models, 2)
+        corners = _keys(centres, groups, 2)
         order = np.argsort(corners, kind="stable")
         firsts = np.flatnonzero(run_starts(corners[order]))
         columns = corners[order[firsts], None] + _COLUMNS
@@ -152,7 +152,7 @@ def environment_of(conformation: Conformation, centres: NDArray) -> Environment:
     bonds = points[hydrogens] - xyz.take(members.amide[:, member[hydrogens] - first_hydrogen], axis=0)
     with np.errstate(invalid="ignore", over="ignore"):
         points[hydrogens] += np.nan_to_num(directions(directions(bonds).sum(axis=0)))
-    keys = _keys(points, members.model[member])
+    keys = _keys(points, members.contact_group[member])
     order = np.argsort(keys, kind="stable")
     points = points.take(order, axis=0)
     squared = np.column_stack([points, np.square(points, dtype=float) @ np.ones(3)])
@@ -174,15 +174,15 @@ def in_box(xyz: NDArray, centres: NDArray, margin: float) -> NDArray:
     return inside
 
 
-def nearby_first(centres: NDArray, models: NDArray) -> NDArray:
+def nearby_first(centres: NDArray, groups: NDArray) -> NDArray:
     """An order of centres in which those that share their search for neighbours follow each other."""
-    return np.argsort(_keys(centres, models, 2), kind="stable")
+    return np.argsort(_keys(centres, groups, 2), kind="stable")
 
 
-def _keys(points: NDArray, models: NDArray, cells: int = 1) -> NDArray:
+def _keys(points: NDArray, groups: NDArray, cells: int = 1) -> NDArray:
     """The key of the lowest cell of each point's cube, which is so many cells wide."""
     place = np.floor(points / np.float32(REACH)).astype(np.int64)
-    return (place & -cells) @ _STRIDES + models.astype(np.int64) * _MODEL_STRIDE
+    return (place & -cells) @ _STRIDES + groups.astype(np.int64) * _GROUP_STRIDE
 
 
 def _capped_sums(places: NDArray, terms: NDArray, weights: NDArray, mine: NDArray) -> NDArray:
@@ -234,7 +234,7 @@ def _members(topology: Topology) -> _Members:
         atom,
         np.append(sort[kept], np.full(len(donors), _AMIDE_H, np.int8)),
         np.append(owner[kept], np.full(len(donors), -1, np.int32)),
-        atoms.residues.model[atoms.residue[atom]],
+        topology.atom_contact_group[atom],
         np.append(altloc, topology.conformers.label[topology.conformer[donors]].astype(np.uint32)),
         np.append(share, 1 / np.bincount(topology.residue)[topology.residue[donors]].astype(np.float32)),
         np.stack([heavy[donors, 1], before[donors]]),

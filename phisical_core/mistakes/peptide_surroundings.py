@@ -64,9 +64,9 @@ def binds_metal(conformation: Conformation, rows: NDArray) -> NDArray:
     topology, xyz, ions = conformation.topology, conformation.xyz, metals(conformation.topology)
     bound = np.zeros(len(rows), bool)
     if len(rows) and len(ions):
-        models = topology.model[rows], topology.atoms.residues.model[topology.atoms.residue[ions]]
+        groups = topology.contact_group[rows], topology.atom_contact_group[ions]
         oxygens = xyz[topology.heavy[topology.previous[rows], 3]]
-        bound[close_pairs(oxygens, xyz[ions], _METAL_BOND_UNDER, *models)[0]] = True
+        bound[close_pairs(oxygens, xyz[ions], _METAL_BOND_UNDER, *groups)[0]] = True
     return bound
 
 
@@ -84,7 +84,9 @@ def surroundings(conformation: Conformation, backbone: Backbone, rows: NDArray) 
 
 
 def _other_peptides(topology: Topology, backbone: Backbone, middles: NDArray, share: NDArray, rows: NDArray) -> NDArray:
-    mine, other, _ = close_pairs(middles.T[rows], middles.T, PEPTIDE_REACH, topology.model[rows], topology.model)
+    mine, other, _ = close_pairs(
+        middles.T[rows], middles.T, PEPTIDE_REACH, topology.contact_group[rows], topology.contact_group
+    )
     residue = np.append(topology.residue, -1)
     own, theirs = rows[mine], residue[other]
     apart = (theirs != residue[own]) & (theirs != residue[backbone.previous[own]])
@@ -100,9 +102,9 @@ def _other_peptides(topology: Topology, backbone: Backbone, middles: NDArray, sh
 
 
 def _polar_neighbours(conformation: Conformation, middles: NDArray, share: NDArray, rows: NDArray) -> NDArray:
-    model, polar = conformation.topology.model, polar_atoms(conformation.topology)
+    group, polar = conformation.topology.contact_group, polar_atoms(conformation.topology)
     points, centres = conformation.xyz.take(polar.atom, axis=0), middles.T[rows]
-    mine, other, _ = close_pairs(centres, points, POLAR_REACH, model[rows], model[polar.row])
+    mine, other, _ = close_pairs(centres, points, POLAR_REACH, group[rows], group[polar.row])
     offset = np.ascontiguousarray((points[other] - centres[mine]).T)[:, None]
     counts = share[polar.row[other]] * (polar.is_oxygen[other] == [[[False]], [[True]]])
     return _in_shells(offset, _POLAR_SHELLS, counts, mine, len(rows))

@@ -30,8 +30,8 @@ def _binds_metal(conformation: Conformation, rows: NDArray) -> NDArray:
     if len(rows) and len(metals := np.flatnonzero(is_metal(topology.element))):
         outer = topology.heavy[rows, 5:]
         place, slot = np.nonzero((outer >= 0) & (topology.element[outer] != CARBON))
-        models = topology.atoms.residues.model[topology.atoms.residue[metals]], topology.model[rows[place]]
-        _, ligand, apart = close_pairs(xyz[metals], xyz[outer[place, slot]], _TO_METAL[1], *models)
+        groups = topology.atom_contact_group[metals], topology.contact_group[rows[place]]
+        _, ligand, apart = close_pairs(xyz[metals], xyz[outer[place, slot]], _TO_METAL[1], *groups)
         bound[place[ligand[apart > _TO_METAL[0]]]] = True
     return bound
 

@@ -63,7 +63,7 @@ def features_of(conformation: Conformation, rows: NDArray) -> Iterator[tuple[NDA
     if not len(placed):
         return
     environment = environment_of(conformation, centres[placed])
-    order = placed[nearby_first(centres[placed], conformation.topology.model[rows[placed]])]
+    order = placed[nearby_first(centres[placed], conformation.topology.contact_group[rows[placed]])]
     for block in np.array_split(order, -(-len(order) // _BLOCK)):
         yield block, _features(conformation, environment, rows[block], atoms[block], centres[block], axes[block])
 

@@ -51,7 +51,8 @@ def restraints(
     bends: _Targets = {atoms: (angle, _ANGLE_SIGMA) for atoms, angle in zip(corners, present, strict=True)}
     twists = _present_torsions(xyz, neighbours, bonds, together, apart, residues)
     for names in residues:
-        is_cis = cis if names is rebuilt else "-CA" in names and apart[names["-CA"], names["CA"]] < _CIS_SPAN_UNDER
+        spans = [apart[atoms] for atoms, _ in _present({"-CA CA": 0.0}, names)]
+        is_cis = cis if names is rebuilt else any(span < _CIS_SPAN_UNDER for span in spans)
         usual = _ANGLES | (_PRO_ANGLES if "CD" in names else {} if "CB" in names else _GLY_ANGLES)
         for atoms, length in _present(_BONDS | _PRO_BONDS, names):
             lengths[min(atoms, atoms[::-1])] = length, _BOND_SIGMA

@@ -77,6 +77,7 @@ class Result:
 
         if part not in PARTS:
             raise PhisicalError(f"part must be {' or '.join(PARTS)}, not {part!r}")
+        self._as_rows(row)
         if part == PEPTIDE:
             return peptide_repairs(self.assessment, self.chances, row, self.findings.fit)
         return side_chain_repairs(self.assessment, row, self.findings.fit, self.chances.sidechain[row])

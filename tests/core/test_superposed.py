@@ -90,3 +90,21 @@ def test_contact_groups_follow_a_copy_that_is_moved_onto_another_and_off_again()
 def test_rounding_errors_do_not_choose_the_worst_conformer():
     topology = pc.check(table(with_conformers(peptide("SER"), peptide("SER", {1: {"chi1": 60}})))).topology
     assert [topology.least_conformers(np.array([1.2345, other])).item() for other in (1.234499, 1.23)] == [0, 1]
+
+
+@pytest.mark.parametrize("chain", ["A", "B"])
+def test_a_superposed_copy_has_the_chances_of_a_model_of_its_own(chain):
+    copy = change(shifted(CLEAN, (0.3, 0, 0)), chain=chain)
+    together, apart = (pc.check(table(CLEAN + change(copy, model=model))).chances for model in (1, 2))
+    for part, findings in apart.findings.items():
+        np.testing.assert_allclose(together.findings[part], findings, atol=0.01)
+
+
+@pytest.mark.parametrize("number", [8, 9, 12, 13])
+def test_a_peptide_is_repaired_beside_a_residue_without_ca(number):
+    assert pc.check(table(without(CLEAN, at(number, "CA")))).suggest(10, "peptide")
+
+
+def test_a_row_that_does_not_exist_is_refused():
+    with pytest.raises(pc.PhisicalError, match="expected rows from 0 to 20"):
+        pc.check(table(CLEAN)).suggest(99)
