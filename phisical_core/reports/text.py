@@ -71,7 +71,9 @@ def describe(result: Result, row: int) -> str:
     """One residue: its verdict, and why."""
     (record,) = result.records([row])
     line = f"{result.source} {result.label(row)}: {verdict(record['category'], record['borderline'])}"
-    if record["bits"] is not None:
+    if record["check"] and not result.criteria.checks[record["check"]].graded:
+        line += f", by {record['check']}"
+    elif record["bits"] is not None:
         spread = bit_range(record["bits_low"], record["bits_high"])
         line += f", {shown_bits(record['bits'])} bits ({spread}; {odds(record['bits'])}) by {record['check']}"
     if record["reviewed"]:
