@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import KINDS
 from ..structure import Conformation, Topology
+from .network import library_of
 from .remembering import remembered
 
 # A window runs from the fifth residue before a row to the fourth after it: five on either side of its peptide.
@@ -69,13 +70,11 @@ def dot(first: NDArray, second: NDArray) -> NDArray:
 
 
 def cross(a: NDArray, b: NDArray) -> NDArray:
-    """For the arrays of NumPy and of jax alike."""
-    library = np if isinstance(a, np.ndarray) else a.__array_namespace__()
-    return library.stack([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+    return library_of(a).asarray([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
 
 
 def unit(vectors: NDArray) -> NDArray:
-    return vectors * (dot(vectors, vectors) + 1e-12) ** -0.5
+    return vectors / library_of(vectors).sqrt(dot(vectors, vectors) + 1e-12)
 
 
 def square_to(vectors: NDArray, axis: NDArray) -> NDArray:

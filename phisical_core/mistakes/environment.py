@@ -1,6 +1,7 @@
 """What surrounds a side chain: soft counts of each sort of atom, in shells about chosen points."""
 
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -95,11 +96,14 @@ class Environment:
         weight = ((REACH**2 - squares) / _FADE).clip(0, 1) * self._presence(rows, mine, member)
         weights.ravel()[np.arange(len(mine)) * _SORTS + self.members.sort.take(member)] = weight
 
-        shells = _SUMS_TO_SHELLS @ _capped_sums(places, terms, weights, mine)
+        order, sums = _capped_sums(places, terms, weights, mine)
+        shells = _SUMS_TO_SHELLS @ sums
         shells += 0.25
-        shells = np.sqrt(shells, out=shells).reshape(len(rows), len(_RADII), -1, _SORTS)
+        np.sqrt(shells, out=shells)
         shells -= 0.5
-        return shells.transpose(0, 2, 1, 3).reshape(*places.shape[:2], COUNTS)
+        # Whole lines of sorts are moved, which is several times faster than transposing number by number.
+        lines = np.arange(shells.size // _SORTS).reshape(len(rows), len(_RADII), -1).transpose(0, 2, 1)
+        return shells.reshape(-1, _SORTS).take(lines[np.argsort(order)], axis=0).reshape(*places.shape[:2], COUNTS)
 
     def _presence(self, rows: NDArray, mine: NDArray, member: NDArray) -> NDArray:
         """A side chain sees neither itself nor other conformers. With no conformer of its own, it sees their mean."""
@@ -161,16 +165,18 @@ def environment_of(conformation: Conformation, centres: NDArray) -> Environment:
 
 def is_within_bond(shells: NDArray) -> NDArray:
     """For counts (..., COUNTS): whether a heavy atom lies within about 1.95 Å, or a sulfur within 2.65 Å."""
-    innermost = np.delete(shells[..., :_SORTS], _AMIDE_H, axis=-1).max(axis=-1)
+    innermost = reduce(np.maximum, (shells[..., sort] for sort in range(_SORTS) if sort != _AMIDE_H))
     return (innermost > 0.24) | (shells[..., _SORTS + _SULFUR] > 0.05)
 
 
 def in_box(xyz: NDArray, centres: NDArray, margin: float) -> NDArray:
     """A mask of the points (n, 3) that lie in the box about some centres, widened by `margin` Å."""
-    inside = np.ones(len(xyz), bool)
-    for axis in range(3):
-        column, span = np.ascontiguousarray(xyz[:, axis]), centres[:, axis]
-        inside &= (column > span.min() - margin) & (column < span.max() + margin)
+    low, high = centres.min(axis=0) - margin, centres.max(axis=0) + margin
+    across = np.ascontiguousarray(xyz[:, 0])
+    inside = (across > low[0]) & (across < high[0])
+    slab = np.flatnonzero(inside)  # after an edit, a small share of them
+    _, y, z = xyz.take(slab, axis=0).T
+    inside[slab] = (y > low[1]) & (y < high[1]) & (z > low[2]) & (z < high[2])
     return inside
 
 
@@ -185,8 +191,8 @@ def _keys(points: NDArray, groups: NDArray, cells: int = 1) -> NDArray:
     return (place & -cells) @ _STRIDES + groups.astype(np.int64) * _GROUP_STRIDE
 
 
-def _capped_sums(places: NDArray, terms: NDArray, weights: NDArray, mine: NDArray) -> NDArray:
-    """Σ weight·min(d², r²) over each side chain's pairs, and last Σ weight: shape (n, radii + 1, places · sorts).
+def _capped_sums(places: NDArray, terms: NDArray, weights: NDArray, mine: NDArray) -> tuple[NDArray, NDArray]:
+    """An order of the side chains; and in it, Σ weight·min(d², r²) and last Σ weight: (n, radii + 1, places · sorts).
 
     A pair's `terms` are its offset, the square of that, and 1, so d² to every place is one matrix product, and the
     sums by sort are another. Side chains with about as many neighbours go together, which keeps the padding small.
@@ -200,15 +206,18 @@ def _capped_sums(places: NDArray, terms: NDArray, weights: NDArray, mine: NDArra
     padded = np.where(slots < count[order, None], start[order, None] + slots, len(mine))
     caps = _SQUARES[:, None].repeat(width * len(slots), axis=1)  # NumPy compares with a scalar more slowly
     sums = np.empty((len(places), (len(_RADII) + 1) * width, _SORTS), np.float32)
+    factors, longest = factors[order], count[order].tolist()
     for first in range(0, len(order), _AT_ONCE):
-        chosen = order[first : first + _AT_ONCE]
-        pairs = padded[first : first + _AT_ONCE, : count[chosen[-1]]]
+        chosen = slice(first, first + _AT_ONCE)
+        pairs = padded[chosen, : longest[chosen][-1]]
         squares = factors[chosen] @ terms.take(pairs, axis=0).transpose(0, 2, 1)
-        capped = np.minimum(squares.reshape(len(chosen), 1, -1), caps[:, : squares[0].size])
-        by_sort = weights.take(pairs, axis=0)
-        sums[chosen, :-width] = capped.reshape(len(chosen), len(_RADII) * width, -1) @ by_sort
-        sums[chosen, -width:] = np.ones((1, pairs.shape[1]), np.float32) @ by_sort
-    return sums.reshape(len(places), len(_RADII) + 1, -1)
+        capped = np.empty((len(pairs), len(_RADII) * width + 1, pairs.shape[1]), np.float32)
+        by_radius = capped[:, :-1].reshape(len(pairs), len(_RADII), -1)
+        np.minimum(squares.reshape(len(pairs), 1, -1), caps[:, : squares[0].size], out=by_radius)
+        capped[:, -1] = 1
+        np.matmul(capped, weights.take(pairs, axis=0), out=sums[chosen, : capped.shape[1]])
+    sums[:, -width:] = sums[:, -width, None].repeat(width, axis=1)
+    return order, sums.reshape(len(places), len(_RADII) + 1, -1)
 
 
 @remembered

@@ -1,12 +1,18 @@
 """A small neural network. Its forward pass is written once, and serves NumPy at run time and jax in training."""
 
 from collections.abc import Sequence
+from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
 
 # Each layer is (weights of shape (inputs, outputs), bias of shape (outputs,)).
 Layers = Sequence[tuple[NDArray, NDArray]]
+
+
+def library_of(array: NDArray) -> ModuleType:
+    """NumPy, or in training jax's copy of it."""
+    return np if isinstance(array, np.ndarray) else array.__array_namespace__()
 
 
 def forward(layers: Layers, features: NDArray) -> NDArray:

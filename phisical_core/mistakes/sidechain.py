@@ -79,9 +79,11 @@ def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDAr
 def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
     heavy = conformation.topology.heavy
     shifted = np.zeros(len(earlier_xyz) + 1, bool)  # the last stands for a missing atom
-    shifted[moved] = conformation.topology.element[moved] > 1
-    stale = np.asarray(shifted.take(heavy).any(axis=1))
-    places = np.vstack([xyz[shifted[:-1]] for xyz in (earlier_xyz, conformation.xyz)])
+    moved = moved[conformation.topology.element[moved] > 1]
+    shifted[moved] = True
+    stale = np.zeros(len(heavy), bool)
+    stale[np.flatnonzero(shifted.take(heavy)) // heavy.shape[1]] = True
+    places = np.vstack([xyz[moved] for xyz in (earlier_xyz, conformation.xyz)])
     if len(places := places[np.isfinite(places).all(axis=1)]):
         alphas = conformation.xyz.take(heavy[:, 1], axis=0)
         near = np.flatnonzero(in_box(alphas, places, _DISTURBED_WITHIN + np.linalg.norm(CENTRE)))

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import CARBON, Conformation, close_pairs, covalent_link, is_metal, side_chain, surroundings
+from ..structure import CARBON, Conformation, close_pairs, covalent_link, side_chain, surroundings
 from .environment import is_within_bond
+from .peptide_surroundings import metals
 from .sidechain_features import Features
 from .sidechain_frames import PROBES
 
@@ -27,11 +28,11 @@ def is_held(conformation: Conformation, rows: NDArray, close: NDArray) -> NDArra
 
 def _binds_metal(conformation: Conformation, rows: NDArray) -> NDArray:
     topology, xyz, bound = conformation.topology, conformation.xyz, np.zeros(len(rows), bool)
-    if len(rows) and len(metals := np.flatnonzero(is_metal(topology.element))):
+    if len(rows) and len(ions := metals(topology)):
         outer = topology.heavy[rows, 5:]
         place, slot = np.nonzero((outer >= 0) & (topology.element[outer] != CARBON))
-        groups = topology.atom_contact_group[metals], topology.contact_group[rows[place]]
-        _, ligand, apart = close_pairs(xyz[metals], xyz[outer[place, slot]], _TO_METAL[1], *groups)
+        groups = topology.contact_group[rows[place]], topology.atom_contact_group[ions]
+        ligand, _, apart = close_pairs(xyz[outer[place, slot]], xyz[ions], _TO_METAL[1], *groups)
         bound[place[ligand[apart > _TO_METAL[0]]]] = True
     return bound
 

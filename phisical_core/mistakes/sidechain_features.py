@@ -113,7 +113,7 @@ def _bonds(atoms: NDArray, own: NDArray, depth: NDArray) -> NDArray:
 
 def _mean(points: NDArray, chosen: NDArray) -> NDArray:
     weights = chosen.astype(np.float32)
-    return np.einsum("na,nak->nk", weights, points) / weights.sum(axis=1, keepdims=True).clip(min=1)
+    return (weights[:, None] @ points)[:, 0] / np.maximum(weights @ np.ones((WATCHED, 1), np.float32), 1)
 
 
 def _on_circle(radians: NDArray) -> NDArray:

@@ -27,7 +27,8 @@ def local_atoms(conformation: Conformation, rows: NDArray) -> tuple[NDArray, NDA
     topology = conformation.topology
     heavy = topology.heavy[rows]
     atoms = conformation.xyz.take(heavy, axis=0)
-    atoms[(heavy < 0) | ~(np.abs(atoms) < 1e6).all(axis=2)] = np.nan
+    x, y, z = np.abs(atoms.T) < 1e6
+    atoms[(heavy < 0) | ~(x & y & z).T] = np.nan
     origin = atoms[:, 1].copy()
     atoms -= origin[:, None]
     axes = _axes(atoms[:, 0], atoms[:, 2])

@@ -43,6 +43,16 @@ _MEAN_COUNT = np.float32(0.25)
 _FIT_IN_TRUTH, _AS_BUILT = np.float32(0.6), np.float32(2)  # where training starts from: it need only learn the rest
 
 
+def _with_other_wells(wells: NDArray) -> NDArray:
+    """A branched side chain also has an atom in the next well, or in the one before: shape (..., 3) to (..., 3, 3)."""
+    return np.stack([np.roll(wells, shift, axis=-1) for shift in range(3)], axis=-1)
+
+
+# The probes that speak for each well of χ1, and for each cell.
+_CHI1_PROBES = np.column_stack([_with_other_wells(np.r_[GAMMAS]), np.r_[RING_ENDS]])
+_CHI2_PROBES = _with_other_wells(np.r_[DELTAS].reshape(3, 3))
+
+
 def cell_scores(networks: Mapping[str, Layers], features: Features, xp: ModuleType = np) -> tuple[NDArray, NDArray]:
     """Log-probabilities of each cell from the environment alone, (n, CELLS); and of the truth, (n, 1 + CELLS).
 
@@ -55,24 +65,24 @@ def cell_scores(networks: Mapping[str, Layers], features: Features, xp: ModuleTy
         return forward(networks[name], joined.reshape(-1, joined.shape[-1])).reshape(*joined.shape[:-1], -1)
 
     def rectified(values: NDArray) -> NDArray:
-        return values * (values > 0)
-
-    def with_other_wells(wells: NDArray) -> list[NDArray]:
-        """A branched side chain also has an atom in the next well, or in the one before."""
-        return [wells, xp.roll(wells, 1, axis=-2), xp.roll(wells, 2, axis=-2)]
+        """It overwrites NumPy's arrays."""
+        values *= values > 0
+        return values
 
     kind = (features.kind[:, None] == xp.arange(_KINDS)).astype(np.float32)
     built = (features.cell[:, None] == xp.arange(CELLS)).astype(np.float32)
     impossible = kind @ _NO_SUCH_CELL
 
     probes = through("probe", features.shells[:, : len(PROBES)] - _MEAN_COUNT)
-    probes = rectified(probes + through("probe_of_kind", kind).reshape(probes.shape))
+    probes += through("probe_of_kind", kind).reshape(probes.shape)
+    probes = rectified(probes)
     context = rectified(through("context", probes.reshape(count, -1), features.backbone, kind))
-    chi1 = through("chi1", *with_other_wells(probes[:, GAMMAS]), probes[:, RING_ENDS])
+    chi1 = through("chi1", probes.take(_CHI1_PROBES, axis=1).reshape(count, 3, -1))
     chi1 += through("chi1_in_context", context).reshape(chi1.shape)
-    chi2 = through("chi2", *with_other_wells(probes[:, DELTAS].reshape(count, 3, 3, -1)))
-    cells = (chi2 + chi1[:, :, None] + through("cell_of_kind", kind).reshape(chi2.shape)).reshape(count, CELLS, -1)
-    cells = rectified(cells)
+    chi2 = through("chi2", probes.take(_CHI2_PROBES, axis=1).reshape(count, 3, 3, -1))
+    chi2 += chi1[:, :, None]
+    chi2 += through("cell_of_kind", kind).reshape(chi2.shape)
+    cells = rectified(chi2.reshape(count, CELLS, -1))
     fit = _log_softmax(through("fit", cells)[..., 0] + through("fit_in_context", context, kind) + impossible, xp)
 
     roles = (kind @ _ROLE_CODES.reshape(_KINDS, -1)).reshape(count, WATCHED, -1)
