@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 _STRIDES = np.array([1 << 28, 1 << 14, 1], np.int64)
 _GROUP_STRIDE = 1 << 42
 _COLUMNS = np.array([(x, y, 0) for x in (-1, 0, 1) for y in (-1, 0, 1)]) @ _STRIDES
+_FEW_PAIRS = 3000  # to try them all is quicker than to sort the points into cells
 
 
 def close_pairs(
@@ -16,9 +17,21 @@ def close_pairs(
 
     Only points of the same group (such as a model number) pair up. Points that are not finite pair with nothing.
     """
-    within_reach = _in_box(first, second, cutoff)
-    keys, finite = cell_keys(second[within_reach], cutoff, np.broadcast_to(second_group, len(second))[within_reach])
-    finite = np.arange(len(second))[within_reach][finite]
+    kept = np.arange(len(second))[_in_box(first, second, cutoff)]
+    points, groups = second.take(kept, axis=0), np.broadcast_to(second_group, len(second))[kept]
+    if len(first) * len(points) <= _FEW_PAIRS:
+        i, j = np.nonzero(np.broadcast_to(np.reshape(first_group, (-1, 1)) == groups, (len(first), len(points))))
+    else:
+        i, j = _in_touching_cells(first, points, cutoff, first_group, groups)
+    apart = distances(first.take(i, axis=0), points.take(j, axis=0))
+    near = np.flatnonzero(apart < cutoff)
+    return i[near], kept[j[near]], apart[near]
+
+
+def _in_touching_cells(
+    first: NDArray, second: NDArray, cutoff: float, first_group: NDArray | int, second_group: NDArray | int
+) -> tuple[NDArray, NDArray]:
+    keys, finite = cell_keys(second, cutoff, second_group)
     order = np.argsort(keys)
     keys, finite = keys[order], finite[order]
     centres, asking = cell_keys(first, cutoff, first_group)
@@ -28,9 +41,7 @@ def close_pairs(
     counts = keys.searchsorted(columns + 2) - starts
     i = asking.repeat(len(_COLUMNS)).repeat(counts)
     j = finite[np.arange(len(i)) + (starts - counts.cumsum() + counts).repeat(counts)]
-    apart = distances(first[i], second[j])
-    near = apart < cutoff
-    return i[near], j[near], apart[near]
+    return i, j
 
 
 def within(xyz: NDArray, centre: NDArray, radius: float) -> NDArray:
@@ -64,11 +75,13 @@ def _in_box(few: NDArray, many: NDArray, margin: float) -> NDArray | slice:
         return slice(None)
     low, high = np.fmin.reduce(few) - margin, np.fmax.reduce(few) + margin
     slab = np.flatnonzero((many[:, 0] >= low[0]) & (many[:, 0] <= high[0]))
-    return slab[((many[slab] >= low) & (many[slab] <= high)).all(axis=1)]
+    _, y, z = many[slab].T
+    return slab[(y >= low[1]) & (y <= high[1]) & (z >= low[2]) & (z <= high[2])]
 
 
 def cell_keys(xyz: NDArray, size: float, group: NDArray | int) -> tuple[NDArray, NDArray]:
     """The key of the cubic cell, `size` Å wide, of each finite point of (n, 3); and the indices of those points."""
-    finite = np.flatnonzero((np.abs(xyz) < 1e9).all(axis=1))
-    keys = np.floor(xyz[finite] / size).astype(np.int64) @ _STRIDES
+    x, y, z = np.abs(xyz.T) < 1e9
+    finite = np.flatnonzero(x & y & z)
+    keys = np.floor(xyz.take(finite, axis=0) / size).astype(np.int64) @ _STRIDES
     return keys + np.broadcast_to(group, len(xyz))[finite].astype(np.int64) * _GROUP_STRIDE, finite

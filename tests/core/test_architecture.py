@@ -129,3 +129,11 @@ def test_scoring_imports_neither_fitting_nor_plotting():
     ).stdout.split()
     assert "phisical_core.mixtures.scoring" in loaded
     assert not {"phisical_core.fitting", "phisical_core.plots", "matplotlib", "scipy", "gemmi", "Bio"} & set(loaded)
+
+
+def test_a_plain_check_loads_no_repairs(model_file):
+    script = "import sys\nfrom phisical_core.cli import main\nassert main() == 0; print(*sys.modules)"
+    command = [sys.executable, "-c", script, "check", model_file]
+    loaded = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.split()
+    assert "phisical_core.mistakes" in loaded
+    assert not {"phisical_core.repair", "phisical_core.plots", "phisical_core.viewer"} & set(loaded)
