@@ -82,8 +82,9 @@ def live(cmd: Any) -> None:
     poller = Poller(workspace)
     poller._timer.stop()  # each frame is called for below
     against_floor("PyMOL live: an edit to new colours", median(poller.refresh, edit), "`get_coords`", least)
-    anchor = tracked.molecule._reading.pymol_index[result.topology.anchors([arginine])[0]]
-    cmd.map_new("density", "gaussian", 1.0, f"subject within 40 of subject`{anchor}", 4, resolution=3.5)
+    centre = moving.xyz[0]
+    box = " and ".join(f"{axis} > {at - 40} and {axis} < {at + 40}" for axis, at in zip("xyz", centre, strict=True))
+    cmd.map_new("density", "gaussian", 1.0, box, 0, resolution=3.5)
     workspace.refresh()
     assert tracked.result.map
 

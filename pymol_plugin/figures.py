@@ -48,7 +48,7 @@ def with_legend(png: bytes, key: Key) -> bytes:
     background = tuple(round(255 * part) for part in cmd.get_color_tuple(cmd.get_setting_int("bg_rgb")))
     picture = image.convert("RGBA")
     # A transparent image is meant for paper.
-    paper = (255, 255, 255) if picture.getextrema()[3][0] == 0 else background
+    paper = (255, 255, 255) if not np.asarray(picture)[..., 3].all() else background
     legend = _drawn(key, _FINER * size, paper).reduce(_FINER)
     picture.alpha_composite(legend, _emptiest_corner(np.asarray(picture), legend.size, round(size / 2), background))
     saved = io.BytesIO()
@@ -91,7 +91,7 @@ def _emptiest_corner(pixels: Any, size: tuple[int, int], margin: int, background
 
     def covered(corner: tuple[int, int]) -> int:
         patch = pixels[corner[1] : corner[1] + down, corner[0] : corner[0] + across]
-        return np.count_nonzero((patch[..., 3] > 0) & (np.abs(patch[..., :3] - np.array(background)).max(axis=2) > 8))
+        return int(((patch[..., 3] > 0) & (np.abs(patch[..., :3] - np.array(background)).max(axis=2) > 8)).sum())
 
     return min(corners, key=covered)
 

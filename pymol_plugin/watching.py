@@ -106,10 +106,9 @@ class Watch:
             return False
         before, now = self._pose, Pose.of(self.name, self.state)
         # As loaded, the stored coordinates are in the order of the file.
-        if not _same(before.stored, self.xyz) or np.shape(now.stored) != self.xyz.shape or before[1:] != now[1:]:
+        if now.stored is None or not _same(before.stored, self.xyz) or before[1:] != now[1:]:
             return False
-        assert now.stored is not None
-        if not 0 < np.count_nonzero(now.stored != self.xyz) <= 3 * _MOST_DRAGGED:
+        if now.stored.shape != self.xyz.shape or not 0 < np.count_nonzero(now.stored != self.xyz) <= 3 * _MOST_DRAGGED:
             return False
         self._pose, self.xyz = now, now.stored
         return True

@@ -33,6 +33,7 @@ def cmd(started, monkeypatch):
     cmd.reinitialize()
     cmd.phisical_marks(clear=1)
     viewer().workspace.forget()
+    viewer().inspector.history.applied.clear()
     viewer().workspace.models, viewer().inspector.filter = None, RowFilter()
     if errors:
         raise errors[0]
