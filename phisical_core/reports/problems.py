@@ -6,6 +6,20 @@ from ..result import Result
 from ..verdicts import shown_bits
 from ..wording import bit_range, remark, share_of_frames, verdict
 
+_SHOWN = [
+    "model",
+    "mistake",
+    "bits",
+    "bits_low",
+    "bits_high",
+    "category",
+    "borderline",
+    "check",
+    "b_factor",
+    "why",
+    "note",
+]
+
 
 def listed_rows(result: Result) -> NDArray:
     """Named mistakes first, and nothing that was reviewed. Of an ensemble, each residue once."""
@@ -14,7 +28,7 @@ def listed_rows(result: Result) -> NDArray:
 
 def problems_table(result: Result, rows: NDArray) -> tuple[list[tuple[str, ...]], str]:
     """A heading and a line for each row; and how to align the columns. A column that would be empty is left out."""
-    records, shares = result.records(rows), result.shares
+    records, shares = result.records(rows, _SHOWN), result.shares
     columns = {"residue": ("<", [str(label) for label in result.labels(rows)])}
     if shares:
         columns["outlier"] = ">", list(map(share_of_frames, shares.outlier[rows]))

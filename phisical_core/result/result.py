@@ -52,9 +52,13 @@ class Result:
 
     # What it says.
 
-    def records(self, rows: ArrayLike | None = None) -> list[dict[str, Any]]:
-        """One dict per residue and alternate conformer, in the order of the file; or those of the given rows."""
-        return [dict(zip(FIELDS, row, strict=True)) for row in zip(*self.columns(FIELDS, rows).values(), strict=True)]
+    def records(self, rows: ArrayLike | None = None, names: Iterable[str] = FIELDS) -> list[dict[str, Any]]:
+        """One dict per residue and alternate conformer, in the order of the file; or those of the given rows.
+
+        With `names`, only those fields are worked out.
+        """
+        table = self.columns(names, rows)
+        return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
 
     def columns(self, names: Iterable[str], rows: ArrayLike | None = None) -> dict[str, list]:
         """Some of the fields of `records`, each as a list. Only those are worked out."""

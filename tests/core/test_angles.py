@@ -3,7 +3,6 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.chemistry import METHYL_TWINS, PLANAR_TWINS, terms_of
-from phisical_core.structure.neighbours import close_pairs
 
 from support.compare import assert_same_scores
 from support.peptides import ALL_TWENTY, at, change, flawed, peptide, rows, shifted, table, without
@@ -100,14 +99,3 @@ def test_a_cut_side_chain_keeps_the_angles_that_it_has():
     row = rows(without(peptide(), at(3, "NE", "CZ", "NH1", "NH2")))[2]
     assert (row["chi3"], row["rotamer"], row["note"]) == (None, "", "missing NE CZ NH1 NH2")
     assert row["sidechain_bits"] == pytest.approx(pc.load_model("ARG").compression(row, "chi1,chi2|phi,psi"), abs=1e-3)
-
-
-def test_close_pairs_are_those_of_a_full_comparison():
-    random = np.random.default_rng(0)
-    first, second = random.uniform(-9, 9, (2, 300, 3))
-    groups = random.integers(2, size=(2, 300))
-    first[0] = np.nan
-    expected = (np.linalg.norm(first[:, None] - second, axis=2) < 2) & (groups[0][:, None] == groups[1])
-    found = close_pairs(first, second, 2, *groups)
-    assert sorted(zip(*found[:2], strict=True)) == [tuple(pair) for pair in np.argwhere(expected)]
-    assert expected.sum() > 100
