@@ -12,6 +12,7 @@ from pymol import cmd
 from phisical_core.errors import PhisicalError
 
 _TERM = re.compile(r"(omega|phi|psi|chi|joint|prepro|[ωφϕψχ])[\d₁-₅]?($|[ +|])", re.IGNORECASE)
+_REMARK = re.compile(r"(^|\s+)# [^'\"/\\]*$")  # not within a quoted name or a path
 _PLACE_OF_QUERY = 2  # in each command that has one
 _SECOND_AND_TEXT = ("comment", "labels")  # arguments that may have commas in them, each the second of its command
 
@@ -20,6 +21,8 @@ def bind(function: Callable[..., Any], args: tuple, kwargs: dict[str, Any]) -> C
     """The call. PyMOL splits `query=chi|phi,psi` at its comma, so the stray parts are joined on again."""
     signature = inspect.signature(function)
     typed, kwargs = "_self" in kwargs, {name: value for name, value in kwargs.items() if name != "_self"}
+    if typed and "comment" not in signature.parameters:
+        args, kwargs = _without_remark(args, kwargs)
     if typed and (text := next((name for name in _SECOND_AND_TEXT if name in signature.parameters), None)):
         args, kwargs = _with_whole_text(text, args, kwargs)
     if option := next((name for name in ("query", "plot") if name in signature.parameters), None):
@@ -37,6 +40,17 @@ def bind(function: Callable[..., Any], args: tuple, kwargs: dict[str, Any]) -> C
             f"{function.__name__}: {error}; it takes {', '.join(signature.parameters) or 'none'}"
         ) from None
     return functools.partial(function, *args, **kwargs)
+
+
+def _without_remark(args: tuple, kwargs: dict[str, Any]) -> tuple[tuple, dict[str, Any]]:
+    """PyMOL passes on a `# remark` at the end of a line, and splits it at its commas too."""
+    for name, value in kwargs.items():
+        if _REMARK.search(str(value)):
+            return args, {**kwargs, name: _REMARK.sub("", value)}
+    for place, value in enumerate(args):
+        if _REMARK.search(str(value)):
+            return (*args[:place], *filter(None, [_REMARK.sub("", value)])), kwargs
+    return args, kwargs
 
 
 def _with_whole_text(name: str, args: tuple, kwargs: dict[str, Any]) -> tuple[tuple, dict[str, Any]]:

@@ -1,5 +1,4 @@
 import os
-import re
 from importlib.util import find_spec
 
 import pytest
@@ -10,15 +9,17 @@ from support import peptides  # noqa: E402
 
 # Each viewer has an environment of its own, and the one for ChimeraX has NumPy and matplotlib alone.
 IN_CHIMERAX = find_spec("chimerax") is not None
-_NEEDS_GEMMI = re.compile(r"^(import gemmi|from (support\.(density|flips)|phisical_core\.reading)\b)", re.MULTILINE)
-collect_ignore = ["in_pymol", "interfaces", "fitting", "test_model_quality.py"] if IN_CHIMERAX else ["in_chimerax"]
+_IMPORT_GEMMI = ("maps", "peptide_chances", "peptide_repair", "side_chain_chances", "side_chain_repairs")
+collect_ignore = ["in_chimerax"]
+if IN_CHIMERAX:
+    # The core is tested there too, under NumPy 1, as far as it goes without reading a file.
+    collect_ignore = ["in_pymol", "interfaces", "fitting", "learning", "test_model_quality.py"]
+    collect_ignore += [f"core/test_{name}.py" for name in _IMPORT_GEMMI]
 
 
-def pytest_ignore_collect(collection_path):
-    """A test file that starts by loading gemmi is for the other environment."""
-    if IN_CHIMERAX and collection_path.suffix == ".py" and _NEEDS_GEMMI.search(collection_path.read_text("utf-8")):
-        return True
-    return None
+def pytest_collection_modifyitems(items):
+    if IN_CHIMERAX:
+        items[:] = [item for item in items if not item.get_closest_marker("reads_files")]
 
 
 @pytest.fixture

@@ -5,12 +5,16 @@ import argparse
 from ..repair import CAUTION
 from ..reports import describe, suggestions_text
 from ..result import check
+from ..rounds import PARTS
 from .options import RESIDUE_HELP, add_map, add_models, add_residue_details, find_residue, open_map
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", help="a PDB or mmCIF file; it is not changed")
     parser.add_argument("residue", help=RESIDUE_HELP)
+    parser.add_argument(
+        "--part", choices=PARTS, help="the side chain, or the peptide before it (default: that at fault)"
+    )
     add_residue_details(parser)
     add_map(parser)
     add_models(parser)
@@ -19,5 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     result = check(args.path, models=args.models, map=open_map(args.map, args.map_labels))
     row = find_residue(result, args)
-    print(describe(result, row), suggestions_text(result.repairs(row)), CAUTION, sep="\n")
+    repairs = result.repairs(row, args.part or result.part_at_fault(row))
+    print(describe(result, row), suggestions_text(repairs), CAUTION, sep="\n")
     return 0

@@ -16,7 +16,7 @@ from .theme import Theme, colored
 
 Record = dict[str, Any]
 
-_ODDS_FROM = 58  # the width, in digits, from which there is room for them
+_ODDS_FROM = 80  # the width, in digits, from which there is room for them
 _TIP = (
     "<p><b>bits</b>: how much likelier the angles are than random ones. The deciding check is bold.<br>"
     "<b>range</b>: the bits when the angles are moved by ± the step.<br>"
@@ -30,7 +30,11 @@ def heading_html(result: Result, row: int, record: Record, theme: Theme) -> str:
     """Two lines: the residue with its verdict, and its angles."""
     said = f"{_dot(record['category'])} {verdict(record['category'], record['borderline'])}"
     if record["mistake"]:
-        named = colored(f"<b>◆ {escape(record['mistake'])}</b>", theme.faint if record["reviewed"] else theme.mistake)
+        both = result.chances.peptide[row] >= NAMED_FROM and result.chances.sidechain[row] >= NAMED_FROM
+        named = colored(
+            f"<b>◆ {'two mistakes' if both else escape(record['mistake'])}</b>",
+            theme.faint if record["reviewed"] else theme.mistake,
+        )
         said = f"{named} &nbsp;{said}"
     angles = [f"{SYMBOLS[term]}&nbsp;{_degrees(record[term])}" for term in ("omega", "phi", "psi")]
     if chi := [_degrees(record[term]) for term in CHI_TERMS[:4] if record[term] is not None]:

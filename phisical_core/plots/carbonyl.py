@@ -119,11 +119,11 @@ class CarbonylPlot:
 
     def place(self, field: Carbonyl) -> None:
         """Turn the stick, and leave the petals as they are."""
-        (angle,), (is_cis,) = field.directions.present, field.directions.is_cis
+        (angle,), (isomer,) = field.directions.present, field.result.columns(["isomer"], [field.row])["isomer"]
         oxygen = on_rose(angle, 0.86)
         self._bond.set_data(*np.transpose([(0, 0), oxygen]))
         self._oxygen.set_data(oxygen[:, None])
         self._oxygen.set_markerfacecolor(MISTAKE_COLOR if field.chance >= NAMED_FROM else "#5c6770")
         self._letter.set_position(oxygen - (0, 0.008))
-        self._built.set(text="built cis" if is_cis else "built", position=on_rose(angle, 0.43))
+        self._built.set(text="built" if isomer == "trans" else f"built {isomer}", position=on_rose(angle, 0.43))
         self.title.set_text(f"C=O: {chance_text(field.chance)} chance of a mistake")

@@ -6,9 +6,8 @@ import numpy as np
 
 from ..chemistry import SYMBOLS, TERMS
 from ..errors import PhisicalError
-from ..mistakes import NAMED_FROM
+from ..mistakes import NAMED_FROM, PEPTIDE
 from ..mixtures import PREPRO, Query, parse_query
-from ..repair import PEPTIDE
 from ..result import Result
 from ..verdicts import FAVORED, View, categorise
 

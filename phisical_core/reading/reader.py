@@ -59,6 +59,8 @@ def _without_padding(text: str) -> str:
         return text
     if text[:first].rstrip().endswith("\nEND") and not text[first:].strip("\0\n "):
         return text[:first]
+    if text.startswith("MTZ ") or "MAP " in text[:216]:
+        raise ValueError("this is a map, not a model: give it as the map")
     is_structure = re.search(r"^(?:ATOM|HETATM|data_)", text, re.MULTILINE)
     cause = "damaged: it has NUL bytes in place of text" if is_structure else f"NUL bytes: {NOT_A_STRUCTURE}"
     raise LineError(text.count("\n", 0, first), cause)

@@ -11,7 +11,7 @@ from ..maps import MapFit
 from ..mistakes import Chances, Directions, isomer_share, peptide_directions
 from ..mixtures import PREPRO
 from ..structure import Conformation, measure, overlap, surroundings, wrap
-from ..verdicts import Assessment
+from ..verdicts import Assessment, isomers
 from .peptide_builder import PeptideBuilder, Pose, peptide_builder
 from .peptide_in_map import peptide_density
 from .suggestion import Repairs, Suggestion, refuse
@@ -86,7 +86,7 @@ def describe(assessment: Assessment, builder: PeptideBuilder, candidate: Peptide
         angles = {**dict(zip(TERMS, torsions.scored[:, place], strict=True)), PREPRO: topology.prepro[rows[place]]}
         bits.append(assessment.criteria.models.models[topology.kind[rows[place]]].compression(angles, check))
     return Suggestion(
-        name=_name(candidate, was_cis=bool(abs(assessment.torsions.measured[0, row]) < 90), moves=len(pose.atoms) > 0),
+        name=_name(candidate, float(assessment.torsions.measured[0, row]), moves=len(pose.atoms) > 0),
         part=PEPTIDE,
         omega=round(float(torsions.measured[0, 1]), 1),
         turn=round(candidate.turn, 1),
@@ -113,12 +113,12 @@ def _peaks(directions: Directions, cis: bool, allowed: NDArray, most: int) -> li
     return peaks
 
 
-def _name(candidate: PeptideCandidate, was_cis: bool, moves: bool) -> str:
+def _name(candidate: PeptideCandidate, omega: float, moves: bool) -> str:
     isomer = "cis" if candidate.cis else "trans"
-    if candidate.cis != was_cis:
+    if candidate.cis != (abs(omega) < 90):
         return f"make {isomer}"
     if candidate.current:
-        return f"keep {isomer}" if moves else isomer
+        return f"keep {isomer}" if moves else isomers(np.array([omega]))[0]
     return "flip" if abs(candidate.turn) >= _FLIPPED_FROM else "turn"
 
 

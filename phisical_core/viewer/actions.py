@@ -82,6 +82,9 @@ def compare(
     comparison = compare_results(first, second)
     if path:
         save_comparison(comparison, path)
+    modes = [each.style.mode for each in workspace.tracked if each.style.mode]
+    if modes and not workspace.style_of(later).mode:  # the work goes on in the later round
+        workspace.color([Target(later)], modes[-1], criteria.query, criteria.step)
     ((tracked, _),) = workspace.follow([Target(later)])
     for other in workspace.tracked:
         other.new_problems = None
@@ -104,7 +107,7 @@ def set_filter(inspector: Inspector, name: str) -> None:
         raise PhisicalError(f"unknown filter {name!r}: use one of {', '.join(FILTERS)}")
     if matches[0] != inspector.filter.name:
         inspector.filter = replace(inspector.filter, name=matches[0])
-        back = '; "only all" goes back to every problem' * (matches[0] != EVERY_RESIDUE)
+        back = '; the filter "all" goes back to every problem' * (matches[0] != EVERY_RESIDUE)
         inspector.viewer.say(f"Next visits {inspector.filter.for_stepping()}{back}")
         inspector.changed()
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import TERMS
-from ..repair import PEPTIDE
+from ..mistakes import PEPTIDE
 from ..result import Result
 from ..structure import moved_atoms, wrap
 from .inspector import Inspector

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..mistakes import PEPTIDE
 from ..palette import ELEMENT_COLORS, FOCUS_RADIUS, NEIGHBOUR_RADIUS
-from ..repair import PEPTIDE
 from ..result import Result
 from ..structure import HYDROGEN
 from .shapes import Shapes, balls, joined

@@ -128,6 +128,11 @@ class Inspector:
         suggestions = repairs.suggestions
         if not (number := apply or preview):
             self.viewer.say("\n".join([describe(result, row), suggestions_text(repairs), CAUTION]))
+        if not part and repairs.present.part != result.part_at_fault(row):
+            self.viewer.say(
+                f"the fault of {result.label(row)} is in its main chain: for that, ask for the part peptide"
+            )
+        if not number:
             return suggestions
         if not 1 <= number <= len(suggestions):
             raise PhisicalError(f"{result.label(row)} has suggestions 1 to {len(suggestions)}, not {number}")

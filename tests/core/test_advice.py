@@ -62,8 +62,8 @@ def test_the_edited_row_is_found(edited, expected):
     assert edited_rows(before, before.moved(table(edited).xyz)).tolist() == expected
 
 
+@pytest.mark.reads_files
 def test_the_rose_points_at_the_true_oxygen_of_a_flipped_peptide():
-    pytest.importorskip("pymol")
     from support import flips
 
     sound = pc.check(flips.toxin())
@@ -79,8 +79,8 @@ def test_the_rose_points_at_the_true_oxygen_of_a_flipped_peptide():
         choose_views(sound, 0, "carbonyl")
 
 
+@pytest.mark.reads_files
 def test_a_flipped_peptide_is_not_said_to_sit_in_density():
-    pytest.importorskip("pymol")
     from support import density, flips
 
     atoms = peptide(" ".join(["ALA"] * 9))

@@ -69,6 +69,7 @@ def test_another_protein_matches_nothing():
     assert compared(chain(), other).summary()["matched"] == 0
 
 
+@pytest.mark.reads_files
 def test_unrelated_proteins_that_overlap_in_space_match_nothing():
     assert pc.compare(entry("1lzh.pdb"), entry("1tw7_namd.pdb")).summary()["matched"] == 0
 
@@ -84,6 +85,7 @@ def test_results_of_different_queries_are_refused():
         pc.compare(pc.check(table(chain()), "phi"), pc.check(table(chain())))
 
 
+@pytest.mark.reads_files
 def test_a_real_rebuild_agrees_with_a_comparison_by_label():
     before, after = map(pc.check, rebuild("3io0"))
     was, now = (
@@ -99,6 +101,7 @@ def test_a_real_rebuild_agrees_with_a_comparison_by_label():
 
 
 @pytest.mark.parametrize("name", ["3h8g.pdb", "3wip.cif", "1igy.pdb", "1cag.cif", "1lzh.pdb", "1l2y.pdb"])
+@pytest.mark.reads_files
 def test_real_oligomers_match_through_a_disguise(name):
     before = pc.check(entry(name))
     atoms, random = before.assessment.topology.given, np.random.default_rng(0)

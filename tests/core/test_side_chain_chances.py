@@ -11,8 +11,6 @@ from phisical_core.structure import Atoms, conformation_of, distances, move, sid
 
 from support.places import entry, shipped_with_pymol
 
-pytest.importorskip("gemmi")
-
 _D_NAMES = "DAL DAR DSG DAS DCY DGN DGL GLY DHI DIL DLE DLY MED DPN DPR DSN DTH DTR DTY DVA"
 _TWINS = {
     **{"ASP": ["OD"], "GLU": ["OE"], "ARG": ["NH"], "LEU": ["CD"], "VAL": ["CG"]},

@@ -30,6 +30,7 @@ def test_peptides_and_breaks_are_counted():
     assert (summary["inverted"], pc.check(table(mirrored)).summary()["inverted"]) == (0, 4)
 
 
+@pytest.mark.reads_files
 def test_the_expected_mistakes_are_the_sum_of_the_chances():
     result = pc.check(rebuild("3io0")[0])
     rows, summary = result.records(), result.summary()
@@ -82,6 +83,7 @@ def test_z_is_the_same_under_any_query_and_for_any_number_of_copies():
     assert scores(peptide()) == [None] * 4
 
 
+@pytest.mark.reads_files
 def test_z_is_near_nought_for_a_sound_structure_and_rises_in_a_rebuild():
     sound, before, after = (pc.check(path).summary() for path in (entry("3c7f.pdb"), *rebuild("3io0")))
     for name in ("backbone_z", "sidechain_z"):

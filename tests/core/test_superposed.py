@@ -40,6 +40,7 @@ def test_copies_whose_atoms_alternate_are_not_mixed():
 
 
 @pytest.mark.parametrize("suffix", [".pdb", ".cif"])
+@pytest.mark.reads_files
 def test_each_copy_keeps_its_own_caps(tmp_path, suffix):
     first = capped(peptide("ALA LEU SER ALA"))
     second = shifted(first, (0.2, 0.2, 0.2))

@@ -181,8 +181,11 @@ def test_amino_acids_with_too_few_residues_are_named_before_anything_is_written(
     assert not (tmp_path / "models").exists()
 
 
-def test_an_output_that_is_a_file_is_refused(table, capsys):
+def test_an_output_that_is_a_file_is_refused(table, tmp_path, capsys):
     assert train(table, table) == 2
+    assert "is an input" in capsys.readouterr().err
+    (tmp_path / "notes.txt").touch()
+    assert train(table, tmp_path / "notes.txt") == 2
     assert "cannot write" in capsys.readouterr().err
 
 

@@ -241,7 +241,7 @@ def test_documented_commands_run(window, cmd, model_file, monkeypatch, example):
     monkeypatch.chdir(model_file.parent)
     cmd.load("model.pdb")
     for line in example.splitlines():
-        assert cmd._parser.parse(line.split("#")[0]) == 1, line
+        assert cmd._parser.parse(line) == 1, line
 
 
 @pytest.mark.parametrize("since", ["translate [3, 0, 0], name CA", "h_add", "remove resi 11"])

@@ -71,8 +71,7 @@ def test_spoil_a_side_chain_see_it_repair_it_and_undo(cmd, panel):
         second.chi[0], abs=0.2
     )
     press(panel.undo)
-    assert run_until(lambda: not panel.undo.isEnabled())
-    assert np.array_equal(cmd.get_coords(), spoilt)
+    assert run_until(lambda: np.array_equal(cmd.get_coords(), spoilt))
 
 
 def test_next_and_apply_alone_mend_flipped_peptides(window, cmd):

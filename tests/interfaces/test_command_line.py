@@ -134,3 +134,14 @@ def test_documented_python_runs(model_file, monkeypatch, capsys, example):
     shutil.copy(model_file, "next.pdb")
     exec(example, {})
     assert capsys.readouterr().out
+
+
+def test_suggest_is_for_the_part_at_fault_unless_told(tmp_path):
+    path = write(tmp_path / "cis.pdb", peptide("ALA LEU ALA", {2: {"omega": 5}}))
+    by_default, told = (phisical("suggest", path, "A:2", *more).stdout for more in ((), ("--part", "sidechain")))
+    assert ("make trans" in by_default, "make trans" in told, " mt " in told) == (True, False, True)
+
+
+def test_a_map_given_as_a_model_is_called_a_map(tmp_path):
+    (tmp_path / "a.mtz").write_bytes(b"MTZ " + bytes(400))
+    assert "this is a map" in phisical("check", tmp_path / "a.mtz").stderr
