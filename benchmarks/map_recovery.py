@@ -50,7 +50,9 @@ def first_suggestion(result: pc.Result, row: int):
 
 def is_recovered(deposited: pc.Result, row: int, chi: np.ndarray) -> bool:
     periods = np.array([360, 180 if deposited.label(row).residue in HALF_TURN_CHI2 else 360])
-    errors = (chi[:2] - deposited.torsions.scored[3:5, row][: len(chi)] + periods[: len(chi)] / 2) % periods[: len(chi)]
+    errors = (chi[:2] - deposited.assessment.torsions.scored[3:5, row][: len(chi)] + periods[: len(chi)] / 2) % periods[
+        : len(chi)
+    ]
     return not (np.abs(errors - periods[: len(chi)] / 2) > 40).any()
 
 
@@ -98,7 +100,7 @@ def by_coot(structure: gemmi.Structure, deposited: pc.Result, spoiled: pc.Result
         command = [ROOT / ".venv-peers/bin/python", Path(__file__).with_name("coot_rotamers.py").resolve()]
         subprocess.run([*command, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
         seconds, fitted = json.loads(Path(folder, "seconds.json").read_text()), pc.check(f"{folder}/fitted.pdb")
-    chi = [fitted.torsions.scored[3:5, fitted.find(*residue)] for residue in residues]
+    chi = [fitted.assessment.torsions.scored[3:5, fitted.find(*residue)] for residue in residues]
     return [(is_recovered(deposited, *pair), each) for *pair, each in zip(rows, chi, seconds, strict=True)]
 
 

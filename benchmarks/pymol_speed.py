@@ -71,7 +71,7 @@ def live(cmd: Any) -> None:
     workspace, inspector = viewer().workspace, viewer().inspector
     (tracked,) = workspace.tracked
     result = tracked.result
-    arginine = next(i for i in result.rows if result.label(i).residue == "ARG" and result.verdicts.bits[i] > 0)
+    arginine = next(i for i in result.rows if result.label(i).residue == "ARG" and result.bits[i] > 0)
     moving = result.suggest(arginine)[0]
     poses = itertools.cycle([moving.xyz + 0.4, result.xyz[moving.atoms]])  # an outlier, and back
 
@@ -113,7 +113,9 @@ def live(cmd: Any) -> None:
     cmd.phisical_inspect()
     pymol_window.run_for(1)
     panel = viewer().dock.panel
-    atoms = itertools.cycle(tracked.molecule._reading.pymol_index[result.topology.anchors(result.problems[:40])])
+    atoms = itertools.cycle(
+        tracked.molecule._reading.pymol_index[result.assessment.topology.anchors(result.problems[:40])]
+    )
 
     def paint() -> None:
         panel.plots.area.canvas._draw_idle()

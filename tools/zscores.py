@@ -31,7 +31,7 @@ GROUPS = {
 def samples_of(path: str) -> dict[str, Sample | None]:
     result = check(path)
     evidence = gather_evidence(result.assessment)
-    return {part: sample_of(evidence, part, result.topology.first_rows) for part in PARTS}
+    return {part: sample_of(evidence, part, result.assessment.topology.first_rows) for part in PARTS}
 
 
 def calibrate(samples: list[Sample]) -> dict[str, list]:

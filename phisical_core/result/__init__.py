@@ -1,9 +1,10 @@
 """The façade: `check`, and the `Result` that all layers above read from. None of those sees the arrays behind it."""
 
+from .checking import check, check_atoms
 from .comparison import CHANGES, COMPARISON_FIELDS, REMOVED, Comparison, compare
 from .fields import FIELDS
 from .figures import FIGURES, figures
-from .result import Result, Score, check, check_atoms
+from .result import Result, Score
 
 __all__ = [
     "CHANGES",

@@ -14,8 +14,9 @@ from ..mixtures import DEFAULT_STEP, ModelSet, Query
 from ..rounds import Marks, match_residues, outline_of
 from ..structure import Label
 from ..verdicts import OUTLIER
+from .checking import check
 from .figures import figures
-from .result import Result, check
+from .result import Result
 
 CHANGES = ("new", "remains", "fixed")
 # A problem whose residue, or whose angles, the later model no longer has is not fixed.

@@ -1,6 +1,5 @@
-"""`check`, and the result that every interface reads from."""
+"""The result that every interface reads from."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,10 +13,10 @@ from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..maps import Map, MapFit, Match, match, read_map
 from ..mistakes import Chances, Directions, mistake_sentences, peptide_directions
-from ..mixtures import DEFAULT_STEP, PREPRO, Model, ModelSet, Query
+from ..mixtures import PREPRO, Model
 from ..rounds import Marks, Review, Shares, shares_over_frames, to_marks
-from ..structure import Atoms, Label, ResidueKey, Topology, Torsions, conformation_of, to_atoms
-from ..verdicts import FAVORED, OUTLIER, Assessment, Criteria, Verdicts, View, assess, check_view, make_criteria
+from ..structure import Label, ResidueKey
+from ..verdicts import FAVORED, OUTLIER, Assessment, Criteria, View, check_view
 from .fields import FIELDS, columns, share_records
 from .findings import Findings
 from .layout import Layout
@@ -390,49 +389,3 @@ class Result:
     def xyz(self) -> NDArray:
         """The coordinates that were scored, shape (atoms, 3), in the source's order."""
         return self.assessment.xyz
-
-    @property
-    def topology(self) -> Topology:
-        return self.assessment.topology
-
-    @property
-    def torsions(self) -> Torsions:
-        return self.assessment.torsions
-
-    @property
-    def verdicts(self) -> Verdicts:
-        return self.assessment.verdicts
-
-
-def check(
-    source: Any,
-    query: str | Query | None = None,
-    step: float = DEFAULT_STEP,
-    models: PathLike | ModelSet | None = None,
-    map: Map | PathLike | None = None,
-    marks: Marks | PathLike | None = None,
-) -> Result:
-    """Score every amino-acid residue of a path, a `gemmi.Structure`, a Bio.PDB entity or `Atoms`.
-
-    The verdict is the worst of the default checks, or that of `query` alone. `step` is the perturbation, in degrees,
-    that decides whether it is borderline. `models` is a folder to use in place of the shipped models.
-    `map` is a `Map`, or a file for `read_map`: it gives each row its fit, and suggestions are settled into it.
-    `marks` are those of this round or an earlier one, or their file.
-    """
-    if marks is not None:
-        return check(source, query, step, models, map).with_marks(marks)
-    criteria = make_criteria(query, step, models)
-    if isinstance(source, str | os.PathLike):
-        from ..reading import read_atoms  # a viewer may lack gemmi
-
-        return check_atoms(read_atoms(source), criteria, os.fspath(source)).with_map(map)
-    name = "atoms" if isinstance(source, Atoms) else str(getattr(source, "id", getattr(source, "name", "")))
-    return check_atoms(to_atoms(source), criteria, name).with_map(map)
-
-
-def check_atoms(atoms: Atoms, criteria: Criteria, source: str) -> Result:
-    """`check`, for validated input. The result keeps `atoms.xyz`, which must not change afterwards."""
-    conformation = conformation_of(atoms) if len(atoms) else None
-    if not conformation or not conformation.topology:
-        raise NoProteinError(f"{source}: no amino-acid residues to score")
-    return Result(source, Findings(assess(conformation, criteria)), np.arange(len(conformation.topology)))

@@ -172,7 +172,7 @@ def test_maps_are_told_apart_by_their_values(grid, whole):
     difference = as_map(grid, grid.array - grid_of(crystal_of(wrong)).array + noise)
     foreign, blurred = map_of(shifted(ATOMS, (3, -4, 2))), map_of(ATOMS, 4.0)
     result = pc.check(table(ATOMS))
-    showing, differences = choose([foreign, difference, blurred, whole], result.topology, result.xyz)
+    showing, differences = choose([foreign, difference, blurred, whole], result.assessment.topology, result.xyz)
     assert [each.map for each in showing] == [whole, blurred]
     assert [each.map for each in differences] == [difference]
     assert differences[0].level == pytest.approx(3 * difference.grid.values.std(), rel=0.05)
@@ -191,7 +191,7 @@ def test_beyond_the_edge_or_the_mask_there_is_no_fit(whole, masked):
     result = pc.check(table(ATOMS), map=part)
     assert fits(result)[0, :8].min() > 0.6
     assert np.isnan(fits(result)[:, 16:]).all()
-    assert "covers about" in match(part, result.topology, result.xyz).message
+    assert "covers about" in match(part, result.assessment.topology, result.xyz).message
     assert "covers about" in result.summary()["map"]["message"]
     assert [each.fit for each in result.suggest(17)][:1] == [None]
 

@@ -102,7 +102,7 @@ def test_following_edits_equals_starting_afresh(atoms, sound, monkeypatch):
         assert result.chances
         result = result.moved(flipped(result, [row]))
         xyz = result.xyz.copy()
-        xyz[result.topology.atoms_of(row + 9)] += rng.normal(0, 0.1, 3)
+        xyz[result.assessment.topology.atoms_of(row + 9)] += rng.normal(0, 0.1, 3)
         result = result.moved(xyz)
         followed = result.chances.peptide
         assert examined[-1] < 120

@@ -37,7 +37,7 @@ def assert_sound(result, xyz, row, cis=False):
         [120.5, 119, 127] if cis else [120.5, 116.6, 121.5], abs=8
     )
     assert abs(measured(xyz, first, carbon, nitrogen, second)) == pytest.approx(0 if cis else 180, abs=15)
-    for n, ca, c, _, cb in result.topology.heavy[[row - 1, row], :5]:
+    for n, ca, c, _, cb in result.assessment.topology.heavy[[row - 1, row], :5]:
         assert measured(xyz, n, ca, c) == pytest.approx(111.5, abs=8)
         if cb >= 0:
             assert measured(xyz, ca, n, c, cb) == pytest.approx(34, abs=10)
@@ -106,7 +106,7 @@ def test_a_prolines_ring_stays_whole(sound):
     others = [(row, each) for row in rows[:8] for each in sound.suggest(row, part="peptide") if not each.current]
     assert {"make cis", "make trans"} <= {each.name for _, each in others}
     for row, each in others:
-        xyz, ring = applied(sound, each), sound.topology.heavy[row, [0, 1, 4, 5, 6]]
+        xyz, ring = applied(sound, each), sound.assessment.topology.heavy[row, [0, 1, 4, 5, 6]]
         assert_sound(sound, xyz, row, cis=abs(each.omega) < 90)
         bonds = [measured(xyz, ring[index - 1], ring[index]) for index in range(5)]
         assert bonds == pytest.approx([1.47, 1.46, 1.53, 1.50, 1.51], abs=0.05)
@@ -115,7 +115,7 @@ def test_a_prolines_ring_stays_whole(sound):
 def test_hydrogens_follow_even_if_they_were_left_behind():
     atoms = read_atoms(entry("3c7f.pdb"))
     sound = pc.check(atoms)
-    hydrogen, moved = sound.topology.element == 1, []
+    hydrogen, moved = sound.assessment.topology.element == 1, []
     for row in spread_rows(sound, 43):
         spoilt = afresh(atoms, flipped(sound, [row]))
         pose = peptide_builder(spoilt.assessment.conformation, row, cis=False).pose(180)

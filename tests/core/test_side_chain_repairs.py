@@ -188,7 +188,7 @@ def test_symmetry_mates_are_those_that_gemmi_makes(cell, group):
     images = np.array([op.apply_to_xyz(to_cell @ a.xyz) for op in gemmi.SpaceGroup(group).operations() for a in atoms])
     images = (images[:, None] + np.indices((15, 15, 15)).reshape(3, -1).T - 7).reshape(-1, 3) @ from_cell.T
     apart = np.sort(np.linalg.norm(images - centre, axis=1))
-    around = surroundings(result.topology, result.xyz, 1)
+    around = surroundings(result.assessment.topology, result.xyz, 1)
     assert around.mate.any()
     assert np.sort(np.linalg.norm(around.xyz - centre, axis=1)) == pytest.approx(apart[apart < 12], abs=2e-3)
 

@@ -68,7 +68,7 @@ def test_two_poses_of_a_ligand_with_amides_are_no_chain():
 def test_a_superposed_dimer_is_a_contact_group_of_its_own():
     dimer = CLEAN + change(shifted(CLEAN, (0, 0, 12)), chain="B")
     copy = change(shifted(dimer, (0.3, 0, 0)), chain=lambda atom: atom.chain.lower())
-    assert pc.check(table(dimer + copy)).topology.contact_group.tolist() == [1] * 42 + [2] * 42
+    assert pc.check(table(dimer + copy)).assessment.topology.contact_group.tolist() == [1] * 42 + [2] * 42
 
 
 @pytest.mark.parametrize("chain", ["A", "B"])
@@ -84,12 +84,12 @@ def test_a_superposed_copy_is_not_in_the_way_of_a_suggestion(chain):
 def test_contact_groups_follow_a_copy_that_is_moved_onto_another_and_off_again():
     apart, on_top = (table(CLEAN + change(shifted(CLEAN, (0, 0, by)), chain="B")) for by in (30, 0.3))
     moved = pc.check(apart).moved(on_top.xyz)
-    assert moved.topology.contact_group.tolist() == [1] * 21 + [2] * 21
-    assert moved.moved(apart.xyz).topology.contact_group.tolist() == [1] * 42
+    assert moved.assessment.topology.contact_group.tolist() == [1] * 21 + [2] * 21
+    assert moved.moved(apart.xyz).assessment.topology.contact_group.tolist() == [1] * 42
 
 
 def test_rounding_errors_do_not_choose_the_worst_conformer():
-    topology = pc.check(table(with_conformers(peptide("SER"), peptide("SER", {1: {"chi1": 60}})))).topology
+    topology = pc.check(table(with_conformers(peptide("SER"), peptide("SER", {1: {"chi1": 60}})))).assessment.topology
     assert [topology.least_conformers(np.array([1.2345, other])).item() for other in (1.234499, 1.23)] == [0, 1]
 
 

@@ -21,8 +21,8 @@ def afresh(atoms, xyz):
 
 def peptide_atoms(result, row):
     """The indices of CA, C and O before a row, and of its N and CA."""
-    heavy = result.topology.heavy
-    return [*heavy[result.topology.previous[row], 1:4], *heavy[row, :2]]
+    heavy = result.assessment.topology.heavy
+    return [*heavy[result.assessment.topology.previous[row], 1:4], *heavy[row, :2]]
 
 
 def flipped(result, rows):
@@ -39,4 +39,8 @@ def flipped(result, rows):
 def spread_rows(result, every):
     """Rows in mid-chain, far enough apart not to disturb each other."""
     rows = np.arange(5, len(result), every)
-    return rows[np.isfinite(result.torsions.measured[:3, rows] + result.torsions.measured[:3, rows - 1]).all(axis=0)]
+    return rows[
+        np.isfinite(
+            result.assessment.torsions.measured[:3, rows] + result.assessment.torsions.measured[:3, rows - 1]
+        ).all(axis=0)
+    ]

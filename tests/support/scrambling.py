@@ -19,7 +19,7 @@ def recovered(result, seed=0):
         chain, xyz = side_chain(result.assessment, row), result.xyz.copy()
         xyz[chain.atoms] = chain.turn(random.uniform(-180, 180, (1, len(chain.axes))))[0]
         try:
-            error = result.moved(xyz).suggest(row)[0].chi[0] - result.torsions.scored[3, row]
+            error = result.moved(xyz).suggest(row)[0].chi[0] - result.assessment.torsions.scored[3, row]
         except PhisicalError:
             error = 180
         hits.append(abs((error + 180) % 360 - 180) <= 40)

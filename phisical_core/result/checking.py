@@ -1,0 +1,55 @@
+"""`check`: from any source to a result."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import NoProteinError
+from ..files import PathLike
+from ..maps import Map
+from ..mixtures import DEFAULT_STEP, ModelSet, Query
+from ..rounds import Marks
+from ..structure import Atoms, conformation_of, to_atoms
+from ..verdicts import Criteria, assess, make_criteria
+from .findings import Findings
+
+if TYPE_CHECKING:
+    pass
+
+
+from .result import Result
+
+
+def check(
+    source: Any,
+    query: str | Query | None = None,
+    step: float = DEFAULT_STEP,
+    models: PathLike | ModelSet | None = None,
+    map: Map | PathLike | None = None,
+    marks: Marks | PathLike | None = None,
+) -> Result:
+    """Score every amino-acid residue of a path, a `gemmi.Structure`, a Bio.PDB entity or `Atoms`.
+
+    The verdict is the worst of the default checks, or that of `query` alone. `step` is the perturbation, in degrees,
+    that decides whether it is borderline. `models` is a folder to use in place of the shipped models.
+    `map` is a `Map`, or a file for `read_map`: it gives each row its fit, and suggestions are settled into it.
+    `marks` are those of this round or an earlier one, or their file.
+    """
+    if marks is not None:
+        return check(source, query, step, models, map).with_marks(marks)
+    criteria = make_criteria(query, step, models)
+    if isinstance(source, str | os.PathLike):
+        from ..reading import read_atoms  # a viewer may lack gemmi
+
+        return check_atoms(read_atoms(source), criteria, os.fspath(source)).with_map(map)
+    name = "atoms" if isinstance(source, Atoms) else str(getattr(source, "id", getattr(source, "name", "")))
+    return check_atoms(to_atoms(source), criteria, name).with_map(map)
+
+
+def check_atoms(atoms: Atoms, criteria: Criteria, source: str) -> Result:
+    """`check`, for validated input. The result keeps `atoms.xyz`, which must not change afterwards."""
+    conformation = conformation_of(atoms) if len(atoms) else None
+    if not conformation or not conformation.topology:
+        raise NoProteinError(f"{source}: no amino-acid residues to score")
+    return Result(source, Findings(assess(conformation, criteria)), np.arange(len(conformation.topology)))
