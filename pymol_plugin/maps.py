@@ -80,8 +80,7 @@ class PymolMap:
 @lru_cache(maxsize=16)
 def _box_from_session(name: str, stamp: tuple) -> tuple[NDArray, NDArray]:
     """The same from the corners that a session holds, at the cost of a passing copy of the values."""
-    entries = cmd.get_session(f"%{name}", partial=1, binary=1, version=0, compress=0, cache=0)["names"]
-    states = next(entry for entry in entries if entry and entry[0] == name)[5][2]
+    states = objects.session_data(name)[2]
     corners = np.reshape(states[stamp[0] - 1][6], (8, 3))
     return corners[0], (corners[[1, 2, 4]] - corners[0]).T
 

@@ -14,6 +14,7 @@ from . import names
 GROUP = ""
 _ORIGIN = (0.203125, 0.109375, 0.296875)
 _COLOR = 0xA64DFE
+_TTT = 11  # the place of its matrix in an object's header
 
 
 class _Roster:
@@ -79,5 +80,18 @@ def remove_empty_group() -> None:
 def _is_signed(name: str) -> bool:
     if cmd.get_type(name) == "object:molecule":
         return False
-    shift = tuple(-part for part in (cmd.get_object_ttt(name) or ())[12:15])
-    return shift == _ORIGIN or cmd.get_object_color_index(name) == 0x40000000 + _COLOR
+    return cmd.get_object_color_index(name) == 0x40000000 + _COLOR or _origin(name) == _ORIGIN
+
+
+def _origin(name: str) -> tuple[float, ...]:
+    """From the object's header in a session, since `get_object_ttt` crashes PyMOL 2.5."""
+    header = session_data(name)
+    while header and isinstance(header[0], list):
+        header = header[0]
+    return tuple(-part for part in header[_TTT][12:15]) if len(header) > _TTT else ()
+
+
+def session_data(name: str) -> list:
+    """What a session would hold of an object: a passing copy of all its data."""
+    entries = cmd.get_session(f"%{name}", partial=1, binary=1, version=0, compress=0, cache=0)["names"]
+    return next((entry[5] for entry in entries if entry and entry[0] == name), None) or []

@@ -142,3 +142,10 @@ def test_the_mesh_follows_next_and_leaves_the_users_alone(cmd, subject, files):
         assert ("phisical_mesh" in cmd.get_names()) == (switch == "on")
     cmd.phisical_clear()
     assert (cmd.get_names("all"), cmd.isolevel("mine", query=1), cmd.get_extent("mine")) == before
+
+
+def test_of_a_map_with_several_states_the_shown_one_is_used(cmd, subject, files):
+    cmd.load(str(files / "boxed.mrc"), "oblique", state=2)
+    for state, name in enumerate(("oblique.ccp4", "boxed.mrc"), 1):
+        cmd.set("state", state, "oblique")
+        assert_same_fits(reported(files), pc.check(files / "subject.pdb", map=files / name).records())

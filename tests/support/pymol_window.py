@@ -29,7 +29,7 @@ def start():
     def keep(application):
         pymol_qt_gui.application = application
 
-    pymol_qt_gui.PyMOLApplication.exec = keep
+    pymol_qt_gui.PyMOLApplication.exec = pymol_qt_gui.PyMOLApplication.exec_ = keep
     pymol.launch(["pymol", "-qk"])
     window = pymol_qt_gui.window
     window.initializePlugins()
