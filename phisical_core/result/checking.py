@@ -1,7 +1,7 @@
 """`check`: from any source to a result."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,6 @@ from ..rounds import Marks
 from ..structure import Atoms, conformation_of, to_atoms
 from ..verdicts import Criteria, assess, make_criteria
 from .findings import Findings
-
-if TYPE_CHECKING:
-    pass
-
-
 from .result import Result
 
 
