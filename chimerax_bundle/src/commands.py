@@ -24,10 +24,10 @@ from chimerax.core.commands import (
 from chimerax.core.errors import UserError
 
 from phisical_core import viewer as shared
+from phisical_core.chemistry import PEPTIDE, SIDECHAIN
 from phisical_core.errors import PhisicalError
 from phisical_core.mixtures import DEFAULT_STEP
 from phisical_core.palette import MODES
-from phisical_core.repair import PEPTIDE, SIDECHAIN
 from phisical_core.reports import WORST, describe, save_results
 
 from .log import ensemble_html, summary_html

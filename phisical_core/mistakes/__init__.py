@@ -5,7 +5,6 @@ from .backbone import CARBONYLS, OWN, WINDOW, Backbone, backbone_of, cross, dot,
 from .chances import NAMED_FROM, Chances, estimate_chances, weights_digest
 from .naming import mistake_names, mistake_sentences
 from .network import Layers, forward, sigmoid, softmax
-from .peptide import PEPTIDE
 from .peptide_advice import (
     FLAT_PEPTIDES,
     Directions,
@@ -35,7 +34,6 @@ __all__ = [
     "NAMED_FROM",
     "OWN",
     "OWN_MOMENTS",
-    "PEPTIDE",
     "RIGHT",
     "SIDE_CHAIN_SIZES",
     "UNCLEAR",

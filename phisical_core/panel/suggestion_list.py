@@ -4,8 +4,9 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
+from ..chemistry import PARTS, PEPTIDE, SIDECHAIN
 from ..errors import PhisicalError
-from ..repair import CAUTION, PARTS, PEPTIDE, SIDECHAIN, Repairs
+from ..repair import CAUTION, Repairs
 from ..reports import suggestion_table
 from ..viewer import Advice, Inspector, Place, Preview, advise, comparison, is_problem
 from .qt import Qt, QtGui, QtWidgets, box, fit_columns, list_like

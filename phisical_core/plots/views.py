@@ -4,9 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
-from ..chemistry import SYMBOLS, TERMS
+from ..chemistry import PEPTIDE, SYMBOLS, TERMS
 from ..errors import PhisicalError
-from ..mistakes import NAMED_FROM, PEPTIDE
+from ..mistakes import NAMED_FROM
 from ..mixtures import PREPRO, Query, parse_query
 from ..result import Result
 from ..verdicts import FAVORED, View, categorise

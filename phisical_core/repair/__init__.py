@@ -1,6 +1,5 @@
 """Better conformations for a side chain or a peptide. Nothing here moves an atom."""
 
-from ..chemistry import PARTS, PEPTIDE, SIDECHAIN
 from .peptide import peptide_repairs
 from .peptide_builder import peptide_builder
 from .suggest import side_chain_repairs
@@ -8,9 +7,6 @@ from .suggestion import CAUTION, Repairs, Suggestion
 
 __all__ = [
     "CAUTION",
-    "PARTS",
-    "PEPTIDE",
-    "SIDECHAIN",
     "Repairs",
     "Suggestion",
     "peptide_builder",

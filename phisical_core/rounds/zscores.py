@@ -1,6 +1,6 @@
 """Whole-model scores: how far the mean bits lie from those of sound structures, in their standard deviations.
 
-They are a fixed yardstick, so they come from the shipped models and the default checks, whatever judges the residues.
+They are a fixed standard, so they come from the shipped models and the default checks, whatever judges the residues.
 `tools/zscores.py` makes the table of what sound structures score.
 """
 

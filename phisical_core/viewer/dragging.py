@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import TERMS
-from ..mistakes import PEPTIDE
+from ..chemistry import PEPTIDE, TERMS
 from ..result import Result
 from ..structure import moved_atoms, wrap
 from .inspector import Inspector

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..mistakes import PEPTIDE
+from ..chemistry import PEPTIDE
 from ..palette import ELEMENT_COLORS, FOCUS_RADIUS, NEIGHBOUR_RADIUS
 from ..result import Result
 from ..structure import HYDROGEN

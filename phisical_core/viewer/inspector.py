@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..chemistry import SIDECHAIN
 from ..errors import PhisicalError
-from ..repair import CAUTION, SIDECHAIN, Suggestion
+from ..repair import CAUTION, Suggestion
 from ..reports import describe, suggestions_text
 from ..result import Result
 from .closeup import CloseUp

@@ -115,7 +115,7 @@ def test_a_moved_side_chain_reaches_the_peptides_near_it(atoms, spoilt):
     before, differences = spoilt.chances.findings["peptide"], []
     for row in [row for row, label in enumerate(spoilt.labels(spoilt.rows)) if label.residue == "ASN"][:6]:
         xyz = spoilt.xyz.copy()
-        xyz[spoilt.topology.heavy[row, 5:8]] += 0.4
+        xyz[spoilt.assessment.topology.heavy[row, 5:8]] += 0.4
         fresh = afresh(atoms, xyz).chances.findings["peptide"]
         assert spoilt.moved(xyz).chances.findings["peptide"] == pytest.approx(fresh, abs=1e-3, nan_ok=True)
         differences.append(np.nanmax(np.abs(np.delete(fresh - before, [row, row + 1], axis=0))))
