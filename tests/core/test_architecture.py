@@ -131,6 +131,7 @@ def test_scoring_imports_neither_fitting_nor_plotting():
     assert not {"phisical_core.fitting", "phisical_core.plots", "matplotlib", "scipy", "gemmi", "Bio"} & set(loaded)
 
 
+@pytest.mark.reads_files
 def test_a_plain_check_loads_no_repairs(model_file):
     script = "import sys\nfrom phisical_core.cli import main\nassert main() == 0; print(*sys.modules)"
     command = [sys.executable, "-c", script, "check", model_file]
