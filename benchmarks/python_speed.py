@@ -33,7 +33,7 @@ def exp_floor(elements: float) -> float:
 def map_fit(structure: gemmi.Structure, result: pc.Result) -> None:
     """In the model's own 2.5 Å map, beside the transform that makes that map from its coefficients."""
     calculator = gemmi.DensityCalculatorX()
-    calculator.d_min = 2.5
+    calculator.d_min, calculator.blur = 2.5, 20  # an atom without a B-factor would be infinitely sharp
     calculator.set_grid_cell_and_spacegroup(structure)
     calculator.put_model_density_on_grid(structure[0])
     coefficients = gemmi.transform_map_to_f_phi(calculator.grid, half_l=True).prepare_asu_data(dmin=2.5)
