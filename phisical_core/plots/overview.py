@@ -31,16 +31,6 @@ def overview_figure(result: Result) -> Figure:
     return figure
 
 
-def plot_backbone(result: Result, axes: Axes) -> Axes:
-    """φ against ψ over the training set, coloured by the `backbone` check, or by the user's query."""
-    return _draw(backbone_chart(result), axes)
-
-
-def plot_sequence(result: Result, axes: Axes) -> Axes:
-    """Each residue's bits, by its worst conformer."""
-    return _legend(_draw(sequence_chart(result), axes))
-
-
 def _draw(chart: Chart, axes: Axes) -> Axes:
     across, up = chart.limits
     if chart.background is not None:
@@ -72,8 +62,7 @@ def _draw(chart: Chart, axes: Axes) -> Axes:
     return axes
 
 
-def _legend(axes: Axes) -> Axes:
+def _legend(axes: Axes) -> None:
     dots = [Line2D([], [], ls="", marker="o", ms=4.5, c=color, label=name) for name, color in CATEGORY_COLORS.items()]
     style = {"ncols": 4, "frameon": False, "fontsize": FONT_SIZE, "handletextpad": 0}
     axes.legend(handles=dots, loc="lower right", bbox_to_anchor=(1, 0.99), **style)
-    return axes
