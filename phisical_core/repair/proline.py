@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import SideChain, torsion
+from ..structure import SideChain, torsion, unit_vectors
 
 _CB_CG, _CG_CD, _N_CD = 1.50, 1.51, 1.47  # Å
 _METHYLENE = np.array([np.cos(np.radians(54.5)), 0, np.sin(np.radians(54.5))])  # a C-H bond, in `_frame`
@@ -66,10 +66,6 @@ def _sound_delta(chain: SideChain) -> NDArray:
 
 def _frame(first: NDArray, apex: NDArray, last: NDArray) -> NDArray:
     """Unit vectors as rows (..., 3, 3): towards the apex, from `first` to `last`, and normal to the three points."""
-    along = _unit(last - first)
-    normal = _unit(np.cross(apex - first, along))
+    along = unit_vectors(last - first)
+    normal = unit_vectors(np.cross(apex - first, along))
     return np.stack([np.cross(along, normal), along, normal], axis=-2)
-
-
-def _unit(vectors: NDArray) -> NDArray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)

@@ -10,7 +10,7 @@ from .edits import Edit, atoms_around
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SULFUR, is_metal
 from .labels import Label, ResidueKey
 from .links import covalent_link
-from .neighbours import close_pairs, distances, squared_distances
+from .neighbours import close_pairs, distances, squared_distances, unit_vectors
 from .sidechain import SideChain, side_chain, torsion
 from .sources import from_gemmi, gemmi_crystal, to_atoms
 from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, C, N
@@ -67,5 +67,6 @@ __all__ = [
     "surroundings",
     "to_atoms",
     "torsion",
+    "unit_vectors",
     "wrap",
 ]

@@ -57,6 +57,11 @@ def distances(first: NDArray, second: NDArray) -> NDArray:
         return np.sqrt(np.einsum("...k,...k->...", offset, offset))
 
 
+def unit_vectors(vectors: NDArray) -> NDArray:
+    """Along the last axis. One of no length stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+
+
 def squared_distances(points: NDArray, others: NDArray) -> NDArray:
     """Between each of `points` (..., 3) and each of `others` (m, 3), all in one neighbourhood: shape (..., m).
 
