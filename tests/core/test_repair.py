@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,22 +7,26 @@ import phisical_core as pc
 from phisical_core.repair.modes import side_chain_modes
 from phisical_core.verdicts.rotamers import name_rotamers
 
-from support.peptides import SIDE_CHAINS, Atom, at, change, peptide, place, rows, table, with_conformers, without
+from support.peptides import (
+    SIDE_CHAINS,
+    Atom,
+    applied,
+    at,
+    change,
+    peptide,
+    place,
+    rows,
+    table,
+    with_conformers,
+    without,
+    xyz_of,
+)
 
 ROTATABLE = [name for name in SIDE_CHAINS if name not in ("ALA", "GLY", "PRO")]
 
 
 def middle(residue, **angles):
     return peptide(f"ALA {residue} ALA", {2: angles})
-
-
-def xyz_of(atoms, number, *names):
-    return [np.array(next(filter(at(number, name), atoms)).xyz) for name in names]
-
-
-def applied(atoms, suggestion):
-    moved = dict(zip(suggestion.atoms.tolist(), map(tuple, suggestion.xyz), strict=True))
-    return [replace(atom, xyz=moved.get(index, atom.xyz)) for index, atom in enumerate(atoms)]
 
 
 def distances(atoms):

@@ -8,20 +8,11 @@ import phisical_core as pc
 from phisical_core.structure import surroundings
 
 from support.density import crystal_of
-from support.peptides import ALL_TWENTY, Atom, at, change, peptide, place, rows, table, with_conformers
+from support.peptides import ALL_TWENTY, Atom, applied, at, change, peptide, place, rows, table, with_conformers, xyz_of
 
 
 def middle(residue, **angles):
     return peptide(f"ALA {residue} ALA", {2: angles})
-
-
-def xyz_of(atoms, *names):
-    return [np.array(next(filter(at(2, name), atoms)).xyz) for name in names]
-
-
-def applied(atoms, suggestion):
-    moved = dict(zip(suggestion.atoms.tolist(), map(tuple, suggestion.xyz), strict=True))
-    return [replace(atom, xyz=moved.get(index, atom.xyz)) for index, atom in enumerate(atoms)]
 
 
 def angle(*points):
@@ -30,7 +21,7 @@ def angle(*points):
 
 def with_ligand(atoms, path, residue, names, length, bend=110, arms=109.5):
     """Its first atom is `length` from the end of `path`, with the others bonded to it."""
-    *_, before, end = points = xyz_of(atoms, *path)
+    *_, before, end = points = xyz_of(atoms, 2, *path)
     first = place(*points, length, bend, 180)
     others = [place(before, end, first, 1.45, arms, 120 * turn) for turn in range(len(names) - 1)]
     return atoms + [Atom(name, residue, 9, tuple(xyz)) for name, xyz in zip(names, [first, *others], strict=True)]
@@ -39,7 +30,7 @@ def with_ligand(atoms, path, residue, names, length, bend=110, arms=109.5):
 def with_oxyanion(atoms, path, residue, centre, length):
     """One of its four oxygens points at the end of `path`, from a bond's length away."""
     atoms = with_ligand(atoms, path, residue, ["O1", centre], length, arms=120)
-    end, oxygen, middle_atom = *xyz_of(atoms, path[-1]), *(np.array(atom.xyz) for atom in atoms[-2:])
+    end, oxygen, middle_atom = *xyz_of(atoms, 2, path[-1]), *(np.array(atom.xyz) for atom in atoms[-2:])
     others = [place(end, oxygen, middle_atom, 1.47, 109.5, 60 + 120 * turn) for turn in range(3)]
     return atoms + [Atom(f"O{index}", residue, 9, tuple(xyz)) for index, xyz in enumerate(others, 2)]
 
@@ -98,7 +89,7 @@ def test_a_real_link_is_not_broken(atoms, partner):
 
 def test_an_atoms_element_and_not_its_name_says_what_clashes():
     atoms = middle("SER")
-    spot = tuple(place(*xyz_of(atoms, *SER), 2.1, 120, 180))
+    spot = tuple(place(*xyz_of(atoms, 2, *SER), 2.1, 120, 180))
     columns = table([*atoms, Atom("HO1", "LIG", 9, spot), Atom("C9", "LIG", 9, (30, 30, 30))])
     clashes = {}
     for element in (1, 6, 67):  # hydrogen, carbon, and holmium, which the oxygen would coordinate
@@ -121,7 +112,7 @@ def test_a_proline_gets_both_puckers_with_a_sound_ring_and_its_hydrogens(chi):
     atoms = middle("PRO", **chi)
     ring = ["CA", "CB", "CG", "CD", "N"]
     for index, name in enumerate(ring[1:4]):
-        before, carbon, after = xyz_of(atoms, *ring[index : index + 3])
+        before, carbon, after = xyz_of(atoms, 2, *ring[index : index + 3])
         for number, turn in ((2, 119), (3, -119)):
             atoms.append(Atom(f"H{name[1]}{number}", "PRO", 2, tuple(place(after, before, carbon, 1.09, 110.5, turn))))
     suggestions = pc.check(table(atoms)).suggest(1)
@@ -132,9 +123,9 @@ def test_a_proline_gets_both_puckers_with_a_sound_ring_and_its_hydrogens(chi):
         assert [rows(after)[1][f"chi{number}"] for number in (1, 2, 3)] == pytest.approx(each.chi, abs=0.1)
         assert len(each.sticks) == 5
         for index, name in enumerate(ring[1:4]):
-            before, carbon, following = xyz_of(after, *ring[index : index + 3])
+            before, carbon, following = xyz_of(after, 2, *ring[index : index + 3])
             assert 97 < angle(before, carbon, following) < 112
-            for hydrogen in xyz_of(after, f"H{name[1]}2", f"H{name[1]}3"):
+            for hydrogen in xyz_of(after, 2, f"H{name[1]}2", f"H{name[1]}3"):
                 assert np.linalg.norm(hydrogen - carbon) == pytest.approx(1.09, abs=1e-3)
                 assert all(106 < angle(end, carbon, hydrogen) < 115 for end in (before, following))
 
@@ -151,7 +142,7 @@ def test_one_conformer_of_a_proline_is_puckered_alone():
 @pytest.mark.parametrize("residue", ["THR", "ILE"])
 def test_an_inverted_cb_is_mended_too(residue):
     atoms = middle(residue)
-    atoms = change(atoms, at(2, "CG2"), xyz=tuple(place(*xyz_of(atoms, "N", "CA", "CB"), 1.53, 110, 60)))
+    atoms = change(atoms, at(2, "CG2"), xyz=tuple(place(*xyz_of(atoms, 2, "N", "CA", "CB"), 1.53, 110, 60)))
     assert rows(atoms)[1]["check"] == "chirality"
     assert rows(applied(atoms, pc.check(table(atoms)).suggest(1)[0]))[1]["category"] == "favored"
 
@@ -183,7 +174,7 @@ def test_symmetry_mates_are_those_that_gemmi_makes(cell, group):
     atoms = change(middle("PHE"), xyz=lambda atom: tuple(np.add(atom.xyz, (48, -37, 30))))
     structure = crystal_of(atoms, cell, group)
     result = pc.check(structure)
-    (centre,) = xyz_of(atoms, "CA")
+    (centre,) = xyz_of(atoms, 2, "CA")
     to_cell, from_cell = np.array(structure.cell.frac.mat), np.array(structure.cell.orth.mat)
     images = np.array([op.apply_to_xyz(to_cell @ a.xyz) for op in gemmi.SpaceGroup(group).operations() for a in atoms])
     images = (images[:, None] + np.indices((15, 15, 15)).reshape(3, -1).T - 7).reshape(-1, 3) @ from_cell.T

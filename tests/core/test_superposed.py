@@ -8,7 +8,19 @@ import pytest
 import phisical_core as pc
 
 from support.compare import assert_same_rows, assert_same_scores
-from support.peptides import ALL_TWENTY, at, change, peptide, rows, shifted, table, with_conformers, without, write
+from support.peptides import (
+    ALL_TWENTY,
+    at,
+    change,
+    in_blocks,
+    peptide,
+    rows,
+    shifted,
+    table,
+    with_conformers,
+    without,
+    write,
+)
 
 CLEAN = peptide(ALL_TWENTY)
 CAP_NAMES = {"CA": "CH3"}
@@ -19,10 +31,6 @@ def capped(atoms):
     atoms = without(without(atoms, at(1, "N", "CB")), at(last, "C", "O", "CB"))
     atoms = change(atoms, at(1), residue="ACE", name=lambda atom: CAP_NAMES.get(atom.name, atom.name))
     return change(atoms, at(last), residue="NME", name=lambda atom: CAP_NAMES.get(atom.name, atom.name))
-
-
-def in_blocks(atoms):
-    return sorted(atoms, key=lambda atom: (atom.number, atom.altloc))
 
 
 @pytest.mark.parametrize("order", [list, in_blocks], ids=["atom by atom", "in blocks"])

@@ -10,15 +10,24 @@ import phisical_core as pc
 from phisical_core.reports.text import report_text
 
 from support.compare import assert_same_rows, assert_same_scores
-from support.peptides import Atom, at, change, peptide, place, rows, shifted, table, with_conformers, without
+from support.peptides import (
+    Atom,
+    at,
+    change,
+    in_blocks,
+    peptide,
+    place,
+    rows,
+    shifted,
+    table,
+    with_conformers,
+    without,
+    xyz_of,
+)
 
 CLEAN = peptide()
 SIDE = with_conformers(CLEAN, peptide(angles={2: {"chi1": 0, "chi2": 120}}))
 STRETCH = with_conformers(CLEAN, peptide(angles={3: {"psi": 125}, 4: {"phi": -97}}))
-
-
-def in_blocks(atoms):
-    return sorted(atoms, key=lambda atom: (atom.number, atom.altloc))
 
 
 def at_the_end(atoms):
@@ -27,10 +36,6 @@ def at_the_end(atoms):
 
 def occupied(atoms, occupancy):
     return replace(table(atoms), occupancy=np.array(occupancy, np.float32))
-
-
-def xyz_of(atoms, number, *names):
-    return [np.array(next(filter(at(number, name), atoms)).xyz) for name in names]
 
 
 @pytest.mark.parametrize("order", [list, in_blocks, at_the_end])

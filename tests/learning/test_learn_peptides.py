@@ -1,6 +1,5 @@
 import csv
 
-import gemmi
 import numpy as np
 import pytest
 
@@ -9,21 +8,16 @@ from phisical_core.cli import main
 from phisical_core.learning.corpus import family_folds
 from phisical_core.mistakes import FOLDER_VARIABLE, load_weights, peptide
 
-from support.flips import afresh, flipped, spread_rows, toxin
-from support.places import shipped_with_pymol
+from support.flips import afresh, flipped, spread_rows, toxin, write_toxin
 
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     """The arguments of `phisical learn`: 1TII as it is, and with every 17th peptide flipped."""
     folder, sound = tmp_path_factory.mktemp("learn"), pc.check(toxin())
-    structure = gemmi.read_structure(str(shipped_with_pymol("1tii.pdb")), merge_chain_parts=False)
     wrong = spread_rows(sound, 17)
-    for name, xyz in (("sound", sound.xyz), ("labelled", flipped(sound, wrong))):
-        for each, point in zip(structure[0].all(), xyz.tolist(), strict=True):
-            each.atom.pos = gemmi.Position(*point)
-        (folder / name).mkdir()
-        structure.write_pdb(str(folder / name / "toxin.pdb"))
+    write_toxin(folder / "sound", sound.xyz)
+    write_toxin(folder / "labelled", flipped(sound, wrong))
     with (folder / "labels.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["structure", "chain", "number", "peptide"])

@@ -1,6 +1,5 @@
 import csv
 
-import gemmi
 import numpy as np
 import pytest
 
@@ -10,8 +9,7 @@ from phisical_core.learning.sidechain_decoys import degraded, pool_of, whole_res
 from phisical_core.mistakes import FOLDER_VARIABLE, RIGHT, WRONG, compare, estimate_chances
 from phisical_core.structure import distances
 
-from support.flips import toxin
-from support.places import shipped_with_pymol
+from support.flips import toxin, write_toxin
 
 
 @pytest.fixture(scope="module")
@@ -41,12 +39,8 @@ def test_simulated_mistakes_keep_their_bonds_and_nearly_their_space(sound):
 def test_a_short_run_learns_to_find_wrong_side_chains_and_can_be_used(sound, tmp_path, monkeypatch):
     pytest.importorskip("optax")
     copy, verdict = spoilt(sound, 0)
-    structure = gemmi.read_structure(str(shipped_with_pymol("1tii.pdb")), merge_chain_parts=False)
-    for name, xyz in (("sound", sound.xyz), ("labelled", copy.xyz)):
-        for each, point in zip(structure[0].all(), xyz.tolist(), strict=True):
-            each.atom.pos = gemmi.Position(*point)
-        (tmp_path / name).mkdir()
-        structure.write_pdb(str(tmp_path / name / "toxin.pdb"))
+    write_toxin(tmp_path / "sound", sound.xyz)
+    write_toxin(tmp_path / "labelled", copy.xyz)
     with (tmp_path / "labels.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["structure", "chain", "number", "sidechain", "true_chi1", "true_chi2"])

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import gemmi
 import numpy as np
 
 import phisical_core as pc
@@ -44,3 +45,12 @@ def spread_rows(result, every):
             result.assessment.torsions.measured[:3, rows] + result.assessment.torsions.measured[:3, rows - 1]
         ).all(axis=0)
     ]
+
+
+def write_toxin(folder, xyz):
+    """A new folder that holds 1TII, with these coordinates."""
+    structure = gemmi.read_structure(str(shipped_with_pymol("1tii.pdb")), merge_chain_parts=False)
+    for each, point in zip(structure[0].all(), xyz.tolist(), strict=True):
+        each.atom.pos = gemmi.Position(*point)
+    folder.mkdir()
+    structure.write_pdb(str(folder / "toxin.pdb"))

@@ -197,3 +197,16 @@ def write(path, atoms):
 def flawed():
     """All 20 amino acids, with an eclipsed Leu 11, a cis Met 13, and a strained peptide before Lys 12."""
     return peptide(ALL_TWENTY, {11: {"chi1": 0, "chi2": 120}, 13: {"omega": 5}, 12: {"omega": 165}})
+
+
+def xyz_of(atoms, number, *names):
+    return [np.array(next(filter(at(number, name), atoms)).xyz) for name in names]
+
+
+def applied(atoms, suggestion):
+    moved = dict(zip(suggestion.atoms.tolist(), map(tuple, suggestion.xyz), strict=True))
+    return [replace(atom, xyz=moved.get(index, atom.xyz)) for index, atom in enumerate(atoms)]
+
+
+def in_blocks(atoms):
+    return sorted(atoms, key=lambda atom: (atom.number, atom.altloc))
