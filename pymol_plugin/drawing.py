@@ -1,6 +1,7 @@
 """What we add to the scene. None of it is atoms, so none is saved with a model."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from chempy.brick import Brick
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from pymol import cgo, cmd
 
 from phisical_core.palette import GHOST_COLOR, GHOST_RADIUS
+from phisical_core.structure import run_starts
 from phisical_core.viewer import Mesh, Shapes, sticks
 
 from . import objects
@@ -21,11 +23,13 @@ _MESHES = {"mesh": "density", "positive": "difference", "negative": "difference"
 
 def show_shapes(role: str, shapes: Shapes, state: int) -> str:
     """Returns their object's name."""
-    stick_colors, ball_colors = shapes.stick_colors[:, :3] / 255, shapes.ball_colors / 255
-    numbers = [
-        *_rows(cgo.SAUSAGE, shapes.sticks.reshape(-1, 6), shapes.stick_radii, stick_colors, stick_colors),
-        *_rows(cgo.ALPHA, ball_colors[:, 3], cgo.COLOR, ball_colors[:, :3], cgo.SPHERE, shapes.balls),
-    ]
+    stick_colors = shapes.stick_colors[:, :3] / 255
+    numbers = _rows(cgo.SAUSAGE, shapes.sticks.reshape(-1, 6), shapes.stick_radii, stick_colors, stick_colors)
+    bounds = [*np.flatnonzero(run_starts(*shapes.ball_colors.T)).tolist(), len(shapes.balls)]
+    for start, end in pairwise(bounds):
+        *color, alpha = (shapes.ball_colors[start] / 255).tolist()
+        numbers += cgo.ALPHA, alpha, cgo.COLOR, *color
+        numbers += _rows(cgo.SPHERE, shapes.balls[start:end])
     return objects.make(role, lambda name: cmd.load_cgo(numbers, name, state, zoom=0))
 
 

@@ -11,7 +11,7 @@ from pymol.Qt import QtCore
 from phisical_core.errors import NoProteinError
 from phisical_core.viewer import Style, Workspace
 
-from . import census, selections
+from . import calls, census, selections
 from .batches import batch
 from .maps import open_maps
 from .molecule import PymolMolecule
@@ -32,6 +32,7 @@ class Poller:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._busy_until = self._refresh_at = 0.0
+        self._settled_at: int | None = None  # `calls.rearrangements` at the last thorough look, unless one is owed
         self._maps: list[tuple] = []
         self._timer = QtCore.QTimer(gui.get_qtwindow(), interval=FRAME, objectName="phisical_live")
         self._timer.timeout.connect(self._poll)
@@ -51,7 +52,8 @@ class Poller:
             self._busy_until = now + _BUSY_FOR
         wait = 0 if now < self._busy_until else min((now - start) / _IDLE_SHARE, _LONGEST_BETWEEN_GLANCES)
         self._timer.setInterval(max(round(1000 * wait), FRAME))
-        if stirred or now > self._refresh_at:
+        # A thorough look goes through every atom, and makes PyMOL redraw.
+        if stirred or (now > self._refresh_at and self._settled_at != calls.rearrangements()):
             self.refresh(stirred)
 
     def refresh(self, stirred: bool = True) -> None:
@@ -59,6 +61,7 @@ class Poller:
         start = time.perf_counter()
         in_a_hurry = stirred and sum(len(each.molecule.atoms) for each in self._workspace.tracked) > _QUICK_TO_SELECT
         with batch():
+            self._settled_at = None if in_a_hurry else calls.rearrangements()
             census.now().in_a_hurry = in_a_hurry
             selections.postpone(_REST if in_a_hurry else 0)
             reloads(self._workspace).await_deleted()

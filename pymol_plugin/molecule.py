@@ -13,15 +13,13 @@ from phisical_core.palette import NEIGHBOUR_COLOR, NEIGHBOUR_RADIUS
 from phisical_core.structure import Atoms
 from phisical_core.viewer import SELECTIONS, Change, Focus, Markup, Shapes, joined, sticks
 
-from . import census, closeup, colors, markers, memory, relabelling, selections
+from . import calls, census, closeup, colors, markers, memory, selections
 from .batches import batch, editing
 from .reading import Reading, object_matrix, read_frames
-from .threads import has_window, view_widget
 from .watching import Watch, shown_state
 
 SHOWN = -1
 ALL_STATES = 0
-_QUICK_TO_MARK = 500  # residues
 _QUICK_TO_READ = 25_000  # atoms, which are simply read again to look for new labels
 
 
@@ -32,7 +30,7 @@ class PymolMolecule:
         if self._pinned and not 0 <= state <= cmd.count_states(f"%{name}"):
             raise PhisicalError(f"{name} has no state {state}")
         self._watch: Watch | None = None
-        self._same_atoms, self._labels_as_of = False, relabelling.chances()
+        self._same_atoms, self._labels_as_of = False, calls.relabellings()
         self._later_reading: Reading | None = None  # of the same atoms, as of `_labels_as_of`
 
     @property
@@ -108,18 +106,16 @@ class PymolMolecule:
     def recall(self) -> str | None:
         return memory.recall(self.name)
 
-    def draw(self, markup: Markup, previous: Markup | None) -> None:
-        places, index = markup.repainted(previous), self._reading.pymol_index
+    def paint(self, markup: Markup, previous: Markup | None) -> None:
+        places = markup.repainted(previous)
         if len(atoms := markup.atoms[places]):
-            colors.paint(self.name, index[atoms], markup.shades[places])
+            colors.paint(self.name, self._reading.pymol_index[atoms], markup.shades[places])
         if previous is None:
             colors.uncover(self.name)
-            if len(markup.result) > _QUICK_TO_MARK and has_window():
-                colors.flush()
-                view_widget().repaint()  # the colours need not wait for the chances of mistakes
-        for name, members in markup.selections.items():
-            if previous is None or not np.array_equal(members, previous.selections[name]):
-                selections.offer(_role(name), self.name, index[members].tolist())
+
+    def annotate(self, markup: Markup, previous: Markup | None) -> None:
+        for name, members in markup.reselected(previous).items():
+            selections.offer(_role(name), self.name, self._reading.pymol_index[members].tolist())
         markers.show(self.watch, markers.MARKERS, markup.markers)
 
     def erase(self) -> None:

@@ -11,7 +11,7 @@ from pymol import cmd
 from . import census, names
 
 _SCRATCH, _TWIN = names.hidden("scratch"), names.hidden("twin_")
-_FLAG = 23  # one of those that PyMOL sets aside for applications; it is put back at once
+_FLAGS = range(20, 24)  # of those that PyMOL sets aside for applications; they are put back at once
 
 # By role and then by object: the indices of the atoms that are to be in a public selection.
 _pending: defaultdict[str, dict[str, list[int]]] = defaultdict(dict)
@@ -61,11 +61,19 @@ def postpone(seconds: float) -> None:
 
 
 def flush() -> None:
-    while _pending and time.perf_counter() >= _not_before:
-        role, members = _pending.popitem()
-        members = {name: indices for name, indices in members.items() if name in census.now().molecules}
-        public = _public_name(role)
-        _replace_members(_TWIN + public, members)
+    if not _pending or time.perf_counter() < _not_before:
+        return
+    offers = {
+        _public_name(role): {name: indices for name, indices in members.items() if name in census.now().molecules}
+        for role, members in _pending.items()
+    }
+    _pending.clear()
+    if max(map(len, offers.values())) > census.FEW:
+        _select_across_objects({_TWIN + public: members for public, members in offers.items()})
+    else:
+        for public, members in offers.items():
+            _replace_members(_TWIN + public, members)
+    for public in offers:
         select(public, _TWIN + public)
 
 
@@ -109,9 +117,6 @@ def _public_name(role: str) -> str:
 
 
 def _replace_members(selection: str, members: Mapping[str, list[int]]) -> None:
-    if len(members) > census.FEW:
-        _select_across_objects(selection, census.indices_by_object(selection) | dict(members))
-        return
     for name, indices in members.items():
         if cmd.get_object_list(selection) in ([], [name]):
             cmd.select_list(selection, name, indices, mode="index")
@@ -121,13 +126,22 @@ def _replace_members(selection: str, members: Mapping[str, list[int]]) -> None:
         cmd.delete(_SCRATCH)
 
 
-def _select_across_objects(selection: str, members: Mapping[str, list[int]]) -> None:
-    """PyMOL selects by index within one object only, so the atoms are flagged for a moment and selected by that."""
-    wanted = {(name, index) for name, indices in members.items() for index in indices}
-    # Flipping the flag of the atoms where it is not as we want it, twice over, leaves it as it was.
-    flagged = cmd.index(f"flag {_FLAG}")
-    space = {"flipped": wanted.symmetric_difference(flagged)}
-    flip = f"flags ^= ((model, index) in flipped) << {_FLAG}"
+def _select_across_objects(selections: Mapping[str, Mapping[str, list[int]]]) -> None:
+    """PyMOL selects by index within one object only, so the atoms are flagged for a moment and selected by that.
+
+    Flipping the flags that are not as we want them, twice over, leaves them as they were.
+    """
+    flips: defaultdict[str, defaultdict[int, int]] = defaultdict(lambda: defaultdict(int))
+    any_flag = " or ".join(f"flag {flag}" for flag in _FLAGS)
+    cmd.iterate(any_flag, f"flips[model][index] = flags & {sum(1 << flag for flag in _FLAGS)}", space={"flips": flips})
+    were_flagged = bool(flips)
+    for flag, (selection, members) in zip(_FLAGS, selections.items(), strict=False):
+        for name, indices in (census.indices_by_object(selection) | dict(members)).items():
+            of_object = flips[name]
+            for index in indices:
+                of_object[index] ^= 1 << flag
+    flip, space = "flags ^= flips[model].get(index, 0)", {"flips": flips}
     cmd.alter("all", flip, space=space)
-    select(selection, f"flag {_FLAG}")
-    cmd.alter("all" if flagged else selection, flip, space=space)
+    for flag, selection in zip(_FLAGS, selections, strict=False):
+        select(selection, f"flag {flag}")
+    cmd.alter("all" if were_flagged else any_flag, flip, space=space)

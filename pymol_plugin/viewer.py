@@ -13,7 +13,7 @@ from pymol import cmd
 
 from phisical_core.errors import PhisicalError
 from phisical_core.palette import MODES, Key, key, legend_text, parse_mode
-from phisical_core.reports import brief, describe, report_text
+from phisical_core.reports import briefs, describe, report_text
 from phisical_core.result import Comparison, Result
 from phisical_core.viewer import (
     AUTO,
@@ -30,12 +30,12 @@ from phisical_core.viewer import (
     use_map,
 )
 
-from . import batches, drawing, keepers, maps, markers, memory, names, objects, selections
+from . import batches, colors, drawing, keepers, maps, markers, memory, names, objects, selections
 from .arguments import as_command, as_path
 from .figures import add_to_images
 from .following import before_pictures
 from .molecule import ALL_STATES, SHOWN, PymolMolecule
-from .threads import has_window
+from .threads import has_window, view_widget
 from .upgrading import upgrade_session
 from .watching import Roll, Watch
 
@@ -71,6 +71,11 @@ class PymolViewer:
 
     def batch(self) -> AbstractContextManager[None]:
         return batches.batch()
+
+    def draw_now(self) -> None:
+        if has_window():
+            colors.flush()
+            view_widget().repaint()
 
     def show_legend(self, mode: str | None) -> None:
         drawing.show_legend_switch(bool(mode))
@@ -134,8 +139,8 @@ class PymolViewer:
         return [Target(PymolMolecule(name, state), selection) for name in found]
 
     def summarise(self, scored: list[tuple[Molecule, Result]], mode: str) -> None:
-        for _, result in scored:
-            self.say(brief(result, mistakes=True))
+        for text in briefs([result for _, result in scored]):
+            self.say(text)
         self.say(legend_text(parse_mode(mode)))
 
     def clear(self, selection: str) -> None:

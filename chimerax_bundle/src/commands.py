@@ -28,9 +28,9 @@ from phisical_core.chemistry import PEPTIDE, SIDECHAIN
 from phisical_core.errors import PhisicalError
 from phisical_core.mixtures import DEFAULT_STEP
 from phisical_core.palette import MODES
-from phisical_core.reports import WORST, describe, save_results
+from phisical_core.reports import MOST_SUMMARIES, WORST, describe, save_results
 
-from .log import ensemble_html, summary_html
+from .log import ensemble_html, structures_html, summary_html
 from .undo import note_undone, recoloring, user_errors
 from .viewer import ChimeraxViewer, viewer_of
 
@@ -47,11 +47,14 @@ def color(
     targets = viewer.targets(atoms)
     with recoloring(viewer.session, "phisical color", viewer.workspace, [molecule for molecule, _ in targets]):
         scored = viewer.workspace.color(targets, mode, query, step)
-    if mode != "ensemble":
-        return _log(viewer, scored, _WORST_AFTER_COLORING, explained=False)
-    for molecule in {molecule.ensemble: molecule for molecule, _ in scored[::-1]}.values():
-        if tracked := viewer.workspace.find(molecule):
-            viewer.session.logger.info(ensemble_html(tracked, WORST), is_html=True)
+    if mode == "ensemble":
+        for molecule in {molecule.ensemble: molecule for molecule, _ in scored[::-1]}.values():
+            if tracked := viewer.workspace.find(molecule):
+                viewer.session.logger.info(ensemble_html(tracked, WORST), is_html=True)
+    elif len(scored) > MOST_SUMMARIES:
+        viewer.session.logger.info(structures_html(scored), is_html=True)
+    else:
+        _log(viewer, scored, _WORST_AFTER_COLORING, explained=False)
     return [result for _, result in scored]
 
 

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from phisical_core.reports import html_table, paper_table, problems_table, shares_table
+from phisical_core.reports import html_table, paper_table, problems_table, shares_table, structures_table
 from phisical_core.result import Result
 from phisical_core.verdicts import shown_bits
 from phisical_core.viewer import Tracked
@@ -55,6 +55,16 @@ def summary_html(molecule: ChimeraxMolecule, result: Result, worst: int, explain
         if not name
     ]
     return html + f" {', '.join(named)}" * bool(named) + shares + f"Worst, in bits: {', '.join(others)}" * bool(others)
+
+
+def structures_html(scored: list) -> str:
+    """A line for each molecule with its result."""
+    heading, *lines = structures_table([result for _, result in scored])
+    cells = [
+        (*map(escape, line[:-1]), "".join(_links(molecule, result, result.worklist[:1])))
+        for line, (molecule, result) in zip(lines, scored, strict=True)
+    ]
+    return f"<b>PhiSiCal</b> {counted(len(scored), 'structure')}." + html_table([heading, *cells])
 
 
 def ensemble_html(tracked: Tracked, worst: int) -> str:

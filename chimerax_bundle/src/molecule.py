@@ -20,8 +20,6 @@ from .volumes import as_matrix
 if TYPE_CHECKING:
     from .viewer import ChimeraxViewer
 
-_SLOW_FROM = 500  # residues
-
 
 class ChimeraxMolecule:
     def __init__(self, structure: Any, viewer: "ChimeraxViewer", frame: int | None = None) -> None:
@@ -122,10 +120,8 @@ class ChimeraxMolecule:
     def recall(self) -> str | None:
         return attributes.get_note(self.structure)
 
-    def draw(self, markup: Markup, previous: Markup | None) -> None:
-        result = markup.result
-        rows = markup.rescored(previous)
-        residues = self._residues[result.layout.entries(rows)]
+    def paint(self, markup: Markup, previous: Markup | None) -> None:
+        rows, residues = self._rescored(markup, previous)
         places = markup.repainted(previous)
         atoms, shades = markup.atoms[places], markup.shades[places]
         shown = atoms < len(self._atoms)
@@ -138,9 +134,10 @@ class ChimeraxMolecule:
             residues,
             markup.row_shades[rows],
         )
-        if previous is None and len(rows) >= _SLOW_FROM:
-            self._viewer.draw_now()  # the colours need not wait for the chances
-        attributes.set_attributes(self.structure.session, residues, result, rows)
+
+    def annotate(self, markup: Markup, previous: Markup | None) -> None:
+        rows, residues = self._rescored(markup, previous)
+        attributes.set_attributes(self.structure.session, residues, markup.result, rows)
         if previous is None or not markup.markers.equals(previous.markers):
             drawing.show_markers(self.structure, markup.markers, self.coord_indices(markup.markers.ball_atoms))
 
@@ -188,6 +185,10 @@ class ChimeraxMolecule:
                 atom.coord = position
 
     move = store  # `Atoms.xyz` is in the structure's own frame too
+
+    def _rescored(self, markup: Markup, previous: Markup | None) -> tuple[NDArray, Any]:
+        rows = markup.rescored(previous)
+        return rows, self._residues[markup.result.layout.entries(rows)]
 
     def _own(self, atoms: NDArray) -> Any:
         """ChimeraX's atoms for these indices."""

@@ -72,6 +72,10 @@ class ChimeraxViewer:
         finally:
             self._batch = outer
 
+    def draw_now(self) -> None:
+        if self.session.ui.is_gui:
+            self.session.update_loop.draw_new_frame()
+
     def show_legend(self, mode: str | None) -> None:
         show_key(self.session, mode)
 
@@ -132,11 +136,6 @@ class ChimeraxViewer:
         """Carry on with coloured structures that have come back."""
         if self.workspace.coloured() and live and not self.workspace.live:
             self.workspace.set_live(True)
-
-    def draw_now(self) -> None:
-        """Show a frame in the middle of a command."""
-        if self.session.ui.is_gui:
-            self.session.update_loop.draw_new_frame()
 
     def _group(self, molecule: Molecule | None, name: str) -> Any:
         """Our one group of this name, moved to this molecule if it was on another."""

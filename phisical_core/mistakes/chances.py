@@ -33,9 +33,16 @@ class Chances:
         """The higher of each row's two chances."""
         return np.fmax(self.peptide, self.sidechain)
 
+    def of_models(self, rows: slice, conformation: Conformation) -> "Chances":
+        """Those of some whole models, which make up another conformation."""
+        findings = {part: found[rows] for part, found in self.findings.items()}
+        return Chances(self.peptide[rows], self.sidechain[rows], conformation, findings)
+
 
 def estimate_chances(conformation: Conformation, earlier: Chances | None = None) -> Chances:
     """The chances of every row. Given `earlier` ones of the same topology, only what has moved is examined again."""
+    if earlier and earlier.conformation is conformation:
+        return earlier
     _keep_freed_memory()
     moved = None if earlier is None else _few_moved(conformation, earlier.conformation)
     every_row = np.arange(len(conformation.topology))

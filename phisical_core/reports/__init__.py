@@ -6,14 +6,15 @@ from .marks import marks_text
 from .overview import overview_cells, with_overview
 from .problems import problems_table
 from .suggestions import suggestion_table, suggestions_text
-from .tables import html_table, paper_table, shares_table
-from .text import WORST, brief, describe, report_text
+from .tables import MOST_SUMMARIES, html_table, paper_table, shares_table, structures_table
+from .text import WORST, briefs, describe, report_text
 
 __all__ = [
     "COMPARISON_FORMATS",
     "FORMATS",
+    "MOST_SUMMARIES",
     "WORST",
-    "brief",
+    "briefs",
     "comparison_text",
     "describe",
     "format_of",
@@ -29,6 +30,7 @@ __all__ = [
     "save_comparison",
     "save_results",
     "shares_table",
+    "structures_table",
     "suggestion_table",
     "suggestions_text",
     "with_overview",

@@ -3,8 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from ..result import Result
+from ..structure import distinct
+from ..verdicts import CATEGORIES
 from ..wording import percent, versions, z_score
 
+MOST_SUMMARIES = 10  # after colouring more structures than this, a log gets `structures_table` in their place
 _PARTS = {"backbone": "backbone", "sidechain": "side chains"}
 _BEST_FIRST = ("favored", "allowed", "outlier")
 
@@ -59,6 +65,17 @@ def models_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:
     """A heading, then the counts of each model of an ensemble."""
     columns = ("model", "scored", "unscored", *summary["percent"])
     return [columns, *(tuple(str(each[name]) for name in columns) for each in summary["models"])]
+
+
+def structures_table(results: Sequence[Result]) -> list[tuple[str, ...]]:
+    """A heading, then each structure's counts of residues, and last its most urgent one. It needs no summary."""
+    table: list[tuple[str, ...]] = [("structure", "residues", "named mistakes", *CATEGORIES, "worst")]
+    for result in results:
+        named = len(distinct(result.layout.residues(result.mistakes)))
+        categories = np.bincount(result.category[result.residue_rows], minlength=len(CATEGORIES)).tolist()
+        counts = (f"{count:,}" for count in (len(result.residue_rows), named, *categories))
+        table.append((result.source, *counts, "".join(map(str, result.labels(result.worklist[:1])))))
+    return table
 
 
 def html_table(rows: Sequence[Sequence[str]], numeric: bool = True) -> str:

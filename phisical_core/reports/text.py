@@ -1,5 +1,6 @@
 """The text report: a summary, the worst problems, a block for a paper. Our own words are ASCII, for any console."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..mistakes import NAMED_FROM
@@ -20,7 +21,7 @@ from ..wording import (
     verdict,
 )
 from .problems import listed_rows, problems_table
-from .tables import models_table, paper_table, parts_table, shares_table, text_table
+from .tables import MOST_SUMMARIES, models_table, paper_table, parts_table, shares_table, structures_table, text_table
 
 WORST = 20
 _FIRST_MISTAKES = 3
@@ -51,20 +52,27 @@ def _heading(shown: int, total: int, models: int) -> str:
     return f"Worst {shown} of {counted(total, 'residue')}, by the share of the {models:,} models that have a problem:"
 
 
-def brief(result: Result, mistakes: bool = False) -> str:
-    """The summary in a few lines. Only with `mistakes` does it wait for their chances, and name the likeliest."""
-    summary = result.summary(mistakes=mistakes)
+def brief(result: Result) -> str:
+    """The summary in a few lines, with the likeliest mistakes."""
+    summary = result.summary()
     basis = f", by query {summary['query']}" if summary["query"] else ""
     lines = [f"{printable(result.source)}: {coverage(summary)}{basis}"]
-    if summary["scored"] and mistakes:
+    if summary["scored"]:
         rows = result.worklist[result.chances.highest[result.worklist] >= NAMED_FROM][:_FIRST_MISTAKES]
         named = zip(result.labels(rows), result.mistake_sentences(rows), strict=True)
         lines += [f"  {mistake_counts(summary)}", *(printable(f"    {label}: {text}") for label, text in named)]
-    if summary["scored"]:
         parts = (f"{count} {name} ({share}, expect {usual})" for name, count, share, usual in shares_table(summary)[1:])
         lines.append("  " + ", ".join(parts))
     lines += [f"  {printable(line)}" for line in cautions(summary, most=2)]
     return "\n".join(lines)
+
+
+def briefs(results: Sequence[Result]) -> list[str]:
+    """One for each structure; or for many, one table."""
+    if len(results) <= MOST_SUMMARIES:
+        return [brief(result) for result in results]
+    lines = text_table([tuple(map(printable, line)) for line in structures_table(results)], "<>>>>>><")
+    return ["\n".join([counted(len(results), "structure"), *lines])]
 
 
 def describe(result: Result, row: int) -> str:

@@ -5,6 +5,7 @@ from .comparison import CHANGES, COMPARISON_FIELDS, REMOVED, Comparison, compare
 from .fields import FIELDS
 from .figures import FIGURES, figures
 from .result import Result, Score
+from .together import Job, check_together
 
 __all__ = [
     "CHANGES",
@@ -13,10 +14,12 @@ __all__ = [
     "FIGURES",
     "REMOVED",
     "Comparison",
+    "Job",
     "Result",
     "Score",
     "check",
     "check_atoms",
+    "check_together",
     "compare",
     "figures",
 ]

@@ -3,14 +3,16 @@
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..maps import MapFit
-from ..mistakes import NAMED_FROM, Chances, estimate_chances, likely_oxygens
+from ..mistakes import NAMED_FROM, Chances, estimate_chances
 from ..rounds import Evidence, Marking, Marks, Places, Review, Shares, gather_evidence, places_of, shares_over_models
-from ..verdicts import Assessment, reassess
+from ..verdicts import Assessment, Criteria, assess, reassess
+from .oxygens import Oxygens
 from .worklist import Causes, find_causes
 
 
@@ -21,31 +23,24 @@ class Findings:
     marking: Marking = field(default_factory=Marking, kw_only=True)
     # The last chances that were asked for before the atoms moved here: only what has moved since is examined again.
     earlier_chances: Chances | None = field(default=None, kw_only=True)
-    # The last answer of `likely_oxygens`, by what each peptide's depends on. Later conformations share it.
-    known_oxygens: dict[bytes, NDArray] = field(default_factory=dict, kw_only=True)
+    # Where it was scored together with others: the whole, and its own rows in that.
+    part_of: "tuple[Findings, slice] | None" = field(default=None, kw_only=True)
+    oxygens: Oxygens = field(default_factory=Oxygens, kw_only=True)  # later conformations share it
 
     def moved(self, xyz: ArrayLike) -> "Findings":
         assessment = reassess(self.assessment, xyz)
         fit = self.fit and self.fit.moved(assessment.topology, assessment.xyz)
-        chances = vars(self).get("chances", self.earlier_chances)
-        return replace(self, assessment=assessment, fit=fit, earlier_chances=chances)
+        return self._with(assessment=assessment, fit=fit, part_of=None)
 
     def in_map(self, fit: MapFit | None) -> "Findings":
-        """The chances, which are costly, do not depend on the map."""
-        return replace(self, fit=fit, earlier_chances=vars(self).get("chances", self.earlier_chances))
+        return self._with(fit=fit)
 
-    def likely_oxygens(self, rows: NDArray) -> NDArray:
-        """After an edit, only the peptides that moved, or that the network now sees otherwise, are worked out again."""
-        topology = self.assessment.topology
-        places = self.assessment.xyz[topology.heavy[np.column_stack([topology.previous[rows], rows]), :4]]
-        seen = self.chances.findings["peptide"][rows]
-        keys = [xyz.tobytes() + each.tobytes() for xyz, each in zip(places, seen, strict=True)]
-        known = {key: self.known_oxygens[key] for key in keys if key in self.known_oxygens}
-        if new := [place for place, key in enumerate(keys) if key not in known]:
-            known.update(zip((keys[place] for place in new), likely_oxygens(self.chances, rows[new]), strict=True))
-        self.known_oxygens.clear()
-        self.known_oxygens.update(known)
-        return np.array([known[key] for key in keys], np.float32).reshape(-1, 2, 3)
+    def judged_by(self, criteria: Criteria) -> "Findings":
+        return self._with(assessment=assess(self.assessment.conformation, criteria))
+
+    def _with(self, **changes: Any) -> "Findings":
+        """The chances, which are costly, depend on the coordinates alone."""
+        return replace(self, earlier_chances=vars(self).get("chances", self.earlier_chances), **changes)
 
     def with_marks(self, marks: Marks) -> "Findings":
         """All that has been worked out is kept, but for what depends on the marks."""
@@ -54,8 +49,16 @@ class Findings:
         vars(other).pop("review", None)
         return other
 
+    @property
+    def has_chances(self) -> bool:
+        """Whether they are worked out, but for what has moved since."""
+        return "chances" in vars(self) or bool(self.earlier_chances or (self.part_of and self.part_of[0].has_chances))
+
     @cached_property
     def chances(self) -> Chances:
+        if self.part_of:
+            whole, rows = self.part_of
+            return whole.chances.of_models(rows, self.assessment.conformation)
         return estimate_chances(self.assessment.conformation, self.earlier_chances)
 
     @cached_property

@@ -27,7 +27,9 @@ class Layout:
     def members(self, values: NDArray) -> tuple[NDArray, NDArray]:
         """The atoms of all rows, and the row of each. A shared one goes to the conformer with the least value."""
         atom, residue, own_row = self._conformation.topology.members
-        return atom, np.where(own_row < 0, self.least_conformers(values)[residue], own_row)
+        if len(least := self.least_conformers(values)) == len(values):
+            return atom, residue  # each residue is one row
+        return atom, np.where(own_row < 0, least[residue], own_row)
 
     def least_conformers(self, values: NDArray) -> NDArray:
         """For each residue, the row with the least of these values, which run over the rows."""
@@ -61,21 +63,21 @@ class Layout:
 
     def outwards(self, rows: NDArray) -> NDArray:
         """A unit vector from each row's CA into the space beside it, where its hydrogen is; zero if there is none."""
-        slots = self._conformation.topology.slots[rows][:, [N, C, CB]]
-        arms = np.where(slots[..., None] >= 0, self.xyz[self.anchors(rows), None] - self.xyz[slots], 0).sum(axis=1)
+        total, count = self._sums(self._slots(rows, N, C, CB))
+        arms = count * self.xyz.take(self.anchors(rows), axis=0) - total
         return np.nan_to_num(arms / np.maximum(distances(arms, 0 * arms), 1e-3)[:, None])
 
     def peptide_centres(self, rows: NDArray) -> NDArray:
         """The middle of the bond before each row, shape (rows, 3)."""
-        return self._centres(rows, self._conformation.topology.slots[rows][:, [C_BEFORE, N]])
+        return self._centres(rows, self._slots(rows, C_BEFORE, N))
 
     def side_chain_centres(self, rows: NDArray) -> NDArray:
         """The middle of each row's atoms beyond CB, shape (rows, 3)."""
-        return self._centres(rows, self._conformation.topology.heavy[rows, _FIRST_BEYOND_CB:])
+        return self._centres(rows, self._conformation.topology.heavy[rows, _FIRST_BEYOND_CB:].T)
 
     def side_chain_roots(self, rows: NDArray) -> NDArray:
         """Each row's CB, which all its rotamers share, shape (rows, 3)."""
-        return self._centres(rows, self._conformation.topology.slots[rows][:, [CB]])
+        return self._centres(rows, self._slots(rows, CB))
 
     def neighbours(self, atoms: NDArray, within: float) -> NDArray:
         """The other heavy atoms of every residue of the same model, of any kind, that comes this near these atoms."""
@@ -89,8 +91,16 @@ class Layout:
         found = np.setdiff1d(np.flatnonzero(touched[table.residue]), atoms)
         return found[self.elements(found) != HYDROGEN]
 
+    def _slots(self, rows: NDArray, *slots: int) -> NDArray:
+        return self._conformation.topology.slots.take(rows, axis=0).T[list(slots)]
+
     def _centres(self, rows: NDArray, atoms: NDArray) -> NDArray:
-        """The mean of each row's atoms (rows, n) that are present; without any, its anchor."""
-        atoms = np.where((atoms >= 0).any(axis=1, keepdims=True), atoms, self.anchors(rows)[:, None])
-        present = (atoms >= 0)[..., None]
-        return np.where(present, self.xyz[atoms], 0).sum(axis=1) / present.sum(axis=1)
+        """The mean of each row's atoms (n, rows) that are present; without any, its anchor."""
+        total, count = self._sums(atoms)
+        return np.where(count > 0, total / np.maximum(count, 1), self.xyz.take(self.anchors(rows), axis=0))
+
+    def _sums(self, atoms: NDArray) -> tuple[NDArray, NDArray]:
+        """Of each row's atoms (n, rows) that are present: their coordinates (rows, 3), and their number (rows, 1)."""
+        points, absent = self.xyz.take(atoms, axis=0), atoms < 0
+        points[absent] = 0
+        return points.sum(axis=0), (~absent).sum(axis=0, dtype=np.float32)[:, None]

@@ -195,6 +195,11 @@ class Result:
         """`.peptide` and `.sidechain`: that the part is built wrongly, from 0 to 1. Worked out when first asked for."""
         return self.findings.chances
 
+    @property
+    def has_chances(self) -> bool:
+        """Whether `chances` costs little by now."""
+        return self.findings.has_chances
+
     def check_bits(self, name: str) -> NDArray:
         """Those of one of `criteria.checks`."""
         return self.assessment.verdicts.scores[0, list(self.criteria.checks).index(name)]
@@ -253,7 +258,7 @@ class Result:
 
     def likely_oxygens(self, rows: ArrayLike) -> NDArray:
         """Where the C and O before each row belong, if its peptide is wrong: shape (rows, 2, 3), in Å."""
-        return self.findings.likely_oxygens(np.asarray(rows, np.intp))
+        return self.findings.oxygens.of(self.chances, np.asarray(rows, np.intp))
 
     # Ensembles and trajectories.
 
@@ -347,6 +352,10 @@ class Result:
         reported = np.zeros(len(self.assessment.xyz), bool)
         reported[self.assessment.topology.anchors(self.rows)] = True
         return moved.restricted(reported)
+
+    def judged_by(self, criteria: Criteria) -> "Result":
+        """The same atoms under another query, step or set of models. The chances and the map's fit are kept."""
+        return self if criteria == self.criteria else replace(self, findings=self.findings.judged_by(criteria))
 
     def with_map(self, map: Map | Match | PathLike | None) -> "Result":
         """The same result in another map, or in none. No score is worked out again, and no fit until it is asked for.

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..mistakes import NAMED_FROM, Chances
 from ..structure import C_BEFORE, N, run_starts
-from ..verdicts import FAVORED, FAVORED_FROM, Assessment, isomers
+from ..verdicts import FAVORED, FAVORED_FROM, Assessment, is_cis_or_twisted
 
 _MAIN_CHAIN_CHECKS = ("peptide", "backbone")
 _BEFORE_ANY_BITS = -10_000.0  # so large that it needs float64, or close chances would tie
@@ -31,8 +31,7 @@ def find_causes(assessment: Assessment, chances: Chances) -> Causes:
     failed = verdicts.scores[0] < FAVORED_FROM
 
     # A wrong peptide spoils psi of the residue before it, as well as phi of its own.
-    wrong = named_peptide.copy()
-    wrong[unlikely] |= np.isin(isomers(assessment.torsions.measured[0, unlikely]), ("cis", "twisted"))
+    wrong = named_peptide | unlikely & is_cis_or_twisted(assessment.torsions.measured[0])
     lead = np.arange(len(topology))
     only_backbone = unlikely & ~named & ~wrong & ~failed[~is_backbone].any(axis=0)
     explained = only_backbone & np.append(wrong, False)[topology.following]

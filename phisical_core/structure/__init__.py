@@ -2,7 +2,7 @@
 
 from .angles import Torsions, measure, wrap
 from .arrays import NAME, code_points, distinct, number_by_appearance, number_runs, row_keys, run_starts
-from .atoms import Atoms, Residues, as_names
+from .atoms import Atoms, Residues, as_models, as_names
 from .conformation import Conformation, conformation_of, move, moved_atoms
 from .contacts import Surroundings, overlap, surroundings
 from .crystal import Crystal
@@ -42,6 +42,7 @@ __all__ = [
     "Surroundings",
     "Topology",
     "Torsions",
+    "as_models",
     "as_names",
     "atoms_around",
     "build_topology",

@@ -141,8 +141,7 @@ class Topology:
 
     def anchors(self, rows: NDArray) -> NDArray:
         """An atom that stands for each of these rows: its CA, if it has one."""
-        slots = self.slots[rows]
-        return np.where(slots[:, CA] >= 0, slots[:, CA], slots[:, N:].max(axis=1))
+        return self._anchors[rows]
 
     def atoms_of(self, row: int) -> NDArray:
         """The atoms of one conformer, shared ones included."""
@@ -206,6 +205,12 @@ class Topology:
         alpha = self.slots[rows, CA]
         alphas = np.where(alpha[:, None] >= 0, xyz.take(alpha, axis=0), np.nan)
         return find_contact_groups(alphas, self.molecule[rows], self.model[rows])
+
+    @cached_property
+    def _anchors(self) -> NDArray:
+        anchors = self.slots[:, CA].copy()
+        anchors[anchors < 0] = self.slots[anchors < 0, N:].max(axis=1)
+        return anchors
 
     @cached_property
     def _has_lone_molecules(self) -> bool:

@@ -15,7 +15,7 @@ from .categories import (
 from .checks import CHECKS, SIDE_CHAIN_CHECKS
 from .criteria import Criteria, make_criteria
 from .expected import SHARES, expected_shares
-from .explain import isomers
+from .explain import is_cis_or_twisted, isomers
 from .judging import Verdicts, judge
 from .notes import missing_atoms, notes, reason_unscored, unoccupied
 from .rotamers import BIN_CENTRES, name_rotamers, name_table, rotamer_names, rotatable_terms, staggered_terms
@@ -42,6 +42,7 @@ __all__ = [
     "check_view",
     "expected_shares",
     "explain",
+    "is_cis_or_twisted",
     "isomers",
     "judge",
     "make_criteria",

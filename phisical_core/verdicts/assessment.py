@@ -10,7 +10,7 @@ from ..errors import PhisicalError
 from ..structure import Conformation, Topology, Torsions, move
 from .categories import FAVORED
 from .criteria import Criteria
-from .explain import blame, isomers, peptide_finding
+from .explain import blame, is_cis_or_twisted, isomers, peptide_finding
 from .judging import Verdicts, score_subjects
 from .subjects import Subjects, View
 
@@ -72,7 +72,7 @@ def explain(assessment: Assessment, rows: NDArray, told: NDArray | bool = False)
 
     omega = assessment.torsions.measured[0, rows]
     isomer = isomers(omega)
-    for place in places[(np.isin(isomer, ("cis", "twisted")) & np.logical_not(told))[places]].tolist():
+    for place in places[(is_cis_or_twisted(omega) & np.logical_not(told))[places]].tolist():
         if not _blames_omega(assessment, rows[place]):
             sentences[place] = (
                 f"{peptide_finding(isomer[place], AMINO_ACIDS[kinds[place]], omega[place])}. {sentences[place]}"

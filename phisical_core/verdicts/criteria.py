@@ -1,7 +1,7 @@
 """What residues are judged by."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..errors import PhisicalError
 from ..files import PathLike
@@ -11,9 +11,9 @@ from .checks import CHECKS, Check, query_check
 MAX_STEP = 30.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Criteria:
-    checks: dict[str, Check]  # by name
+    checks: dict[str, Check] = field(compare=False)  # by name; they follow from the query
     step: float  # the perturbation, in degrees
     models: ModelSet
     query: str | None = None  # what the user asked for, spelled in full; None under the default checks

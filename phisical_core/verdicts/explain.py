@@ -19,6 +19,10 @@ FLAT_WITHIN = 15
 _SCAN = np.arange(-179.0, 181.0)
 
 
+def is_cis_or_twisted(omega: NDArray) -> NDArray:
+    return np.abs(omega) < 180 - TRANS_WITHIN
+
+
 def isomers(omega: NDArray) -> NDArray:
     """ "cis", "twisted" or "trans" for each angle, in degrees; empty where it is unknown."""
     limits = [np.nextafter(CIS_WITHIN, np.inf), 180 - TRANS_WITHIN, np.inf]

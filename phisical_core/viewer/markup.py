@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .. import palette
 from ..mistakes import NAMED_FROM
 from ..result import Result
+from ..structure import distances
 from ..verdicts import ALLOWED, OUTLIER
 from .shapes import Shapes, balls, joined, sticks
 
@@ -33,22 +34,20 @@ class Markup:
     def row_shades(self) -> NDArray:
         """For each row, an index into `palette.SHADES`: that of its residue's worst conformer."""
         layout, every_row = self.result.layout, np.arange(len(self._values))
-        return palette.shades(self._values, self.mode)[layout.least_conformers(self._order)[layout.residues(every_row)]]
+        return self._own_shades[layout.least_conformers(self._order)[layout.residues(every_row)]]
 
     @cached_property
     def shades(self) -> NDArray:
         """For each of `atoms`, its own conformer's."""
-        return palette.shades(self._values, self.mode)[self._members[1]]
+        return self._own_shades.take(self._members[1])
 
-    @cached_property
-    def selections(self) -> dict[str, NDArray]:
-        """The atoms in each of `SELECTIONS`."""
-        result = self.result
-        chance = result.chances.highest
-        masks = result.category == OUTLIER, result.category == ALLOWED, result.borderline > 0, chance >= NAMED_FROM
-        by_bits, by_chance = (self._covered(order)[1] for order in (result.bits, -chance))
-        owners = by_bits, by_bits, by_bits, by_chance
-        return {name: self.atoms[mask[row]] for name, mask, row in zip(SELECTIONS, masks, owners, strict=True)}
+    def reselected(self, previous: "Markup | None") -> dict[str, NDArray]:
+        """The atoms in each of those `SELECTIONS` that differ from an earlier markup of the same atoms."""
+        return {
+            name: self.atoms[chosen[self._covered(order)[1]]]
+            for name, (chosen, order, shared) in self._selected.items()
+            if previous is None or not all(map(np.array_equal, (chosen, shared), previous._selected[name][::2]))
+        }
 
     @cached_property
     def markers(self) -> Shapes:
@@ -85,14 +84,35 @@ class Markup:
         if previous is None:
             return rows
         changed = np.flatnonzero(self.result.changed_since(previous.result) | (self.row_shades != previous.row_shades))
-        return rows[np.isin(layout.residues(rows), layout.residues(changed))]
+        touched = np.zeros(len(self.row_shades), bool)
+        touched[layout.residues(changed)] = True
+        return rows[touched[layout.residues(rows)]]
 
     def repainted(self, previous: "Markup | None") -> NDArray | slice:
         """The places in `atoms` whose colour differs from that in an earlier markup of the same atoms."""
-        return slice(None) if previous is None else np.flatnonzero(self.shades != previous.shades)
+        if previous is None:
+            return slice(None)
+        mine, theirs = ((each._own_shades, each.row_shades) for each in (self, previous))
+        return slice(0) if all(map(np.array_equal, mine, theirs)) else np.flatnonzero(self.shades != previous.shades)
+
+    @cached_property
+    def _own_shades(self) -> NDArray:
+        return palette.shades(self._values, self.mode).astype(np.int16)
+
+    @cached_property
+    def _selected(self) -> dict[str, tuple[NDArray, NDArray, NDArray]]:
+        """For each selection: a mask of rows, the order of conformers, and so a mask of residues' shared atoms."""
+        result = self.result
+        chance = result.chances.highest
+        masks = result.category == OUTLIER, result.category == ALLOWED, result.borderline > 0, chance >= NAMED_FROM
+        orders = result.bits, result.bits, result.bits, -chance
+        return {
+            name: (mask, order, mask[result.layout.least_conformers(order)])
+            for name, mask, order in zip(SELECTIONS, masks, orders, strict=True)
+        }
 
     def _is_close(self, points: NDArray) -> NDArray:
-        return np.linalg.norm(points - (np.inf if self.close_up is None else self.close_up), axis=1) < _CLOSE_UP_REACH
+        return distances(points, np.full(3, np.inf) if self.close_up is None else self.close_up) < _CLOSE_UP_REACH
 
     @property
     def _values(self) -> NDArray:

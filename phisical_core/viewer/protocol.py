@@ -76,8 +76,11 @@ class Molecule(Protocol):
 
     def recall(self) -> str | None: ...
 
-    def draw(self, markup: Markup, previous: Markup | None) -> None:
-        """Colour, mark and select. `previous`, if there is one, is on screen and covers the same atoms."""
+    def paint(self, markup: Markup, previous: Markup | None) -> None:
+        """Colour the atoms. `previous`, if there is one, is on screen and covers the same atoms."""
+
+    def annotate(self, markup: Markup, previous: Markup | None) -> None:
+        """The same for all that needs the chances of mistakes: markers, and selections or attributes."""
 
     def erase(self) -> None:
         """Give back the user's own colours and display, and remove the markers. The structure may be gone."""
@@ -142,6 +145,9 @@ class Viewer(Protocol):
 
     def batch(self) -> AbstractContextManager[None]:
         """A block in which the user changes nothing, so that reading and drawing may be gathered. Blocks nest."""
+
+    def draw_now(self) -> None:
+        """Put what has been painted on screen, in the middle of a batch."""
 
     def show_legend(self, mode: str | None) -> None: ...
 

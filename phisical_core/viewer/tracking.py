@@ -34,10 +34,14 @@ class Tracked:
         return self.result.urgency if self.shares is None else -np.nan_to_num(self.shares)
 
     def restart(self, molecule: Molecule, result: Result, style: Style, recount: bool = True) -> None:
-        """Carry on from a new reading of the same structure. Without `recount`, the frames are not read again."""
+        """Paint a new reading of the same structure: `annotate` does the rest.
+
+        Without `recount`, the frames are not read again.
+        """
         if molecule is not self.molecule:
             self.molecule.release()
         self.molecule, self.style = molecule, style
+        self._annotated: Markup | None = None
         molecule.hold()
         molecule.remember(style.to_note())
         rows = np.arange(len(result.bits))
@@ -50,6 +54,17 @@ class Tracked:
         if style.scope is not None:
             rows = rows[[key in style.scope for key in result.keys(rows)]]
         self._show(self._context.applied(molecule, replace(result, rows=rows), False), None)
+
+    @property
+    def awaits_chances(self) -> bool:
+        """Whether `annotate` has to work them all out first."""
+        return self.markup is not self._annotated and not self.result.has_chances
+
+    def annotate(self) -> None:
+        """Bring the markers and selections into step with the colours."""
+        if self.markup and self.markup is not self._annotated:
+            self.molecule.annotate(self.markup, self._annotated)
+            self._annotated = self.markup
 
     def refresh(self, check_labels: bool) -> Change:
         """Catch up with the viewer, scoring only what moved."""
@@ -81,15 +96,14 @@ class Tracked:
         self.restart(molecule, self._context.applied(molecule, result, True), style, recount=style is not self.style)
 
     def result_for(self, molecule: Molecule, criteria: Criteria) -> Result | None:
-        """Ours, for all rows, if a new reading would give the same: another mode or a report then costs no chances."""
-        result, mine = self.result, self.result.criteria
+        """Ours, for all rows, if a new reading has the same atoms: another mode or query then costs no chances."""
+        result = self.result
         same = (
-            (mine.query, mine.step, mine.models) == (criteria.query, criteria.step, criteria.models)
-            and result.source == molecule.title
+            result.source == molecule.title
             and np.array_equal(result.layout.xyz, molecule.atoms.xyz)
             and _differ_only_in_place(molecule.atoms, self.molecule.atoms)
         )
-        return replace(result, rows=np.arange(len(result.bits))) if same else None
+        return replace(result.judged_by(criteria), rows=np.arange(len(result.bits))) if same else None
 
     def look_closely_at(self, centre: NDArray | None) -> None:
         """Tell the markers where the close-up is, if it is on this structure."""
@@ -119,7 +133,9 @@ class Tracked:
         self.result = result
         if self.style.mode:
             self.markup = Markup(result, self.style.mode, self.shares, self._close_up)
-            self.molecule.draw(self.markup, previous)
+            self.molecule.paint(self.markup, previous)
+            if previous:
+                self.annotate()
 
 
 def _differ_only_in_place(first: Atoms, second: Atoms) -> bool:

@@ -9,13 +9,14 @@ from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..mixtures import DEFAULT_STEP, ModelSet, load_models
 from ..palette import parse_mode
-from ..result import Result, check_atoms
+from ..result import Job, Result, check_atoms, check_together
 from ..verdicts import Criteria, make_criteria
 from .context import Context
 from .protocol import Change, Molecule, Target, Viewer
 from .style import NamedModels, Style, name_models, style_from_note
 from .tracking import Tracked
 
+_QUICK_TO_ANNOTATE = 500  # residues
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
@@ -94,13 +95,17 @@ class Workspace:
         if self.models is None:  # a reopened session may have chosen some
             for molecule, _ in self.viewer.everything():
                 self.style_of(molecule)
+        known: dict[Hashable, Result | None] = {}
+        fresh: dict[Hashable, Job] = {}
+        for molecule, _ in targets:
+            wanted, tracked = criteria(molecule), self.find(molecule)
+            known[molecule.key] = tracked.result_for(molecule, wanted) if tracked else None
+            if known[molecule.key] is None:
+                fresh[molecule.key] = Job(molecule.atoms, wanted, molecule.title)
+        known.update(zip(fresh, check_together(list(fresh.values())), strict=True))
         scored = []
         for molecule, selection in targets:
-            wanted, tracked = criteria(molecule), self.find(molecule)
-            result = tracked.result_for(molecule, wanted) if tracked else None
-            try:
-                result = result or check_atoms(molecule.atoms, wanted, molecule.title)
-            except NoProteinError:
+            if (result := known[molecule.key]) is None:
                 continue
             # The whole structure is scored, so a selected residue has its neighbours whether or not they are selected.
             if selection is not None and (mask := molecule.selected(selection)) is not None:
@@ -262,6 +267,10 @@ class Workspace:
         self._changed()
 
     def _changed(self) -> None:
+        if sum(len(tracked.result) for tracked in self.tracked if tracked.awaits_chances) > _QUICK_TO_ANNOTATE:
+            self.viewer.draw_now()  # the colours need not wait
+        for tracked in self.tracked:
+            tracked.annotate()
         for listener in list(self.listeners):
             listener()
 

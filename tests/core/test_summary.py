@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
-from phisical_core.reports.text import brief, report_text
+from phisical_core.reports import structures_table
+from phisical_core.reports.text import brief, briefs, report_text
 from phisical_core.rounds.zscores import TABLE
 
-from support.peptides import change, flawed, peptide, table, without
+from support.peptides import at, change, flawed, peptide, table, with_conformers, without
 from support.places import entry
 from support.rounds import ECLIPSED, chain, rebuild, trimer
 
@@ -39,10 +40,19 @@ def test_the_expected_mistakes_are_the_sum_of_the_chances():
     assert summary["mistakes"] == sum(bool(row["mistake"]) for row in rows) > 0
 
 
-def test_the_brief_summary_works_out_no_chance():
-    result = pc.check(table(flawed()))
-    assert "outlier" in brief(result)
-    assert "chances" not in vars(result.findings)
+def test_the_table_of_many_structures_counts_as_their_summaries_do():
+    torn = without(peptide(), at(3, "N", "C", "CB"))
+    two = with_conformers(peptide(angles={2: {"chi1": 0, "chi2": 120}}), peptide())
+    results = [pc.check(table(atoms)) for atoms in (flawed(), torn, two, peptide())] * 3
+    results[0] = replace(results[0], source="a\nb")
+    heading, *lines = structures_table(results)
+    for result, line in zip(results, lines, strict=True):
+        summary = result.summary()
+        assert line[1:-1] == tuple(str(summary[name.removeprefix("named ")]) for name in heading[1:-1])
+    assert (lines[2][-1].split()[0], lines[3][-1]) == ("LEU", "")
+    (text,) = briefs(results)
+    assert len(text.splitlines()) == 2 + len(results)
+    assert briefs(results[:2]) == [brief(result) for result in results[:2]]
 
 
 def test_a_reviewed_outlier_is_counted_apart_and_leaves_the_list():

@@ -121,15 +121,15 @@ def test_a_click_on_the_likely_carbonyl_picks_its_peptide(cx, toxin):
     assert str(pick(cx, stick.origin(), across).residue).endswith(" 65")
 
 
-def test_a_large_structures_colours_are_drawn_before_its_chances_are_worked_out(cx, toxin, monkeypatch):
+def test_a_large_structures_colours_are_drawn_before_its_chances_are_worked_out(cx, toxin, structure, monkeypatch):
     seen = []
 
     def draw_now():
         cx.frame()  # which must not set live scoring off, in the middle of the command
         seen.append((cx.painted("/D:1-98"), hasattr(toxin.residues[5], "phisical_peptide_chance")))
 
-    cx("phisical color :1; phisical live")
+    cx(f"phisical color {structure.atomspec}; phisical live")
     monkeypatch.setattr(cx.viewer, "draw_now", draw_now)
-    cx("torsion /D:8@N,CA,C,O 0; phisical color")
+    cx("torsion /D:8@N,CA,C,O 0; phisical color; phisical color query joint")
     ((colours, has_chance),) = seen
     assert (None in colours, has_chance) == (False, False)

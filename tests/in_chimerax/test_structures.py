@@ -114,3 +114,14 @@ def test_the_key_leaves_the_next_model_number_free(cx, structure, model_file):
     cx("phisical color")
     assert "Color key" in [model.name for model in cx.session.models]
     assert cx(f'open "{model_file}"')[0].id == (2,)
+
+
+def test_many_structures_get_a_line_each_with_a_link(cx, model_file):
+    for _ in range(11):
+        cx(f'open "{model_file}"')
+    cx.session.models[0].name = "<i>one"
+    cx("phisical color")
+    (table,) = (message for _, message in cx.log if "PhiSiCal" in message)
+    assert table.count("cxcmd:phisical inspect #") == 11
+    assert "&lt;i&gt;one #1" in table
+    assert cx.numbers("#11 & phisical_outlier") == cx.numbers("#1 & phisical_outlier") != []

@@ -166,6 +166,7 @@ def test_many_objects_are_each_coloured_followed_and_cleared(cmd, tmp_path):
     cmd.set("state", 2, "states")
     cmd.util.color_objs()
     cmd.flag(23, "resi 2+3")
+    cmd.flag(20, "resi 3+11")
     before = each("all", "(color, flags)")
     cmd.phisical_color()
     for number in range(9):
@@ -183,6 +184,15 @@ def test_many_objects_are_each_coloured_followed_and_cleared(cmd, tmp_path):
     assert {each.molecule.key for each in tracked()} == set(cmd.get_object_list("all"))
     cmd.phisical_clear("not m0")
     assert (painted("not m0"), cmd.get_object_list("phisical_outlier")) == ({None}, ["m0"])
+
+
+def test_many_objects_get_a_line_each(cmd, tmp_path, capsys):
+    load_many(cmd, tmp_path, 12)
+    cmd.phisical_color()
+    lines = [line.split() for line in capsys.readouterr().out.splitlines() if line.split()[0] in ("m0", "m10")]
+    summary = pc.check(tmp_path / "0.pdb").summary()
+    assert lines[0][:4] == ["m0", *(str(summary[name]) for name in ("residues", "mistakes", "outlier"))]
+    assert lines[1][:4] == ["m10", "5", "0", "0"]
 
 
 def test_passes_over_all_atoms_do_not_grow_with_the_objects(cmd, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import pytest
 
 from support.peptides import change, peptide, write
+from support.places import shipped_with_pymol
 from support.pymol_looks import painted
 from support.pymol_window import run_for, run_until
 
@@ -32,6 +33,33 @@ def test_live_follows_a_mutation_deleted_atoms_and_a_broken_bond(window, cmd, mo
     assert run_until(lambda: painted("resi 13") == {"unscored"})
     cmd.phisical_clear()
     assert painted("all") == {None}
+
+
+def test_idle_live_scoring_leaves_pymol_in_peace_until_something_is_changed(window, cmd, model, monkeypatch):
+    cmd.phisical_live()
+    run_for(0.7)
+    looks, real = [], cmd.count_atoms
+    monkeypatch.setattr(cmd, "count_atoms", lambda *a, **k: looks.append(a) or real(*a, **k))
+    run_for(2.2)
+    assert not looks
+    cmd.alter("resi 2", "resv = 200")
+    cmd.sort()
+    assert run_until(lambda: looks)
+
+
+def test_the_colours_are_drawn_early_only_while_the_chances_are_awaited(window, cmd, monkeypatch):
+    from phisical_pymol.commands import viewer
+
+    seen = []
+    for name in ("one", "two"):
+        cmd.load(str(shipped_with_pymol("1tii.pdb")), name)
+    real = viewer().draw_now
+    monkeypatch.setattr(viewer(), "draw_now", lambda: (real(), seen.append((painted("polymer"), cmd.get_names("all")))))
+    cmd.phisical_color()
+    cmd.phisical_color(mode="compression")
+    ((colours, names),) = seen
+    assert None not in colours
+    assert {"phisical_markers_one", "phisical_mistake"} <= set(cmd.get_names("all")) - set(names)
 
 
 def test_live_follows_sculpting(window, cmd, model):
