@@ -92,8 +92,76 @@ def test_a_cryo_em_map_is_placed_by_its_origin_or_its_start(tmp_path, whole, how
     assert np.nanmin(fits(pc.check(table(ATOMS), map=path))) > 0.45
 
 
+SMALL = np.random.default_rng(4).integers(0, 120, (5, 6, 7))
+
+
+def small_map(folder, values=SMALL, cell=(10, 12, 14, 90, 90, 90), **options):
+    return write_mrc(folder / "small.mrc", values, cell, values.shape, start=(1, 2, 3), **options)
+
+
+def patched(path, word, data, extended=b""):
+    """With other bytes from a word of the header on, which count from 1, and with an extended header."""
+    whole, first = path.read_bytes(), 4 * (word - 1)
+    path.write_bytes(whole[:first] + data + whole[first + len(data) : 1024] + extended + whole[1024:])
+    return path
+
+
+def assert_is_small_map(path, values=SMALL):
+    found = pc.read_map(path)
+    assert np.array_equal(found.grid.values, values)
+    assert found.placement[:3] == pytest.approx(np.column_stack([2 * np.eye(3), (2, 4, 6)]))
+
+
+@pytest.mark.parametrize("kind", [ends + kind for ends in "<>" for kind in ("i1", "i2", "f4", "u2", "f2")])
+def test_every_mode_is_read_in_either_byte_order(tmp_path, kind):
+    values = SMALL if "u" in kind else SMALL - 60
+    assert_is_small_map(small_map(tmp_path, values, kind=kind), values)
+
+
+@pytest.mark.parametrize(("flags", "kind", "offset"), [(0, "<u1", 100), (1, "<i1", -60)])
+def test_imod_says_whether_its_bytes_are_signed(tmp_path, flags, kind, offset):
+    path = small_map(tmp_path, SMALL + offset, kind=kind)
+    assert_is_small_map(patched(path, 39, b"IMOD" + bytes([flags])), SMALL + offset)
+
+
+@pytest.mark.parametrize("origin", [(np.nan, 0, 0), (3, 1e30, 0), (0, 0, 1e-40)])
+def test_an_origin_that_was_never_set_gives_way_to_the_start(tmp_path, origin):
+    assert_is_small_map(small_map(tmp_path, origin=origin))
+
+
+def test_odd_headers_are_read(tmp_path):
+    assert_is_small_map(small_map(tmp_path, cell=(10, 12, 14, 0, 0, 0)))
+    assert_is_small_map(patched(small_map(tmp_path), 53, b"MAP\0"))
+    assert_is_small_map(patched(small_map(tmp_path), 24, bytes([81]), extended=b" " * 81))
+    assert_is_small_map(patched(small_map(tmp_path), 25, bytes([1])))  # a skew flag, but no skew
+
+
+def test_a_skewed_map_is_placed_as_gemmi_says(tmp_path):
+    skew = np.array([0.6, 0.8, 0, -0.8, 0.6, 0, 0, 0, 1, 5, -7, 9], "<f4")
+    path = patched(small_map(tmp_path), 25, bytes([1, 0, 0, 0]) + skew.tobytes())
+    stated, corner = gemmi.read_ccp4_map(str(path)).get_skew_transformation(), pc.read_map(path).placement[:3, 3]
+    assert np.array(stated.mat) @ (corner - stated.vec.tolist()) == pytest.approx((2, 4, 6))
+
+
+def test_an_mtz_may_have_a_number_of_its_own_for_what_is_missing(tmp_path):
+    found = []
+    for missing in (np.nan, -999):
+        mtz = coefficients(STRUCTURE, 4)
+        mtz.array[::20, 3:] = mtz.valm = missing
+        mtz.write_to_file(str(path := tmp_path / "a.mtz"))
+        path.write_bytes(gzip.compress(path.read_bytes(), 1))
+        found.append(pc.read_map(path).at(XYZ))
+    assert found[1] == pytest.approx(found[0])
+
+
 @pytest.mark.parametrize(
-    ("labels", "named"), [(("FWT", "PHWT"), None), (("2FOFCWT", "PH2FOFCWT"), None), (("F1", "P1"), "F1, P1")]
+    ("labels", "named"),
+    [
+        (("FWT", "PHWT"), None),
+        (("2FOFCWT", "PH2FOFCWT"), None),
+        (("2FOFCWT", "PHI2FOFCWT"), None),
+        (("F1", "P1"), "F1, P1"),
+    ],
 )
 def test_coefficients_give_gemmis_map(tmp_path, grid, labels, named):
     coefficients(STRUCTURE, labels=labels).write_to_file(str(tmp_path / "a.mtz"))
@@ -134,12 +202,13 @@ def test_what_is_no_map_gets_one_plain_line(tmp_path):
         ("data.mtz", None, "no phases"),
         ("odd.mtz", None, "name an amplitude and a phase among FP PHIC"),
         ("odd.mtz", "F,PHI", "no columns F,PHI"),
+        ("odd.mtz", "PHIC,FP", "PHIC is a phase"),
         ("odd.mtz", "FP", "AMPLITUDE,PHASE"),
         ("good.mrc", "F,PHI", "no columns"),
         ("model.cif", None, "not a map"),
         ("empty.mtz", None, "not a map"),
         ("nowhere.mrc", None, "no cell"),
-        ("short.mrc", None, "Failed to read"),
+        ("short.mrc", None, "truncated"),
         ("short.mrc.gz", None, "truncated"),
         ("huge.mrc", None, "limit of 1024"),
         ("absent.mrc", None, "No such file"),
