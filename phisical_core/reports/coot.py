@@ -6,27 +6,25 @@ from ..result import Result
 from ..wording import printable
 from .problems import problem_lines
 
-# Coot 0.9 runs Python 2, and has its helpers as globals. In Coot 1 they are in modules, and `interesting_things_gui`
-# still makes GTK 3 calls, which fail in GTK 4. The lists go by position, so they need no molecule number, and Coot
-# cannot lose an insertion code.
+# Coot 0.9 runs Python 2, and has its dialogs as globals. In Coot 1 they are in a module. `interesting_things_gui` will
+# not do: in 0.9 it is 250 pixels wide and holds the script up until it is closed, and in GTK 4 it fails. The lists go
+# by position, so they need no molecule number, and Coot cannot lose an insertion code.
 OPENING = '''# PhiSiCal's problems, as a go-to list for Coot 0.9 or 1.x.
 # Open the model, then run this file: Calculate > Run Script, or `coot model.pdb --script THIS_FILE`.
-import sys
 
 
 def phisical_list(title, places):
     """Each place is [label, x, y, z]."""
-    if "interesting_things_gui" in globals() and "coot_gui" not in sys.modules:
-        interesting_things_gui(title, places)
-        return
     import coot
-    import coot_gui
+
+    show = globals().get("dialog_box_of_buttons")
+    if show is None:
+        from coot_gui import dialog_box_of_buttons as show
 
     def go_to(x, y, z):
         return lambda *button: coot.set_rotation_centre(x, y, z)
 
-    buttons = [[label, go_to(x, y, z)] for label, x, y, z in places]
-    coot_gui.dialog_box_of_buttons(title, [720, 480], buttons, " Close ")
+    show(title, [720, 480], [[label, go_to(x, y, z)] for label, x, y, z in places], " Close ")
 
 '''
 _WIDTH = 100  # of a button's lines

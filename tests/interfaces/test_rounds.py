@@ -109,10 +109,10 @@ def test_the_coot_script_lists_the_problems_and_names_stay_text(tmp_path, monkey
     def dialog_box_of_buttons(window_name, geometry, buttons, close_button_label):
         lists.append([[label, *(go("button") or centres[-1])] for label, go in buttons])
 
+    monkeypatch.setitem(sys.modules, "coot", SimpleNamespace(set_rotation_centre=lambda *xyz: centres.append(xyz)))
     if version == "0.9":
-        exec(script, {"interesting_things_gui": lambda title, places: lists.append(places)})
+        exec(script, {"dialog_box_of_buttons": dialog_box_of_buttons})
     else:
-        monkeypatch.setitem(sys.modules, "coot", SimpleNamespace(set_rotation_centre=lambda *xyz: centres.append(xyz)))
         monkeypatch.setitem(sys.modules, "coot_gui", SimpleNamespace(dialog_box_of_buttons=dialog_box_of_buttons))
         exec(script, {})
     assert len(lists) == 2
