@@ -70,7 +70,8 @@ def _is_usable(volume: Any) -> bool:
 
 
 def _size(data: Any) -> int:
-    return data.voxel_count() * data.value_type.itemsize
+    """In its file. ChimeraX's `value_type` is twice as wide for a map in half precision."""
+    return data.voxel_count() * np.dtype(data.mrc_data.element_type).itemsize
 
 
 def _file_stamp(data: Any) -> tuple[int, int] | None:

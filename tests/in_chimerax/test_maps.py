@@ -41,6 +41,7 @@ def files(tmp_path_factory):
         write_mrc(folder / f"{name}.mrc", density(TRUE, **kind), sampling=SHAPE, **kind)
     kind = KINDS["origin"]
     write_mrc(folder / "difference.mrc", difference(kind), sampling=SHAPE, **kind)
+    write_mrc(folder / "half.mrc", density(TRUE, **kind), sampling=SHAPE, kind=">f2", **kind)
     write(folder / "model.pdb", SPOILT)
     return folder
 
@@ -95,7 +96,7 @@ def test_and_so_they_are_for_real_maps(cx, tmp_path, command_line, name):
     assert fits_in(result.records()) == pytest.approx(expected, abs=0.01, nan_ok=True)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, "half"])
 def test_a_large_map_that_chimerax_has_not_read_is_looked_up_in_its_file(cx, opened, monkeypatch, kind):
     from chimerax.phisical import volumes
 
