@@ -24,7 +24,7 @@ class PymolMap:
     """The shown state of a map object, for the length of one batch."""
 
     def __init__(self, name: str) -> None:
-        self.key = name
+        self.key = self.label = name
         self._state = shown_state(name)
 
     @cached_property

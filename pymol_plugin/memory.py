@@ -1,4 +1,4 @@
-"""What sessions carry for us, as plain data: the marks, and a note on each object, which follows a renaming."""
+"""What sessions carry for us, as plain data: marks, the map, and a note on each object, which follows a renaming."""
 
 from collections import defaultdict
 from functools import lru_cache
@@ -6,8 +6,11 @@ from functools import lru_cache
 import pymol
 from pymol import cmd
 
-from . import census, selections
+from . import census, names, selections
 from .watching import Watch
+
+# An empty selection, which goes with `delete all` and `reinitialize`. PyMOL's own store for sessions outlasts those.
+MAP_CHOSEN = names.hidden("map")
 
 
 def remember(name: str, watch: Watch | None, note: str | None) -> None:
@@ -32,6 +35,19 @@ def remember_marks(text: str | None) -> None:
 
 def recall_marks() -> str | None:
     return vars(pymol.session).get("phisical_marks")
+
+
+def remember_map(note: str | None) -> None:
+    vars(pymol.session)["phisical_map"] = note
+    if note:
+        selections.select(MAP_CHOSEN, "none")
+    else:
+        selections.remove(MAP_CHOSEN)
+
+
+def recall_map() -> str | None:
+    note = vars(pymol.session).get("phisical_map")
+    return note if note and selections.exists(MAP_CHOSEN) else None
 
 
 def notes() -> dict[str, str]:

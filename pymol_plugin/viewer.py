@@ -112,6 +112,13 @@ class PymolViewer:
     def recall_marks(self) -> str | None:
         return memory.recall_marks()
 
+    @batches.batch()
+    def remember_map(self, note: str | None) -> None:
+        memory.remember_map(note)
+
+    def recall_map(self) -> str | None:
+        return memory.recall_map()
+
     def watch(self, on: bool) -> None:
         from .live import Poller
 
@@ -154,7 +161,9 @@ class PymolViewer:
             memory.notes().clear()
             for role in objects.roles():
                 objects.remove(role)
-            for name in filter(names.HIDDEN.fullmatch, set(cmd.get_names("selections")) - {self._anchor}):
+            for name in filter(
+                names.HIDDEN.fullmatch, set(cmd.get_names("selections")) - {self._anchor, memory.MAP_CHOSEN}
+            ):
                 cmd.delete(name)
 
     def report(self, selection: str, path: str, query: str, step: Any, state: int) -> None:

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 PREFIX = "phisical_"
 OWN_COLORS = PREFIX + "own_colors"
 MARKED_ATOMS = PREFIX + "marker_atoms"
-# A key in the session's metadata, which ChimeraX saves with or without the bundle, and drops with `close session`.
-MARKS = PREFIX + "marks"
+# Keys in the session's metadata, which ChimeraX saves with or without the bundle, and drops with `close session`.
+MARKS, MAP = PREFIX + "marks", PREFIX + "map"
 _NOTE = PREFIX + "style"
 
 

@@ -18,7 +18,7 @@ from phisical_core.palette import GHOST_COLOR, GHOST_RADIUS
 from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Shapes, Target, Workspace, shapes
 
 from . import camera, drawing
-from .attributes import MARKS
+from .attributes import MAP, MARKS
 from .key import show_key
 from .log import solid_html
 from .molecule import ChimeraxMolecule
@@ -110,13 +110,16 @@ class ChimeraxViewer:
         return known["maps"]
 
     def remember_marks(self, text: str | None) -> None:
-        if text is None:
-            self.session.metadata.pop(MARKS, None)
-        else:
-            self.session.metadata[MARKS] = text
+        self._remember(MARKS, text)
 
     def recall_marks(self) -> str | None:
         return self.session.metadata.get(MARKS)
+
+    def remember_map(self, note: str | None) -> None:
+        self._remember(MAP, note)
+
+    def recall_map(self) -> str | None:
+        return self.session.metadata.get(MAP)
 
     def watch(self, on: bool) -> None:
         # ChimeraX gathers changes, and fires this trigger once a frame.
@@ -136,6 +139,12 @@ class ChimeraxViewer:
         """Carry on with coloured structures that have come back."""
         if self.workspace.coloured() and live and not self.workspace.live:
             self.workspace.set_live(True)
+
+    def _remember(self, key: str, text: str | None) -> None:
+        if text is None:
+            self.session.metadata.pop(key, None)
+        else:
+            self.session.metadata[key] = text
 
     def _group(self, molecule: Molecule | None, name: str) -> Any:
         """Our one group of this name, moved to this molecule if it was on another."""

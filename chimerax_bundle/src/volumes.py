@@ -20,18 +20,18 @@ _read: WeakKeyDictionary[Any, tuple[Hashable, Map]] = WeakKeyDictionary()  # by 
 class ChimeraxMap:
     def __init__(self, volume: Any) -> None:
         self.key = self._volume = volume
-        self._name = f"{volume.name} #{volume.id_string}"
+        self.label = f"{volume.name} #{volume.id_string}"
 
     @property
     def stamp(self) -> Hashable:
         data = self._volume.data
-        return self._name, self._volume._matrix_id, data.ijk_to_xyz_transform.matrix.tobytes(), _file_stamp(data)
+        return self.label, self._volume._matrix_id, data.ijk_to_xyz_transform.matrix.tobytes(), _file_stamp(data)
 
     def read(self) -> Map:
         if _read.get(self._volume, (None,))[0] != self.stamp:
             data = self._volume.data
             # ChimeraX indexes a grid by z, y and x.
-            found = Map(_values(data).T, data.ijk_to_xyz_transform.matrix, _crystal(data), self._name)
+            found = Map(_values(data).T, data.ijk_to_xyz_transform.matrix, _crystal(data), self.label)
             _read[self._volume] = self.stamp, found
         return _read[self._volume][1]
 

@@ -1,7 +1,9 @@
 """Which of the viewer's maps each structure is judged in, and the mesh around the residue in focus."""
 
+import json
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -32,27 +34,55 @@ class _File(NamedTuple):
     main: Map
     difference: Map | None
 
+    @classmethod
+    def read(cls, path: PathLike, labels: str | None) -> "_File":
+        try:
+            return cls(read_map(path, labels), read_difference_map(path))
+        except ImportError:
+            raise PhisicalError(f"reading {path} needs gemmi in this program's Python: open it as a map") from None
+
 
 class MapChoice:
+    """The choice belongs to the session: it is saved with it, and goes when that is closed."""
+
     def __init__(self, viewer: Viewer) -> None:
         self._viewer = viewer
         self._choice: Hashable = AUTO  # or `NONE`, the key of an open map, or a `_File`
+        self._note: str | None = None  # the same, as the session keeps it
         self.mesh = True  # whether going to a residue draws one
         self._placements: dict[Hashable, Placement] = {}  # by the molecule's key
         self._told: set[str] = set()
 
     def choose(self, choice: OpenMap | str) -> None:
         """One of the open maps, `AUTO` or `NONE`."""
-        self.keep_only(())
-        self._choice = choice if isinstance(choice, str) else choice.key
+        if isinstance(choice, str):
+            self._adopt(choice, None if choice == AUTO else {"open": None})
+        else:
+            self._adopt(choice.key, {"open": choice.label})
 
     def choose_file(self, path: PathLike, labels: str | None = None) -> None:
         """A file that the viewer need not be able to open. It stands in the frame of each structure's own file."""
+        self._adopt(_File.read(path, labels), {"file": str(Path(path).expanduser().absolute()), "labels": labels})
+
+    def _adopt(self, choice: Hashable, note: dict[str, str | None] | None) -> None:
         self.keep_only(())
-        try:
-            self._choice = _File(read_map(path, labels), read_difference_map(path))
-        except ImportError:
-            raise PhisicalError(f"reading {path} needs gemmi in this program's Python: open it as a map") from None
+        self._choice, self._note = choice, None if note is None else json.dumps(note)
+        self._viewer.remember_map(self._note)
+
+    def _follow_session(self) -> None:
+        if (note := self._viewer.recall_map()) == self._note:
+            return
+        self._choice, self._note = AUTO, note
+        match json.loads(note or "{}"):
+            case {"open": None}:
+                self._choice = NONE
+            case {"open": label}:
+                self._choice = next((each.key for each in self._viewer.maps() if each.label == label), AUTO)
+            case {"file": path, "labels": labels}:
+                try:
+                    self._choice = _File.read(path, labels)
+                except PhisicalError as reason:
+                    self._viewer.say(f"the map of this session is not used: {reason}")
 
     def keep_only(self, keys: Iterable[Hashable]) -> None:
         """Let go of the maps of all other molecules."""
@@ -62,6 +92,7 @@ class MapChoice:
 
     def place(self, molecule: Molecule, result: Result, again: bool) -> Placement:
         """Match the maps to a structure, and tell what is new. Unless `again`, only if a map has changed or moved."""
+        self._follow_session()
         earlier = self._placements.get(molecule.key, Placement())
         self._placements[molecule.key] = now = self._placed(molecule, result, earlier, again)
         # That a map does not fit is told once, not for each of many structures.

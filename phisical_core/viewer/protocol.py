@@ -111,6 +111,10 @@ class OpenMap(Protocol):
     def key(self) -> Hashable: ...
 
     @property
+    def label(self) -> str:
+        """What tells it from the others in a saved session."""
+
+    @property
     def stamp(self) -> Hashable:
         """Another one once its values, its extent or its name have changed."""
 
@@ -166,6 +170,11 @@ class Viewer(Protocol):
         """Keep it for the session, and in saved ones, whatever structures come and go; None removes it."""
 
     def recall_marks(self) -> str | None: ...
+
+    def remember_map(self, note: str | None) -> None:
+        """The same for the choice of map, which goes when the whole scene is replaced."""
+
+    def recall_map(self) -> str | None: ...
 
     def watch(self, on: bool) -> None:
         """Start or stop calling `Workspace.refresh` when structures change."""

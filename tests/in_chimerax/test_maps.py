@@ -168,6 +168,21 @@ def test_choosing_a_map(cx, opened):
             cx(f"phisical map {arguments}")
 
 
+@pytest.mark.parametrize(("choice", "used"), [("#3", "oblique.mrc #3"), ("none", None)])
+def test_the_choice_is_saved_with_the_session_and_goes_with_it(cx, opened, tmp_path, choice, used):
+    def in_use():
+        return getattr(cx("phisical color")[0].map, "name", None)
+
+    opened("origin", "oblique")
+    cx(f'phisical map {choice}; save "{tmp_path / "a.cxs"}" ; close session')
+    opened("origin")
+    assert in_use() == "origin.mrc #2"
+    cx(f'open "{tmp_path / "a.cxs"}"')
+    cx.said()
+    assert in_use() == used
+    assert "several maps" not in cx.said()
+
+
 def test_the_mesh_follows_the_residue_and_leaves_the_volumes_alone(cx, opened):
     structure, *volumes = opened("origin", "difference")
     cx("turn y 40 models #1-3")

@@ -120,6 +120,30 @@ def test_choosing_among_maps_and_files(cmd, subject, files, capsys):
             cmd.phisical_map(wrong)
 
 
+def test_the_choice_is_saved_with_the_session_and_goes_with_it(cmd, subject, files, capsys, monkeypatch):
+    session = str(files / "saved.pse")
+    cmd.load(str(files / "boxed.mrc"))
+    monkeypatch.chdir(files)
+    for choice, name in (("boxed", "boxed"), ("none", None), ("oblique.ccp4", str(files / "oblique.ccp4"))):
+        cmd.phisical_map(choice)
+        cmd.phisical_clear()
+        cmd.save(session)
+        cmd.reinitialize()
+        cmd.load(str(files / "subject.pdb"))
+        cmd.load(str(files / "boxed.mrc"), "other")
+        cmd.phisical_color()
+        assert in_use().map.name == "other"
+        cmd.load(session)
+        capsys.readouterr()
+        cmd.phisical_color()
+        assert getattr(in_use().map, "name", None) == name
+        assert "several maps" not in capsys.readouterr().out
+    (files / "oblique.ccp4").unlink()
+    cmd.load(session)
+    cmd.phisical_color()
+    assert capsys.readouterr().out.count("the map of this session is not used") == 1
+
+
 def test_the_mesh_follows_next_and_leaves_the_users_alone(cmd, subject, files):
     sound, built = (
         np.array(grid_of(crystal_of(atoms))) for atoms in (peptide(ALL_TWENTY), peptide(ALL_TWENTY, SPOILT))
