@@ -6,6 +6,7 @@ from typing import Any
 from .chemistry import SYMBOLS
 from .verdicts import shown_bits
 
+CAUTION = "An outlier can be real, and only the map can tell. Look at the density before you apply a suggestion."
 NOT_MOLPROBITY = "These shares are PhiSiCal's, not MolProbity's: do not put them in a paper's Table 1 under that name."
 
 

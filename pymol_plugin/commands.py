@@ -9,6 +9,7 @@ import pymol
 from pymol import cmd, parsing
 
 from phisical_core.errors import PhisicalError
+from phisical_core.loading import importing
 
 from .arguments import as_path, as_switch, as_whole, bind
 from .threads import in_window_thread
@@ -22,7 +23,8 @@ _MAP_FILES = (".mtz", ".ccp4", ".map", ".mrc")
 
 @functools.cache
 def viewer() -> "PymolViewer":
-    from .viewer import PymolViewer
+    with importing():
+        from .viewer import PymolViewer
 
     return PymolViewer()
 

@@ -26,7 +26,8 @@ def benchmark():
 def test_the_folder_holds_one_run_of_training_and_nothing_else():
     names = {f"{residue}.{kind}" for residue in AMINO_ACIDS for kind in ("json", "npz")}
     weights = {f"mistakes-{part}.npz" for part in ("peptide", "sidechain")}
-    assert {path.name for path in SHIPPED.iterdir() if path.is_file()} == {*names, "chains.txt", *weights}
+    curves = f"curves-{pc.load_models().digest}.npy"  # if not, run tools/curves.py
+    assert {path.name for path in SHIPPED.iterdir() if path.is_file()} == {*names, "chains.txt", *weights, curves}
     assert len({model.provenance["run"] for model in MODELS}) == 1
 
 

@@ -23,7 +23,10 @@ class _API(BundleAPI):
 
     @staticmethod
     def register_command(bundle_info: Any, command_info: Any, logger: Any) -> None:
-        from .commands import register_command
+        from phisical_core.loading import importing
+
+        with importing():
+            from .commands import register_command
 
         register_command(command_info.name, command_info.synopsis, logger)
 

@@ -7,12 +7,13 @@ import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
 from importlib import import_module
 from typing import TextIO
 
 from .. import __version__
 from ..errors import PhisicalError
+from ..loading import importing
 
 __all__ = ["main"]
 
@@ -86,25 +87,16 @@ def _run(arguments: list[str], own_process: bool) -> int:
     # Our matrix products are too small to gain from threads, which would only fight the worker processes.
     for library in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(library, "1")
-    with _loading_for_good() if own_process else nullcontext():
+    with importing():
         parser = _parser(arguments[:1])
+        if own_process:
+            gc.freeze()  # nor need the modules be searched later, or at exit
     args = parser.parse_args(arguments)
     if output := getattr(args, "output", None):
         from ..files import check_output
 
         check_output(output, _inputs(args))
     return import_module(f".{args.command}", __name__).run(args)
-
-
-@contextmanager
-def _loading_for_good() -> Iterator[None]:
-    """Modules are never garbage. The collector is kept from searching them: as they load, afterwards, and at exit."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _inputs(args: argparse.Namespace) -> Iterator[str]:

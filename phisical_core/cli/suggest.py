@@ -3,9 +3,9 @@
 import argparse
 
 from ..chemistry import PARTS
-from ..repair import CAUTION
 from ..reports import describe, suggestions_text
 from ..result import check
+from ..wording import CAUTION
 from .options import RESIDUE_HELP, add_map, add_models, add_residue_details, find_residue, open_map
 
 

@@ -1,6 +1,8 @@
 """The compression of a single term, tabulated once from the mixtures. Reading it off is far cheaper than a sum."""
 
+from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,13 +38,28 @@ def read_curves(models: ModelSet, terms: NDArray | int, kinds: NDArray, angles: 
     return bits if step is None else np.stack([bits[0], bits.min(axis=0), bits.max(axis=0)])
 
 
+def curves_path(models: ModelSet) -> Path:
+    """The shipped models come with curves, as tabulating them would take longer than a first check does."""
+    return models.folder / f"curves-{models.digest}.npy"
+
+
+def save_curves(models: ModelSet, wanted: Sequence[tuple[int, str]]) -> None:
+    """Of these kinds and terms."""
+    rows = [(kind, TERMS.index(term), _tabulate(models.models[kind], term)) for kind, term in wanted]
+    np.save(curves_path(models), np.array(rows, [("kind", "u1"), ("term", "u1"), ("knots", "<f4", _KNOTS + 1)]))
+
+
 class _Curves:
     """Each curve's knots from 0° to 360°, tabulated when first asked for. A last row of NaN serves `NO_KIND`."""
 
     def __init__(self, models: ModelSet) -> None:
         self._models = models.models
-        self._knots = np.empty((len(self._models) + 1, len(TERMS), _KNOTS + 1))
+        self._knots = np.empty((len(self._models) + 1, len(TERMS), _KNOTS + 1), np.float32)
         self._ready = np.zeros(self._knots.shape[:2], bool)
+        if models.shipped and (path := curves_path(models)).exists():
+            table = np.load(path)
+            places = table["kind"], table["term"]
+            self._knots[places], self._ready[places] = table["knots"], True
 
     def lookup(self, terms: NDArray | int, kinds: NDArray) -> tuple[NDArray, NDArray]:
         """All knots end to end, and where the curve of each of these terms and kinds starts."""

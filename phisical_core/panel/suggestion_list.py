@@ -6,9 +6,10 @@ from typing import Any
 
 from ..chemistry import PARTS, PEPTIDE, SIDECHAIN
 from ..errors import PhisicalError
-from ..repair import CAUTION, Repairs
+from ..repair import Repairs
 from ..reports import suggestion_table
 from ..viewer import Advice, Inspector, Place, Preview, advise, comparison, is_problem
+from ..wording import CAUTION
 from .qt import Qt, QtGui, QtWidgets, box, fit_columns, list_like
 from .theme import Theme
 

@@ -3,10 +3,9 @@
 from .peptide import peptide_repairs
 from .peptide_builder import peptide_builder
 from .suggest import side_chain_repairs
-from .suggestion import CAUTION, Repairs, Suggestion
+from .suggestion import Repairs, Suggestion
 
 __all__ = [
-    "CAUTION",
     "Repairs",
     "Suggestion",
     "peptide_builder",

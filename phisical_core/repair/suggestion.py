@@ -9,8 +9,6 @@ from ..chemistry import SIDECHAIN
 from ..errors import PhisicalError
 from ..structure import Topology
 
-CAUTION = "An outlier can be real, and only the map can tell. Look at the density before you apply a suggestion."
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Suggestion:

@@ -1,13 +1,15 @@
 """Whether a residue's first suggestion is worth applying, and how to say so in one line."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..maps import IN_DENSITY_FROM
 from ..mistakes import NAMED_FROM
-from ..repair import Repairs, Suggestion
 from ..result import Result
 from ..verdicts import FAVORED, FAVORED_FROM, OUTLIER_BELOW, categorise, shown_bits
 from ..wording import fit_text
+
+if TYPE_CHECKING:
+    from ..repair import Repairs, Suggestion
 
 _CLEAR_CHANGE_OF_FIT = 0.15
 _CLEAR_GAIN_IN_BITS = 1.0  # less would only nudge it over a line
@@ -18,7 +20,7 @@ class Advice(NamedTuple):
     text: str
 
 
-def advise(result: Result, row: int, repairs: Repairs) -> Advice:
+def advise(result: Result, row: int, repairs: "Repairs") -> Advice:
     present, first = repairs.present, repairs.suggestions[0]
     named = getattr(result.chances, present.part)[row] >= NAMED_FROM
     if objection := _objection(present, first, named):
@@ -34,7 +36,7 @@ def is_problem(result: Result, row: int) -> bool:
     return bool(doubted and not result.reviewed[row])
 
 
-def comparison(present: Suggestion, other: Suggestion) -> str:
+def comparison(present: "Suggestion", other: "Suggestion") -> str:
     """What applying it would change, such as "mt, -6.1 → 4.0 bits, fit 0.31 → 0.85"."""
     changes = [f"{shown_bits(present.bits)} → {shown_bits(other.bits)} bits"]
     if present.fit is not None and other.fit is not None:
@@ -44,7 +46,7 @@ def comparison(present: Suggestion, other: Suggestion) -> str:
     return ", ".join([other.name, *changes])
 
 
-def _objection(present: Suggestion, first: Suggestion, named: bool) -> str:
+def _objection(present: "Suggestion", first: "Suggestion", named: bool) -> str:
     """Why to keep what is built, or an empty string."""
     gain = 0.0
     if present.fit is not None and first.fit is not None:

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import SIDECHAIN
 from ..errors import PhisicalError
-from ..repair import CAUTION, Suggestion
 from ..reports import describe, suggestions_text
 from ..result import Result
+from ..wording import CAUTION
 from .closeup import CloseUp
 from .filters import EVERY_RESIDUE, NEW_PROBLEMS, RowFilter
 from .history import History, Repair
@@ -19,6 +19,9 @@ from .protocol import Target
 from .stepping import Cursor, stops_in
 from .tracking import Tracked
 from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..repair import Suggestion
 
 
 class Place(NamedTuple):
@@ -36,7 +39,7 @@ class Preview(NamedTuple):
     """The suggestion that is shown as a ghost."""
 
     number: int
-    suggestion: Suggestion
+    suggestion: "Suggestion"
 
 
 class Inspector:
@@ -119,7 +122,7 @@ class Inspector:
 
     def suggest(
         self, targets: Sequence[Target] = (), preview: int = 0, apply: int = 0, part: str = ""
-    ) -> list[Suggestion]:
+    ) -> "list[Suggestion]":
         """List a residue's suggestions, or show or apply the one with that number.
 
         Without a `part`, they are for the side chain of a residue that is named, and else for the part at fault.

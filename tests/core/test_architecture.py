@@ -29,7 +29,8 @@ def test_an_adapter_needs_only_its_viewer_numpy_and_for_pictures_matplotlib(adap
 
 # Lowest first. A module imports only from earlier entries, or from its own.
 LAYERS = (
-    *("errors", "files", "workers", "chemistry", "aliases", "structure", "mixtures", "verdicts", "wording", "palette"),
+    *("errors", "loading", "files", "workers", "chemistry", "aliases"),
+    *("structure", "mixtures", "verdicts", "wording", "palette"),
     *("reading", "maps", "mistakes", "repair", "rounds", "result", "plots", "reports", "viewer", "panel"),
     *("fitting", "learning", "cli", "__main__"),
 )
@@ -128,7 +129,8 @@ def test_scoring_imports_neither_fitting_nor_plotting():
         check=True,
     ).stdout.split()
     assert "phisical_core.mixtures.scoring" in loaded
-    assert not {"phisical_core.fitting", "phisical_core.plots", "matplotlib", "scipy", "gemmi", "Bio"} & set(loaded)
+    assert not {"matplotlib", "scipy", "gemmi", "Bio"} & set(loaded)
+    assert not {"phisical_core.fitting", "phisical_core.plots", "phisical_core.repair"} & set(loaded)
 
 
 @pytest.mark.reads_files

@@ -8,6 +8,7 @@ import pytest
 import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS, TERMS
 from phisical_core.mixtures import DEFAULT_STEP
+from phisical_core.mixtures.curves import curves_path
 from phisical_core.result import check_atoms
 from phisical_core.verdicts import CATEGORIES, categorise, judge, make_criteria, shown_bits
 from phisical_core.verdicts.checks import Check
@@ -134,6 +135,15 @@ def test_the_tabulated_shares_are_those_of_todays_checks_and_models():
     tabulated = expected_shares(make_criteria(), np.arange(20))
     assert tabulated == pytest.approx(np.mean(fresh, axis=0), abs=0.004)
     assert tabulated[CATEGORIES.index("outlier")] == pytest.approx(np.mean(fresh, axis=0)[0], abs=0.0015)
+
+
+def test_the_shipped_curves_are_those_of_the_shipped_models():
+    """If not, run tools/curves.py."""
+    table = np.load(curves_path(pc.load_models()))
+    assert len(table) > 40
+    for kind, term, knots in table:
+        model, name = pc.load_models().models[kind], TERMS[term]
+        assert knots == pytest.approx(model.compression({name: np.linspace(0, 360, len(knots))}, name), abs=0.01)
 
 
 def test_a_conditional_on_prepro_counts_it_once():
