@@ -13,5 +13,8 @@ def importing() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()  # the two put everything in the oldest generation, without looking at it
         if was_enabled:
             gc.enable()

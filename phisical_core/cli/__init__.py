@@ -89,8 +89,8 @@ def _run(arguments: list[str], own_process: bool) -> int:
         os.environ.setdefault(library, "1")
     with importing():
         parser = _parser(arguments[:1])
-        if own_process:
-            gc.freeze()  # nor need the modules be searched later, or at exit
+    if own_process:
+        gc.freeze()  # nor need the modules be searched later, or at exit
     args = parser.parse_args(arguments)
     if output := getattr(args, "output", None):
         from ..files import check_output
