@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 
+from copies import MANY, copies
 from timing import against_floor, duration, median, row  # isort: split
 
 from support import headless_chimerax
@@ -51,6 +52,12 @@ def main(path: str, home: str) -> None:
     command("molmap #1 3.5; volume #2 hide")
     idle = live("ChimeraX live: an edit, with its fit in a map")
     row("ChimeraX live and idle, share of a core", f"{100 * 60 * idle:.1f}%")
+
+    seconds = []
+    for paths in copies(path):
+        opening = "close; open " + " ".join(f'"{each}"' for each in paths) + " autoStyle false logInfo false"
+        seconds.append(median(lambda: command("phisical color"), lambda opening=opening: command(opening), budget=0))
+    against_floor(f"ChimeraX: {MANY} structures", seconds[1], "one with as many atoms", seconds[0])
 
 
 if __name__ == "__main__":

@@ -4,8 +4,10 @@ import itertools
 import os
 import sys
 import time
+from functools import partial
 from typing import Any
 
+from copies import MANY, copies
 from timing import against_floor, duration, median, row  # isort: split
 
 from support import pymol_window
@@ -27,13 +29,16 @@ def first_command(cmd: Any, view: Any) -> None:
     """A larger structure is painted in its colours before the chances are worked out for the markers."""
     from pymol.Qt import QtCore
 
-    painted = []
+    painted, drawing = [], []
 
     class Paints(QtCore.QObject):
         def eventFilter(self, watched: Any, event: Any) -> bool:
-            if event.type() == QtCore.QEvent.Type.Paint:
-                painted.append(time.perf_counter())
-            return False
+            if event.type() != QtCore.QEvent.Type.Paint:
+                return False
+            painted.append(time.perf_counter())
+            watched.event(event)
+            drawing.append(time.perf_counter() - painted[-1])
+            return True
 
     view.installEventFilter(paints := Paints())
     start = time.perf_counter()
@@ -41,7 +46,18 @@ def first_command(cmd: Any, view: Any) -> None:
     end = time.perf_counter()
     view.removeEventFilter(paints)
     row("PyMOL: the first `phisical_color`, to colours", duration(min([*painted, end]) - start))
-    row("PyMOL: the first `phisical_color`, to markers", duration(end - start))
+    row("PyMOL: the first `phisical_color`, to markers", duration(end - start - sum(drawing)))
+
+
+def many_objects(cmd: Any, path: str) -> None:
+    def load(paths: list[str]) -> None:
+        cmd.reinitialize()
+        for each in paths:
+            cmd.load(each, zoom=0)
+        cmd.hide()
+
+    seconds = [median(cmd.phisical_color, partial(load, paths), budget=0) for paths in copies(path)]
+    against_floor(f"PyMOL: {MANY} objects", seconds[1], "one with as many atoms", seconds[0])
 
 
 def main(path: str) -> None:
@@ -62,6 +78,7 @@ def main(path: str) -> None:
     against_floor("`phisical_color`", median(cmd.phisical_color), "`iterate_state` + `alter`", median(floor))
     cmd.phisical_color()
     live(cmd)
+    many_objects(cmd, path)
 
 
 def live(cmd: Any) -> None:

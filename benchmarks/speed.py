@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from copies import write_copies
 from timing import MARK, ROOT
 
 from support.places import STRUCTURES, shipped_with_pymol
@@ -47,6 +48,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             plain = Path(scratch, path.name.removesuffix(".gz"))
             plain.write_bytes(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
+            write_copies(str(plain))
             measure(plain, args.only)
 
 

@@ -4,13 +4,14 @@ A fit is the density at the weaker half of a group's atoms. It is 0 in the empty
 and 1 at the level of that main chain. No σ enters, so a mask, an offset or a weak domain does not move it.
 """
 
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import Topology, moved_atoms
+from ..structure import Topology, distinct, moved_atoms
 from .map import Map
 
 NO_DENSITY_BELOW = 0.15
@@ -35,28 +36,31 @@ class MapFit:
     map: Map
     topology: Topology
     xyz: NDArray
-    # Earlier coordinates of the same atoms, and their `density`: only the rows that have moved are looked up again.
-    known: tuple[NDArray, NDArray] | None = field(default=None, repr=False)
+    # The fit of earlier coordinates of the same rows: only what has changed since is worked out again.
+    earlier: "MapFit | None" = field(default=None, repr=False)
 
     def moved(self, topology: Topology, xyz: NDArray) -> "MapFit":
         """The fit of new coordinates of the same atoms."""
-        known = (self.xyz, self.density) if "density" in vars(self) else self.known
+        earlier = self.earlier
+        if "density" in vars(self):
+            vars(earlier := copy(self)).update(earlier=None)  # or every conformation would be kept alive
         same_rows = topology is self.topology or np.array_equal(topology.heavy, self.topology.heavy)
-        return MapFit(self.map, topology, xyz, known if same_rows else None)
+        return MapFit(self.map, topology, xyz, earlier if same_rows else None)
 
     @cached_property
     def density(self) -> NDArray:
         """The map's values at each row's `Topology.heavy`, and then at its probes of empty space."""
-        if not self.known:
+        if not self.earlier:
             return self._look_up(self.topology.heavy)
-        shifted = np.append(moved_atoms(self.known[0], self.xyz), False)  # the last stands for a missing atom
-        density, rows = self.known[1].copy(), shifted[self.topology.heavy].any(axis=1)
+        density, rows = self.earlier.density.copy(), distinct(self._shifted[0])
         density[rows] = self._look_up(self.topology.heavy[rows])
         return density
 
     @cached_property
     def scale(self) -> tuple[NDArray, NDArray]:
         """For each row, the density that is a fit of 0, and how much more is a fit of 1."""
+        if self.earlier and self.earlier.topology is self.topology and not (self._shifted[1] < 3).any():
+            return self.earlier.scale
         main_chain, probes = self.density[:, :3], self.density[:, -len(_PROBES) :]
         empty = _weaker_half(probes, np.isfinite(probes))
         height = main_chain.mean(axis=1) - empty
@@ -74,19 +78,34 @@ class MapFit:
     @cached_property
     def backbone(self) -> NDArray:
         """Of N, CA, C and O."""
-        return self._of_columns(slice(_CB))
+        return self._of_columns("backbone", slice(_CB))
 
     @cached_property
     def sidechain(self) -> NDArray:
         """Of the atoms beyond CB, which would be in the main chain's own density. NaN where there are none."""
-        return self._of_columns(slice(_CB + 1, self.topology.heavy.shape[1]))
+        return self._of_columns("sidechain", slice(_CB + 1, self.topology.heavy.shape[1]))
 
     def of_poses(self, row: int, atoms: NDArray, poses: NDArray) -> NDArray:
         """The fit that heavy atoms in or beside a row would have in each of n poses (n, atoms, 3)."""
         return self._fit(np.array([row]), atoms, self.map.at(poses.astype(np.float32)))
 
-    def _of_columns(self, columns: slice) -> NDArray:
-        return self._fit(slice(None), self.topology.heavy[:, columns], self.density[:, columns])
+    @cached_property
+    def _shifted(self) -> tuple[NDArray, NDArray]:
+        """The row, and the place in `Topology.heavy`, of each atom that has moved since the `earlier` fit."""
+        assert self.earlier
+        shifted = np.append(moved_atoms(self.earlier.xyz, self.xyz), False)  # the last stands for a missing atom
+        return np.divmod(np.flatnonzero(shifted.take(self.topology.heavy)), self.topology.heavy.shape[1])
+
+    def _of_columns(self, name: str, columns: slice) -> NDArray:
+        atoms, density = self.topology.heavy[:, columns], self.density[:, columns]
+        if not self.earlier or name not in vars(self.earlier):
+            return self._fit(slice(None), atoms, density)
+        now, before = (np.array(each.scale, float).view(np.int64) for each in (self, self.earlier))  # NaN equals NaN
+        stale = (now != before).any(axis=0)
+        stale[self._shifted[0]] = True
+        fits, rows = getattr(self.earlier, name).copy(), np.flatnonzero(stale)
+        fits[rows] = self._fit(rows, atoms[rows], density[rows])
+        return fits
 
     def _fit(self, rows: NDArray | slice, atoms: NDArray, density: NDArray) -> NDArray:
         empty, height = (each[rows, None] for each in self.scale)

@@ -61,9 +61,12 @@ def score_residues(
     `kinds` is (n,), `angles` (terms, n) and `prepro` (n,).
     """
     scores = np.empty((1 if step is None else 3, len(queries), len(kinds)))
-    for index, query in enumerate(queries):
-        if is_curve(query):
-            scores[:, index] = read_curves(models, query.span - 1, kinds, angles[query.span - 1], step)
+    if curves := [index for index, query in enumerate(queries) if is_curve(query)]:
+        terms = np.array([queries[index].span - 1 for index in curves])
+        scores[:, curves] = np.nan
+        which, place = np.nonzero(np.isfinite(angles[terms]))
+        read = read_curves(models, terms[which], kinds[place], angles[terms[which], place], step)
+        scores[:, np.take(curves, which), place] = read
     summed = [index for index, query in enumerate(queries) if not is_curve(query)]
     # On a small input the cost is in the number of NumPy calls, so the queries go through together. On a large one it
     # is in the products, which are smaller for each query alone.

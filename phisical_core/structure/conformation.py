@@ -12,7 +12,7 @@ from .angles import Torsions, measure
 from .atoms import Atoms, as_coordinates
 from .isopeptides import isopeptides
 from .neighbours import distances
-from .templates import C_BEFORE, N_AFTER, OXT, C, N
+from .templates import C_BEFORE, N_AFTER, OXT, SLOTS, C, N
 from .topology import Topology, build_topology
 
 
@@ -64,8 +64,11 @@ def conformation_of(atoms: Atoms) -> Conformation:
 
 def moved_atoms(before: NDArray, after: NDArray) -> NDArray:
     """A mask of the atoms whose coordinates differ, of two (atoms, 3) float32 arrays. Bit for bit, so NaN stays put."""
+    differs = before.view(np.uint32) != after.view(np.uint32)
+    if np.count_nonzero(differs) > len(before) // 8:
+        return differs[:, 0] | differs[:, 1] | differs[:, 2]
     moved = np.zeros(len(before), bool)
-    moved[np.flatnonzero(before.view(np.uint32) != after.view(np.uint32)) // 3] = True
+    moved[np.flatnonzero(differs) // 3] = True  # for a few, three times as fast
     return moved
 
 
@@ -81,14 +84,13 @@ def move(conformation: Conformation, xyz: ArrayLike) -> tuple[Conformation, NDAr
         raise PhisicalError(f"the coordinates must be numbers: {error}") from None
     if xyz.shape != conformation.xyz.shape:
         raise PhisicalError(f"expected coordinates of shape {conformation.xyz.shape}, not {xyz.shape}")
-    sample = slice(None, None, 16)
-    most = moved_atoms(conformation.xyz[sample].copy(), xyz[sample].copy()).mean() > 0.5
-    moved = np.ones(len(xyz), bool) if most else moved_atoms(conformation.xyz, xyz)
+    moved = moved_atoms(conformation.xyz, xyz)
     if not topology.holds_for(xyz, moved):
         return conformation_of(replace(topology.given, xyz=xyz)), None
-    if most:
+    if np.count_nonzero(moved) > len(moved) // 2:
         return Conformation(topology, xyz, measure(topology, xyz)), None
-    changed = np.logical_or.reduce(np.append(moved, False).take(topology.slots), axis=1)  # the last is for index -1
+    changed = np.zeros(len(topology), bool)
+    changed[np.flatnonzero(np.append(moved, False).take(topology.slots)) // SLOTS] = True  # the last is for index -1
     rows = np.flatnonzero(changed)
     torsions = Torsions(*(column.copy() for column in conformation.torsions))
     for whole, part in zip(torsions, measure(topology, xyz, rows), strict=True):

@@ -52,6 +52,16 @@ def assign_slots(atoms: Atoms) -> Slotting:
     return Slotting(templates, template_of, atom, slot, searched)
 
 
+def may_form_amide(atoms: Atoms, xyz: NDArray, foreign: tuple[NDArray, NDArray], ends: tuple[NDArray, NDArray]) -> bool:
+    """Whether a foreign N or C is as near as that to another residue's C or N. Each pair is nitrogens, then carbons."""
+    asking, partners = np.concatenate(foreign), np.concatenate([foreign[0], *ends])
+    if not len(asking):
+        return False
+    i, j, _ = close_pairs(xyz.take(asking, axis=0), xyz.take(partners, axis=0), AMIDE_UNDER)
+    unlike = (i < len(foreign[0])) != (j < len(foreign[0]) + len(ends[0]))
+    return bool((unlike & (atoms.residue[asking[i]] != atoms.residue[partners[j]])).any())
+
+
 def _slot_foreign_atoms(atoms: Atoms, atom: NDArray, slot: NDArray, foreign: NDArray, named: NDArray) -> NDArray:
     """Mend `slot` at the `foreign` places in `atom`, of which `named` masks those of a known amino acid, such as AIB.
 
@@ -120,10 +130,10 @@ def _slots_by_bonds(
         return first[i[wanted]], second[j[wanted]]
 
     carbons, nitrogens = foreign[element == CARBON], foreign[element == NITROGEN]
-    if not len(carbons) + len(nitrogens):
+    ends = {end: np.flatnonzero((slot == end) & ~is_foreign) for end in (N, C)}
+    if not may_form_amide(atoms, atoms.xyz, (atom[nitrogens], atom[carbons]), (atom[ends[N]], atom[ends[C]])):
         return []
     oxygens, carbonyls = bonds(foreign[element == OXYGEN], carbons, _CARBONYL_UNDER, within_residue=True)
-    ends = {end: np.flatnonzero((slot == end) & ~is_foreign) for end in (N, C)}
     # Where two poses of a ligand overlap, each one's own amide would seem to join it to the other.
     own_n, own_c = bonds(nitrogens, carbonyls, AMIDE_UNDER, within_residue=True)
     amide_n, their_c = bonds(nitrogens, np.append(ends[C], carbonyls), AMIDE_UNDER, within_residue=False)

@@ -1,6 +1,7 @@
 """Every accepted source, as `Atoms`."""
 
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -31,9 +32,8 @@ def from_gemmi(structure: Any) -> Atoms:
     segments: list[str] = []
     sizes: list[int] = []
     for _, chain in chains:
-        for residue in chain:
-            segments.append(residue.segment)
-            sizes.append(len(residue))
+        segments += map(attrgetter("segment"), members := list(chain))
+        sizes += map(len, members)
     flat = _flatten(structure)
     counts = np.array(sizes, np.intp)
     filled = counts > 0

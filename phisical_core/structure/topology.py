@@ -11,11 +11,10 @@ from .arrays import code_points, distinct, run_starts
 from .atoms import Atoms
 from .conformers import Conformers, Links, find_conformers, link
 from .contact_groups import find_contact_groups
-from .elements import elements_of
+from .elements import CARBON, NITROGEN, elements_of
 from .labels import ChainLabel, Label, ResidueKey
-from .neighbours import close_pairs
 from .sites import Sites, find_sites
-from .slotting import AMIDE_UNDER
+from .slotting import may_form_amide
 from .templates import C_BEFORE, CA, CA_BEFORE, HEAVY, N_AFTER, SLOTS, C, N, Template
 
 
@@ -185,14 +184,18 @@ class Topology:
     def holds_for(self, xyz: NDArray, moved: NDArray) -> bool:
         """Whether resolving it anew on `xyz` would give the same, if it held before the atoms in a mask moved."""
         sites, backbone = self.sites, self.conformers.slots[:, N : C + 1]
-        ends = backbone[np.append(moved, False).take(backbone)]
-        may_regroup = moved[sites.untangled].any() or moved[sites.foreign].any()
-        if not may_regroup and len(ends) and len(sites.foreign):
+        shifted = np.append(moved, False).take(backbone)
+        may_regroup, foreign_moved = moved[sites.untangled].any(), moved[sites.foreign].any()
+        if not may_regroup and (foreign_moved or (len(sites.foreign) and shifted.any())):
             # An end may have come to a ligand, or have left a residue that only this bond made part of the chain.
-            may_regroup = len(close_pairs(xyz[ends], xyz[sites.foreign], AMIDE_UNDER)[0]) or self._has_foreign_sites
+            ends = backbone >= 0 if foreign_moved else shifted
+            nitrogens, carbons = backbone[ends[:, 0], 0], backbone[ends[:, 2], 2]
+            may_regroup = self._has_foreign_sites or may_form_amide(
+                self.given, xyz, self._foreign, (nitrogens, carbons)
+            )
         if may_regroup and not find_sites(replace(self.given, xyz=xyz)).equals(sites):
             return False
-        if not len(ends):
+        if not shifted.any():
             return True
         same_groups = np.array_equal(self._contact_groups_at(xyz), self.contact_group[self.first_rows])
         return same_groups and link(self.conformers, xyz).equals(self.links)
@@ -216,6 +219,12 @@ class Topology:
     def _has_lone_molecules(self) -> bool:
         """Whether each model has just one, so that none can lie on another."""
         return len(distinct(self.molecule)) == len(distinct(self.model))
+
+    @cached_property
+    def _foreign(self) -> tuple[NDArray, NDArray]:
+        """The nitrogens and the carbons that were searched for bonds into a chain."""
+        element = elements_of(self.given, self.sites.foreign)
+        return self.sites.foreign[element == NITROGEN], self.sites.foreign[element == CARBON]
 
     @cached_property
     def _has_foreign_sites(self) -> bool:

@@ -296,6 +296,16 @@ def test_the_fits_follow_an_edit(whole):
         assert not np.array_equal(fits(result), before, equal_nan=True)
 
 
+def test_the_fits_follow_many_small_edits_whether_or_not_each_is_looked_at(whole):
+    random, start = np.random.default_rng(0), table(ATOMS)
+    result, xyz = pc.check(start, map=whole), start.xyz.copy()
+    for _ in range(30):
+        xyz[random.integers(len(xyz), size=2)] += random.normal(0, 0.1, 3)
+        result = result.moved(xyz)
+        if names := [name for name in ("backbone_fit", "sidechain_fit") if random.random() < 0.6]:
+            assert result.columns(names) == pc.check(replace(start, xyz=xyz), map=whole).columns(names)
+
+
 def test_the_sentence_says_whether_there_is_density():
     strained = peptide(ALL_TWENTY, {PHE + 1: {"chi1": -120}})
     assert rows(strained, map=map_of(strained))[PHE]["why"].endswith("It sits in density.")

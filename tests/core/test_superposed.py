@@ -62,6 +62,18 @@ def test_a_cap_with_conformers_gives_its_angles_to_both():
     assert_same_scores(found, [row for row in rows(first) for _ in range(2)])
 
 
+@pytest.mark.parametrize("number", [1, 4], ids=["ACE", "NME"])
+@pytest.mark.parametrize("who", ["cap", "chain", "all"])
+def test_a_loose_cap_links_when_it_meets_the_chain(number, who):
+    whole = without(capped(peptide("ALA LEU SER ALA")), at(5 - number))
+    moving = {"cap": at(number), "chain": lambda atom: atom.number != number, "all": at(number)}[who]
+    apart = shifted(shifted(whole, (0, 0, 9), moving), (0.1 * (who == "all"), 0, 0))
+    result = pc.check(table(apart))
+    assert result.records() != rows(whole)
+    for atoms in (whole, apart):
+        assert_same_rows((result := result.moved(table(atoms).xyz)).records(), rows(atoms))
+
+
 def test_a_segment_does_not_split_a_cap():
     atoms = capped(peptide("ALA LEU SER ALA"))
     assert_same_rows(rows(change(atoms, lambda atom: atom.name != "CH3", segment="A")), rows(atoms), but=["segment"])
