@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any
 
 from pymol import cmd, gui
@@ -34,6 +33,8 @@ def in_window_thread(function: Callable[[], Any]) -> Any:
         return function()
     if cmd.lock_api._is_owned():
         raise PhisicalError("this thread holds PyMOL's lock, so the window cannot run the command: use cmd.do")
+    from concurrent.futures import Future  # it loads `logging`, which PyMOL's start need not wait for
+
     outcome: Future = Future()
 
     class Errand(QtCore.QObject):

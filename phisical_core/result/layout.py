@@ -39,6 +39,10 @@ class Layout:
         """A number for each row that its conformers share, rising along the rows."""
         return self._conformation.topology.residue[rows]
 
+    def molecules(self, rows: NDArray) -> NDArray:
+        """A number for each row that is equal within one copy of a model's segment's chain."""
+        return self._conformation.topology.molecule[rows]
+
     def entries(self, rows: NDArray) -> NDArray:
         """Each row's index into `Atoms.residues`."""
         return self._conformation.topology.entry[rows]

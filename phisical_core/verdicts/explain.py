@@ -70,13 +70,13 @@ def sentences_by_blame(subjects: Subjects, blamed: dict[str, tuple[Query, NDArra
         alike = subjects.take(places)
         moves, suffice = _best_moves(query, alike, term, FAVORED_FROM - allowance)
         values, signs = alike.as_reported(term)
-        columns = places, alike.angles.T, isomers(values), values, signs * moves, suffice
-        for place, angles, isomer, value, move, enough in zip(*(each.tolist() for each in columns), strict=True):
+        columns = places, alike.angles.T, isomers(values), values, moves, wrap(values + signs * moves), suffice
+        for place, angles, isomer, value, *remedy in zip(*(each.tolist() for each in columns), strict=True):
             if term == "omega":
                 finding = peptide_finding(isomer, alike.model.residue, value)
             else:
                 finding = _finding(alike.model.residue, query, term, angles, f"{term} = {round(value)} deg")
-            sentences[place] = f"{finding}; {_remedy(term, value, move, enough)}."
+            sentences[place] = f"{finding}; {_remedy(term, *remedy)}."
     return sentences
 
 
@@ -91,8 +91,8 @@ def _best_moves(query: Query, subjects: Subjects, term: str, wanted_bits: float)
     return moves[np.arange(len(moves)), nearest], best >= wanted_bits
 
 
-def _remedy(term: str, value: float, move: float, enough: bool) -> str:
-    distance, target = round(abs(move)), round(wrap(value + move))
+def _remedy(term: str, move: float, end: float, enough: bool) -> str:
+    distance, target = round(abs(move)), round(end)
     if enough:
         return f"the nearest favored {term} is {max(distance, 1)} deg away, at {target} deg"
     return f"its best value, {distance} deg away at {target} deg, is not favored unless other angles move too"

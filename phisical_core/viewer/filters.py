@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..result import Result
+from ..structure import run_starts
 from ..verdicts import CATEGORIES, OUTLIER
 from .tracking import Tracked
 
@@ -80,5 +81,6 @@ class RowFilter:
 
 def chain_names(result: Result, rows: NDArray) -> NDArray:
     """Each row's chain as a user picks it, such as "chain A"; or its segment, where it has no chain."""
-    keys = result.keys(rows)
-    return np.array([f"chain {key.chain}" if key.chain else f"segment {key.segment or '-'}" for key in keys], str)
+    first = run_starts(result.layout.molecules(rows))
+    names = [f"chain {key.chain}" if key.chain else f"segment {key.segment or '-'}" for key in result.keys(rows[first])]
+    return np.array(names, str)[first.cumsum() - 1]
