@@ -92,6 +92,11 @@ def judged_by(summary: dict[str, Any]) -> str:
     return f"{basis}, step {summary['step']:g} deg"
 
 
+def many_structures(count: int, query: str | None) -> str:
+    basis = f", by query {query}" if query else ""
+    return f"{counted(count, 'structure')}{basis}; a report of one adds its chain breaks, map and marks"
+
+
 def coverage(summary: dict[str, Any]) -> str:
     """How many residues were scored, and why the others were not."""
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in summary["unscored_reasons"].items())

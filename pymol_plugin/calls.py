@@ -9,9 +9,9 @@ from pymol import _cmd
 
 from . import batches
 
-# The calls into PyMOL's core that can change an atom's labels or occupancy; and those that can change its index too.
+# The calls into PyMOL's core that can change an atom's labels or occupancy; and those that can replace it.
 _RELABELLING = ("alter", "alter_list", "alter_state", "create", "load", "load_object", "rename", "undo", "update")
-_REARRANGING = (*_RELABELLING, "remove", "set", "sort")
+_REARRANGING = (*_RELABELLING, "copy", "delete", "remove", "set", "set_name", "sort")
 
 _calls: Counter[str] = Counter()
 

@@ -11,7 +11,7 @@ from pymol import cmd
 from . import census, names
 
 _SCRATCH, _TWIN = names.hidden("scratch"), names.hidden("twin_")
-_FLAGS = range(20, 24)  # of those that PyMOL sets aside for applications; they are put back at once
+_FLAGS = range(16, 24)  # those that PyMOL sets aside for applications; they are put back at once
 
 # By role and then by object: the indices of the atoms that are to be in a public selection.
 _pending: defaultdict[str, dict[str, list[int]]] = defaultdict(dict)
@@ -132,16 +132,17 @@ def _select_across_objects(selections: Mapping[str, Mapping[str, list[int]]]) ->
     Flipping the flags that are not as we want them, twice over, leaves them as they were.
     """
     flips: defaultdict[str, defaultdict[int, int]] = defaultdict(lambda: defaultdict(int))
-    any_flag = " or ".join(f"flag {flag}" for flag in _FLAGS)
-    cmd.iterate(any_flag, f"flips[model][index] = flags & {sum(1 << flag for flag in _FLAGS)}", space={"flips": flips})
+    flags = _FLAGS[-len(selections) :]
+    any_flag = " or ".join(f"flag {flag}" for flag in flags)
+    cmd.iterate(any_flag, f"flips[model][index] = flags & {sum(1 << flag for flag in flags)}", space={"flips": flips})
     were_flagged = bool(flips)
-    for flag, (selection, members) in zip(_FLAGS, selections.items(), strict=False):
+    for flag, (selection, members) in zip(flags, selections.items(), strict=True):
         for name, indices in (census.indices_by_object(selection) | dict(members)).items():
             of_object = flips[name]
             for index in indices:
                 of_object[index] ^= 1 << flag
     flip, space = "flags ^= flips[model].get(index, 0)", {"flips": flips}
     cmd.alter("all", flip, space=space)
-    for flag, selection in zip(_FLAGS, selections, strict=False):
+    for flag, selection in zip(flags, selections, strict=True):
         select(selection, f"flag {flag}")
     cmd.alter("all" if were_flagged else any_flag, flip, space=space)

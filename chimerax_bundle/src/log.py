@@ -18,6 +18,7 @@ from phisical_core.wording import (
     coverage,
     geometry_counts,
     judged_by,
+    many_structures,
     mistake_counts,
     share_of_frames,
     with_symbols,
@@ -64,7 +65,8 @@ def structures_html(scored: list) -> str:
         (*map(escape, line[:-1]), "".join(_links(molecule, result, result.worklist[:1])))
         for line, (molecule, result) in zip(lines, scored, strict=True)
     ]
-    return f"<b>PhiSiCal</b> {counted(len(scored), 'structure')}." + html_table([heading, *cells])
+    title = many_structures(len(scored), scored[0][1].criteria.query)
+    return f"<b>PhiSiCal</b> {escape(title)}." + html_table([heading, *cells])
 
 
 def ensemble_html(tracked: Tracked, worst: int) -> str:

@@ -22,7 +22,7 @@ _NEIGHBOURS = 3  # residues on each side that set the local level
 _FLOOR = 0.4
 # Å from CA, outwards in the plane of N, CA and C and out of that plane. Some hit atoms: the weaker half do not.
 _PROBES = 2.8 * np.array([[1, 0], [0, 1], [0, -1], [-1, 0]], np.float32)
-_CB = 4  # in `Topology.heavy`
+_O, _CB = 3, 4  # in `Topology.heavy`
 
 # The height of an atom's peak, by atomic number, where carbon, nitrogen and oxygen have 1. Heavier atoms scatter
 # X-rays more strongly than they do electrons, so this lies between the two.
@@ -43,7 +43,8 @@ class MapFit:
         """The fit of new coordinates of the same atoms."""
         earlier = self.earlier
         if "density" in vars(self):
-            vars(earlier := copy(self)).update(earlier=None)  # or every conformation would be kept alive
+            earlier = copy(self)  # with all that it has worked out
+            vars(earlier)["earlier"] = None  # or every conformation would be kept alive
         same_rows = topology is self.topology or np.array_equal(topology.heavy, self.topology.heavy)
         return MapFit(self.map, topology, xyz, earlier if same_rows else None)
 
@@ -59,9 +60,9 @@ class MapFit:
     @cached_property
     def scale(self) -> tuple[NDArray, NDArray]:
         """For each row, the density that is a fit of 0, and how much more is a fit of 1."""
-        if self.earlier and self.earlier.topology is self.topology and not (self._shifted[1] < 3).any():
+        if self.earlier and self.earlier.topology is self.topology and not (self._shifted[1] < _O).any():
             return self.earlier.scale
-        main_chain, probes = self.density[:, :3], self.density[:, -len(_PROBES) :]
+        main_chain, probes = self.density[:, :_O], self.density[:, -len(_PROBES) :]
         empty = _weaker_half(probes, np.isfinite(probes))
         height = main_chain.mean(axis=1) - empty
         # Where a map is masked, it has no more to say than beyond its edge.

@@ -14,6 +14,7 @@ from ..wording import (
     coverage,
     geometry_counts,
     judged_by,
+    many_structures,
     mistake_counts,
     odds,
     printable,
@@ -72,7 +73,7 @@ def briefs(results: Sequence[Result]) -> list[str]:
     if len(results) <= MOST_SUMMARIES:
         return [brief(result) for result in results]
     lines = text_table([tuple(map(printable, line)) for line in structures_table(results)], "<>>>>>><")
-    return ["\n".join([counted(len(results), "structure"), *lines])]
+    return ["\n".join([many_structures(len(results), results[0].criteria.query), *lines])]
 
 
 def describe(result: Result, row: int) -> str:

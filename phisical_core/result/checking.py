@@ -3,17 +3,15 @@
 import os
 from typing import Any
 
-import numpy as np
-
 from ..errors import NoProteinError
 from ..files import PathLike
 from ..maps import Map
 from ..mixtures import DEFAULT_STEP, ModelSet, Query
 from ..rounds import Marks
-from ..structure import Atoms, conformation_of, to_atoms
-from ..verdicts import Criteria, assess, make_criteria
-from .findings import Findings
+from ..structure import Atoms, to_atoms
+from ..verdicts import Criteria, make_criteria
 from .result import Result
+from .together import Job, check_together
 
 
 def check(
@@ -44,7 +42,7 @@ def check(
 
 def check_atoms(atoms: Atoms, criteria: Criteria, source: str) -> Result:
     """`check`, for validated input. The result keeps `atoms.xyz`, which must not change afterwards."""
-    conformation = conformation_of(atoms) if len(atoms) else None
-    if not conformation or not conformation.topology:
+    (result,) = check_together([Job(atoms, criteria, source)])
+    if result is None:
         raise NoProteinError(f"{source}: no amino-acid residues to score")
-    return Result(source, Findings(assess(conformation, criteria)), np.arange(len(conformation.topology)))
+    return result

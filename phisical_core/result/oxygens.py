@@ -16,8 +16,9 @@ class Oxygens:
     def of(self, chances: Chances, rows: NDArray) -> NDArray:
         """The places of C and O before each of these rows, shape (rows, 2, 3)."""
         topology, xyz = chances.conformation.topology, chances.conformation.xyz
-        backbones = xyz.take(topology.heavy[np.column_stack([topology.previous[rows], rows]), :4], axis=0)
-        causes = np.hstack([backbones.reshape(len(rows), 24), chances.findings["peptide"][rows]]).view(np.uint32)
+        atoms = np.hstack([topology.heavy[each, :4] for each in (topology.previous[rows], rows)])
+        backbones = xyz.take(atoms, axis=0).reshape(-1, 3 * atoms.shape[1])
+        causes = np.hstack([backbones, chances.findings["peptide"][rows]]).view(np.uint32)
         if topology is not self._topology:
             self._topology, self._known = topology, np.zeros(len(topology), bool)
             self._causes = np.zeros((len(topology), causes.shape[1]), np.uint32)

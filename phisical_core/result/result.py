@@ -63,12 +63,9 @@ class Result:
         """Some of the fields of `records`, each as a list. Only those are worked out."""
         return columns(self.findings, self.rows if rows is None else np.asarray(rows, np.intp), names)
 
-    def summary(self, mistakes: bool = True) -> dict[str, Any]:
-        """Counts, shares and scores over all models, with the same for each model under "models".
-
-        Without `mistakes`, their counts are None, and no chance has to be worked out.
-        """
-        return summarise(self.findings, self.residue_rows, mistakes)
+    def summary(self) -> dict[str, Any]:
+        """Counts, shares and scores over all models, with the same for each model under "models"."""
+        return summarise(self.findings, self.residue_rows)
 
     def suggest(self, row: int, part: str = SIDECHAIN) -> "list[Suggestion]":
         """Better conformations for a row's "sidechain", or for the "peptide" before it, best first."""

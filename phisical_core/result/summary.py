@@ -25,20 +25,18 @@ from ..verdicts import (
 )
 from .findings import Findings
 
-_MISTAKES = ("mistakes", "peptide_mistakes", "sidechain_mistakes", "expected_mistakes")
-
 
 class _Residues(NamedTuple):
     """What is counted, as arrays over the residues."""
 
-    sums: dict[str, NDArray | None]  # None for what was not asked for
+    sums: dict[str, NDArray]
     category: dict[str, NDArray]  # by part
 
 
-def summarise(findings: Findings, rows: NDArray, mistakes: bool) -> dict[str, Any]:
-    """`rows` holds one row of each residue to be counted. Without `mistakes`, no chance is worked out."""
+def summarise(findings: Findings, rows: NDArray) -> dict[str, Any]:
+    """`rows` holds one row of each residue to be counted."""
     assessment, criteria = findings.assessment, findings.assessment.criteria
-    residues = _residues(findings, mistakes)
+    residues = _residues(findings)
     whole = _count(findings, residues, rows)
     by_model = rows[np.argsort(assessment.topology.model[rows], kind="stable")]
     numbers, starts = np.unique(assessment.topology.model[by_model], return_index=True)
@@ -55,13 +53,13 @@ def summarise(findings: Findings, rows: NDArray, mistakes: bool) -> dict[str, An
             "program": __version__,
             "models": criteria.models.digest,
             "shipped_models": criteria.models.shipped,
-            "mistakes": weights_digest() if mistakes else None,
+            "mistakes": weights_digest(),
         },
         "models": [{"model": number, **counts} for number, counts in zip(numbers.tolist(), each, strict=True)],
     }
 
 
-def _residues(findings: Findings, mistakes: bool) -> _Residues:
+def _residues(findings: Findings) -> _Residues:
     assessment, reviewed = findings.assessment, findings.review.reviewed
     torsions, first_rows, checks = assessment.torsions, assessment.topology.first_rows, list(assessment.criteria.checks)
 
@@ -72,13 +70,13 @@ def _residues(findings: Findings, mistakes: bool) -> _Residues:
         return in_any(problem) & ~in_any(problem & ~reviewed)
 
     isomer, proline = isomers(torsions.measured[0]), assessment.topology.kind == KINDS["PRO"]
-    sums: dict[str, NDArray | None] = dict.fromkeys((*_MISTAKES, "reviewed_mistakes"))
-    if mistakes:
-        chances = np.nan_to_num([findings.chances.peptide, findings.chances.sidechain])
-        named, highest = chances >= NAMED_FROM, np.maximum.reduceat(chances, first_rows, axis=1)
-        sums |= zip(_MISTAKES, (in_any(findings.named), *map(in_any, named), highest.sum(axis=0)), strict=True)
-        sums["reviewed_mistakes"] = settled(findings.named)
-    sums |= {
+    chances = np.nan_to_num([findings.chances.peptide, findings.chances.sidechain])
+    sums = {
+        "mistakes": in_any(findings.named),
+        "peptide_mistakes": in_any(chances[0] >= NAMED_FROM),
+        "sidechain_mistakes": in_any(chances[1] >= NAMED_FROM),
+        "expected_mistakes": np.maximum.reduceat(chances, first_rows, axis=1).sum(axis=0),
+        "reviewed_mistakes": settled(findings.named),
         "reviewed_outliers": settled(assessment.verdicts.category == OUTLIER),
         "reviewed": in_any(reviewed),
         "cis_proline": in_any((isomer == "cis") & proline),
@@ -113,7 +111,7 @@ def _count(findings: Findings, residues: _Residues, rows: NDArray) -> dict[str, 
         "expected_percent": expected,
         **{part: _part(category[chosen]) for part, category in residues.category.items()},
         **_z_scores(findings, rows),
-        **{name: None if each is None else round(each[chosen].sum().item(), 1) for name, each in residues.sums.items()},
+        **{name: round(each[chosen].sum().item(), 1) for name, each in residues.sums.items()},
         "chain_breaks": len(breaks),
         "breaks": breaks,
         "zero_occupancy": int(unoccupied(topology, rows).any(axis=1).sum()),

@@ -1,6 +1,6 @@
-"""Many small structures at once. Alone, each would spend most of its time on the overhead of NumPy's calls.
+"""From atoms to results. Alone, a small structure spends most of its time on the overhead of NumPy's calls.
 
-They are scored as the models of one structure, which never see each other, and each is handed its own rows.
+So several are scored as the models of one, which never see each other, and each is handed its own rows.
 """
 
 from collections import defaultdict
@@ -18,15 +18,13 @@ _SMALL_UP_TO = 500  # residues
 
 
 class Job(NamedTuple):
-    """The arguments of `check_atoms`."""
-
     atoms: Atoms
     criteria: Criteria
     source: str
 
 
 def check_together(jobs: Sequence[Job]) -> list[Result | None]:
-    """What `check_atoms` gives for each, or None for one with no amino acid."""
+    """The result of each, or None for one with no amino acid."""
     proteins = {
         index: conformation
         for index, job in enumerate(jobs)

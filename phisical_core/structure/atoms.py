@@ -118,17 +118,15 @@ def as_models(tables: Sequence[Atoms]) -> tuple[Atoms, NDArray]:
     """One table in which each of these has models of its own, in this order; and the number of the first of each."""
     counts = np.array([[len(each.residues.model), each.residues.model.max() + 1] for each in tables])
     first_entries, first_models = (counts.cumsum(axis=0) - counts).T
-    columns = (
-        {field.name: np.concatenate([getattr(each, field.name) for each in parts]) for field in named}
-        for parts, named in (
-            (tables, [field for field in fields(Atoms) if field.name not in ("residues", "crystal")]),
-            ([each.residues for each in tables], fields(Residues)),
-        )
-    )
-    of_atoms, of_residues = columns
+    of_atoms, of_residues = _joined(tables, but=("residues", "crystal")), _joined([each.residues for each in tables])
     of_atoms["residue"] += first_entries.repeat([len(each) for each in tables])
     of_residues["model"] += first_models.repeat(counts[:, 0])
     return Atoms(**of_atoms, residues=Residues(**of_residues), crystal=None), first_models
+
+
+def _joined(tables: Sequence[Atoms | Residues], but: tuple[str, ...] = ()) -> dict[str, NDArray]:
+    names = (field.name for field in fields(tables[0]) if field.name not in but)
+    return {name: np.concatenate([getattr(each, name) for each in tables]) for name in names}
 
 
 def as_coordinates(xyz: ArrayLike) -> NDArray:

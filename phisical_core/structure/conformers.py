@@ -141,7 +141,7 @@ def _choose(
     allowed = (label[me] == label[other]) | (label[me] == 0) | ~labelled | unmatched
     me, other, labelled, length = me[allowed], other[allowed], labelled[allowed], length[allowed]
 
-    order = np.lexsort((length, label[other] != label[me], molecule[other] != molecule[me], me))
+    order = np.lexsort((other, length, label[other] != label[me], molecule[other] != molecule[me], me))
     best = order[run_starts(me[order])]
     chosen[me[best]] = other[best]
 

@@ -53,13 +53,17 @@ def assign_slots(atoms: Atoms) -> Slotting:
 
 
 def may_form_amide(atoms: Atoms, xyz: NDArray, foreign: tuple[NDArray, NDArray], ends: tuple[NDArray, NDArray]) -> bool:
-    """Whether a foreign N or C is as near as that to another residue's C or N. Each pair is nitrogens, then carbons."""
+    """Whether a foreign N is within an amide's length of another residue's C, or a foreign C of its N.
+
+    `foreign` and the `ends` of amino acids are each the indices of nitrogens, and those of carbons.
+    """
     asking, partners = np.concatenate(foreign), np.concatenate([foreign[0], *ends])
     if not len(asking):
         return False
     i, j, _ = close_pairs(xyz.take(asking, axis=0), xyz.take(partners, axis=0), AMIDE_UNDER)
-    unlike = (i < len(foreign[0])) != (j < len(foreign[0]) + len(ends[0]))
-    return bool((unlike & (atoms.residue[asking[i]] != atoms.residue[partners[j]])).any())
+    asker_is_nitrogen, partner_is_nitrogen = i < len(foreign[0]), j < len(foreign[0]) + len(ends[0])
+    apart = atoms.residue[asking[i]] != atoms.residue[partners[j]]
+    return bool((apart & (asker_is_nitrogen != partner_is_nitrogen)).any())
 
 
 def _slot_foreign_atoms(atoms: Atoms, atom: NDArray, slot: NDArray, foreign: NDArray, named: NDArray) -> NDArray:

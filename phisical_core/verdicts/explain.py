@@ -16,16 +16,17 @@ TRANS_WITHIN = 30
 ECLIPSED_WITHIN = 25
 FLAT_WITHIN = 15
 
+_TRANS_FROM = 180 - TRANS_WITHIN
 _SCAN = np.arange(-179.0, 181.0)
 
 
 def is_cis_or_twisted(omega: NDArray) -> NDArray:
-    return np.abs(omega) < 180 - TRANS_WITHIN
+    return np.abs(omega) < _TRANS_FROM
 
 
 def isomers(omega: NDArray) -> NDArray:
     """ "cis", "twisted" or "trans" for each angle, in degrees; empty where it is unknown."""
-    limits = [np.nextafter(CIS_WITHIN, np.inf), 180 - TRANS_WITHIN, np.inf]
+    limits = [np.nextafter(CIS_WITHIN, np.inf), _TRANS_FROM, np.inf]
     return np.array(["cis", "twisted", "trans", ""], object)[np.searchsorted(limits, np.abs(omega), side="right")]
 
 

@@ -3,12 +3,12 @@
 from . import shapes
 from .actions import compare, manage_marks, mark, set_filter, switch_mesh, use_map
 from .advice import Advice, advise, comparison, is_problem
-from .density import AUTO, NONE
 from .dragging import DragFollower
 from .filters import FILTERS, RowFilter, chain_names
 from .focus import Focus
 from .history import History, Repair
 from .inspector import Inspector, Place, Preview
+from .map_choice import AUTO, NONE
 from .markup import SELECTIONS, Markup
 from .protocol import Change, Mesh, Molecule, OpenMap, Target, Viewer
 from .shapes import Shapes, joined, sticks

@@ -7,14 +7,14 @@ import numpy as np
 from ..result import Result
 from ..rounds import Marks
 from ..structure import ResidueKey
-from .density import MapChoice
+from .density import Placements
 from .protocol import Molecule, Viewer
 
 
 class Context:
     def __init__(self, viewer: Viewer) -> None:
         self._viewer = viewer
-        self.maps = MapChoice(viewer)
+        self.maps = Placements(viewer)
         self._text: str | None = None
         self._marks = Marks()
         self._shares: dict[Hashable, dict[ResidueKey, float]] = {}

@@ -1,22 +1,18 @@
 """Which of the viewer's maps each structure is judged in, and the mesh around the residue in focus."""
 
-import json
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import PhisicalError
 from ..files import PathLike
-from ..maps import Map, Match, read_difference_map, read_map
+from ..maps import Match
 from ..palette import DIFFERENCE_COLORS, MESH_COLOR
 from ..result import Result
+from .map_choice import NONE, MapChoice, MapFile
 from .protocol import Mesh, Molecule, OpenMap, Viewer
 
-AUTO, NONE = "auto", "none"
 _MESH_SPACING = 0.6  # Å
 
 
@@ -30,59 +26,22 @@ class Placement:
     message: str = ""  # what the user has been told of it
 
 
-class _File(NamedTuple):
-    main: Map
-    difference: Map | None
-
-    @classmethod
-    def read(cls, path: PathLike, labels: str | None) -> "_File":
-        try:
-            return cls(read_map(path, labels), read_difference_map(path))
-        except ImportError:
-            raise PhisicalError(f"reading {path} needs gemmi in this program's Python: open it as a map") from None
-
-
-class MapChoice:
-    """The choice belongs to the session: it is saved with it, and goes when that is closed."""
-
+class Placements:
     def __init__(self, viewer: Viewer) -> None:
-        self._viewer = viewer
-        self._choice: Hashable = AUTO  # or `NONE`, the key of an open map, or a `_File`
-        self._note: str | None = None  # the same, as the session keeps it
+        self._viewer, self._choice = viewer, MapChoice(viewer)
         self.mesh = True  # whether going to a residue draws one
         self._placements: dict[Hashable, Placement] = {}  # by the molecule's key
         self._told: set[str] = set()
 
     def choose(self, choice: OpenMap | str) -> None:
         """One of the open maps, `AUTO` or `NONE`."""
-        if isinstance(choice, str):
-            self._adopt(choice, None if choice == AUTO else {"open": None})
-        else:
-            self._adopt(choice.key, {"open": choice.label})
+        self._choice.choose(choice)
+        self.keep_only(())
 
     def choose_file(self, path: PathLike, labels: str | None = None) -> None:
         """A file that the viewer need not be able to open. It stands in the frame of each structure's own file."""
-        self._adopt(_File.read(path, labels), {"file": str(Path(path).expanduser().absolute()), "labels": labels})
-
-    def _adopt(self, choice: Hashable, note: dict[str, str | None] | None) -> None:
+        self._choice.choose_file(path, labels)
         self.keep_only(())
-        self._choice, self._note = choice, None if note is None else json.dumps(note)
-        self._viewer.remember_map(self._note)
-
-    def _follow_session(self) -> None:
-        if (note := self._viewer.recall_map()) == self._note:
-            return
-        self._choice, self._note = AUTO, note
-        match json.loads(note or "{}"):
-            case {"open": None}:
-                self._choice = NONE
-            case {"open": label}:
-                self._choice = next((each.key for each in self._viewer.maps() if each.label == label), AUTO)
-            case {"file": path, "labels": labels}:
-                try:
-                    self._choice = _File.read(path, labels)
-                except PhisicalError as reason:
-                    self._viewer.say(f"the map of this session is not used: {reason}")
 
     def keep_only(self, keys: Iterable[Hashable]) -> None:
         """Let go of the maps of all other molecules."""
@@ -92,7 +51,6 @@ class MapChoice:
 
     def place(self, molecule: Molecule, result: Result, again: bool) -> Placement:
         """Match the maps to a structure, and tell what is new. Unless `again`, only if a map has changed or moved."""
-        self._follow_session()
         earlier = self._placements.get(molecule.key, Placement())
         self._placements[molecule.key] = now = self._placed(molecule, result, earlier, again)
         # That a map does not fit is told once, not for each of many structures.
@@ -102,25 +60,26 @@ class MapChoice:
         return now
 
     def _placed(self, molecule: Molecule, result: Result, earlier: Placement, again: bool) -> Placement:
-        from_file = isinstance(self._choice, _File)
-        open_maps = [] if from_file or self._choice == NONE else self._viewer.maps()
+        choice = self._choice.now()
+        from_file = isinstance(choice, MapFile)
+        open_maps = [] if from_file or choice == NONE else self._viewer.maps()
         to_model = molecule.from_scene() if open_maps else np.eye(4)
         transforms = [molecule.from_file()] if from_file else [to_model @ each.to_scene() for each in open_maps]
         scene = (
-            self._choice,
+            choice,
             [(each.key, each.stamp) for each in open_maps],
             [each.round(5).tobytes() for each in transforms],
         )
         if not again and scene == earlier.scene:
             return earlier
 
-        if isinstance(self._choice, _File):
-            main, *others = (result.match_map(each.placed(transforms[0])) for each in self._choice if each)
+        if isinstance(choice, MapFile):
+            main, *others = (result.match_map(each.placed(transforms[0])) for each in choice if each)
             return _decide(scene, [main], others)
         pairs = zip(open_maps, transforms, strict=True)
         matches = {each.key: result.match_map(each.read().placed(transform)) for each, transform in pairs}
         everything = list(matches.values())
-        return _decide(scene, [matches[self._choice]] if self._choice in matches else everything, everything)
+        return _decide(scene, [matches[choice]] if choice in matches else everything, everything)
 
     def meshes(self, molecule: Molecule, centre: NDArray, radius: float) -> list[Mesh]:
         placement = self._placements.get(molecule.key, Placement())

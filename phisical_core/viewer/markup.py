@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,15 @@ from .shapes import Shapes, balls, joined, sticks
 
 SELECTIONS = ("phisical_outlier", "phisical_allowed", "phisical_borderline", "phisical_mistake")
 _CLOSE_UP_REACH, _SHRUNK = 11.0, 0.2  # Å, and the share of its radius that a halo keeps there
+
+
+class _Selected(NamedTuple):
+    rows: NDArray  # a mask
+    order: NDArray  # over the rows: least for the conformer that shared atoms follow
+    shared: NDArray  # a mask over the residues, for those atoms
+
+    def equals(self, other: "_Selected") -> bool:
+        return np.array_equal(self.rows, other.rows) and np.array_equal(self.shared, other.shared)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +54,9 @@ class Markup:
     def reselected(self, previous: "Markup | None") -> dict[str, NDArray]:
         """The atoms in each of those `SELECTIONS` that differ from an earlier markup of the same atoms."""
         return {
-            name: self.atoms[chosen[self._covered(order)[1]]]
-            for name, (chosen, order, shared) in self._selected.items()
-            if previous is None or not all(map(np.array_equal, (chosen, shared), previous._selected[name][::2]))
+            name: self.atoms[each.rows[self._covered(each.order)[1]]]
+            for name, each in self._selected.items()
+            if previous is None or not each.equals(previous._selected[name])
         }
 
     @cached_property
@@ -100,14 +110,13 @@ class Markup:
         return palette.shades(self._values, self.mode).astype(np.int16)
 
     @cached_property
-    def _selected(self) -> dict[str, tuple[NDArray, NDArray, NDArray]]:
-        """For each selection: a mask of rows, the order of conformers, and so a mask of residues' shared atoms."""
+    def _selected(self) -> dict[str, _Selected]:
         result = self.result
         chance = result.chances.highest
         masks = result.category == OUTLIER, result.category == ALLOWED, result.borderline > 0, chance >= NAMED_FROM
         orders = result.bits, result.bits, result.bits, -chance
         return {
-            name: (mask, order, mask[result.layout.least_conformers(order)])
+            name: _Selected(mask, order, mask[result.layout.least_conformers(order)])
             for name, mask, order in zip(SELECTIONS, masks, orders, strict=True)
         }
 

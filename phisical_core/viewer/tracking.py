@@ -18,7 +18,6 @@ from .style import Style
 
 class Tracked:
     def __init__(self, molecule: Molecule, result: Result, style: Style, context: Context) -> None:
-        self.markup: Markup | None = None
         self.molecule, self._context = molecule, context
         # The residues whose problems are new, once it has been compared with an earlier round.
         self.new_problems: frozenset[ResidueKey] | None = None
@@ -41,6 +40,7 @@ class Tracked:
         if molecule is not self.molecule:
             self.molecule.release()
         self.molecule, self.style = molecule, style
+        self.markup: Markup | None = None
         self._annotated: Markup | None = None
         molecule.hold()
         molecule.remember(style.to_note())
@@ -56,13 +56,12 @@ class Tracked:
         self._show(self._context.applied(molecule, replace(result, rows=rows), False), None)
 
     @property
-    def awaits_chances(self) -> bool:
-        """Whether `annotate` has to work them all out first."""
-        return self.markup is not self._annotated and not self.result.has_chances
+    def is_annotated(self) -> bool:
+        return self.markup is self._annotated
 
     def annotate(self) -> None:
         """Bring the markers and selections into step with the colours."""
-        if self.markup and self.markup is not self._annotated:
+        if self.markup and not self.is_annotated:
             self.molecule.annotate(self.markup, self._annotated)
             self._annotated = self.markup
 

@@ -205,7 +205,7 @@ class Workspace:
             self._drop(tracked)
         if gone:
             self._settle()
-        elif any(change is not Change.NONE for change in changes.values()):
+        elif any(change is not Change.NONE or not tracked.is_annotated for tracked, change in changes.items()):
             self._changed()
 
     def find(self, molecule: Molecule) -> Tracked | None:
@@ -267,9 +267,10 @@ class Workspace:
         self._changed()
 
     def _changed(self) -> None:
-        if sum(len(tracked.result) for tracked in self.tracked if tracked.awaits_chances) > _QUICK_TO_ANNOTATE:
+        waiting = [tracked for tracked in self.tracked if not tracked.is_annotated]
+        if sum(len(tracked.result) for tracked in waiting if not tracked.result.has_chances) > _QUICK_TO_ANNOTATE:
             self.viewer.draw_now()  # the colours need not wait
-        for tracked in self.tracked:
+        for tracked in waiting:
             tracked.annotate()
         for listener in list(self.listeners):
             listener()

@@ -38,7 +38,7 @@ def capped(atoms):
 def test_a_whole_chain_in_two_unlabelled_conformers(order, by):
     labelled = order(with_conformers(CLEAN, shifted(CLEAN, by)))
     result = pc.check(replace(table(change(labelled, altloc="")), occupancy=np.full(len(labelled), 0.5)))
-    assert result.summary(mistakes=False)["residues"] == 21
+    assert result.summary()["residues"] == 21
     assert_same_scores(result.records(), rows(labelled))
 
 

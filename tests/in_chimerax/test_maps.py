@@ -181,6 +181,10 @@ def test_the_choice_is_saved_with_the_session_and_goes_with_it(cx, opened, tmp_p
     cx.said()
     assert in_use() == used
     assert "several maps" not in cx.said()
+    cx(f'open "{tmp_path / "a.cxs"}"')
+    assert in_use() == used
+    cx(f'rename #3 sharp; phisical color; save "{tmp_path / "b.cxs"}" ; close session; open "{tmp_path / "b.cxs"}"')
+    assert in_use() == (used and "sharp #3")
 
 
 def test_the_mesh_follows_the_residue_and_leaves_the_volumes_alone(cx, opened):

@@ -47,6 +47,17 @@ def test_idle_live_scoring_leaves_pymol_in_peace_until_something_is_changed(wind
     assert run_until(lambda: looks)
 
 
+@pytest.mark.parametrize("replace", ["set_name", "copy"])
+def test_live_notices_an_object_that_is_replaced_by_its_double(window, cmd, model, replace):
+    cmd.copy("backup", model)
+    cmd.phisical_color(model)
+    cmd.phisical_live()
+    run_for(0.7)
+    cmd.delete(model)
+    cmd.set_name("backup", model) if replace == "set_name" else cmd.copy(model, "backup")
+    assert run_until(lambda: painted(f"{model} and resi 13") == {"outlier"})
+
+
 def test_the_colours_are_drawn_early_only_while_the_chances_are_awaited(window, cmd, monkeypatch):
     from phisical_pymol.commands import viewer
 
