@@ -107,9 +107,9 @@ def _paint(known: Keepers, names: Collection[str]) -> None:
 
     def in_turn(name: str) -> Callable[[], _Memo]:
         """Gives the recolouring of each of an object's atoms in turn."""
-        indices, shades = _to_paint.get(name, ([], []))
+        indices, shades = _to_paint.get(name, np.empty((2, 0), int))
         by_atom = np.full(np.max(indices, initial=0), _AS_IT_IS)
-        by_atom[np.asarray(indices, int) - 1] = shades
+        by_atom[indices - 1] = shades
         return map(space["recoloring"].__getitem__, chain(by_atom.tolist(), repeat(_AS_IT_IS))).__next__
 
     if len(names) <= census.FEW:

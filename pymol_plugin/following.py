@@ -10,6 +10,7 @@ from pymol import cmd
 from phisical_core.errors import PhisicalError
 
 from . import batches
+from .native import replace_command
 from .threads import has_window, in_window_thread, view_widget
 
 _PICTURE_COMMANDS = ("png", "ray", "draw", "save")
@@ -19,9 +20,7 @@ _SETTLE = 40  # ms after a repaint, in which further ones are taken with it
 def before_pictures(catch_up: Callable[[], None]) -> None:
     """Call it when the window repaints, and before each command that renders, as a script's do with no repaint."""
     for name in _PICTURE_COMMANDS:
-        wrapped = _preceded(getattr(cmd, name), catch_up)
-        setattr(cmd, name, wrapped)
-        cmd.keyword[name][0] = wrapped
+        replace_command(name, _preceded(getattr(cmd, name), catch_up))
     if has_window():
         _after_repaints(catch_up)
 

@@ -35,6 +35,7 @@ from .arguments import as_command, as_path
 from .figures import add_to_images
 from .following import before_pictures
 from .molecule import ALL_STATES, SHOWN, PymolMolecule
+from .native import keep_alignto_working
 from .threads import has_window, view_widget
 from .upgrading import upgrade_session
 from .watching import Roll, Watch
@@ -58,6 +59,7 @@ class PymolViewer:
         batches.at_end.append(self._end_batch)
         self._legend: tuple[Key, str | None, str | None] | None = None  # with the names of its switch and our group
         before_pictures(self._catch_up)
+        keep_alignto_working()
         add_to_images(self._key)
 
     # What the core asks of a viewer.

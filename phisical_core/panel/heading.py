@@ -17,6 +17,7 @@ from .theme import Theme, colored
 Record = dict[str, Any]
 
 _ODDS_FROM = 80  # the width, in digits, from which there is room for them
+_LONGEST_NAME = len("guanidinium")  # a longer query is spelled out in the tooltip, and over its plot
 _TIP = (
     "<p><b>bits</b>: how much likelier the angles are than random ones. The deciding check is bold.<br>"
     "<b>range</b>: the bits when the angles are moved by ± the step.<br>"
@@ -53,8 +54,15 @@ class Explanation(QtWidgets.QScrollArea):
         content = QtWidgets.QWidget()
         content.setLayout(box("column", self.scores, self.sentence, None, margin=1))
         self.setWidget(content)
+        self._shown: tuple[list[dict[str, str]], bool, Theme] | None = None
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if self._shown:
+            self._tabulate(*self._shown)
 
     def clear(self) -> None:
+        self._shown = None
         self.sentence.clear()
         self.scores.clear()
 
@@ -62,11 +70,14 @@ class Explanation(QtWidgets.QScrollArea):
         """`share` is that of the frames in which it is a problem, or NaN if they have not been counted."""
         often = "" if math.isnan(share) else f"An outlier or a mistake in {share_text(share)} of the frames. "
         self.sentence.setText(often + printable(with_symbols(remark(record))))
-        lines = _score_lines(result, row, record, theme)
         chances = "<br>".join(f"{escape(name)}: {odds(score.bits)}" for name, score in result.scores(row).items())
         self.scores.setToolTip(f"{_TIP}<p>Against angles picked at random:<br>{chances}</p>")
+        self._shown = _score_lines(result, row, record, theme), bool(result.map), theme
+        self._tabulate(*self._shown)
+
+    def _tabulate(self, lines: list[dict[str, str]], has_map: bool, theme: Theme) -> None:
         wide = self.width() >= _ODDS_FROM * self.fontMetrics().horizontalAdvance("0")
-        names = ["bits", "range", *["odds"] * wide, "wrong", *["fit"] * bool(result.map)]
+        names = ["bits", "range", *["odds"] * wide, "wrong", *["fit"] * has_map]
         header = {name: colored(name, theme.faint) for name in names}
         rows = "".join(
             f"<tr><td><nobr>{line.get('check', '')}</nobr></td>"
@@ -81,7 +92,8 @@ def _score_lines(result: Result, row: int, record: Record, theme: Theme) -> list
     """One for each check. A part's chance and fit stand beside its bits, or under a query on a line of their own."""
     lines: dict[str, dict[str, str]] = {}
     for name, (bits, low, high) in result.scores(row).items():
-        cells = {"check": f"{_dot(CATEGORIES[categorise(bits)])} {escape(with_symbols(name))}"}
+        title = with_symbols(name) if len(with_symbols(name)) <= _LONGEST_NAME else "query"
+        cells = {"check": f"{_dot(CATEGORIES[categorise(bits)])} {escape(title)}"}
         if result.criteria.checks[name].graded:
             cells |= {"bits": shown_bits(bits), "range": bit_range(low, high), "odds": odds(bits)}
         lines[name] = {key: f"<b>{cell}</b>" if name == record["check"] else cell for key, cell in cells.items()}

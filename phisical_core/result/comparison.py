@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..chemistry import PARTS
 from ..errors import PhisicalError
 from ..files import PathLike
+from ..mistakes import NAMED_FROM
 from ..mixtures import DEFAULT_STEP, ModelSet, Query
 from ..rounds import Marks, match_residues, outline_of
 from ..structure import Label
@@ -96,6 +98,19 @@ class Comparison:
         """The rows of `after` that are new problems, one for each residue and worst first; not those reviewed."""
         rows = self.rows("new")
         return rows[~self.after.reviewed[rows]]
+
+    @cached_property
+    def newly_named_rows(self) -> NDArray:
+        """The rows of `after` with a named peptide or side chain that had none, even if another problem `remains`."""
+        places = [each.findings.places for each in (self.before, self.after)]
+        found = np.zeros(len(self.after.bits), bool)
+        partner = np.full(len(places[1].first_row) + 1, -1)
+        partner[self._pairs.after] = self._pairs.before
+        for part in PARTS:
+            before, after = (getattr(each.chances, part) >= NAMED_FROM for each in (self.before, self.after))
+            had_one = np.bincount(places[0].of_row[before], minlength=len(places[0].first_row) + 1) > 0
+            found |= after & ~had_one[partner[places[1].of_row]]
+        return self.after.rows[found[self.after.rows] & ~self.after.reviewed[self.after.rows]]
 
     def rows(self, change: str) -> NDArray:
         """The rows of `after` for one of `CHANGES`, in the order of `records`."""

@@ -1,6 +1,6 @@
 """From a source to angles: atoms, then residues and conformers, their links, the topology and its torsions."""
 
-from .angles import Torsions, measure, wrap
+from .angles import BOND_UNDER, Torsions, measure, wrap
 from .arrays import NAME, code_points, distinct, number_by_appearance, number_runs, row_keys, run_starts
 from .atoms import Atoms, Residues, as_models, as_names
 from .conformation import Conformation, conformation_of, move, moved_atoms
@@ -17,6 +17,7 @@ from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, C, N
 from .topology import Topology, build_topology
 
 __all__ = [
+    "BOND_UNDER",
     "BRANCH",
     "CA",
     "CARBON",

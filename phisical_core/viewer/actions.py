@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..reports import comparison_text, save_comparison
@@ -88,10 +90,12 @@ def compare(
     ((tracked, _),) = workspace.follow([Target(later)])
     for other in workspace.tracked:
         other.new_problems = None
-    tracked.new_problems = frozenset(second.keys(comparison.rows("new")))
+    tracked.new_problems = frozenset(second.keys(np.append(comparison.rows("new"), comparison.newly_named_rows)))
     inspector.viewer.say(f"saved {path}" if path else comparison_text(comparison))
-    if len(comparison.new_rows):
+    if len(new := np.append(comparison.new_rows, comparison.newly_named_rows)):
         set_filter(inspector, NEW_PROBLEMS)
+        if (row := tracked.row_of(second, second.most_urgent_first(new)[0])) is not None:
+            inspector.go(tracked, row)
     elif inspector.filter.name == NEW_PROBLEMS:
         set_filter(inspector, EVERY_RESIDUE)
     inspector.note_comparison()

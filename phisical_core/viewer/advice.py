@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..maps import IN_DENSITY_FROM
+from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW
 from ..mistakes import NAMED_FROM
 from ..result import Result
 from ..verdicts import FAVORED, FAVORED_FROM, OUTLIER_BELOW, categorise, shown_bits
@@ -53,7 +53,7 @@ def _objection(present: "Suggestion", first: "Suggestion", named: bool) -> str:
         gain = first.fit - present.fit
         # A map may be biased towards a named mistake, so only a cure that leaves the density is held back.
         worse = gain < -_CLEAR_CHANGE_OF_FIT and (first.fit < IN_DENSITY_FROM or first.current or not named)
-        if worse and present.fit >= IN_DENSITY_FROM:
+        if worse and (present.fit >= IN_DENSITY_FROM or first.fit < NO_DENSITY_BELOW <= present.fit):
             return "What is built fits the map better"
     if first.current:
         rise = int(categorise(first.bits)) - int(categorise(present.bits))

@@ -1,6 +1,14 @@
 """The residue that the view has gone to: its sticks, the caps on its atoms, and the mesh around it."""
 
+from contextlib import suppress
+
+from numpy.typing import NDArray
+
+from ..chemistry import SIDECHAIN
+from ..errors import PhisicalError
 from ..result import Result
+from ..structure import HYDROGEN
+from .advice import is_problem
 from .focus import Focus, element_caps, focus_on
 from .shapes import Shapes
 from .tracking import Tracked
@@ -20,7 +28,7 @@ class CloseUp:
 
     def show(self, tracked: Tracked, row: int, part: str = "") -> None:
         self._part = part or tracked.result.part_at_fault(row)
-        focus = focus_on(tracked.result, row, self._part)
+        focus = focus_on(tracked.result, row, self._part, _cure(tracked.result, row, self._part))
         tracked.molecule.focus(focus)
         if self._shown and self._shown[0] is not tracked:
             self._shown[0].look_closely_at(None)
@@ -65,3 +73,12 @@ class CloseUp:
             self._draw_caps()
             if result.map is not earlier.map:
                 self.draw_meshes()
+
+
+def _cure(result: Result, row: int, part: str) -> NDArray | None:
+    """The heavy atoms of a side chain's first suggestion. A peptide's lies in the plane that is seen anyway."""
+    if part == SIDECHAIN and is_problem(result, row):
+        with suppress(PhisicalError):
+            first = result.suggest(row)[0]
+            return first.xyz[result.layout.elements(first.atoms) != HYDROGEN]
+    return None

@@ -8,11 +8,15 @@ from numpy.typing import NDArray
 from ..chemistry import PEPTIDE
 from ..palette import ELEMENT_COLORS, FOCUS_RADIUS, NEIGHBOUR_RADIUS
 from ..result import Result
-from ..structure import HYDROGEN
+from ..structure import BOND_UNDER, HYDROGEN, distances, unit_vectors
 from .shapes import Shapes, balls, joined
 
 _NEIGHBOURS_WITHIN = 4.0  # Å
 _LEAST_RADIUS, _MARGIN = 5.5, 2.0  # Å
+_HIDDEN_WITHIN = 0.5  # Å from a stick's axis
+# Face on; then tilted by 20° and by 40°, in eight directions.
+_AROUND = np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(8) * np.pi / 4])
+_TILTS = np.vstack([np.tan(np.radians(tilt)) * _AROUND for tilt in (0, 20, 40)])
 _CAP = 1.45  # how much thicker than its stick the ball on an N or O is
 
 
@@ -26,8 +30,8 @@ class Focus(NamedTuple):
     radius: float = _LEAST_RADIUS  # around the centre: room for this part, however it is rebuilt
 
 
-def focus_on(result: Result, row: int, part: str = "") -> Focus:
-    """On the "peptide" or the "sidechain"; by default, on the part at fault."""
+def focus_on(result: Result, row: int, part: str = "", ghost: NDArray | None = None) -> Focus:
+    """On the "peptide" or the "sidechain"; by default, on the part at fault. `ghost` (n, 3) is kept in sight too."""
     layout, main_chain = result.layout, (part or result.part_at_fault(row)) == PEPTIDE
     rows = [row, *(each for each in layout.bonded_rows(row) if each >= 0 and main_chain)]
     atoms = np.concatenate([layout.atoms_of(each) for each in rows])
@@ -40,13 +44,27 @@ def focus_on(result: Result, row: int, part: str = "") -> Focus:
     axes = np.linalg.svd(points - points.mean(axis=0))[2] if len(points) > 2 else np.eye(3)
     # From outside the structure, where there is least in the way.
     towards = axes[2] * (np.sign(axes[2] @ (centre - np.nanmean(layout.xyz[::16], axis=0))) or 1)
+    if ghost is not None:
+        towards = _clearest(towards, axes[:2], layout.xyz[heavy], ghost)
+    right = unit_vectors(axes[0] - towards * (axes[0] @ towards))
     radius = max(_LEAST_RADIUS, float(np.linalg.norm(points - centre, axis=1).max(initial=0)) + _MARGIN)
     # Those that it touches, and those that it could touch once rebuilt.
     middle = heavy[[np.linalg.norm(layout.xyz[heavy] - centre, axis=1).argmin()]]
     around = np.union1d(layout.neighbours(heavy, _NEIGHBOURS_WITHIN), layout.neighbours(middle, radius))
-    return Focus(
-        atoms, np.setdiff1d(around, atoms), centre, np.array([axes[0], np.cross(towards, axes[0]), towards]), radius
-    )
+    axes = np.array([right, np.cross(towards, right), towards])
+    return Focus(atoms, np.setdiff1d(around, atoms), centre, axes, radius)
+
+
+def _clearest(towards: NDArray, across: NDArray, atoms: NDArray, ghost: NDArray) -> NDArray:
+    """The direction to the eye, tilted as little as it takes for the residue's sticks to hide no atom of the ghost."""
+    ghost = ghost[distances(ghost[:, None], atoms).min(axis=1) > _HIDDEN_WITHIN]
+    first, second = np.nonzero(distances(atoms[:, None], atoms) < BOND_UNDER)
+    sticks = (atoms[first] + np.linspace(0, 0.5, 4)[:, None, None] * (atoms[second] - atoms[first])).reshape(-1, 3)
+    directions = unit_vectors(towards + _TILTS @ across)
+    offsets = sticks - ghost[:, None]
+    nearer = offsets @ directions.T
+    hidden = (nearer > 0) & (np.square(offsets).sum(axis=2)[..., None] - nearer**2 < _HIDDEN_WITHIN**2)
+    return directions[hidden.any(axis=1).sum(axis=0).argmin()]
 
 
 def element_caps(result: Result, focus: Focus) -> Shapes:

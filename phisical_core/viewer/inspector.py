@@ -144,7 +144,7 @@ class Inspector:
         if apply:
             self.history.apply(tracked, chosen.atoms, chosen.xyz, f"{result.label(row)} in {tracked.molecule.title}")
             _, result, row = self.inspect()
-            self.viewer.say(f"applied {chosen.name}: {describe(result, row)}\n{CAUTION}")
+            self.viewer.say(f"applied {chosen.name}: {describe(result, row)}")
         else:
             if not self.close_up.is_on(tracked, row, chosen.part):
                 self.go(tracked, row, True, chosen.part)

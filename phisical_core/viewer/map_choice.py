@@ -22,7 +22,8 @@ class MapFile(NamedTuple):
         try:
             return cls(read_map(path, labels), read_difference_map(path))
         except ImportError:
-            raise PhisicalError(f"reading {path} needs gemmi in this program's Python: open it as a map") from None
+            remedy = "install it there, or open a CCP4/MRC map"
+            raise PhisicalError(f"reading {path} needs gemmi in this program's Python: {remedy}") from None
 
 
 class MapChoice:

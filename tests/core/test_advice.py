@@ -11,6 +11,7 @@ from phisical_core.plots.views import choose_views
 from phisical_core.repair import Repairs
 from phisical_core.viewer import advise
 from phisical_core.viewer.dragging import edited_rows
+from phisical_core.viewer.focus import focus_on
 
 from support.peptides import ALL_TWENTY, at, flawed, peptide, shifted, table
 
@@ -25,6 +26,7 @@ ARG, LEU, MET = 1, 10, 12
         ({"fit": 0.1}, {"fit": 0.9}, "mt, -6.0 → 3.0 bits, fit 0.10 → 0.90"),
         ({"fit": 0.9}, {"fit": 0.1}, None),
         ({"fit": 0.5}, {"fit": 0.25}, None),
+        ({"fit": 0.3}, {"fit": 0.13}, None),
         ({}, {"bits": -5.0, "current": True}, None),
         ({"clashes": 2}, {"bits": -5.0, "current": True}, "mt, -6.0 → -5.0 bits, clashes 2 → 0"),
         ({}, {"bits": -9.0, "clashes": 3}, None),
@@ -39,6 +41,17 @@ def test_apply_is_offered_only_for_a_gain(present, first, expected):
     )
     advice = advise(RESULT, LEU, repairs)
     assert (advice.text if advice.apply else None) == expected
+
+
+@pytest.mark.parametrize("chi1", range(-170, 180, 40))
+def test_the_view_is_tilted_only_as_far_as_it_takes_to_see_a_ghost(chi1):
+    result = pc.check(table(peptide("ALA SER ALA", {2: {"chi1": chi1}})))
+    plain = focus_on(result, 1, "sidechain")
+    beta = result.layout.side_chain_roots(np.array([1]))
+    assert np.allclose(focus_on(result, 1, "sidechain", beta + 1.4 * plain.axes[2]).axes, plain.axes, atol=1e-5)
+    axes = focus_on(result, 1, "sidechain", behind := beta - 1.4 * plain.axes[2]).axes
+    assert (np.linalg.det(axes), axes[0] @ axes[2]) == pytest.approx((1, 0), abs=1e-5)
+    assert np.linalg.norm((behind - beta) @ axes[:2].T) >= 0.5
 
 
 def test_nothing_is_offered_for_a_sound_or_a_reviewed_residue():

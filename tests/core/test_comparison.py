@@ -113,3 +113,18 @@ def test_real_oligomers_match_through_a_disguise(name):
     renamed = dict(zip(names, np.roll(names, 1), strict=True))
     for row in comparison.records():
         assert (row["chain"], row["number"]) == (renamed[row["before_chain"]], row["before_number"] + 500)
+
+
+@pytest.mark.reads_files
+def test_a_peptide_that_is_newly_flipped_is_told_even_where_another_problem_remains():
+    from support import flips
+
+    before = pc.check(flips.toxin())
+    rows = [row for row in before.problems if before.category[row] == 0 and before.chances.peptide[row] < 0.1]
+    after = before.moved(flips.flipped(before, rows))
+    named = {row for row in rows if after.chances.peptide[row] >= 0.5}
+    comparison = pc.compare(before, after)
+    assert named & set(comparison.rows("remains").tolist())
+    assert named <= set(comparison.newly_named_rows.tolist()) <= set(after.mistakes.tolist())
+    assert not len(pc.compare(after, after).newly_named_rows)
+    assert not named & set(pc.compare(before, after.mark(sorted(named))).newly_named_rows.tolist())

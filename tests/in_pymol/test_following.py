@@ -186,6 +186,24 @@ def test_many_objects_are_each_coloured_followed_and_cleared(cmd, tmp_path):
     assert (painted("not m0"), cmd.get_object_list("phisical_outlier")) == ({None}, ["m0"])
 
 
+def test_many_objects_beside_others_that_stay_uncoloured(cmd, tmp_path):
+    load_many(cmd, tmp_path, 7)
+    cmd.pseudoatom("point")
+    cmd.phisical_color("not m3")
+    assert (painted("m3 or point"), painted("m6 and resi 13")) == ({None}, {"outlier"})
+
+
+def test_alignto_passes_our_objects_by(cmd, tmp_path):
+    for name, by in (("one", 0), ("two", 30), ("hidden", 60)):
+        cmd.load(str(write(tmp_path / f"{name}.pdb", shifted(flawed(), (by, 0, 0)))))
+    cmd.phisical_color()
+    cmd.disable("hidden")
+    assert cmd._parser.parse("alignto one, super") == 1
+    first, second, third = (cmd.get_coords(name) for name in ("one", "two", "hidden"))
+    assert second == pytest.approx(first, abs=0.01)
+    assert third == pytest.approx(first + np.array([60, 0, 0]), abs=0.01)
+
+
 def test_many_objects_get_a_line_each(cmd, tmp_path, capsys):
     load_many(cmd, tmp_path, 12)
     cmd.phisical_color()

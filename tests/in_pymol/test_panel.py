@@ -157,6 +157,17 @@ def test_the_map_gives_fits_and_a_mesh_that_can_be_switched_off(cmd, panel, tmp_
     assert run_until(lambda: not viewer().workspace.context.maps.mesh)
 
 
+def test_the_scores_fit_a_panel_that_opens_under_a_long_query(window, cmd, model):
+    from phisical_pymol.commands import viewer
+
+    cmd.phisical_color(query="chi|phi,psi")
+    cmd.phisical_inspect("resi 11")
+    run_for(0.4)
+    scores = viewer().dock.panel.explanation.scores
+    assert "query" in scores.text()
+    assert "odds" not in scores.text()  # for which only a wide one has room
+
+
 def test_the_table_sorts_filters_and_centres(cmd, panel):
     table = panel.residues
     reveal(panel, "Residues")
