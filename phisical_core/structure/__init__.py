@@ -10,7 +10,7 @@ from .edits import Edit, atoms_around
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SULFUR, is_metal
 from .labels import Label, ResidueKey
 from .links import covalent_link
-from .neighbours import close_pairs, distances, squared_distances, unit_vectors
+from .neighbours import Grid, close_pairs, distances, grid_of, maybe_near, squared_distances, unit_vectors
 from .sidechain import SideChain, side_chain, torsion
 from .sources import from_gemmi, gemmi_crystal, to_atoms
 from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, C, N
@@ -34,6 +34,7 @@ __all__ = [
     "Conformation",
     "Crystal",
     "Edit",
+    "Grid",
     "Label",
     "N",
     "ResidueKey",
@@ -53,7 +54,9 @@ __all__ = [
     "distinct",
     "from_gemmi",
     "gemmi_crystal",
+    "grid_of",
     "is_metal",
+    "maybe_near",
     "measure",
     "move",
     "moved_atoms",

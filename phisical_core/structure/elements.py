@@ -17,7 +17,8 @@ _BY_LETTER[list(b"HDCNOFPSI")] = HYDROGEN, HYDROGEN, CARBON, NITROGEN, OXYGEN, 9
 _ANYWHERE = {"MG": 12, "MN": 25, "FE": 26, "ZN": 30, "MO": 42, "SE": SELENIUM, "SED": SELENIUM, "SEG": SELENIUM}
 _ORGANIC = {name.encode() for name in (*IDENTITIES, *WATERS)}
 _ANYWHERE_INDEX = NameIndex(list(_ANYWHERE))
-_METAL = ~np.isin(np.arange(256), (0, 1, 2, *range(5, 11), *range(14, 19), *range(33, 37), 52, 53, 54))  # 0 is unknown
+_METAL = np.ones(256, bool)
+_METAL[[0, 1, 2, *range(5, 11), *range(14, 19), *range(33, 37), 52, 53, 54]] = False  # 0 is unknown
 
 
 def is_metal(element: NDArray) -> NDArray:
@@ -31,12 +32,15 @@ def elements_of(atoms: Atoms, which: NDArray | slice = slice(None)) -> NDArray:
     The name decides in amino acids and water, for a lone ion, and where the source is silent. Else the source does.
     """
     names, entry, stated = np.ascontiguousarray(atoms.name[which]), atoms.residue[which], atoms.element[which]
-    starts = run_starts(entry)
+    starts = np.flatnonzero(run_starts(entry))
     types, type_of = np.unique(atoms.residues.name.view(np.uint64).take(entry[starts]), return_inverse=True)
-    organic = np.array([name in _ORGANIC for name in types.view(NAME).tolist()], bool)[type_of][starts.cumsum() - 1]
-    element = np.where(organic | (stated == 0), _by_name(names), stated).astype(np.uint8)
+    lengths = np.diff(starts, append=len(entry))
+    organic = np.array([name in _ORGANIC for name in types.view(NAME).tolist()], bool)[type_of].repeat(lengths)
+    element, named = stated.astype(np.uint8), np.flatnonzero(organic | (stated == 0))
+    element[named] = _by_name(names.take(named))
     element[element == _DEUTERIUM] = HYDROGEN
-    lone = np.flatnonzero((np.bincount(entry)[entry] == 1) & ~organic)
+    lone = starts[np.bincount(entry[starts], lengths)[entry[starts]] == 1]
+    lone = lone[~organic[lone]]
     for index, name in zip(lone.tolist(), names[lone].tolist(), strict=True):
         element[index] = IONS.get(name.decode(errors="replace").upper().strip("+-0123456789"), element[index])
     return element

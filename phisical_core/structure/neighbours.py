@@ -1,5 +1,7 @@
 """Which points lie close together, in time proportional to their number."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,7 +9,64 @@ from numpy.typing import NDArray
 _STRIDES = np.array([1 << 28, 1 << 14, 1], np.int64)
 _GROUP_STRIDE = 1 << 42
 _COLUMNS = np.array([(x, y, 0) for x in (-1, 0, 1) for y in (-1, 0, 1)]) @ _STRIDES
-_FEW_PAIRS = 3000  # to try them all is quicker than to sort the points into cells
+_SLICES = 16  # of a grid's cube, along z
+_FEW_PAIRS = 6000  # to try them all is quicker than to sort the points into cells
+_MOST_IN_BOX = 200  # points; the box around more holds most of a structure
+_FEW_CENTRES = 50  # to sort them does not repay its cost
+_FARTHEST = 1e9  # Å: a point beyond counts as not finite
+
+
+class Grid(NamedTuple):
+    """Points sorted into square columns, and along z in each, so that those near a centre lie in nine short runs."""
+
+    width: float  # of a column: the longest reach that can be asked for
+    given: NDArray  # the index that each point had; any that are not finite are left out
+    points: NDArray  # (3, points)
+    keys: NDArray  # rising
+
+    def near(self, centres: NDArray, reach: NDArray | float, group: NDArray | int) -> tuple[NDArray, ...]:
+        """The points within `reach` of each centre (n, 3), centre by centre.
+
+        Returns how many each centre has; and their places in the grid, offsets (3, pairs) and squared distances.
+        """
+        reach = np.full(len(centres), reach, np.float32)
+        starts, lengths = self._runs(centres, reach, group)
+        ends = lengths.cumsum()
+        places = (starts - ends + lengths).repeat(lengths)
+        places += np.arange(len(places))
+        ends = np.append(0, ends[len(_COLUMNS) - 1 :: len(_COLUMNS)])
+        tried = ends[1:] - ends[:-1]
+        offsets = self.points.take(places, axis=1) - centres.T.repeat(tried, axis=1)
+        squares = np.einsum("kn,kn->n", offsets, offsets)
+        kept = (squares < (reach * reach).repeat(tried)).nonzero()[0]
+        ends = kept.searchsorted(ends)
+        return ends[1:] - ends[:-1], places.take(kept), offsets.take(kept, axis=1), squares.take(kept)
+
+    def _runs(self, centres: NDArray, reach: NDArray, group: NDArray | int) -> tuple[NDArray, NDArray]:
+        """The start and length of the stretch of each of nine columns that a centre's sphere cuts, both (9n,)."""
+        place, keys, finite = _cells(centres, self.width, group, _SLICES)
+        if len(keys) > _FEW_CENTRES:  # searches in rising order are twice as fast
+            order = keys.argsort()
+            place, keys, finite = place.take(order, axis=1), keys.take(order), finite.take(order)
+        inside = place - np.floor(place)
+        gaps = np.zeros((3, 2, len(finite)))  # to the columns before, here and after, along x and y
+        gaps[0], gaps[2] = inside[:2], 1 - inside[:2]
+        gaps *= gaps
+        left = (reach[finite] * (1.001 / self.width)) ** 2 - (gaps[:, None, 0] + gaps[:, 1]).reshape(len(_COLUMNS), -1)
+        height, columns = _SLICES * np.sqrt(np.maximum(left, 0)), keys + _COLUMNS[:, None]
+        first = self.keys.searchsorted(columns + np.floor(inside[2] - height).astype(np.int64))
+        last = self.keys.searchsorted(columns + (inside[2] + height).astype(np.int64), side="right")
+        starts, lengths = np.zeros((2, len(centres), len(_COLUMNS)), np.intp)
+        starts[finite], lengths[finite] = first.T, (last - first).T
+        return starts.ravel(), lengths.ravel()
+
+
+def grid_of(xyz: NDArray, width: float, group: NDArray | int = 0) -> Grid:
+    """For points (n, 3). Only those of a centre's own group, such as a model number, are near it."""
+    _, keys, finite = _cells(xyz, width, group, _SLICES)
+    order = keys.argsort()
+    index = finite.take(order)
+    return Grid(width, index, np.ascontiguousarray(xyz.take(index, axis=0).T), keys.take(order))
 
 
 def close_pairs(
@@ -16,32 +75,20 @@ def close_pairs(
     """Indices into `first` and `second`, both (n, 3), of the pairs nearer than `cutoff`, and their distances.
 
     Only points of the same group (such as a model number) pair up. Points that are not finite pair with nothing.
+    The indices into `first` rise.
     """
-    kept = np.arange(len(second))[_in_box(first, second, cutoff)]
-    points, groups = second.take(kept, axis=0), np.broadcast_to(second_group, len(second))[kept]
-    if len(first) * len(points) <= _FEW_PAIRS:
-        i, j = np.nonzero(np.broadcast_to(np.reshape(first_group, (-1, 1)) == groups, (len(first), len(points))))
-    else:
-        i, j = _in_touching_cells(first, points, cutoff, first_group, groups)
-    apart = distances(first.take(i, axis=0), points.take(j, axis=0))
-    near = np.flatnonzero(apart < cutoff)
-    return i[near], kept[j[near]], apart[near]
-
-
-def _in_touching_cells(
-    first: NDArray, second: NDArray, cutoff: float, first_group: NDArray | int, second_group: NDArray | int
-) -> tuple[NDArray, NDArray]:
-    keys, finite = cell_keys(second, cutoff, second_group)
-    order = np.argsort(keys)
-    keys, finite = keys[order], finite[order]
-    centres, asking = cell_keys(first, cutoff, first_group)
-    # The three cells along z have consecutive keys, so nine ranges cover the 27 cells around a point.
-    columns = (centres[:, None] + _COLUMNS).ravel()
-    starts = keys.searchsorted(columns - 1)
-    counts = keys.searchsorted(columns + 2) - starts
-    i = asking.repeat(len(_COLUMNS)).repeat(counts)
-    j = finite[np.arange(len(i)) + (starts - counts.cumsum() + counts).repeat(counts)]
-    return i, j
+    kept = maybe_near(first, second, cutoff)
+    points = second.take(kept, axis=0)
+    groups = second_group.take(kept) if isinstance(second_group, np.ndarray) else second_group
+    if len(first) * len(points) > _FEW_PAIRS:
+        grid = grid_of(points, cutoff, groups)
+        counts, places, _, squares = grid.near(first, cutoff, first_group)
+        return np.arange(len(first)).repeat(counts), kept.take(grid.given.take(places)), np.sqrt(squares)
+    with np.errstate(invalid="ignore", over="ignore"):
+        offsets = np.subtract(first.T[:, :, None], points.T[:, None], order="C")
+        squares = np.einsum("kij,kij->ij", offsets, offsets)
+    i, j = ((squares < cutoff * cutoff) & (np.reshape(first_group, (-1, 1)) == groups)).nonzero()
+    return i, kept.take(j), np.sqrt(squares[i, j])
 
 
 def within(xyz: NDArray, centre: NDArray, radius: float) -> NDArray:
@@ -74,19 +121,30 @@ def squared_distances(points: NDArray, others: NDArray) -> NDArray:
     return np.abs(left @ right.T).reshape(*points.shape[:-1], len(others))
 
 
-def _in_box(few: NDArray, many: NDArray, margin: float) -> NDArray | slice:
-    """Those of `many` in the box around `few`, or all of them if cutting it out would not repay its cost."""
-    if not 0 < 20 * len(few) < len(many):
-        return slice(None)
+def maybe_near(few: NDArray, many: NDArray, margin: float) -> NDArray:
+    """The indices of those of `many` in the box around `few`; or of all, if cutting it out would not repay its cost."""
+    if not len(few):
+        return np.arange(0)
+    if len(few) > _MOST_IN_BOX or len(few) > len(many):
+        return np.arange(len(many))
     low, high = np.fmin.reduce(few) - margin, np.fmax.reduce(few) + margin
-    slab = np.flatnonzero((many[:, 0] >= low[0]) & (many[:, 0] <= high[0]))
-    _, y, z = many[slab].T
+    x = np.ascontiguousarray(many[:, 0])
+    slab = ((x >= low[0]) & (x <= high[0])).nonzero()[0]
+    _, y, z = many.take(slab, axis=0).T.copy() if many.flags.c_contiguous else many.T.take(slab, axis=1)
     return slab[(y >= low[1]) & (y <= high[1]) & (z >= low[2]) & (z <= high[2])]
 
 
 def cell_keys(xyz: NDArray, size: float, group: NDArray | int) -> tuple[NDArray, NDArray]:
     """The key of the cubic cell, `size` Å wide, of each finite point of (n, 3); and the indices of those points."""
-    x, y, z = np.abs(xyz.T) < 1e9
-    finite = np.flatnonzero(x & y & z)
-    keys = np.floor(xyz.take(finite, axis=0) / size).astype(np.int64) @ _STRIDES
-    return keys + np.broadcast_to(group, len(xyz))[finite].astype(np.int64) * _GROUP_STRIDE, finite
+    return _cells(xyz, size, group, 1)[1:]
+
+
+def _cells(xyz: NDArray, size: float, group: NDArray | int, slices: int) -> tuple[NDArray, NDArray, NDArray]:
+    """The same for cubes that are cut into slices along z; and first, the points (3, finite) in units of a cell."""
+    place, finite = np.ascontiguousarray(xyz.T), np.arange(len(xyz))
+    if not np.abs(place).max(initial=0) < _FARTHEST:
+        finite = (np.abs(place) < _FARTHEST).all(axis=0).nonzero()[0]
+        place, group = place[:, finite], np.broadcast_to(group, len(xyz))[finite]
+    place = place * (np.array([[1], [1], [slices]]) / size)
+    x, y, keys = np.floor(place).astype(np.int64)
+    return place, keys + x * _STRIDES[0] + y * _STRIDES[1] + np.asarray(group, np.int64) * _GROUP_STRIDE, finite
