@@ -1,7 +1,9 @@
 """What was learnt about mistakes, on disk: one NumPy archive for each part, with no pickle."""
 
+import io
 import json
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -21,6 +23,7 @@ from .network import Layers
 FORMAT = "phisical-mistakes"
 # Names a folder that `phisical learn` wrote. It reaches every interface, the viewers and worker processes included.
 FOLDER_VARIABLE = "PHISICAL_MISTAKES"
+_PLAIN_HEADER = re.compile(rb"\{'descr': '(<f[24])', 'fortran_order': False, 'shape': \(([\d, ]*)\), \} *\n")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +87,7 @@ def read_weights(path: Path, part: str, version: int) -> Weights:
     """Read one file, which must hold this version of this part."""
     try:
         with zipfile.ZipFile(path) as archive:
-            content = {
-                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
-                for name in archive.namelist()
-            }
+            content = {name.removesuffix(".npy"): _array_in(archive.read(name)) for name in archive.namelist()}
         header = json.loads(content["header"].tobytes())
         if (header["format"], header["part"]) != (FORMAT, part):
             raise ValueError(f"it holds {header['format']} for {header['part']}")
@@ -104,6 +104,14 @@ def read_weights(path: Path, part: str, version: int) -> Weights:
     raise PhisicalError(
         f"{path}: weights of version {header['version']}, but this PhiSiCal reads {version}: run `phisical learn` again"
     )
+
+
+def _array_in(npy: bytes) -> NDArray:
+    """NumPy's reader takes longer over a small array's header than over its numbers, so the usual one is read here."""
+    if not (header := _PLAIN_HEADER.match(npy, 10)):
+        return np.lib.format.read_array(io.BytesIO(npy), allow_pickle=False)
+    shape = [int(length) for length in header[2].replace(b",", b" ").split()]
+    return np.frombuffer(npy, header[1].decode(), offset=header.end()).reshape(shape)
 
 
 def _layers(content: Mapping[str, NDArray], name: str, depth: int) -> Layers:
