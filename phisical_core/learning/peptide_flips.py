@@ -52,7 +52,7 @@ def with_flips(sound: Backbone, flipped: NDArray, rng: np.random.Generator) -> B
     atoms = sound.atoms.copy()
     atoms[1] = np.where(np.isnan(alpha), alpha, new_alpha)
     carbonyl = np.where(linked & (np.arange(count) % _CHUNK > 0), carbonyl, sound.carbonyl)
-    return sound._replace(atoms=atoms, carbonyl=carbonyl)
+    return sound._replace(atoms=atoms, carbonyl=carbonyl, middles=(atoms[1] + atoms[1][:, sound.previous]) / 2)
 
 
 @jax.jit

@@ -63,13 +63,12 @@ def chains_of(example: Example) -> Chains:
 
 def joined(parts: Sequence[Chains]) -> Chains:
     starts = np.cumsum([0, *(len(part.cis) for part in parts)])
-    backbones = [
-        part.backbone._replace(
-            previous=np.where(part.backbone.previous < 0, -1, part.backbone.previous + start),
-            following=np.where(part.backbone.following < 0, -1, part.backbone.following + start),
-        )
-        for part, start in zip(parts, starts, strict=False)
-    ]
+
+    def shifted(backbone: Backbone, start: int) -> Backbone:
+        rows = {name: getattr(backbone, name) for name in ("previous", "following", "window")}
+        return backbone._replace(**{name: np.where(each < 0, -1, each + start) for name, each in rows.items()})
+
+    backbones = [shifted(part.backbone, start) for part, start in zip(parts, starts, strict=False)]
     backbone = Backbone(*(np.concatenate(column, axis=-1) for column in zip(*backbones, strict=True)))
     return Chains(backbone, *(np.concatenate(column, axis=-1) for column in list(zip(*parts, strict=True))[1:]))
 

@@ -10,13 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import KINDS, MOST_HEAVY_ATOMS
-from ..structure import Conformation, close_pairs
-from .backbone import BEFORE, OWN, Backbone, backbone_of
+from ..chemistry import KINDS
+from ..structure import Conformation, Topology, close_pairs, is_metal
+from .backbone import BEFORE, OWN, Backbone, backbone_of, layout_of
+from .metals import binds_metal
+from .movement import moved_slots
 from .network import forward, sigmoid, softmax
 from .part import Part
 from .peptide_features import BIN_ANGLES, BINS, Windows, angle_in, features, windows_of
-from .peptide_surroundings import PEPTIDE_REACH, POLAR_REACH, binds_metal, metals, polar_atoms, surroundings
+from .peptide_surroundings import PEPTIDE_REACH, POLAR, POLAR_REACH, surroundings
+from .rates import model_sums
+from .remembering import remembered
 from .store import Weights
 
 VERSION = 1
@@ -27,6 +31,7 @@ _UNHEARD_OF = -12.0  # the log-odds of a mistake that nothing speaks for
 _FOREIGN_DISCOUNT = 4.0  # off the log-odds, where the chemistry is none that the networks have seen
 _BLOCK = 1024  # rows at a time, to stay in the cache
 _HELD_BY_METAL = -5.0  # the most log-odds for a C=O that binds one: it points where no network would expect
+_METAL_BOND_UNDER = 3.0  # Å; potassium's are the longest
 # A model's rate of mistakes is shrunk towards the labelled set's, as if this many had been seen at that rate.
 _PRIOR_MISTAKES = 2.0
 
@@ -69,7 +74,7 @@ def evidence(conformation: Conformation, windows: Windows, weights: Weights, row
     here = np.log((same * softmax(25 * agreement)).sum(axis=1) / same.sum(axis=1))
     turned = _log_odds_of_turn(same, agreement)
     glycine, proline = windows.kind[[BEFORE, OWN]] == KINDS["GLY"], windows.kind[OWN] == KINDS["PRO"]
-    angles = np.radians(np.nan_to_num([phi, psi])) * windows.hand
+    angles = np.radians(np.where(np.isnan([phi, psi]), 0, [phi, psi])) * windows.hand
     flip = [turned, _log_odds_of_turn(built, np.cos(BIN_ANGLES)), here, *glycine, proline, cis]
     flip += [*np.sin(angles), *np.cos(angles)]
     twist = np.abs(np.sin(np.radians(omega)))
@@ -95,18 +100,19 @@ def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDAr
     findings = np.full((len(rows), 2), np.nan, np.float32)
     judged = np.flatnonzero(can_be_judged(conformation, backbone, rows))
     rows = rows[judged]
-    scores, foreign = screen(backbone, weights, rows), _is_foreign(backbone, rows)
+    scores, foreign = screen(backbone, weights, rows), _is_foreign(conformation.topology).take(rows)
     found = np.column_stack([forward(weights.networks["screened"], scores[:, None]), np.full(len(rows), _UNHEARD_OF)])
     # The closer look takes over gradually, so that a chance never jumps as atoms move.
     share = np.maximum((scores - weights.arrays["threshold"]).clip(0, 1), may_be_isomer(conformation, rows))
-    if len(doubtful := np.flatnonzero(share)):
+    if len(doubtful := share.nonzero()[0]):
         rows = rows[doubtful]
         windows = windows_of(backbone, rows, surroundings(conformation, backbone, rows))
         told = evidence(conformation, windows, weights, rows)
         closer = np.hstack([forward(weights.networks[name], table) for name, table in told._asdict().items()])
-        closer[_isomer_is_unknown(conformation, backbone, rows), ISOMER] = _UNHEARD_OF
+        closer[_isomer_is_unknown(conformation.topology).take(rows), ISOMER] = _UNHEARD_OF
         held = np.flatnonzero(closer.max(axis=1) > _HELD_BY_METAL)
-        held = held[binds_metal(conformation, rows[held])]
+        oxygens = conformation.topology.heavy[backbone.previous[rows[held]], 3]
+        held = held[binds_metal(conformation, oxygens, 0, _METAL_BOND_UNDER)]
         closer[held] = closer[held].clip(max=_HELD_BY_METAL)
         found[doubtful] += share[doubtful, None] * (closer - found[doubtful])
     findings[judged] = found - _FOREIGN_DISCOUNT * foreign[:, None]
@@ -114,23 +120,22 @@ def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDAr
 
 
 def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
-    shifted = np.zeros(len(earlier_xyz) + 1, bool)  # the last stands for a missing atom
-    shifted[moved] = True
-    topology = conformation.topology
-    now, xyz = backbone_of(conformation), conformation.xyz
-    row, slot = np.divmod(np.flatnonzero(shifted.take(topology.heavy)), MOST_HEAVY_ATOMS)
+    topology, xyz, now = conformation.topology, conformation.xyz, backbone_of(conformation)
+    row, slot = moved_slots(topology, moved)
     changed, in_backbone = np.zeros((2, len(topology) + 1), bool)
     changed[row], in_backbone[row[slot < 4]] = True, True
-    stale = changed[:-1] | changed[topology.previous]
-    seen = np.concatenate([polar_atoms(topology).atom, metals(topology)])
-    places, reach = [each[seen[shifted[seen]]] for each in (xyz, earlier_xyz)], POLAR_REACH
+    stale = changed[:-1] | changed.take(topology.previous)
+    polar = topology.heavy[row, slot][POLAR[topology.kind[row], slot]]
+    seen = np.concatenate([polar, moved[is_metal(topology.element[moved])]])
+    places, reach = [xyz[seen], earlier_xyz[seen]], POLAR_REACH
     if in_backbone.any():
-        stale |= in_backbone.take(now.windows(np.arange(len(topology)))).any(axis=0)
-        peptides, reach = np.flatnonzero(in_backbone | in_backbone[now.previous]), PEPTIDE_REACH
+        stale |= in_backbone.take(now.window[:, :-1]).any(axis=0)
+        peptides, reach = (in_backbone | in_backbone.take(now.previous)).nonzero()[0], PEPTIDE_REACH
         ends = topology.heavy[[topology.previous[peptides], peptides], 1]
-        places += [each[ends].mean(axis=0) for each in (xyz, earlier_xyz)]
-    stale[close_pairs(np.concatenate(places), now.middles().T[:-1], reach + 0.01)[1]] = True
-    return np.flatnonzero(stale)
+        places += [each[ends].sum(axis=0) / 2 for each in (xyz, earlier_xyz)]
+    if in_backbone.any() or len(seen):
+        stale[close_pairs(np.concatenate(places), now.middles.T[:-1], reach + 0.01)[1]] = True
+    return stale.nonzero()[0]
 
 
 def weigh(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
@@ -140,15 +145,15 @@ def weigh(conformation: Conformation, weights: Weights, findings: NDArray) -> ND
 
 def log_odds_given_rate(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
     """The log-odds of each row, at the rate of mistakes that the other peptides of the same model show."""
-    flip, isomer = np.exp(findings.T.clip(-50, 50))
-    model, log_odds = conformation.topology.model, np.log(flip + isomer)
-    judged = np.isfinite(log_odds)
-    expected = _PRIOR_MISTAKES + weights.arrays["rate"] * np.bincount(model, judged)[model]
-    moved = log_odds
+    flip, isomer = np.exp(findings.clip(-50, 50)).T
+    model, odds = conformation.topology.model, flip + isomer
+    expected = _PRIOR_MISTAKES + weights.arrays["rate"] * model_sums(np.isfinite(odds), model)
+    known, scale = np.fmax(odds, 0), np.float32(1)
     for _ in range(4):
-        chance = np.where(judged, sigmoid(moved), 0)
-        moved = log_odds + np.log((_PRIOR_MISTAKES + np.bincount(model, chance)[model] - chance) / expected)
-    return moved
+        scaled = known * scale
+        chance = scaled / (1 + scaled)
+        scale = (_PRIOR_MISTAKES + model_sums(chance, model) - chance) / expected
+    return np.log(odds * scale)
 
 
 def _log_odds_of_turn(probabilities: NDArray, agreement: NDArray) -> NDArray:
@@ -157,20 +162,24 @@ def _log_odds_of_turn(probabilities: NDArray, agreement: NDArray) -> NDArray:
     return np.log(((probabilities * far).sum(axis=1) + 1e-12) / ((probabilities * near).sum(axis=1) + 1e-12))
 
 
-def _is_foreign(backbone: Backbone, rows: NDArray) -> NDArray:
-    """Whether the three residues on either side hold both hands, or one that is unknown."""
-    window = backbone.windows(rows)[BEFORE - 2 : OWN + 3]
-    hands, unknown = backbone.hand.take(window), (window >= 0) & (backbone.kind.take(window) < 0)
+@remembered
+def _is_foreign(topology: Topology) -> NDArray:
+    """By row: whether the three residues on either side hold both hands, or one that is unknown."""
+    layout = layout_of(topology)
+    window = layout.window[BEFORE - 2 : OWN + 3, :-1]
+    hands, unknown = layout.hand.astype(np.int8).take(window), np.append(topology.kind < 0, False).take(window)
     return (hands.min(axis=0) * hands.max(axis=0) < 0) | unknown.any(axis=0)
 
 
-def _isomer_is_unknown(conformation: Conformation, backbone: Backbone, rows: NDArray) -> NDArray:
-    """Where cis is commoner than in proteins: in small rings, beside a change of hand, and on a modified nitrogen."""
-    topology, window = conformation.topology, backbone.windows(rows)
+@remembered
+def _isomer_is_unknown(topology: Topology) -> NDArray:
+    """By row, whether cis is commoner than in proteins: in small rings, beside a change of hand, on a modified N."""
+    layout = layout_of(topology)
+    window = layout.window[:, :-1]
     whole = np.array([template.identity.side_chain for template in topology.sites.templates])
-    modified = ~whole[topology.template_index[rows]] & (topology.kind[rows] != KINDS["PRO"])
+    modified = ~whole[topology.template_index] & (topology.kind != KINDS["PRO"])
     in_ring = (window[0] >= 0) & (window[1:] == window[0]).any(axis=0)
-    return modified | in_ring | (backbone.hand[window[BEFORE]] * backbone.hand[rows] < 0)
+    return modified | in_ring | (layout.hand[window[BEFORE]] * layout.hand[:-1] < 0)
 
 
 PEPTIDE = Part("peptide", VERSION, examine, disturbed, weigh)

@@ -56,15 +56,12 @@ def features(windows: Windows, as_built: bool) -> tuple[NDArray, NDArray]:
         for neighbour in (bonds[:, OWN], -bonds[:, BEFORE - 1]):
             zero = np.where(np.isnan(neighbour), zero, neighbour)
     zero = square_to(zero, along)
-    frame = np.stack([along, zero, cross(along, zero)])
-
-    def local(vectors: NDArray) -> NDArray:
-        return dot(frame.swapaxes(0, 1)[:, :, None], vectors[:, None]).reshape(3 * vectors.shape[1], -1)
+    frame = np.array([along, zero, cross(along, zero)])
 
     normals = unit(cross(bonds[:, :-1], bonds[:, 1:]))
     three_on = bonds[:, :-2] + bonds[:, 1:-1] + bonds[:, 2:]
     columns = [
-        1.5 * local(np.concatenate([bonds, normals[:, 2:6], windows.others], axis=1)),
+        1.5 * _local(frame, np.concatenate([bonds, normals[:, 2:6], windows.others], axis=1)),
         dot(normals[:, :-1], normals[:, 1:]),
         dot(cross(normals[:, :-1], normals[:, 1:]), bonds[:, 1:-1]),
         3 * dot(bonds[:, :-1], bonds[:, 1:]) - 0.8,
@@ -75,10 +72,15 @@ def features(windows: Windows, as_built: bool) -> tuple[NDArray, NDArray]:
     ]
     if windows.around is not None:
         around = windows.around[:, BACKBONE_MOMENTS] if as_built else windows.around
-        columns += [around[0] / 2, local(around[1:])]
+        columns += [around[0] / 2, _local(frame, around[1:])]
     table = np.concatenate(columns, dtype=np.float32)
-    table[np.isnan(table)] = 0
+    np.copyto(table, 0, where=np.isnan(table))
     return table.T, frame
+
+
+def _local(frame: NDArray, vectors: NDArray) -> NDArray:
+    """Vectors (3, m, n) in their frames, shape (3m, n)."""
+    return np.einsum("akn,kvn->avn", frame, vectors).reshape(3 * vectors.shape[1], -1)
 
 
 def angle_in(frame: NDArray, direction: NDArray) -> NDArray:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ..structure import CARBON, Conformation, close_pairs, covalent_link, side_chain, surroundings
 from .environment import is_within_bond
-from .peptide_surroundings import metals
+from .metals import metals
 from .sidechain_features import Features
 from .sidechain_frames import PROBES
 
