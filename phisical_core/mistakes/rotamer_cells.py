@@ -23,9 +23,9 @@ _FIRST_WELL, _CHI2_PERIOD = np.array([_FLAT.get(name, (60, 360)) for name in AMI
 
 def cell_of(kind: NDArray, chi: NDArray) -> NDArray:
     """The cell of each conformation. `chi` is (..., 1 or more), and NaN where the amino acid has no such angle."""
-    first = np.floor(np.nan_to_num(chi[..., 0]) / 120) % 3
-    second = np.round(np.nan_to_num(3 * (_chi2(chi) - _FIRST_WELL[kind]) / _CHI2_PERIOD[kind])) % 3
-    return (3 * first + second * (CHI_COUNT[kind] > 1)).astype(np.intp)
+    wells = np.floor(chi[..., 0] / 120), np.rint(3 * (_chi2(chi) - _FIRST_WELL[kind]) / _CHI2_PERIOD[kind])
+    first, second = (np.where(np.isfinite(well), well, 0).astype(np.intp) % 3 for well in wells)
+    return 3 * first + second * (CHI_COUNT[kind] > 1)
 
 
 def cell_centre(kind: NDArray, cell: NDArray) -> NDArray:

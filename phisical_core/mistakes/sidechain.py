@@ -8,18 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS
-from ..structure import Conformation, close_pairs
-from .environment import REACH, in_box
+from ..structure import HYDROGEN, Conformation, close_pairs, maybe_near
+from .backbone import backbone_of
+from .environment import REACH
+from .movement import moved_slots
 from .network import forward, sigmoid, softmax
 from .part import Part
+from .rates import model_sums
 from .rotamer_cells import CELLS, CHI_COUNT
 from .sidechain_bonds import is_held, may_be_linked
 from .sidechain_features import Features, can_be_judged, features_of
-from .sidechain_frames import CENTRE, local_atoms
+from .sidechain_frames import CENTRE, local_atoms, squared_lengths
 from .sidechain_network import cell_scores
 from .store import Weights
 
-VERSION = 1
+VERSION = 2
 # The columns of the findings: the network's own log-odds of a mistake; the corrected ones; and, if it is a mistake,
 # the probability that the truth is in each cell.
 RAW, CORRECTED, TRUE_CELL = 0, 1, slice(2, 2 + CELLS)
@@ -28,7 +31,8 @@ RAW, CORRECTED, TRUE_CELL = 0, 1, slice(2, 2 + CELLS)
 _USUAL_RATE, _PRIOR_SIDE_CHAINS = 0.1, 10.0
 _HELD = -3.0  # the log-odds, at most, of one that a metal or a covalent bond holds in place
 # Atoms beyond the environment's reach still place its hydrogens, or bind the tip of a long side chain. In Å.
-_DISTURBED_WITHIN = REACH + 2.5
+_TO_AMIDE_H, _BEYOND_TIP, _CA_TO_CENTRE = 2.7, 5.0, 2.6
+_DISTURBED_WITHIN = float(REACH.max()) + _TO_AMIDE_H
 _GROUPS = np.array(
     [
         [name in ("ILE", "THR", "VAL"), name == "LEU", name == "SER", CHI_COUNT[kind] > 2]
@@ -40,7 +44,8 @@ _GROUPS = np.array(
 
 def log_odds_of_mistake(truth: NDArray) -> NDArray:
     """From the network's log-probabilities of the truth, (n, 1 + CELLS)."""
-    return np.logaddexp.reduce(truth[:, 1:], axis=1) - truth[:, 0]
+    highest = truth[:, 1:].max(axis=1)
+    return np.log(np.exp(truth[:, 1:] - highest[:, None]).sum(axis=1)) + highest - truth[:, 0]
 
 
 def evidence(features: Features, fit: NDArray, raw: NDArray, bond_means: NDArray, bond_spreads: NDArray) -> NDArray:
@@ -54,9 +59,9 @@ def evidence(features: Features, fit: NDArray, raw: NDArray, bond_means: NDArray
 def log_rate(raw: NDArray, model: NDArray) -> NDArray:
     """For each side chain, how common mistakes seem among the others of its model: the log of a ratio to the usual."""
     judged = np.isfinite(raw)
-    chance = np.where(judged, sigmoid(raw), 0)
-    wrong = np.bincount(model, chance)[model] - chance + _USUAL_RATE * _PRIOR_SIDE_CHAINS
-    others = np.bincount(model, judged)[model] - judged + _PRIOR_SIDE_CHAINS
+    chance = np.fmax(sigmoid(raw), 0)
+    wrong = model_sums(chance, model) - chance + _USUAL_RATE * _PRIOR_SIDE_CHAINS
+    others = model_sums(judged, model) - judged + _PRIOR_SIDE_CHAINS
     return np.log(wrong / others / _USUAL_RATE).astype(np.float32)
 
 
@@ -77,19 +82,27 @@ def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDAr
 
 
 def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
-    heavy = conformation.topology.heavy
-    shifted = np.zeros(len(earlier_xyz) + 1, bool)  # the last stands for a missing atom
-    moved = moved[conformation.topology.element[moved] > 1]
-    shifted[moved] = True
-    stale = np.zeros(len(heavy), bool)
-    stale[np.flatnonzero(shifted.take(heavy)) // heavy.shape[1]] = True
-    places = np.vstack([xyz[moved] for xyz in (earlier_xyz, conformation.xyz)])
-    if len(places := places[np.isfinite(places).all(axis=1)]):
-        alphas = conformation.xyz.take(heavy[:, 1], axis=0)
-        near = np.flatnonzero(in_box(alphas, places, _DISTURBED_WITHIN + np.linalg.norm(CENTRE)))
-        _, origin, axes = local_atoms(conformation, near)
-        stale[near[close_pairs(origin + CENTRE @ axes, places, _DISTURBED_WITHIN)[0]]] = True
-    return np.flatnonzero(stale)
+    topology, xyz = conformation.topology, conformation.xyz
+    stale = np.zeros(len(topology), bool)
+    if not len(moved := moved[topology.element[moved] > HYDROGEN]):
+        return stale.nonzero()[0]
+    row, slot = moved_slots(topology, moved)
+    if (slot < 3).any():  # N, CA and C make the torsions that a row sees of its neighbours
+        stale[row[slot < 3]] = True
+        stale = topology.within_reach(stale, 2)
+    stale[row] = True
+    margin = np.zeros(len(moved), np.float32)
+    margin[moved.searchsorted(topology.heavy[row, slot][slot < 3])] = _TO_AMIDE_H
+    places, margin = np.concatenate([earlier_xyz[moved], xyz[moved]]), np.concatenate([margin, margin])
+
+    near = maybe_near(places, backbone_of(conformation).atoms[1, :, :-1].T, _DISTURBED_WITHIN + _CA_TO_CENTRE)
+    near = near[can_be_judged(conformation, near)]
+    atoms, origin, axes = local_atoms(conformation, near)
+    index, place, apart = close_pairs(origin + CENTRE @ axes, places, _DISTURBED_WITHIN)
+    tip = np.sqrt(np.fmax.reduce(squared_lengths(atoms[:, 5:] - CENTRE), axis=1))
+    seen = apart < np.fmax(REACH[topology.kind[near[index]]] + margin[place], tip[index] + _BEYOND_TIP) + 0.01
+    stale[near[index[seen]]] = True
+    return stale.nonzero()[0]
 
 
 def weigh(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:

@@ -3,37 +3,60 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..chemistry import KINDS
 from ..structure import CARBON, Conformation, close_pairs, covalent_link, side_chain, surroundings
-from .environment import is_within_bond
-from .metals import metals
-from .sidechain_features import Features
-from .sidechain_frames import PROBES
+from .environment import AMIDE_H, SORTS, SULFUR
+from .metals import binds_metal, metals
+from .sidechain_features import ATOM_RADII, Features
+from .sidechain_frames import directions
 
 _TO_METAL = (1.6, 2.9)  # Å, from N, O or S
+_PLAIN_DISULFIDE, _PLAIN_COSINE = (1.85, 2.25), 0.2  # Å, and the most for the angle at either sulfur: 78°
 _LINK_REACH = 11.0  # Å from CA: the longest side chain, its partner, and the atoms bonded to that
+# By sort: the innermost ramp that an atom gives from within 1.95 Å, or a sulfur from within 2.55 Å.
+_RAMP_OF_BOND = ATOM_RADII[0] ** 2 - np.where(np.arange(SORTS) == SULFUR, 2.55, 1.95).astype(np.float32) ** 2
+_RAMP_OF_BOND[AMIDE_H] = np.inf
 
 
 def may_be_linked(features: Features) -> NDArray:
     """Which side chains have an atom as near to another residue's as a bond is long."""
-    return (is_within_bond(features.shells[:, len(PROBES) :]) & (features.depth > 0)).any(axis=1)
+    # The flags of an atom's eight sorts are read as one integer.
+    bonded = np.greater(features.atoms[..., :SORTS], _RAMP_OF_BOND, order="C").view(np.uint64)[..., 0] > 0
+    return (bonded & (features.depth > 0)).any(axis=1)
 
 
 def is_held(conformation: Conformation, rows: NDArray, close: NDArray) -> NDArray:
     """Which of these rows bind a metal or have a covalent link. Only those that are `close` can have the second."""
-    held = _binds_metal(conformation, rows)
+    held = _has_metal(conformation, rows) if len(rows) and len(metals(conformation.topology)) else np.zeros_like(close)
+    if len(cysteines := np.flatnonzero(close & (conformation.topology.kind[rows] == KINDS["CYS"]))):
+        held[cysteines] |= _in_plain_disulfide(conformation, rows[cysteines])
     for index in np.flatnonzero(close & ~held):
         held[index] = _is_linked(conformation, rows[index])
     return held
 
 
-def _binds_metal(conformation: Conformation, rows: NDArray) -> NDArray:
+def _has_metal(conformation: Conformation, rows: NDArray) -> NDArray:
+    topology, bound = conformation.topology, np.zeros(len(rows), bool)
+    outer = topology.heavy[rows, 5:]
+    place, slot = np.nonzero((outer >= 0) & (topology.element[outer] != CARBON))
+    bound[place[binds_metal(conformation, outer[place, slot], *_TO_METAL)]] = True
+    return bound
+
+
+def _in_plain_disulfide(conformation: Conformation, rows: NDArray) -> NDArray:
+    """For cysteines. Most links are such, and to find them all at once is much faster than `_is_linked`."""
     topology, xyz, bound = conformation.topology, conformation.xyz, np.zeros(len(rows), bool)
-    if len(rows) and len(ions := metals(topology)):
-        outer = topology.heavy[rows, 5:]
-        place, slot = np.nonzero((outer >= 0) & (topology.element[outer] != CARBON))
-        groups = topology.contact_group[rows[place]], topology.atom_contact_group[ions]
-        ligand, _, apart = close_pairs(xyz[outer[place, slot]], xyz[ions], _TO_METAL[1], *groups)
-        bound[place[ligand[apart > _TO_METAL[0]]]] = True
+    others = np.flatnonzero(topology.kind == KINDS["CYS"])
+    atoms = topology.heavy[others, 4:6]
+    others = others[(atoms >= 0).all(axis=1) & (topology.atoms.altloc[atoms[:, 1]] == "")]
+    mine, theirs = (xyz[topology.heavy[each, 4:6]] for each in (rows, others))  # CB and SG
+    groups = topology.contact_group[rows], topology.contact_group[others]
+    first, second, apart = close_pairs(mine[:, 1], theirs[:, 1], _PLAIN_DISULFIDE[1], *groups)
+    mine, theirs = mine[first], theirs[second]
+    with np.errstate(invalid="ignore", over="ignore"):
+        inwards = directions(np.array([mine[:, 0] - mine[:, 1], theirs[:, 1] - theirs[:, 0]]))
+        cosines = (inwards * directions(theirs[:, 1] - mine[:, 1])).sum(axis=2)
+    bound[first[(apart > _PLAIN_DISULFIDE[0]) & (cosines < _PLAIN_COSINE).all(axis=0)]] = True
     return bound
 
 

@@ -8,16 +8,22 @@ from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS, periods_of
 from ..structure import Conformation
-from .environment import Environment, environment_of, nearby_first
+from .backbone import dot, unit
+from .environment import Environment, environment_of
+from .network import rectified
 from .rotamer_cells import CHI_COUNT, cell_of
-from .sidechain_frames import ATOM_NAMES, CENTRE, DEPTH, PROBES, directions, local_atoms
+from .sidechain_frames import ATOM_NAMES, CENTRE, DEPTH, PROBES, local_atoms, squared_lengths
 
 # The side-chain atoms whose own surroundings are looked at: those beyond CB, and six at most.
 WATCHED = 6
 ROLES = ("CG", "OG", "SG", "CD", "OD", "ND", "SD", "CE", "OE", "NE", "CZ", "NZ", "NH", "OH", "CH")
 _UNWATCHED = {"TYR": ("CZ",), "TRP": ("CD2", "CE2", "CH2")}
 BACKBONE_FEATURES, SHAPE_FEATURES, BOND_FEATURES = 24, 49, 8
-_BLOCK = 256  # rows at a time, so that memory does not grow with the structure
+PROBE_RADII, ATOM_RADII = np.array([3.0, 4.0, 5.6], np.float32), np.array([2.6, 3.3, 4.2, 5.6], np.float32)  # Å
+# The ramps of the probes, then those of the watched atoms.
+_PLACE_OF = np.repeat(np.arange(len(PROBES) + WATCHED), [len(PROBE_RADII)] * len(PROBES) + [len(ATOM_RADII)] * WATCHED)
+_RADII = np.array([*PROBE_RADII] * len(PROBES) + [*ATOM_RADII] * WATCHED)
+_BLOCK, _SEARCH_BLOCK = 1024, 192  # rows at a time, to stay in the cache
 _LONGEST = 12.0  # Å from CA: an atom that lies further has been torn off
 
 
@@ -33,6 +39,7 @@ def _watched() -> tuple[NDArray, NDArray]:
 _SLOT, ROLE = _watched()  # by kind; slot 0 stands for none
 _WATCHED_DEPTH = np.take_along_axis(DEPTH, _SLOT, axis=1).astype(np.int8)
 _TURN_PER_DEGREE = np.array([2 * np.pi / np.array([*periods_of(name), *[360] * 4][3:7]) for name in AMINO_ACIDS], "f4")
+_NEARNESS = np.column_stack([2 * PROBES, np.full(len(PROBES), -1, np.float32), 9 - squared_lengths(PROBES)]) / 9
 
 
 class Features(NamedTuple):
@@ -40,7 +47,8 @@ class Features(NamedTuple):
 
     kind: NDArray
     cell: NDArray  # the one that it is built in
-    shells: NDArray  # (n, probes + WATCHED, COUNTS): the environment of the probes, then of its own atoms
+    probes: NDArray  # (n, probes, PROBE_RADII · SORTS): the ramps about the probes
+    atoms: NDArray  # (n, WATCHED, ATOM_RADII · SORTS): and about its own atoms
     depth: NDArray  # (n, WATCHED) of those atoms, 0 where absent
     backbone: NDArray  # (n, BACKBONE_FEATURES): its own torsions and its two neighbours'
     shape: NDArray  # (n, SHAPE_FEATURES): its chi, and the space that it fills
@@ -63,61 +71,84 @@ def features_of(conformation: Conformation, rows: NDArray) -> Iterator[tuple[NDA
     if not len(placed):
         return
     environment = environment_of(conformation, centres[placed])
-    order = placed[nearby_first(centres[placed], conformation.topology.contact_group[rows[placed]])]
-    for block in np.array_split(order, -(-len(order) // _BLOCK)):
-        yield block, _features(conformation, environment, rows[block], atoms[block], centres[block], axes[block])
+    for block in _blocks(len(placed), _BLOCK):
+        at = placed[block]
+        yield at, _features(conformation, environment, rows[at], atoms.take(at, axis=0), centres[at], axes[at])
+
+
+def _blocks(count: int, most: int) -> list[slice]:
+    """Of about equal length."""
+    length = -(-count // -(-count // most))
+    return [slice(start, start + length) for start in range(0, count, length)]
 
 
 def _features(
     conformation: Conformation, environment: Environment, rows: NDArray, atoms: NDArray, centres: NDArray, axes: NDArray
 ) -> Features:
-    kind, chi = conformation.topology.kind[rows].astype(np.intp), conformation.torsions.scored[3:7, rows].T
-    own = atoms[np.arange(len(rows))[:, None], _SLOT[kind]]
-    depth = _WATCHED_DEPTH[kind] * (np.einsum("nak,nak->na", own, own) < _LONGEST**2)
+    count, kind = len(rows), conformation.topology.kind[rows].astype(np.intp)
+    chi = conformation.torsions.scored[3:7].take(rows, axis=1)
+    own = atoms.reshape(-1, 3).take(_SLOT.take(kind, axis=0) + atoms.shape[1] * np.arange(count)[:, None], axis=0)
+    depth = _WATCHED_DEPTH.take(kind, axis=0) * (squared_lengths(own) < _LONGEST**2)
     own[depth == 0] = 0
-    places = np.concatenate([np.broadcast_to(PROBES, (len(rows), *PROBES.shape)), own], axis=1)
-    shells = environment.shells(rows, centres, (places - CENTRE) @ axes)
-    backbone, shape = _backbone(conformation, rows), _shape(chi * _TURN_PER_DEGREE[kind], own, depth)
-    return Features(kind, cell_of(kind, chi), shells, depth, backbone, shape, _bonds(atoms, own, depth))
+
+    places = np.empty((count, len(PROBES) + WATCHED, 3), np.float32)
+    places[:, : len(PROBES)], places[:, len(PROBES) :] = PROBES - CENTRE, own - CENTRE
+    places = places @ axes
+    ramps = [
+        environment.ramps(rows[at], centres[at], places[at], _PLACE_OF, _RADII) for at in _blocks(count, _SEARCH_BLOCK)
+    ]
+    split = len(PROBES) * len(PROBE_RADII)
+    of_probes = np.concatenate([each[:, :split] for each in ramps]).reshape(count, len(PROBES), -1)
+    of_atoms = np.concatenate([each[:, split:] for each in ramps]).reshape(count, WATCHED, -1)
+
+    # From here on the rows come last, so that all arithmetic runs along them.
+    points, depths = own.transpose(2, 1, 0).copy(), depth.T.copy()
+    shape = _shape(chi * _TURN_PER_DEGREE.take(kind, axis=0).T, points, depths)
+    bonds = _bonds(atoms[:, :6].transpose(2, 1, 0).copy(), points, depths)
+    return Features(
+        kind, cell_of(kind, chi.T), of_probes, of_atoms, depth, _backbone(conformation, rows).T, shape.T, bonds.T
+    )
 
 
 def _backbone(conformation: Conformation, rows: NDArray) -> NDArray:
     topology = conformation.topology
-    three = np.stack([rows, topology.previous[rows], topology.following[rows]])
-    mirrored = np.where(three >= 0, topology.hand[rows].astype(np.float32), np.float32("nan"))
-    own, before, after = np.radians(conformation.torsions.measured[:3, three] * mirrored).transpose(1, 0, 2)
-    return _on_circle(np.vstack([own, 2 * own[1:], 3 * own[1:], before[1:], after]).T)
+    three = np.array([rows, topology.previous[rows], topology.following[rows]])
+    mirrored = np.where(three >= 0, topology.hand[rows] * np.float32(np.pi / 180), np.float32("nan"))
+    own, before, after = (conformation.torsions.measured[:3].take(three, axis=1) * mirrored).transpose(1, 0, 2)
+    return _on_circle(np.concatenate([own, 2 * own[1:], 3 * own[1:], before[1:], after]))
 
 
 def _shape(turns: NDArray, own: NDArray, depth: NDArray) -> NDArray:
-    first, second = turns[:, :1], turns[:, 1:2]
-    angles = _on_circle(np.hstack([turns, 2 * turns, 3 * turns, first + second, first - second]))
-    present = (depth > 0).astype(np.float32)
-    # exp(-d²/2) between each atom and each probe, as a product of the three terms of d².
-    nearness = np.exp(own.reshape(-1, 3) @ PROBES[1:].T - (PROBES[1:] ** 2).sum(axis=1) / 2)
-    fading = present * np.exp(np.einsum("nak,nak->na", own, own) / -2)
-    filled = np.einsum("na,nap->np", fading, nearness.reshape(*depth.shape, -1))
-    middle, end = _mean(own, depth > 0), _mean(own, depth == depth.max(axis=1, keepdims=True))
-    return np.hstack([angles, filled, (middle - CENTRE) / np.float32(1.5), (end - CENTRE) / 2])
+    """For chi (4, n) in radians of their periods, and the watched atoms (3, WATCHED, n) with their depths."""
+    first, second = turns[:1], turns[1:2]
+    angles = _on_circle(np.concatenate([turns, 2 * turns, 3 * turns, first + second, first - second]))
+    present, deepest = depth > 0, depth == depth.max(axis=0)
+    # (1 - d²/9)⁴ between each atom and each probe: nearly exp(-d²/2), and quicker.
+    terms = np.concatenate([own, dot(own, own)[None], np.ones_like(own[:1])]) * present
+    nearness = rectified(_NEARNESS @ terms.reshape(len(terms), -1))
+    nearness *= nearness
+    nearness *= nearness
+    filled = nearness.reshape(len(PROBES), *depth.shape).sum(axis=1)
+    middle, end = _mean(own, present) - CENTRE[:, None], _mean(own, deepest) - CENTRE[:, None]
+    return np.concatenate([angles, filled, middle / np.float32(1.5), end / 2])
 
 
 def _bonds(atoms: NDArray, own: NDArray, depth: NDArray) -> NDArray:
     """Cosines of N-CA-C, N-CA-CB, C-CA-CB, CA-CB-γ and CB-γ-δ, averaged over the branches; and CB's coordinates."""
-    nitrogen, carbon, beta = (directions(atoms[:, slot]) for slot in (0, 2, 4))
-    gammas = _mean(directions(own - atoms[:, 4, None]), depth == 2)
-    deltas = _mean(directions(own - atoms[:, 5, None]), depth == 3)
-    firsts = np.stack([nitrogen, nitrogen, carbon, -beta, directions(atoms[:, 4] - atoms[:, 5])])
-    cosines = np.einsum("ank,ank->na", firsts, np.stack([carbon, beta, beta, gammas, deltas]))
-    return np.hstack([cosines, atoms[:, 4]])
+    beta, gamma = atoms[:, 4:5], atoms[:, 5:6]
+    bonds = unit(np.concatenate([atoms[:, :5:2], beta - gamma, own - np.where(depth == 2, beta, gamma)], axis=1))
+    gammas, deltas = (_mean(bonds[:, 4:], depth == each)[:, None] for each in (2, 3))
+    seconds = np.concatenate([bonds.take((1, 2, 2), axis=1), -gammas, deltas], axis=1)
+    return np.concatenate([dot(bonds.take((0, 0, 1, 2, 3), axis=1), seconds), beta[:, 0]])
 
 
 def _mean(points: NDArray, chosen: NDArray) -> NDArray:
     weights = chosen.astype(np.float32)
-    return (weights[:, None] @ points)[:, 0] / np.maximum(weights @ np.ones((WATCHED, 1), np.float32), 1)
+    return (points * weights).sum(axis=1) / np.maximum(weights.sum(axis=0), 1)
 
 
 def _on_circle(radians: NDArray) -> NDArray:
     """Cosines and sines, both 0 for an unknown angle."""
-    values = np.hstack([np.cos(radians), np.sin(radians)])
-    values[np.isnan(values)] = 0
-    return values
+    known = radians == radians
+    radians = np.where(known, radians, 0)
+    return np.concatenate([np.cos(radians) * known, np.sin(radians)])

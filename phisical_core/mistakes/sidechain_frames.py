@@ -12,11 +12,17 @@ ATOM_NAMES = tuple(heavy_atoms_of(name) for name in AMINO_ACIDS)
 DEPTH = np.array(
     [[1 + "BGDEZH".find(name[1:2] or "A") for name in names] + [-1] * (14 - len(names)) for names in ATOM_NAMES]
 )
+_ONES = np.ones(3, np.float32)
+
+
+def squared_lengths(vectors: NDArray) -> NDArray:
+    """Along the last axis, of three. BLAS sums so short an axis several times faster than NumPy does."""
+    return (np.square(vectors).reshape(-1, 3) @ _ONES).reshape(vectors.shape[:-1])
 
 
 def directions(vectors: NDArray) -> NDArray:
     """Unit vectors along the last axis."""
-    return vectors / np.sqrt(np.einsum("...k,...k->...", vectors, vectors) + np.float32(1e-12))[..., None]
+    return vectors / np.sqrt(squared_lengths(vectors) + np.float32(1e-12))[..., None]
 
 
 def local_atoms(conformation: Conformation, rows: NDArray) -> tuple[NDArray, NDArray, NDArray]:
@@ -27,40 +33,42 @@ def local_atoms(conformation: Conformation, rows: NDArray) -> tuple[NDArray, NDA
     topology = conformation.topology
     heavy = topology.heavy[rows]
     atoms = conformation.xyz.take(heavy, axis=0)
-    x, y, z = np.abs(atoms.T) < 1e6
-    atoms[(heavy < 0) | ~(x & y & z).T] = np.nan
+    absent = heavy < 0
+    if not np.abs(atoms).max(initial=0) < 1e6:
+        absent |= ~(np.abs(atoms) < 1e6).all(axis=2)
+    atoms[absent] = np.nan
     origin = atoms[:, 1].copy()
     atoms -= origin[:, None]
-    axes = _axes(atoms[:, 0], atoms[:, 2])
+    axes = _axes(*directions(atoms[:, :3:2]).transpose(1, 0, 2))
     axes[:, 2] *= topology.hand[rows, None]
     return atoms @ axes.transpose(0, 2, 1), origin, axes
 
 
 def _axes(nitrogen: NDArray, carbon: NDArray) -> NDArray:
-    """From N and C relative to CA. CB plays no part: a side chain that is built backwards drags it along."""
-    nitrogen, carbon = directions(nitrogen), directions(carbon)
-    x, y = directions(-nitrogen - carbon), directions(nitrogen - carbon)
-    return np.stack([x, y, cross(x.T, y.T).T], axis=-2)
+    """From the directions of N and C from CA. CB plays no part: a side chain built backwards drags it along."""
+    axes = np.empty((len(nitrogen), 3, 3), np.float32)
+    axes[:, 0], axes[:, 1] = x, y = directions(np.array([-nitrogen - carbon, nitrogen - carbon]))
+    axes[:, 2] = cross(x.T, y.T).T
+    return axes
 
 
-def _next_atom(a: NDArray, b: NDArray, c: NDArray, angle: float, torsion: float) -> NDArray:
-    """Where a carbon bonded to `c` lies, given the angle b-c-it and the torsion a-b-c-it in degrees."""
+def _next_atoms(a: NDArray, b: NDArray, c: NDArray, angle: float, torsions: tuple[float, ...]) -> NDArray:
+    """Where a carbon bonded to `c` lies, given the angle b-c-it, for each torsion a-b-c-it. Both are in degrees."""
     along = directions(c - b)
-    normal = directions(np.cross(b - a, along))
-    bend, turn = np.radians([angle, torsion])
-    across = np.cos(turn) * np.cross(normal, along) + np.sin(turn) * normal
+    normal = directions(cross(b - a, along))
+    bend, turn = np.radians(angle), np.radians(torsions)[:, None]
+    across = np.cos(turn) * cross(normal, along) + np.sin(turn) * normal
     return c + 1.525 * (np.sin(bend) * across - np.cos(bend) * along)
 
 
-def _probes() -> NDArray:
+def _probes() -> tuple[NDArray, NDArray]:
     nitrogen, alpha, carbon = np.array([[-0.827, 1.203, 0], [0, 0, 0], [-0.861, -1.253, 0]])
-    beta, wells = _next_atom(carbon, nitrogen, alpha, 110.5, -122.5), (62, 180, -63)
-    gammas = [_next_atom(nitrogen, alpha, beta, 113, chi1) for chi1 in wells]
-    deltas = [_next_atom(alpha, beta, gamma, 113, chi2) for gamma in gammas for chi2 in wells]
-    ring_ends = [gamma + 2.8 * directions(gamma - beta) for gamma in gammas]
-    return np.array([beta, *gammas, *deltas, *ring_ends], np.float32)
+    (beta,), wells = _next_atoms(carbon, nitrogen, alpha, 110.5, (-122.5,)), (62, 180, -63)
+    gammas = _next_atoms(nitrogen, alpha, beta, 113, wells)
+    deltas = [_next_atoms(alpha, beta, gamma, 113, wells) for gamma in gammas]
+    ring_ends = gammas + 2.8 * directions(gammas - beta)
+    return np.vstack([gammas, *deltas, ring_ends]).astype(np.float32), (beta + directions(beta)).astype(np.float32)
 
 
-PROBES = _probes()
-GAMMAS, DELTAS, RING_ENDS = slice(1, 4), slice(4, 13), slice(13, 16)
-CENTRE = PROBES[0] + directions(PROBES[0])  # 1 Å beyond CB: about the middle of the probes
+# The three γ atoms, nine δ atoms and three ends of a ring; and a point 1 Å beyond CB, about in their middle.
+PROBES, CENTRE = _probes()

@@ -5,7 +5,18 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS, KINDS
-from phisical_core.mistakes import estimate_chances, features_of, sidechain_names, sidechain_sentences, truth_chances
+from phisical_core.mistakes import (
+    estimate_chances,
+    features_of,
+    load_weights,
+    sidechain,
+    sidechain_names,
+    sidechain_sentences,
+    truth_chances,
+)
+from phisical_core.mistakes.environment import SORTS, SULFUR, ramps_to_shells
+from phisical_core.mistakes.sidechain_bonds import is_held
+from phisical_core.mistakes.sidechain_features import ATOM_RADII
 from phisical_core.repair import side_chain_repairs
 from phisical_core.structure import Atoms, conformation_of, distances, move, side_chain, wrap
 
@@ -68,19 +79,34 @@ def test_every_side_chain_with_rotamers_has_a_chance_and_few_are_named(chances):
     assert np.mean(chances.sidechain >= 0.5) < 0.03
 
 
-def test_the_shells_are_those_of_a_plain_sum_over_atoms(result):
+def test_the_ramps_are_those_of_a_plain_sum_over_atoms(result):
     conformation = result.assessment.conformation
     topology, xyz = conformation.topology, conformation.xyz.astype(float)
     row = result.find("D", 10)  # Cys, whose SG has one other sulfur near it
     ((_, features),) = features_of(conformation, np.array([row]))
     own = topology.heavy[row, 5]
     others = np.setdiff1d(np.flatnonzero(topology.element == 16), own)
-    radii = np.array([2.1, 2.7, 3.2, 3.7, 4.3, 5.1, 6.2]) ** 2
     squares = ((xyz[others] - xyz[own]) ** 2).sum(axis=1)
-    expected = [np.interp(squares, radii[at - 1 : at + 1], [1, 0]).sum() for at in range(1, 7)]
-    counts = (features.shells[0, 16, 9::10] + 0.5) ** 2 - 0.25
-    assert expected[0] > 0.9
-    assert counts[1:4].cumsum() == pytest.approx(expected[:3], abs=1e-3)
+    expected = np.maximum(ATOM_RADII[:, None] ** 2 - squares, 0).sum(axis=1)
+    assert expected[0] > 2
+    assert features.atoms[0, 0, SULFUR::SORTS] == pytest.approx(expected, abs=1e-3)
+    assert (features.atoms[0, 0] @ ramps_to_shells(ATOM_RADII))[SULFUR::SORTS][1:] == pytest.approx([1, 0, 0], abs=1e-3)
+
+
+def test_a_row_has_the_same_findings_whichever_others_are_asked_for(chances):
+    weights, rows = load_weights("sidechain", sidechain.VERSION), np.arange(700, 0, -37)
+    found = sidechain.examine(chances.conformation, weights, rows)
+    np.testing.assert_allclose(found, chances.findings["sidechain"][rows], atol=1e-3)
+
+
+def test_a_disulfide_holds_both_its_cysteines_and_a_sulfur_too_near_holds_neither(chances):
+    conformation = chances.conformation
+    rows = np.flatnonzero(conformation.topology.kind == KINDS["CYS"])
+    assert is_held(conformation, rows, np.ones(len(rows), bool)).all()
+    sulfurs, xyz = conformation.topology.heavy[rows, 5], conformation.xyz.copy()
+    pair = np.flatnonzero(distances(xyz[sulfurs], xyz[sulfurs[0]]) < 2.5)
+    xyz[sulfurs[0]] += 0.4 * (xyz[sulfurs[pair[1]]] - xyz[sulfurs[0]])
+    assert not is_held(move(conformation, xyz)[0], rows[pair], np.ones(2, bool)).any()
 
 
 @pytest.mark.parametrize(("name", "degrees"), [("THR", [180]), ("VAL", [180]), ("ILE", [180, 0]), ("LEU", [35, -140])])
@@ -181,11 +207,12 @@ def test_each_conformer_is_judged_without_the_other(chances):
     table = {key: column[order] for key, column in table.items()}
     table["altloc"][atoms], table["altloc"][atoms.max() + 1 : atoms.max() + 3] = "A", "B"
     table["xyz"][atoms.max() + 1 : atoms.max() + 3] = turned(conformation, [row], [180])[atoms]
-    first, second = chances_of(table)[row : row + 2]
-    assert first == pytest.approx(chances.sidechain[row], abs=0.005)
-    alone = estimate_chances(move(conformation, turned(conformation, [row], [180]))[0]).sidechain[row]
-    assert second == pytest.approx(alone, abs=0.005)
-    assert abs(second - first) > 0.05
+    both = estimate_chances(conformation_of(Atoms.from_columns(**table)))
+    alone = estimate_chances(move(conformation, turned(conformation, [row], [180]))[0])
+    # The findings come before the model's rate of mistakes, to which the other conformer adds.
+    expected = [each.findings["sidechain"][row] for each in (chances, alone)]
+    np.testing.assert_allclose(both.findings["sidechain"][row : row + 2], expected, atol=1e-3)
+    assert abs(both.sidechain[row + 1] - both.sidechain[row]) > 0.05
 
 
 def test_missing_and_wild_atoms_give_no_chance_and_spoil_no_other(chances):
