@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from ..chemistry import AMINO_ACIDS, CHI_TERMS, periods_of
 from ..mixtures import load_models
 from ..structure import Conformation, wrap
-from ..verdicts import name_rotamers
+from ..verdicts import name_rotamers, rotamer_names
 from .chances import Chances
 from .network import sigmoid
 from .phrases import in_ten
-from .rotamer_cells import CHI_COUNT, WRONG, cell_centre, cell_of, compare
+from .rotamer_cells import CELLS, CHI_COUNT, RIGHT, WRONG, cell_centre, cell_of, compare
 from .sidechain import CORRECTED, SIDE_CHAIN, TRUE_CELL, examine
 from .store import load_weights
 
@@ -62,13 +62,15 @@ def sidechain_names(chances: Chances, rows: NDArray) -> list[str]:
 def sidechain_sentences(chances: Chances, rows: NDArray) -> list[str]:
     """A builder's sentence for each of these side chains, in ASCII."""
     sentences = []
+    torsions = chances.conformation.torsions
+    built = rotamer_names(torsions.kind[rows], np.nan_to_num(torsions.scored[:, rows]))
     columns = (column.tolist() for column in (*_diagnosis(chances, rows), chances.sidechain[rows]))
-    for kind, cell, backwards, chance in zip(*columns, strict=True):
-        better = _name_of_cell(kind, cell)
+    for kind, cell, backwards, chance, name in zip(*columns, built, strict=True):
+        better = _name_of_cure(kind, cell, name)
         if backwards:
             advice = f"{AMINO_ACIDS[kind].capitalize()} is probably built backwards: {better} fits the same space"
         else:
-            advice = f"Probably the wrong rotamer: {better} fits better"
+            advice = f"Probably the wrong rotamer: {better} suits its surroundings better"
         sentences.append(f"{advice} ({in_ten(chance)})")
     return sentences
 
@@ -76,7 +78,9 @@ def sidechain_sentences(chances: Chances, rows: NDArray) -> list[str]:
 def _diagnosis(chances: Chances, rows: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """For judged rows: the kind, the likeliest true cell, and whether what was built is that one turned backwards."""
     kind, chi = chances.conformation.topology.kind[rows], chances.conformation.torsions.scored[3:5, rows].T
-    cell = chances.findings[SIDE_CHAIN.name][rows, TRUE_CELL].argmax(axis=1)
+    # The truth may lie at the far side of the cell that it is built in, but its middle would be no cure.
+    same = np.array([compare(kind, chi, cell_centre(kind, np.full(len(rows), each))) for each in range(CELLS)]) == RIGHT
+    cell = np.where(same.T, -1, chances.findings[SIDE_CHAIN.name][rows, TRUE_CELL]).argmax(axis=1)
     first, second = np.abs(wrap(chi - cell_centre(kind, cell))).T
     name = np.array(AMINO_ACIDS)[kind]
     forked = np.isin(name, ("ILE", "THR", "VAL")) & (first >= _HALF_TURN_FROM)
@@ -85,11 +89,16 @@ def _diagnosis(chances: Chances, rows: NDArray) -> tuple[NDArray, NDArray, NDArr
 
 
 @cache
-def _name_of_cell(kind: int, cell: int) -> str:
+def _name_of_cure(kind: int, cell: int, built: str) -> str:
+    """The rotamers of a cell; or its angles, where those names cover the `built` rotamer too."""
     amino_acid, count = AMINO_ACIDS[kind], CHI_COUNT[kind]
-    if count > 2:
-        return f"one of the {'ptm'[cell // 3]}{'ptm'[cell % 3]} family"
     chi = cell_centre(np.array([kind]), np.array([cell]))[:, :count]
-    if amino_acid in ("ASN", "HIS"):  # a cell holds the group either way round
-        chi = np.vstack([chi, chi + np.array([0, 180])])
-    return " or ".join(dict.fromkeys(name_rotamers(amino_acid, chi.T).tolist()))
+    if count > 2:
+        letters = "ptm"[cell // 3] + "ptm"[cell % 3]
+        words, covers = f"one of the {letters} family", built.startswith(letters)
+    else:
+        either_way = np.vstack([chi, chi + np.array([0, 180])]) if amino_acid in ("ASN", "HIS") else chi
+        names = dict.fromkeys(name_rotamers(amino_acid, either_way.T).tolist())
+        words, covers = " or ".join(names), built in names
+    angles = wrap(chi[0], np.array(periods_of(amino_acid)[3 : 3 + chi.shape[1]]))
+    return " with ".join(f"chi{n} near {angle:.0f} deg" for n, angle in enumerate(angles, 1)) if covers else words

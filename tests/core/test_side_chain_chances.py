@@ -15,11 +15,13 @@ from phisical_core.mistakes import (
     truth_chances,
 )
 from phisical_core.mistakes.environment import SORTS, SULFUR, ramps_to_shells
+from phisical_core.mistakes.sidechain import TRUE_CELL
 from phisical_core.mistakes.sidechain_bonds import is_held
 from phisical_core.mistakes.sidechain_features import ATOM_RADII
 from phisical_core.repair import side_chain_repairs
 from phisical_core.structure import Atoms, conformation_of, distances, move, side_chain, wrap
 
+from support.peptides import peptide, table
 from support.places import entry, shipped_with_pymol
 
 _D_NAMES = "DAL DAR DSG DAS DCY DGN DGL GLY DHI DIL DLE DLY MED DPN DPR DSN DTH DTR DTY DVA"
@@ -125,7 +127,7 @@ def test_side_chains_built_backwards_are_named_and_mended(result, chances, name,
     for row, sentence in zip(named, sidechain_sentences(found, named), strict=True):
         best = side_chain_repairs(spoilt.assessment, row, chance=found.sidechain[row]).suggestions[0]
         assert abs(wrap(best.chi[0] - conformation.torsions.scored[3, row])) < 40
-        assert f": {best.name} fits" in sentence
+        assert f": {best.name} " in sentence
         assert sentence.isascii()
 
 
@@ -267,3 +269,21 @@ def test_a_metal_or_a_link_holds_a_side_chain_and_a_clash_does_not(chances, resi
 def test_good_structures_with_metals_and_modified_residues_get_few_names(name):
     found = estimate_chances(pc.check(entry(name)).assessment.conformation).sidechain
     assert np.mean(found >= 0.5) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("residue", "built", "cell", "cure"),
+    [
+        ("PHE", {"chi1": 180, "chi2": 80}, 7, "m-80"),
+        ("ASP", {"chi1": -70, "chi2": 80}, 8, "chi1 near -60 deg with chi2 near -15 deg"),
+        ("LYS", {"chi1": 180, "chi2": 180}, 7, "one of the mt family"),
+        ("LYS", {"chi1": -5, "chi2": 180}, 7, "chi1 near -60 deg with chi2 near 180 deg"),
+        ("SER", {"chi1": -65}, 6, "t"),  # its own cell is passed over, as it is in the middle of that
+    ],
+)
+def test_the_cure_is_never_what_is_built(residue, built, cell, cure):
+    chances = pc.check(table(peptide(f"ALA {residue} ALA", {2: built}))).chances
+    cells = chances.findings["sidechain"][1, TRUE_CELL]
+    cells[:], cells[3], cells[cell] = 0, 0.2, 0.8
+    (sentence,) = sidechain_sentences(chances, np.array([1]))
+    assert f": {cure} suits" in sentence
