@@ -13,17 +13,17 @@ from ..structure import Conformation, close_pairs
 from .corpus import Example
 from .sidechain_decoys import SideChains, degraded
 
-_COPIES = 3  # degraded ones, of each sound structure
+_STEPS_PER_COUNT = 50  # the shells are kept as bytes, which takes a quarter of the memory
+_COPIES = 2  # degraded ones, of each sound structure
 _SELDOM_WRONG = [KINDS[name] for name in ("HIS", "PHE", "TRP", "TYR")]
 
 
 class Cases(NamedTuple):
-    """Arrays run over side chains. The first are the fields of `Features`, with the ramps in half precision."""
+    """Arrays run over side chains. The first are the fields of `Features`, with the shells as bytes."""
 
     kind: NDArray
     cell: NDArray
-    probes: NDArray
-    atoms: NDArray
+    shells: NDArray
     depth: NDArray
     backbone: NDArray
     shape: NDArray
@@ -33,7 +33,7 @@ class Cases(NamedTuple):
 
     def features(self) -> Features:
         """For the arrays of NumPy and of jax alike."""
-        return Features(*self[:-2])._replace(probes=self.probes.astype("f4"), atoms=self.atoms.astype("f4"))
+        return Features(*self[:-2])._replace(shells=self.shells.astype(np.float32) / _STEPS_PER_COUNT)
 
     def take(self, chosen: NDArray | slice) -> "Cases":
         return Cases(*(column[chosen] for column in self))
@@ -77,9 +77,8 @@ def real_cases(example: Example) -> tuple[str, list[Cases]]:
 def _cases(conformation: Conformation, rows: NDArray, verdict: NDArray, truth: NDArray) -> list[Cases]:
     cases = []
     for block, features in features_of(conformation, rows):
-        features = features._replace(probes=features.probes.astype("f2"), atoms=features.atoms.astype("f2"))
-        columns = *features, verdict[block], cell_of(features.kind, truth[block])
-        cases.append(Cases(*map(np.ascontiguousarray, columns)))
+        shells = (features.shells * _STEPS_PER_COUNT + 0.5).clip(max=255).astype(np.uint8)
+        cases.append(Cases(*features._replace(shells=shells), verdict[block], cell_of(features.kind, truth[block])))
     return cases
 
 

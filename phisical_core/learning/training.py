@@ -1,4 +1,4 @@
-"""The one training loop: AdamW or Muon on minibatches, by jax and optax."""
+"""The one training loop: AdamW on minibatches, by jax and optax."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -31,25 +31,15 @@ def train(
     steps: int,
     rate: float = 3e-3,
     decay: float = 1e-2,
-    orthogonal: Callable[[Any], bool] | None = None,
 ) -> Parameters:
     """Minimise `loss(parameters, *batch())`, and return the parameters as NumPy arrays.
 
     `parameters` is `Layers`, or any nest of lists, tuples and dicts of arrays. Batches should all have one shape.
     The learning rate rises to `rate` and falls to 0 along a cosine. `decay` shrinks the matrices, not the biases.
-    The matrices for which `orthogonal` holds take the steps of Muon, which learns more from each batch than Adam.
     """
     schedule = optax.warmup_cosine_decay_schedule(0, rate, steps // 30 + 1, steps + 2)
     matrices = jax.tree.map(lambda array: array.ndim > 1, parameters)
     optimiser = optax.adamw(schedule, weight_decay=decay, mask=matrices)
-    if orthogonal:
-        muon = optax.chain(optax.trace(0.95, nesterov=True), optax.stateless_with_tree_map(_orthogonalised))
-        rules = jax.tree.map(lambda array: "muon" if orthogonal(array) else "adam", parameters)
-        optimiser = optax.chain(
-            optax.multi_transform({"adam": optax.scale_by_adam(), "muon": muon}, rules),
-            optax.add_decayed_weights(decay, matrices),
-            optax.scale_by_learning_rate(schedule),
-        )
 
     @jax.jit
     def step(parameters: Any, state: Any, *data: Any) -> tuple[Any, Any]:
@@ -63,16 +53,6 @@ def train(
     if not all(np.isfinite(array).all() for array in jax.tree.leaves(trained)):
         raise PhisicalError("training diverged: the structures hold too little to learn from")
     return trained
-
-
-def _orthogonalised(step: Any, _: Any) -> Any:
-    """With all its singular values brought near 1 by Newton-Schulz iterations, then scaled to the size of Adam's."""
-    tall = step.shape[0] > step.shape[1]
-    wide = (step.T if tall else step) / ((step * step).sum() ** 0.5 + 1e-9)
-    for _ in range(4):
-        gram = wide @ wide.T
-        wide = 3.4445 * wide + (2.0315 * gram @ gram - 4.775 * gram) @ wide
-    return (wide.T if tall else wide) * 0.2 * max(step.shape) ** 0.5
 
 
 def minibatches(arrays: Sequence[NDArray], size: int, rng: np.random.Generator) -> Callable[[], tuple[NDArray, ...]]:

@@ -1,7 +1,7 @@
-"""What surrounds a side chain: soft counts of each sort of atom about chosen points.
+"""What surrounds a side chain: soft counts of each sort of atom, in shells about chosen points.
 
 An atom at distance d from a point adds max(r² - d², 0) to the point's *ramp* of radius r. Ramps cost less to sum than
-shells do, and soft shells are their second differences, which the network's first layers take at no cost.
+shells do, and soft shells are their second differences.
 """
 
 from dataclasses import dataclass
@@ -13,29 +13,32 @@ from numpy.typing import NDArray
 from ..aliases import WATERS
 from ..chemistry import AMINO_ACIDS, KINDS
 from ..structure import HYDROGEN, Conformation, Grid, Topology, as_names, code_points, grid_of, maybe_near
+from .network import rectified
 from .remembering import remembered
 from .sidechain_frames import ATOM_NAMES, directions
 
-# By kind: Å from a side chain's centre, on the way to which an atom's weight fades to nothing.
-_SHORT_REACHES = dict.fromkeys(("CYS", "SER", "THR", "VAL"), 7.0) | dict.fromkeys(("ASN", "ASP", "ILE", "LEU"), 7.5)
-REACH = np.array([_SHORT_REACHES.get(name, 8.0) for name in AMINO_ACIDS], np.float32)
+REACH = 8.0  # Å from a side chain's centre; an atom's weight fades to nothing on the way
 _FADE = np.float32(12)  # Å², the width of that fading in the squared distance
 
-# The sorts of atom: the backbone's N, its carbons with CB, its O, and its amide hydrogen, which is always placed by
-# geometry; and those of side chains and ligands. BLAS multiplies eight columns faster than six.
-SORTS = 8
-_MAIN_N, _MAIN_C, _MAIN_O, AMIDE_H, _CARBON, _DONOR, _ACCEPTOR, SULFUR = range(SORTS)
+_RADII = np.array([2.1, 2.7, 3.2, 3.7, 4.3, 5.1, 6.2], np.float32)  # Å, the outer ends of the shells
+
+# The sorts of atom. Of the backbone: N, C, O, CA or CB, and the amide hydrogen, which is always placed by geometry.
+_SORTS = 10
+_MAIN_N, _MAIN_C, _MAIN_O, _ALPHA_BETA, _AMIDE_H, _CARBON, _AROMATIC, _DONOR, _ACCEPTOR, _SULFUR = range(_SORTS)
+COUNTS = len(_RADII) * _SORTS  # for each point
 
 _BY_ELEMENT = np.full(256, _DONOR, np.int8)  # a metal ion binds what a donor binds
-_BY_ELEMENT[6], _BY_ELEMENT[[8, 9, 17, 35, 53]], _BY_ELEMENT[[15, 16, 34]] = _CARBON, _ACCEPTOR, SULFUR
-_AT_ONCE = 16  # side chains whose distances stay in the cache together
+_BY_ELEMENT[6], _BY_ELEMENT[[8, 9, 17, 35, 53]], _BY_ELEMENT[[15, 16, 34]] = _CARBON, _ACCEPTOR, _SULFUR
+_AT_ONCE = 8  # side chains whose distances stay in the cache together
 
 
 def _sort_of(amino_acid: str, atom: str) -> int:
-    if atom in ("C", "CA", "CB") or (amino_acid, atom) == ("PRO", "N"):
-        return _MAIN_C
-    in_side_chain = {"C": _CARBON, "N": _DONOR, "O": _ACCEPTOR, "S": SULFUR}[atom[0]]
-    return {"N": _MAIN_N, "O": _MAIN_O}.get(atom, in_side_chain)
+    if atom in ("N", "C", "O"):
+        return _MAIN_C if (amino_acid, atom) == ("PRO", "N") else "NCO".index(atom)
+    if atom in ("CA", "CB"):
+        return _ALPHA_BETA
+    carbon = _AROMATIC if amino_acid in ("HIS", "PHE", "TRP", "TYR") else _CARBON
+    return {"C": carbon, "N": _DONOR, "O": _ACCEPTOR, "S": _SULFUR}[atom[0]]
 
 
 # By kind and heavy atom. The last line, for `NO_KIND`, is alanine's.
@@ -44,11 +47,22 @@ _BY_SLOT = np.array(
 )
 
 
-def ramps_to_shells(radii: NDArray) -> NDArray:
-    """The matrix that turns a point's ramps (..., radii · SORTS) into its counts of atoms in soft shells."""
-    within = np.diff(np.eye(len(radii)), axis=0, prepend=0) / np.append(3.0, np.diff(radii**2))[:, None]
+def _ramps_to_shells() -> NDArray:
+    """The matrix that turns a point's ramps (..., COUNTS) into its counts of atoms in soft shells."""
+    within = np.diff(np.eye(len(_RADII)), axis=0, prepend=0) / np.append(2.0, np.diff(_RADII**2))[:, None]
     shells = np.vstack([within[:2], np.diff(within[1:], axis=0)])
-    return np.kron(shells.T, np.eye(SORTS)).astype(np.float32)
+    return np.kron(shells.T, np.eye(_SORTS)).astype(np.float32)
+
+
+_RAMPS_TO_SHELLS = _ramps_to_shells()
+# The root of the count that an atom gives from within about 1.95 Å, or a sulfur from within 2.65 Å.
+_OF_A_BOND = np.full(2 * _SORTS, np.inf, np.float32)
+_OF_A_BOND[:_SORTS], _OF_A_BOND[_AMIDE_H], _OF_A_BOND[_SORTS + _SULFUR] = 0.24, np.inf, 0.05
+
+
+def is_within_bond(shells: NDArray) -> NDArray:
+    """For counts (..., COUNTS): whether a heavy atom lies as near as a bonded one."""
+    return np.logical_or.reduce(shells[..., : len(_OF_A_BOND)] > _OF_A_BOND, axis=-1)
 
 
 class _Members(NamedTuple):
@@ -74,21 +88,24 @@ class Environment:
     altloc: NDArray
     share: NDArray
 
-    def ramps(self, rows: NDArray, centres: NDArray, places: NDArray, place_of: NDArray, radii: NDArray) -> NDArray:
-        """Ramps (n, radii, SORTS). Each lies about its `place_of` the `places` (n, ..., 3), given from the centres."""
-        reach = REACH.take(self.topology.kind[rows])
-        counts, other, offsets, squares = self.grid.near(centres, reach, self.topology.contact_group[rows])
-        weight = (((reach * reach).repeat(counts) - squares) / _FADE).clip(0, 1) * self._presence(rows, counts, other)
+    def shells(self, rows: NDArray, centres: NDArray, places: NDArray) -> NDArray:
+        """Counts (n, places, COUNTS), square-rooted, about `places` (n, places, 3) relative to `centres` (n, 3)."""
+        counts, other, offsets, squares = self.grid.near(centres, REACH, self.topology.contact_group[rows])
+        weight = ((REACH**2 - squares) / _FADE).clip(0, 1) * self._presence(rows, counts, other)
         # One more pair, of no weight, pads the shorter lists.
-        terms, weights = np.ones((5, len(other) + 1), np.float32), np.zeros((len(other) + 1, SORTS), np.float32)
-        terms[:3, :-1], terms[3, :-1] = offsets, squares
-        weights.ravel()[np.arange(0, len(other) * SORTS, SORTS) + self.sort.take(other)] = weight
+        terms, weights = np.ones((len(other) + 1, 5), np.float32), np.zeros((len(other) + 1, _SORTS), np.float32)
+        terms[:-1, :3], terms[:-1, 3] = offsets.T, squares
+        weights.ravel()[np.arange(0, len(other) * _SORTS, _SORTS) + self.sort.take(other)] = weight
 
         factors = np.full((*places.shape[:2], 5), -1, np.float32)
         factors[..., :3], factors[..., 4] = 2 * places, np.square(places) @ np.full(3, -1, np.float32)
-        factors = factors.take(place_of, axis=1)
-        factors[..., 4] += radii * radii
-        return _rectified_sums(factors, terms, weights, counts)
+        factors = factors.repeat(len(_RADII), axis=1)
+        factors[..., 4] += np.tile(_RADII**2, places.shape[1])
+        shells = _rectified_sums(factors, terms, weights, counts).reshape(-1, COUNTS) @ _RAMPS_TO_SHELLS
+        shells += 0.25
+        np.sqrt(shells, out=shells)
+        shells -= 0.5
+        return shells.reshape(len(rows), -1, COUNTS)
 
     def _presence(self, rows: NDArray, counts: NDArray, other: NDArray) -> NDArray:
         """A side chain sees neither itself nor other conformers. With no conformer of its own, it sees their mean."""
@@ -103,8 +120,8 @@ class Environment:
 def environment_of(conformation: Conformation, centres: NDArray) -> Environment:
     """The atoms that may be within reach of these centres (n, 3)."""
     topology, xyz = conformation.topology, conformation.xyz
-    members, reach = _members(topology), float(REACH.max())
-    atoms = maybe_near(centres, xyz, reach + 1.1)  # a hydrogen lies 1 Å from its nitrogen
+    members = _members(topology)
+    atoms = maybe_near(centres, xyz, REACH + 1.1)  # a hydrogen lies 1 Å from its nitrogen
     boxed = np.zeros(len(xyz), bool)
     boxed[atoms] = True
     atoms, amides = atoms[members.counts.take(atoms)], boxed.take(members.amide[0]).nonzero()[0]
@@ -113,7 +130,7 @@ def environment_of(conformation: Conformation, centres: NDArray) -> Environment:
         bonds = directions(bonded[0] - bonded[1:])
         hydrogens = bonded[0] + directions(bonds[0] + bonds[1])
     member = np.concatenate([atoms, amides + len(xyz)])
-    grid = grid_of(np.concatenate([xyz.take(atoms, axis=0), hydrogens]), reach, members.contact_group.take(member))
+    grid = grid_of(np.concatenate([xyz.take(atoms, axis=0), hydrogens]), REACH, members.contact_group.take(member))
     member = member.take(grid.given)
     conformers = member if len(members.altloc) else member[:0]
     columns = members.sort.take(member), members.owner.take(member)
@@ -129,15 +146,12 @@ def _rectified_sums(factors: NDArray, terms: NDArray, weights: NDArray, counts: 
     order, slots = counts.argsort(), np.arange(counts.max())
     starts, counts, factors = (counts.cumsum() - counts).take(order), counts.take(order), factors.take(order, axis=0)
     padded = np.where(slots < counts[:, None], starts[:, None] + slots, len(weights) - 1)
-    sums, longest = np.empty((*factors.shape[:2], SORTS), np.float32), counts.tolist()
-    zeros = np.zeros(factors.shape[1] * len(slots), np.float32)  # NumPy compares with a scalar four times more slowly
+    sums, longest = np.empty((*factors.shape[:2], _SORTS), np.float32), counts.tolist()
     for first in range(0, len(order), _AT_ONCE):
         chosen = slice(first, first + _AT_ONCE)
         pairs = padded[chosen, : longest[chosen][-1]].copy()
-        heights = factors[chosen] @ terms.take(pairs, axis=1).transpose(1, 0, 2)
-        flat = heights.reshape(len(pairs), -1)
-        np.maximum(flat, zeros[: flat.shape[1]], out=flat)
-        sums[order[chosen]] = heights @ weights.take(pairs, axis=0)
+        heights = rectified(terms.take(pairs, axis=0) @ factors[chosen].transpose(0, 2, 1))
+        sums[order[chosen]] = heights.transpose(0, 2, 1) @ weights.take(pairs, axis=0)  # BLAS is faster this way round
     return sums
 
 
@@ -147,7 +161,7 @@ def _members(topology: Topology) -> _Members:
     donors = ((topology.previous >= 0) & (topology.kind != KINDS["PRO"]) & (heavy[:, 1] >= 0)).nonzero()[0]
     amide = np.stack([heavy[donors, 0], heavy[donors, 1], heavy[topology.previous[donors], 2]])
     # Both have a spare last place, which takes what is written for the missing atoms.
-    sort = np.concatenate([_BY_ELEMENT.take(topology.element), np.full(len(donors) + 1, AMIDE_H, np.int8)])
+    sort = np.concatenate([_BY_ELEMENT.take(topology.element), np.full(len(donors) + 1, _AMIDE_H, np.int8)])
     owner = np.full(len(sort), -1, np.int32)
     sort[heavy] = _BY_SLOT[topology.kind]
     owner[np.delete(heavy, 3, axis=1)] = topology.residue[:, None]  # its own carbonyl can bind a side chain

@@ -22,7 +22,7 @@ from .sidechain_frames import CENTRE, local_atoms, squared_lengths
 from .sidechain_network import cell_scores
 from .store import Weights
 
-VERSION = 2
+VERSION = 1
 # The columns of the findings: the network's own log-odds of a mistake; the corrected ones; and, if it is a mistake,
 # the probability that the truth is in each cell.
 RAW, CORRECTED, TRUE_CELL = 0, 1, slice(2, 2 + CELLS)
@@ -32,7 +32,7 @@ _USUAL_RATE, _PRIOR_SIDE_CHAINS = 0.1, 10.0
 _HELD = -3.0  # the log-odds, at most, of one that a metal or a covalent bond holds in place
 # Atoms beyond the environment's reach still place its hydrogens, or bind the tip of a long side chain. In Å.
 _TO_AMIDE_H, _BEYOND_TIP, _CA_TO_CENTRE = 2.7, 5.0, 2.6
-_DISTURBED_WITHIN = float(REACH.max()) + _TO_AMIDE_H
+_DISTURBED_WITHIN = REACH + _TO_AMIDE_H
 _GROUPS = np.array(
     [
         [name in ("ILE", "THR", "VAL"), name == "LEU", name == "SER", CHI_COUNT[kind] > 2]
@@ -100,7 +100,7 @@ def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) 
     atoms, origin, axes = local_atoms(conformation, near)
     index, place, apart = close_pairs(origin + CENTRE @ axes, places, _DISTURBED_WITHIN)
     tip = np.sqrt(np.fmax.reduce(squared_lengths(atoms[:, 5:] - CENTRE), axis=1))
-    seen = apart < np.fmax(REACH[topology.kind[near[index]]] + margin[place], tip[index] + _BEYOND_TIP) + 0.01
+    seen = apart < np.fmax(REACH + margin[place], tip[index] + _BEYOND_TIP) + 0.01
     stale[near[index[seen]]] = True
     return stale.nonzero()[0]
 

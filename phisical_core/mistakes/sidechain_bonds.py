@@ -5,24 +5,19 @@ from numpy.typing import NDArray
 
 from ..chemistry import KINDS
 from ..structure import CARBON, Conformation, close_pairs, covalent_link, side_chain, surroundings
-from .environment import AMIDE_H, SORTS, SULFUR
+from .environment import is_within_bond
 from .metals import binds_metal, metals
-from .sidechain_features import ATOM_RADII, Features
-from .sidechain_frames import directions
+from .sidechain_features import Features
+from .sidechain_frames import PROBES, directions
 
 _TO_METAL = (1.6, 2.9)  # Å, from N, O or S
 _PLAIN_DISULFIDE, _PLAIN_COSINE = (1.85, 2.25), 0.2  # Å, and the most for the angle at either sulfur: 78°
 _LINK_REACH = 11.0  # Å from CA: the longest side chain, its partner, and the atoms bonded to that
-# By sort: the innermost ramp that an atom gives from within 1.95 Å, or a sulfur from within 2.55 Å.
-_RAMP_OF_BOND = ATOM_RADII[0] ** 2 - np.where(np.arange(SORTS) == SULFUR, 2.55, 1.95).astype(np.float32) ** 2
-_RAMP_OF_BOND[AMIDE_H] = np.inf
 
 
 def may_be_linked(features: Features) -> NDArray:
     """Which side chains have an atom as near to another residue's as a bond is long."""
-    # The flags of an atom's eight sorts are read as one integer.
-    bonded = np.greater(features.atoms[..., :SORTS], _RAMP_OF_BOND, order="C").view(np.uint64)[..., 0] > 0
-    return (bonded & (features.depth > 0)).any(axis=1)
+    return (is_within_bond(features.shells[:, len(PROBES) :]) & (features.depth > 0)).any(axis=1)
 
 
 def is_held(conformation: Conformation, rows: NDArray, close: NDArray) -> NDArray:

@@ -10,7 +10,6 @@ from ..chemistry import AMINO_ACIDS, periods_of
 from ..structure import Conformation
 from .backbone import dot, unit
 from .environment import Environment, environment_of
-from .network import rectified
 from .rotamer_cells import CHI_COUNT, cell_of
 from .sidechain_frames import ATOM_NAMES, CENTRE, DEPTH, PROBES, local_atoms, squared_lengths
 
@@ -19,11 +18,7 @@ WATCHED = 6
 ROLES = ("CG", "OG", "SG", "CD", "OD", "ND", "SD", "CE", "OE", "NE", "CZ", "NZ", "NH", "OH", "CH")
 _UNWATCHED = {"TYR": ("CZ",), "TRP": ("CD2", "CE2", "CH2")}
 BACKBONE_FEATURES, SHAPE_FEATURES, BOND_FEATURES = 24, 49, 8
-PROBE_RADII, ATOM_RADII = np.array([3.0, 4.0, 5.6], np.float32), np.array([2.6, 3.3, 4.2, 5.6], np.float32)  # Å
-# The ramps of the probes, then those of the watched atoms.
-_PLACE_OF = np.repeat(np.arange(len(PROBES) + WATCHED), [len(PROBE_RADII)] * len(PROBES) + [len(ATOM_RADII)] * WATCHED)
-_RADII = np.array([*PROBE_RADII] * len(PROBES) + [*ATOM_RADII] * WATCHED)
-_BLOCK, _SEARCH_BLOCK = 1024, 192  # rows at a time, to stay in the cache
+_BLOCK = 256  # rows at a time, to stay in the cache
 _LONGEST = 12.0  # Å from CA: an atom that lies further has been torn off
 
 
@@ -39,7 +34,8 @@ def _watched() -> tuple[NDArray, NDArray]:
 _SLOT, ROLE = _watched()  # by kind; slot 0 stands for none
 _WATCHED_DEPTH = np.take_along_axis(DEPTH, _SLOT, axis=1).astype(np.int8)
 _TURN_PER_DEGREE = np.array([2 * np.pi / np.array([*periods_of(name), *[360] * 4][3:7]) for name in AMINO_ACIDS], "f4")
-_NEARNESS = np.column_stack([2 * PROBES, np.full(len(PROBES), -1, np.float32), 9 - squared_lengths(PROBES)]) / 9
+# Takes an atom's coordinates, their square and 1 to -d²/2 from each probe but CB's.
+_NEARNESS = np.column_stack([2 * PROBES, np.full(len(PROBES), -1, np.float32), -squared_lengths(PROBES)])[1:] / 2
 
 
 class Features(NamedTuple):
@@ -47,8 +43,7 @@ class Features(NamedTuple):
 
     kind: NDArray
     cell: NDArray  # the one that it is built in
-    probes: NDArray  # (n, probes, PROBE_RADII · SORTS): the ramps about the probes
-    atoms: NDArray  # (n, WATCHED, ATOM_RADII · SORTS): and about its own atoms
+    shells: NDArray  # (n, probes + WATCHED, COUNTS): the environment of the probes, then of its own atoms
     depth: NDArray  # (n, WATCHED) of those atoms, 0 where absent
     backbone: NDArray  # (n, BACKBONE_FEATURES): its own torsions and its two neighbours'
     shape: NDArray  # (n, SHAPE_FEATURES): its chi, and the space that it fills
@@ -71,15 +66,8 @@ def features_of(conformation: Conformation, rows: NDArray) -> Iterator[tuple[NDA
     if not len(placed):
         return
     environment = environment_of(conformation, centres[placed])
-    for block in _blocks(len(placed), _BLOCK):
-        at = placed[block]
+    for at in np.array_split(placed, -(-len(placed) // _BLOCK)):
         yield at, _features(conformation, environment, rows[at], atoms.take(at, axis=0), centres[at], axes[at])
-
-
-def _blocks(count: int, most: int) -> list[slice]:
-    """Of about equal length."""
-    length = -(-count // -(-count // most))
-    return [slice(start, start + length) for start in range(0, count, length)]
 
 
 def _features(
@@ -93,21 +81,13 @@ def _features(
 
     places = np.empty((count, len(PROBES) + WATCHED, 3), np.float32)
     places[:, : len(PROBES)], places[:, len(PROBES) :] = PROBES - CENTRE, own - CENTRE
-    places = places @ axes
-    ramps = [
-        environment.ramps(rows[at], centres[at], places[at], _PLACE_OF, _RADII) for at in _blocks(count, _SEARCH_BLOCK)
-    ]
-    split = len(PROBES) * len(PROBE_RADII)
-    of_probes = np.concatenate([each[:, :split] for each in ramps]).reshape(count, len(PROBES), -1)
-    of_atoms = np.concatenate([each[:, split:] for each in ramps]).reshape(count, WATCHED, -1)
+    shells = environment.shells(rows, centres, places @ axes)
 
     # From here on the rows come last, so that all arithmetic runs along them.
     points, depths = own.transpose(2, 1, 0).copy(), depth.T.copy()
     shape = _shape(chi * _TURN_PER_DEGREE.take(kind, axis=0).T, points, depths)
     bonds = _bonds(atoms[:, :6].transpose(2, 1, 0).copy(), points, depths)
-    return Features(
-        kind, cell_of(kind, chi.T), of_probes, of_atoms, depth, _backbone(conformation, rows).T, shape.T, bonds.T
-    )
+    return Features(kind, cell_of(kind, chi.T), shells, depth, _backbone(conformation, rows).T, shape.T, bonds.T)
 
 
 def _backbone(conformation: Conformation, rows: NDArray) -> NDArray:
@@ -123,12 +103,9 @@ def _shape(turns: NDArray, own: NDArray, depth: NDArray) -> NDArray:
     first, second = turns[:1], turns[1:2]
     angles = _on_circle(np.concatenate([turns, 2 * turns, 3 * turns, first + second, first - second]))
     present, deepest = depth > 0, depth == depth.max(axis=0)
-    # (1 - d²/9)⁴ between each atom and each probe: nearly exp(-d²/2), and quicker.
-    terms = np.concatenate([own, dot(own, own)[None], np.ones_like(own[:1])]) * present
-    nearness = rectified(_NEARNESS @ terms.reshape(len(terms), -1))
-    nearness *= nearness
-    nearness *= nearness
-    filled = nearness.reshape(len(PROBES), *depth.shape).sum(axis=1)
+    terms = np.concatenate([own, dot(own, own)[None], np.ones_like(own[:1])]).reshape(5, -1)
+    nearness = np.exp((_NEARNESS @ terms).clip(min=-30))  # denormal numbers are slow
+    filled = (nearness.reshape(-1, *depth.shape) * present.astype(np.float32)).sum(axis=1)
     middle, end = _mean(own, present) - CENTRE[:, None], _mean(own, deepest) - CENTRE[:, None]
     return np.concatenate([angles, filled, middle / np.float32(1.5), end / 2])
 

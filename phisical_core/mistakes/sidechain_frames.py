@@ -61,14 +61,15 @@ def _next_atoms(a: NDArray, b: NDArray, c: NDArray, angle: float, torsions: tupl
     return c + 1.525 * (np.sin(bend) * across - np.cos(bend) * along)
 
 
-def _probes() -> tuple[NDArray, NDArray]:
+def _probes() -> NDArray:
     nitrogen, alpha, carbon = np.array([[-0.827, 1.203, 0], [0, 0, 0], [-0.861, -1.253, 0]])
     (beta,), wells = _next_atoms(carbon, nitrogen, alpha, 110.5, (-122.5,)), (62, 180, -63)
     gammas = _next_atoms(nitrogen, alpha, beta, 113, wells)
     deltas = [_next_atoms(alpha, beta, gamma, 113, wells) for gamma in gammas]
     ring_ends = gammas + 2.8 * directions(gammas - beta)
-    return np.vstack([gammas, *deltas, ring_ends]).astype(np.float32), (beta + directions(beta)).astype(np.float32)
+    return np.vstack([beta, gammas, *deltas, ring_ends]).astype(np.float32)
 
 
-# The three γ atoms, nine δ atoms and three ends of a ring; and a point 1 Å beyond CB, about in their middle.
-PROBES, CENTRE = _probes()
+PROBES = _probes()
+GAMMAS, DELTAS, RING_ENDS = slice(1, 4), slice(4, 13), slice(13, 16)
+CENTRE = PROBES[0] + directions(PROBES[0])  # 1 Å beyond CB: about the middle of the probes

@@ -1,7 +1,8 @@
 """The side-chain network, for NumPy at run time and for jax in training.
 
-Its first half does not see the side chain. From the environment of the probes it says which cell would fit. Its second
-half sees the side chain as built, and says whether that is right or, if not, which cell holds the truth.
+Its first half does not see the side chain. From the environment of the probes it says which cell would fit, with the
+same weights for each of the nine. Its second half sees the side chain as built, and says whether that is right or, if
+not, which cell holds the truth.
 """
 
 from collections.abc import Mapping
@@ -10,40 +11,46 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS
-from .environment import ramps_to_shells
+from .environment import COUNTS
 from .network import Layers, forward, library_of, rectified
 from .rotamer_cells import CELLS, CHI_COUNT
-from .sidechain_features import ATOM_RADII, BACKBONE_FEATURES, PROBE_RADII, ROLE, SHAPE_FEATURES, WATCHED, Features
-from .sidechain_frames import PROBES
+from .sidechain_features import BACKBONE_FEATURES, ROLE, ROLES, SHAPE_FEATURES, Features
+from .sidechain_frames import DELTAS, GAMMAS, PROBES, RING_ENDS
 
 _KINDS = len(AMINO_ACIDS)
-_PROBE_SHELLS, _ATOM_SHELLS = ramps_to_shells(PROBE_RADII) / 2, ramps_to_shells(ATOM_RADII) / 2
-_PROBE, _CONTEXT, _ATOM, _SHAPE, _TRUTH = 24, 128, 32, 24, 128  # the widths of the hidden layers
-# The layers of each piece of the network. Those "of kind" are tables, with a line for each kind of residue.
+_PROBE, _CONTEXT, _CELL, _ATOM, _SHAPE = 40, 112, 48, 32, 32  # the widths of the hidden layers
+# The layers of each piece of the network.
 SIDE_CHAIN_SIZES = {
-    "probe": (len(_PROBE_SHELLS), _PROBE),
+    "probe": (COUNTS, _PROBE),
     "probe_of_kind": (_KINDS, len(PROBES) * _PROBE),
-    "context": (len(PROBES) * _PROBE, _CONTEXT),
-    "backbone": (BACKBONE_FEATURES, _CONTEXT),
-    "context_of_kind": (_KINDS, _CONTEXT),
-    "deeper_context": (_CONTEXT, _CONTEXT),
-    "fit": (_CONTEXT, CELLS),
-    "fit_of_kind": (_KINDS, CELLS),
-    "atom": (len(_ATOM_SHELLS), _ATOM),
-    "atom_of_kind": (_KINDS, WATCHED * _ATOM),
-    "shape_of_kind": (_KINDS, (SHAPE_FEATURES + 1) * _SHAPE),
-    "built": (_CONTEXT + 3 * _ATOM + _SHAPE + SHAPE_FEATURES + 2 * CELLS, _TRUTH),
-    "built_of_kind": (_KINDS, _TRUTH),
-    "truth": (_TRUTH, 64, 1 + CELLS),
+    "context": (len(PROBES) * _PROBE + BACKBONE_FEATURES + _KINDS, _CONTEXT),
+    "chi1": (4 * _PROBE, _CELL),
+    "chi1_in_context": (_CONTEXT, 3 * _CELL),
+    "chi2": (3 * _PROBE, _CELL),
+    "cell_of_kind": (_KINDS, CELLS * _CELL),
+    "fit": (_CELL, 32, 1),
+    "fit_in_context": (_CONTEXT + _KINDS, CELLS),
+    "atom": (COUNTS + len(ROLES), _ATOM),
+    "atom_of_kind": (_KINDS, _ATOM),
+    "shape_by_kind": (SHAPE_FEATURES, _KINDS * _SHAPE),
+    "truth": (_CONTEXT + 3 * _ATOM + _SHAPE + SHAPE_FEATURES + 2 * CELLS + _CELL + _KINDS, 144, 96, 1 + CELLS),
 }
 
 _NO_SUCH_CELL = np.where((CHI_COUNT[:_KINDS, None] < 2) & (np.arange(CELLS) % 3 > 0), -40, 0).astype(np.float32)
-# For each watched atom of each kind, the first with its role. Twins share weights, so their names do not matter.
-_FIRST_TWIN = (ROLE[:, :, None] == ROLE[:, None]).argmax(axis=2) + WATCHED * np.arange(_KINDS)[:, None]
+_EACH_KIND, _EACH_CELL = np.eye(_KINDS, dtype=np.float32), np.eye(CELLS, dtype=np.float32)
 _POOL_OF_DEPTH = np.eye(5, dtype=np.float32)[np.minimum(np.arange(8), 4), 2:]  # γ atoms, δ atoms and the rest
-_EACH_CELL = np.eye(CELLS, dtype=np.float32)
-_MEAN_COUNT = np.float32(0.3)
+_MEAN_COUNT = np.float32(0.25)
 _FIT_IN_TRUTH, _AS_BUILT = np.float32(0.6), np.float32(2)  # where training starts from: it need only learn the rest
+
+
+def _with_other_wells(wells: NDArray) -> NDArray:
+    """A branched side chain also has an atom in the next well, or in the one before: shape (..., 3) to (..., 3, 3)."""
+    return np.stack([np.roll(wells, shift, axis=-1) for shift in range(3)], axis=-1)
+
+
+# The probes that speak for each well of χ1, and for each cell.
+_CHI1_PROBES = np.column_stack([_with_other_wells(np.r_[GAMMAS]), np.r_[RING_ENDS]])
+_CHI2_PROBES = _with_other_wells(np.r_[DELTAS].reshape(3, 3))
 
 
 def cell_scores(networks: Mapping[str, Layers], features: Features) -> tuple[NDArray, NDArray]:
@@ -51,39 +58,41 @@ def cell_scores(networks: Mapping[str, Layers], features: Features) -> tuple[NDA
 
     Column 0 of the truth is "as built". The others are "wrong, and the truth is in this cell".
     """
-    kind, count, xp = features.kind, len(features.kind), library_of(features.kind)
+    count, xp = len(features.kind), library_of(features.kind)
 
-    def table(name: str) -> NDArray:
-        return networks[f"{name}_of_kind"][0][0]
+    def through(name: str, *inputs: NDArray) -> NDArray:
+        joined = xp.concatenate(inputs, axis=-1) if len(inputs) > 1 else inputs[0]
+        return forward(networks[name], joined.reshape(-1, joined.shape[-1])).reshape(*joined.shape[:-1], -1)
 
-    def layer(name: str, inputs: NDArray, offsets: NDArray) -> NDArray:
-        ((weights, bias),) = networks[name]
-        outputs = inputs @ weights
-        outputs += _lines(offsets + bias, kind)
+    def of_kind(name: str, inputs: NDArray, offsets: NDArray) -> NDArray:
+        """One layer for all of a row's points (n, points, inputs), with a bias for each kind and point."""
+        ((weights, bias),), ((table, common),) = networks[name], networks[f"{name}_of_kind"]
+        width = inputs.shape[-1]
+        outputs = (inputs.reshape(-1, width) @ weights[:width]).reshape(count, -1, len(bias))
+        outputs += _lines((table + common).reshape(_KINDS, -1, len(bias)) + (bias + offsets), features.kind)
         return outputs
 
-    def about_points(name: str, ramps: NDArray, to_shells: NDArray, offsets: NDArray) -> NDArray:
-        """One layer for all points. It sees their shells less the mean count: both steps are folded into it."""
-        ((weights, bias),) = networks[name]
-        outputs = (ramps.reshape(-1, len(weights)) @ (to_shells @ weights)).reshape(count, -1)
-        offsets = offsets.reshape(-1, len(bias)) + (bias - _MEAN_COUNT * weights.sum(axis=0))
-        outputs += _lines(offsets.reshape(_KINDS, -1), kind)
-        return rectified(outputs)
+    kind, built = _lines(_EACH_KIND, features.kind), _lines(_EACH_CELL, features.cell)
+    # The mean count that is taken off the shells, and the atoms' roles, are folded into the biases.
+    ((of_probes, _),), ((of_atoms, _),) = networks["probe"], networks["atom"]
+    probes = rectified(of_kind("probe", features.shells[:, : len(PROBES)], -_MEAN_COUNT * of_probes.sum(axis=0)))
+    context = rectified(through("context", probes.reshape(count, -1), features.backbone, kind))
+    chi1 = through("chi1", probes.take(_CHI1_PROBES, axis=1).reshape(count, 3, -1))
+    chi1 += through("chi1_in_context", context).reshape(chi1.shape)
+    chi2 = through("chi2", probes.take(_CHI2_PROBES, axis=1).reshape(count, 3, 3, -1))
+    chi2 += chi1[:, :, None]
+    chi2 += _lines(xp.add(*networks["cell_of_kind"][0]), features.kind).reshape(chi2.shape)
+    cells = rectified(chi2.reshape(count, CELLS, -1))
+    fit = _log_softmax(through("fit", cells)[..., 0] + through("fit_in_context", context, kind) + kind @ _NO_SUCH_CELL)
 
-    context = layer("context", about_points("probe", features.probes, _PROBE_SHELLS, table("probe")), table("context"))
-    context += features.backbone @ networks["backbone"][0][0]
-    context = rectified(forward(networks["deeper_context"], rectified(context)))
-    fit = _log_softmax(layer("fit", context, table("fit") + _NO_SUCH_CELL))
-
-    atoms = about_points("atom", features.atoms, _ATOM_SHELLS, table("atom").reshape(-1, _ATOM)[_FIRST_TWIN])
-    pools = _lines(_POOL_OF_DEPTH, features.depth).transpose(0, 2, 1)
-    pooled = _weighted_sums(pools, atoms.reshape(count, WATCHED, -1)).reshape(count, -1)
-    shape = xp.concatenate([features.shape, xp.ones((count, 1), np.float32)], axis=1)
-    shape = rectified(_product_by_kind(shape, table("shape"), kind))
-    cell = _lines(_EACH_CELL, features.cell)
-    built = xp.concatenate([context, pooled, shape, features.shape, xp.exp(fit), cell], axis=1)
-    truth = forward(networks["truth"], rectified(layer("built", built, table("built"))))
-    own_fit = (fit * cell) @ np.ones((CELLS, 1), np.float32)
+    roles = of_atoms[COUNTS:][ROLE] - _MEAN_COUNT * of_atoms[:COUNTS].sum(axis=0)
+    atoms = rectified(of_kind("atom", features.shells[:, len(PROBES) :], roles))
+    # Sums over the γ atoms, the δ atoms and the rest know nothing of which twin has which name.
+    pooled = _weighted_sums(_lines(_POOL_OF_DEPTH, features.depth).transpose(0, 2, 1), atoms).reshape(count, -1)
+    shape = rectified(_layer_by_kind(features.shape, *networks["shape_by_kind"][0], features.kind))
+    own_cell = _weighted_sums(built[:, None], cells)[:, 0]
+    truth = through("truth", context, pooled, shape, features.shape, xp.exp(fit), built, own_cell, kind)
+    own_fit = (fit * built) @ np.ones((CELLS, 1), np.float32)
     truth += xp.concatenate([_FIT_IN_TRUTH * own_fit + _AS_BUILT, _FIT_IN_TRUTH * fit], axis=1)
     return fit, _log_softmax(truth)
 
@@ -92,19 +101,13 @@ def _lines(table: NDArray, index: NDArray) -> NDArray:
     """`table[index]`. jax finds the gradient of a product faster than that of a look-up."""
     if isinstance(index, np.ndarray):
         return table.take(index, axis=0)
-    return (index[..., None] == np.arange(len(table))).astype(np.float32) @ table
+    return library_of(index).tensordot((index[..., None] == np.arange(len(table))).astype(np.float32), table, axes=1)
 
 
-def _product_by_kind(inputs: NDArray, table: NDArray, kind: NDArray) -> NDArray:
-    """Each line of `inputs` times its own kind's matrix, which is a line of the table."""
-    matrices = table.reshape(_KINDS, inputs.shape[1], -1)
-    if not isinstance(kind, np.ndarray) or len(kind) < 4 * _KINDS:
-        return _weighted_sums(inputs[:, None], _lines(table, kind).reshape(-1, *matrices.shape[1:]))[:, 0]
-    order, ends = kind.argsort(), np.bincount(kind, minlength=_KINDS).cumsum().tolist()
-    inputs, outputs = inputs.take(order, axis=0), np.empty((len(kind), matrices.shape[2]), np.float32)
-    runs = zip([0, *ends], ends, matrices, strict=False)
-    outputs[order] = np.concatenate([inputs[start:end] @ matrix for start, end, matrix in runs])
-    return outputs
+def _layer_by_kind(inputs: NDArray, weights: NDArray, bias: NDArray, kind: NDArray) -> NDArray:
+    """Each line's own kind's share of a layer's outputs."""
+    matrices = weights.reshape(len(weights), _KINDS, -1).transpose(1, 0, 2)
+    return _weighted_sums(inputs[:, None], _lines(matrices.copy(), kind))[:, 0] + _lines(bias.reshape(_KINDS, -1), kind)
 
 
 def _weighted_sums(weights: NDArray, values: NDArray) -> NDArray:

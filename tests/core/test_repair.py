@@ -130,11 +130,9 @@ def test_a_ligand_in_the_way_demotes_a_rotamer_and_a_water_does_not(obstacle, in
 def test_a_suggestion_for_one_conformer_leaves_the_other():
     atoms = with_conformers(middle("LYS"), middle("LYS", chi3=120))
     result = pc.check(table(atoms))
-    mended = pc.check(table(applied(atoms, result.suggest(result.find("A", 2, altloc="B"))[0])))
-    before, after = result.records(), mended.records()
-    # Its chance follows the rate of mistakes in the rest of the model. What the network finds of it does not.
-    assert after[1] == {**before[1], "sidechain_chance": after[1]["sidechain_chance"]}
-    assert mended.chances.findings["sidechain"][1] == pytest.approx(result.chances.findings["sidechain"][1], abs=1e-3)
+    before, after = result.records(), rows(applied(atoms, result.suggest(result.find("A", 2, altloc="B"))[0]))
+    # Its chance follows the rate of mistakes in the rest of the model.
+    assert after[1] == {**before[1], "sidechain_chance": pytest.approx(before[1]["sidechain_chance"], abs=0.02)}
     assert (after[2]["chi2"], after[2]["category"]) == (before[2]["chi2"], "favored")
 
 

@@ -14,10 +14,8 @@ from phisical_core.mistakes import (
     sidechain_sentences,
     truth_chances,
 )
-from phisical_core.mistakes.environment import SORTS, SULFUR, ramps_to_shells
 from phisical_core.mistakes.sidechain import TRUE_CELL
 from phisical_core.mistakes.sidechain_bonds import is_held
-from phisical_core.mistakes.sidechain_features import ATOM_RADII
 from phisical_core.repair import side_chain_repairs
 from phisical_core.structure import Atoms, conformation_of, distances, move, side_chain, wrap
 
@@ -81,7 +79,7 @@ def test_every_side_chain_with_rotamers_has_a_chance_and_few_are_named(chances):
     assert np.mean(chances.sidechain >= 0.5) < 0.03
 
 
-def test_the_ramps_are_those_of_a_plain_sum_over_atoms(result):
+def test_the_shells_are_those_of_a_plain_sum_over_atoms(result):
     conformation = result.assessment.conformation
     topology, xyz = conformation.topology, conformation.xyz.astype(float)
     row = result.find("D", 10)  # Cys, whose SG has one other sulfur near it
@@ -89,10 +87,11 @@ def test_the_ramps_are_those_of_a_plain_sum_over_atoms(result):
     own = topology.heavy[row, 5]
     others = np.setdiff1d(np.flatnonzero(topology.element == 16), own)
     squares = ((xyz[others] - xyz[own]) ** 2).sum(axis=1)
-    expected = np.maximum(ATOM_RADII[:, None] ** 2 - squares, 0).sum(axis=1)
-    assert expected[0] > 2
-    assert features.atoms[0, 0, SULFUR::SORTS] == pytest.approx(expected, abs=1e-3)
-    assert (features.atoms[0, 0] @ ramps_to_shells(ATOM_RADII))[SULFUR::SORTS][1:] == pytest.approx([1, 0, 0], abs=1e-3)
+    radii = np.array([2.1, 2.7, 3.2, 3.7, 4.3, 5.1, 6.2]) ** 2
+    expected = [np.interp(squares, radii[at - 1 : at + 1], [1, 0]).sum() for at in range(1, 7)]
+    counts = (features.shells[0, 16, 9::10] + 0.5) ** 2 - 0.25
+    assert expected[0] > 0.9
+    assert counts[1:4].cumsum() == pytest.approx(expected[:3], abs=1e-3)
 
 
 def test_a_row_has_the_same_findings_whichever_others_are_asked_for(chances):
