@@ -94,8 +94,7 @@ class MapFit:
     def _shifted(self) -> tuple[NDArray, NDArray]:
         """The row, and the place in `Topology.heavy`, of each atom that has moved since the `earlier` fit."""
         assert self.earlier
-        shifted = np.append(moved_atoms(self.earlier.xyz, self.xyz), False)  # the last stands for a missing atom
-        return np.divmod(np.flatnonzero(shifted.take(self.topology.heavy)), self.topology.heavy.shape[1])
+        return self.topology.places_in_heavy(np.flatnonzero(moved_atoms(self.earlier.xyz, self.xyz)))
 
     def _of_columns(self, name: str, columns: slice) -> NDArray:
         atoms, density = self.topology.heavy[:, columns], self.density[:, columns]

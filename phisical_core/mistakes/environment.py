@@ -15,7 +15,7 @@ from ..chemistry import AMINO_ACIDS, KINDS
 from ..structure import HYDROGEN, Conformation, Grid, Topology, as_names, code_points, grid_of, maybe_near
 from .network import rectified
 from .remembering import remembered
-from .sidechain_frames import ATOM_NAMES, directions
+from .sidechain_frames import ATOM_NAMES, directions, squared_lengths
 
 REACH = 8.0  # Å from a side chain's centre; an atom's weight fades to nothing on the way
 _FADE = np.float32(12)  # Å², the width of that fading in the squared distance
@@ -98,7 +98,7 @@ class Environment:
         weights.ravel()[np.arange(0, len(other) * _SORTS, _SORTS) + self.sort.take(other)] = weight
 
         factors = np.full((*places.shape[:2], 5), -1, np.float32)
-        factors[..., :3], factors[..., 4] = 2 * places, np.square(places) @ np.full(3, -1, np.float32)
+        factors[..., :3], factors[..., 4] = 2 * places, -squared_lengths(places)
         factors = factors.repeat(len(_RADII), axis=1)
         factors[..., 4] += np.tile(_RADII**2, places.shape[1])
         shells = _rectified_sums(factors, terms, weights, counts).reshape(-1, COUNTS) @ _RAMPS_TO_SHELLS

@@ -14,7 +14,6 @@ from ..chemistry import KINDS
 from ..structure import Conformation, Topology, close_pairs, is_metal
 from .backbone import BEFORE, OWN, Backbone, backbone_of, layout_of
 from .metals import binds_metal
-from .movement import moved_slots
 from .network import forward, sigmoid, softmax
 from .part import Part
 from .peptide_features import BIN_ANGLES, BINS, Windows, angle_in, features, windows_of
@@ -121,7 +120,7 @@ def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDAr
 
 def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
     topology, xyz, now = conformation.topology, conformation.xyz, backbone_of(conformation)
-    row, slot = moved_slots(topology, moved)
+    row, slot = topology.places_in_heavy(moved)
     changed, in_backbone = np.zeros((2, len(topology) + 1), bool)
     changed[row], in_backbone[row[slot < 4]] = True, True
     stale = changed[:-1] | changed.take(topology.previous)

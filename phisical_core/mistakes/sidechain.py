@@ -11,7 +11,6 @@ from ..chemistry import AMINO_ACIDS
 from ..structure import HYDROGEN, Conformation, close_pairs, maybe_near
 from .backbone import backbone_of
 from .environment import REACH
-from .movement import moved_slots
 from .network import forward, sigmoid, softmax
 from .part import Part
 from .rates import model_sums
@@ -86,7 +85,7 @@ def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) 
     stale = np.zeros(len(topology), bool)
     if not len(moved := moved[topology.element[moved] > HYDROGEN]):
         return stale.nonzero()[0]
-    row, slot = moved_slots(topology, moved)
+    row, slot = topology.places_in_heavy(moved)
     if (slot < 3).any():  # N, CA and C make the torsions that a row sees of its neighbours
         stale[row[slot < 3]] = True
         stale = topology.within_reach(stale, 2)

@@ -22,7 +22,7 @@ def is_curve(query: Query) -> bool:
     return len(query.scored) == 1 and not query.given
 
 
-def read_curves(models: ModelSet, terms: NDArray | int, kinds: NDArray, angles: NDArray, step: float | None) -> NDArray:
+def read_curves(models: ModelSet, terms: NDArray, kinds: NDArray, angles: NDArray, step: float | None) -> NDArray:
     """The marginal compression at n angles, in degrees, each of one term (its index in `TERMS`) and one kind.
 
     The shape is (1, n); with a `step`, (3, n) as bits, low, high. NaN where the angle is unknown or the kind lacks it.
@@ -61,7 +61,7 @@ class _Curves:
             places = table["kind"], table["term"]
             self._knots[places], self._ready[places] = table["knots"], True
 
-    def lookup(self, terms: NDArray | int, kinds: NDArray) -> tuple[NDArray, NDArray]:
+    def lookup(self, terms: NDArray, kinds: NDArray) -> tuple[NDArray, NDArray]:
         """All knots end to end, and where the curve of each of these terms and kinds starts."""
         curve = kinds.astype(np.intp) % len(self._knots) * len(TERMS) + terms
         for missing in set(curve[~self._ready.take(curve)].tolist()):

@@ -102,14 +102,13 @@ class Comparison:
     @cached_property
     def newly_named_rows(self) -> NDArray:
         """The rows of `after` with a named peptide or side chain that had none, even if another problem `remains`."""
-        places = [each.findings.places for each in (self.before, self.after)]
         found = np.zeros(len(self.after.bits), bool)
-        partner = np.full(len(places[1].first_row) + 1, -1)
+        partner = np.full(len(self._sides[1].row), -1)
         partner[self._pairs.after] = self._pairs.before
+        partner_of_row = partner[self.after.findings.places.of_row]
         for part in PARTS:
             before, after = (getattr(each.chances, part) >= NAMED_FROM for each in (self.before, self.after))
-            had_one = np.bincount(places[0].of_row[before], minlength=len(places[0].first_row) + 1) > 0
-            found |= after & ~had_one[partner[places[1].of_row]]
+            found |= after & ~_residues_with(self.before, before)[partner_of_row]
         return self.after.rows[found[self.after.rows] & ~self.after.reviewed[self.after.rows]]
 
     def rows(self, change: str) -> NDArray:
@@ -197,7 +196,13 @@ def _side(result: Result) -> _Side:
     outlier, named = result.category == OUTLIER, result.named
     order = np.lexsort((result.urgency, result.reviewed, ~(outlier | named), place))
     row = np.append(order[np.searchsorted(place[order], np.arange(count - 1))], -1)
-    return _Side(row, *(np.bincount(place[rows], minlength=count) > 0 for rows in (outlier, named, result.rows)))
+    return _Side(row, *(_residues_with(result, rows) for rows in (outlier, named, result.rows)))
+
+
+def _residues_with(result: Result, rows: NDArray) -> NDArray:
+    """A mask as in `_Side`, of the residues that have any of these rows."""
+    places = result.findings.places
+    return np.bincount(places.of_row[rows], minlength=len(places.first_row) + 1) > 0
 
 
 def _states(result: Result, rows: NDArray) -> list[dict[str, Any] | None]:

@@ -148,6 +148,16 @@ class Topology:
         mine = np.flatnonzero(residue == self.residue[row])
         return atom[mine[(own_row[mine] == row) | (own_row[mine] < 0)]]
 
+    def places_in_heavy(self, atoms: NDArray) -> tuple[NDArray, NDArray]:
+        """The rows and columns of `heavy` that hold these atoms, whose indices rise."""
+        if not len(atoms):
+            return atoms, atoms
+        lowest, highest = self._heavy_spans
+        rows = np.flatnonzero((lowest <= atoms[-1]) & (highest >= atoms[0]))
+        heavy = self.heavy[rows]
+        place, slot = np.nonzero(atoms.take(atoms.searchsorted(heavy), mode="clip") == heavy)
+        return rows[place], slot
+
     def least_conformers(self, values: NDArray) -> NDArray:
         """For each residue, the row with the least of these values, which run over the rows.
 
@@ -208,6 +218,12 @@ class Topology:
         alpha = self.slots[rows, CA]
         alphas = np.where(alpha[:, None] >= 0, xyz.take(alpha, axis=0), np.nan)
         return find_contact_groups(alphas, self.molecule[rows], self.model[rows])
+
+    @cached_property
+    def _heavy_spans(self) -> tuple[NDArray, NDArray]:
+        """The lowest and the highest index of each row's heavy atoms, which spare an edit a pass over them all."""
+        heavy = self.heavy.T.copy()
+        return np.where(heavy < 0, len(self.given), heavy).min(axis=0), heavy.max(axis=0)
 
     @cached_property
     def _anchors(self) -> NDArray:

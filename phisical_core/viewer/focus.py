@@ -16,7 +16,7 @@ _LEAST_RADIUS, _MARGIN = 5.5, 2.0  # Å
 _HIDDEN_WITHIN = 0.5  # Å from a stick's axis
 # Face on; then tilted by 20° and by 40°, in eight directions.
 _AROUND = np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(8) * np.pi / 4])
-_TILTS = np.vstack([np.tan(np.radians(tilt)) * _AROUND for tilt in (0, 20, 40)])
+_TILTS = np.vstack([(0, 0), *(np.tan(np.radians(tilt)) * _AROUND for tilt in (20, 40))])
 _CAP = 1.45  # how much thicker than its stick the ball on an N or O is
 
 

@@ -213,7 +213,10 @@ def test_each_conformer_is_judged_without_the_other(chances):
     # The findings come before the model's rate of mistakes, to which the other conformer adds.
     expected = [each.findings["sidechain"][row] for each in (chances, alone)]
     np.testing.assert_allclose(both.findings["sidechain"][row : row + 2], expected, atol=1e-3)
-    assert abs(both.sidechain[row + 1] - both.sidechain[row]) > 0.05
+    first, second = both.sidechain[row : row + 2]
+    assert first == pytest.approx(chances.sidechain[row], abs=0.005)
+    assert second == pytest.approx(alone.sidechain[row], abs=0.005)
+    assert abs(second - first) > 0.05
 
 
 def test_missing_and_wild_atoms_give_no_chance_and_spoil_no_other(chances):
