@@ -1,7 +1,7 @@
 """All that the viewers share, written against `protocol`. An adapter reads atoms and draws; it holds no science."""
 
 from . import shapes
-from .actions import compare, manage_marks, mark, set_filter, switch_mesh, use_map
+from .actions import set_filter, switch_mesh, use_map
 from .advice import Advice, advise, comparison, is_problem
 from .dragging import DragFollower
 from .filters import FILTERS, RowFilter, chain_names
@@ -11,6 +11,7 @@ from .inspector import Inspector, Place, Preview
 from .map_choice import AUTO, NONE
 from .markup import SELECTIONS, Markup
 from .protocol import Change, Mesh, Molecule, OpenMap, Target, Viewer
+from .rounds import compare, manage_marks, mark
 from .shapes import Shapes, joined, sticks
 from .style import Style
 from .tracking import Tracked

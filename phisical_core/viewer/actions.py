@@ -1,105 +1,10 @@
-"""The commands for marks, comparisons, filters and maps, as both viewers offer them."""
+"""The commands for filters and maps, as both viewers offer them."""
 
-import os
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
-from ..errors import NoProteinError, PhisicalError
-from ..files import PathLike
-from ..reports import comparison_text, save_comparison
-from ..result import Comparison, Result, check
-from ..result import compare as compare_results
-from ..rounds import Marks
-from ..wording import counted, printable
-from .filters import EVERY_RESIDUE, FILTERS, NEW_PROBLEMS
+from ..errors import PhisicalError
+from .filters import EVERY_RESIDUE, FILTERS
 from .inspector import Inspector
-from .protocol import Molecule, Target
-
-
-def mark(
-    inspector: Inspector, targets: Sequence[Target] = (), comment: str | None = None, remove: bool = False
-) -> None:
-    """Mark the targets' residues, or else the inspected one, as looked at and real; or take their marks off."""
-    workspace = inspector.workspace
-    workspace.refresh(check_labels=True)
-    if targets:
-        chosen = [(tracked, rows.tolist()) for tracked, rows in inspector.selected_rows(targets) if len(rows)]
-    else:
-        tracked, _, row = inspector.inspect(one_residue=True)
-        chosen = [(tracked, [row])]
-    if not chosen:
-        raise PhisicalError("no amino-acid residue is selected")
-    for tracked, rows in chosen:
-        result = tracked.result.with_marks(workspace.context.marks)
-        workspace.context.marks = (result.unmark(rows) if remove else result.mark(rows, comment)).marks
-        which = printable(str(result.label(rows[0]))) if len(rows) == 1 else counted(len(rows), "residue")
-        inspector.viewer.say(f"{which} of {tracked.molecule.title}: {'unmarked' if remove else 'marked as real'}")
-    workspace.refresh()
-
-
-def manage_marks(inspector: Inspector, load: PathLike = "", save: PathLike = "", clear: bool = False) -> None:
-    """In this order: forget all marks, add those of a file, and save them all. With none of those, list them."""
-    context, say = inspector.workspace.context, inspector.viewer.say
-    loaded = Marks.load(load) if load else Marks()
-    if clear or load:
-        context.marks = loaded if clear else context.marks | loaded
-    inspector.workspace.refresh(check_labels=True)
-    if save:
-        context.marks.save(save)
-        say(f"saved {counted(len(context.marks), 'mark')} to {save}")
-        return
-    with suppress(NoProteinError):
-        inspector.workspace.follow(inspector.in_view())
-    lines = [f"this session has {counted(len(context.marks), 'mark')}"]
-    for tracked in inspector.workspace.tracked:
-        review = tracked.result.review
-        for row, each in sorted(review.marks.items()):
-            state = f"lapsed: {review.lapsed[row]}" if row in review.lapsed else "holds"
-            lines.append(
-                printable(f"{tracked.molecule.title} {tracked.result.label(row)}: {state}. {each.comment}".strip())
-            )
-    say("\n".join(lines))
-
-
-def compare(
-    inspector: Inspector, before: Sequence[Target] | PathLike, after: Sequence[Target], path: PathLike = ""
-) -> Comparison:
-    """Say, or save, what changed from an earlier round, which may be a file. Next then visits the new problems."""
-    workspace = inspector.workspace
-    workspace.refresh(check_labels=True)
-    later, second = _only(workspace.report(after), "later")
-    criteria = second.criteria
-    if isinstance(before, str | os.PathLike):
-        try:
-            first = check(before, criteria.query, criteria.step, criteria.models, marks=workspace.context.marks)
-        except ImportError:
-            raise PhisicalError(f"reading {before} needs gemmi in this program's Python: open it first") from None
-    else:
-        earlier, first = _only(workspace.score(before, lambda _: criteria), "earlier")
-        if (earlier.key, earlier.state) == (later.key, later.state):
-            raise PhisicalError(f"{later.title} is both the earlier and the later model")
-    comparison = compare_results(first, second)
-    if path:
-        save_comparison(comparison, path)
-    modes = [each.style.mode for each in workspace.tracked if each.style.mode]
-    if modes and not workspace.style_of(later).mode:  # the work goes on in the later round
-        workspace.color([Target(later)], modes[-1], criteria.query, criteria.step)
-    ((tracked, _),) = workspace.follow([Target(later)])
-    for other in workspace.tracked:
-        other.new_problems = None
-    tracked.new_problems = frozenset(second.keys(np.append(comparison.rows("new"), comparison.newly_named_rows)))
-    inspector.viewer.say(f"saved {path}" if path else comparison_text(comparison))
-    if len(new := np.append(comparison.new_rows, comparison.newly_named_rows)):
-        set_filter(inspector, NEW_PROBLEMS)
-        if (row := tracked.row_of(second, second.most_urgent_first(new)[0])) is not None:
-            inspector.go(tracked, row)
-    elif inspector.filter.name == NEW_PROBLEMS:
-        set_filter(inspector, EVERY_RESIDUE)
-    inspector.note_comparison()
-    return comparison
 
 
 def set_filter(inspector: Inspector, name: str) -> None:
@@ -114,14 +19,6 @@ def set_filter(inspector: Inspector, name: str) -> None:
         back = '; the filter "all" goes back to every problem' * (matches[0] != EVERY_RESIDUE)
         inspector.viewer.say(f"Next visits {inspector.filter.for_stepping()}{back}")
         inspector.changed()
-
-
-def _only(scored: list[tuple[Molecule, Result]], which: str) -> tuple[Molecule, Result]:
-    if len(scored) > 1:
-        raise PhisicalError(
-            f"the {which} model must be one structure, not {', '.join(each.title for each, _ in scored)}"
-        )
-    return scored[0]
 
 
 def use_map(inspector: Inspector) -> None:
