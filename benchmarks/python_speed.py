@@ -67,17 +67,17 @@ def main(path: str) -> None:
 
     def bits_only() -> None:
         torsions = measure(topology, moved)
-        score_residues(models, torsions.kind, torsions.scored, topology.prepro, queries)
+        score_residues(models, torsions.restype, torsions.scored, topology.prepro, queries)
 
     components = np.array([len(model.weights) for model in models.models])
-    size = components[topology.kind].sum()
+    size = components[topology.restype].sum()
     for work, action, densities in (("bits", bits_only, 5), ("with sensitivity", lambda: result.moved(moved), 11)):
         each, floor = median(action) / len(result), exp_floor(size * densities) / len(result)
         against_floor(f"Re-score, per residue: {work}", each, f"`np.exp`, {densities} densities", floor)
 
     drawn = np.random.default_rng(0).choice(result.rows[~result.unscored], ROWS)
     table = {"residue": np.array(topology.label_columns(drawn)[-1], object), **result.angles(drawn)}
-    floor = exp_floor(components[topology.kind[drawn]].sum())
+    floor = exp_floor(components[topology.restype[drawn]].sum())
     for query in ("joint", "backbone", "sidechain"):
         each = median(lambda query=query: pc.score(table, query)) / (1 + bool(parse_query(query).given))
         against_floor(f"`pc.score`, {ROWS:,} rows of {query}, per density", each, "`np.exp`", floor)

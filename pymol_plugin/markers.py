@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pymol import cmd
 
+from phisical_core.geometry import superpose
 from phisical_core.structure import close_pairs
 from phisical_core.viewer import Shapes
 
@@ -136,9 +137,7 @@ def _turn(start: NDArray, end: NDArray) -> NDArray:
     """How the molecule as a whole has turned, by Kabsch's fit to a sample of its atoms."""
     start, end = (each[:: 1 + len(each) // _SAMPLED] for each in (start, end))
     finite = np.isfinite(start + end).all(axis=1)
-    left, _, right = np.linalg.svd((start[finite] - start[finite].mean(axis=0)).T @ end[finite])
-    left[:, -1] *= np.sign(np.linalg.det(left @ right))
-    return left @ right
+    return superpose(start[finite], end[finite]).rotation
 
 
 def _nearest(xyz: NDArray, points: NDArray, reach: float) -> NDArray:

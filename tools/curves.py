@@ -9,8 +9,8 @@ if __name__ == "__main__":
     for earlier in models.folder.glob("curves-*.npy"):
         earlier.unlink()
     wanted = [
-        (kind, term)
-        for kind, model in enumerate(models.models)
+        (restype, term)
+        for restype, model in enumerate(models.models)
         for term in model.terms
         if term in ("omega", "chi5", *staggered_terms(model.residue))
     ]

@@ -10,6 +10,8 @@ from phisical_core.verdicts.expected import TABLE, sampled_shares
 SAMPLES = 50_000
 
 if __name__ == "__main__":
-    shares = (sampled_shares(load_models(), None, DEFAULT_STEP, kind, SAMPLES) for kind in range(len(AMINO_ACIDS)))
+    shares = (
+        sampled_shares(load_models(), None, DEFAULT_STEP, restype, SAMPLES) for restype in range(len(AMINO_ACIDS))
+    )
     lines = (f' "{name}": {json.dumps(each.tolist())}' for name, each in zip(AMINO_ACIDS, shares, strict=True))
     TABLE.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")

@@ -38,10 +38,10 @@ def calibrate(samples: list[Sample]) -> dict[str, list]:
     """The mean bits by type and fold; then the mean and variance of what is left, by reweighted least squares."""
     total, count = np.zeros((2, len(AMINO_ACIDS), len(SPANS) + 1))
     for sample in samples:
-        np.add.at(total, (sample.kind, sample.fold), sample.bits)
-        np.add.at(count, (sample.kind, sample.fold), 1)
+        np.add.at(total, (sample.restype, sample.fold), sample.bits)
+        np.add.at(count, (sample.restype, sample.fold), 1)
     bits = (total / np.maximum(count, 1)).round(3)
-    excess = np.array([(sample.bits - bits[sample.kind, sample.fold]).mean() for sample in samples])
+    excess = np.array([(sample.bits - bits[sample.restype, sample.fold]).mean() for sample in samples])
     for_mean = np.array([sample.mean_terms for sample in samples])
     for_variance = np.array([sample.variance_terms for sample in samples])
     weight = np.ones(len(samples))

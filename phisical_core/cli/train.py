@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     source = Path(args.source).expanduser()
     has_structures = source.is_dir() or STRUCTURE_NAME.fullmatch(source.name)
     data = read_structures(source, args.jobs, _report) if has_structures else read_table(source)
-    _report(f"{data.source}: {len(data.kinds):,} residues to fit")
+    _report(f"{data.source}: {len(data.restypes):,} residues to fit")
     for reason, count in data.left_out.most_common():
         _report(f"left out {count:,}: {reason}")
     settings = Settings(args.seed, args.components_per_term)

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import AMINO_ACIDS, CLASH_UNDER, KINDS, heavy_atoms_of, terms_of
+from ..chemistry import AMINO_ACIDS, CLASH_UNDER, RESTYPES, heavy_atoms_of, terms_of
+from ..geometry import bond_angle, distances, unit
 from ..structure import (
     BRANCH,
     C_BEFORE,
@@ -20,7 +21,6 @@ from ..structure import (
     Torsions,
     as_names,
     close_pairs,
-    distances,
     overlap,
 )
 
@@ -38,7 +38,7 @@ _TERM_COUNTS = np.array([len(terms_of(residue)) for residue in AMINO_ACIDS])
 def find_faults(topology: Topology, torsions: Torsions) -> dict[str, NDArray]:
     """For each filter in turn, a mask of the residues that fail it. A residue is judged on its first row."""
     atoms, rows = topology.atoms, topology.first_rows
-    kind, slots = topology.kind[rows], topology.slots[rows]
+    restype, slots = topology.restype[rows], topology.slots[rows]
     # Index -1, a missing atom, reads the appended value.
     xyz = np.vstack([atoms.xyz, np.full(3, np.nan)])
 
@@ -50,12 +50,12 @@ def find_faults(topology: Topology, torsions: Torsions) -> dict[str, NDArray]:
     return {
         "not in the first model": topology.model[rows] != topology.model.min(),
         "not one of the 20 amino acids": ~standard,
-        "missing atom or torsion": ((topology.heavy[rows] >= 0).sum(axis=1) < _HEAVY_COUNTS[kind])
-        | (measured < _TERM_COUNTS[kind]),
+        "missing atom or torsion": ((topology.heavy[rows] >= 0).sum(axis=1) < _HEAVY_COUNTS[restype])
+        | (measured < _TERM_COUNTS[restype]),
         "alternate location": (np.bincount(topology.residue) > 1) | (highest(atoms.altloc != "") > 0),
         "occupancy under 1": highest(1 - atoms.occupancy) > 0.001,
         f"B-factor over {MAX_B_FACTOR:g}": highest(atoms.b_factor) > MAX_B_FACTOR,
-        "bad geometry": _bad_geometry(kind, xyz[slots], xyz[topology.torsion_path[SIDE_CHAIN + 1 : BRANCH, rows].T])
+        "bad geometry": _bad_geometry(restype, xyz[slots], xyz[topology.torsion_path[SIDE_CHAIN + 1 : BRANCH, rows].T])
         | torsions.broken[rows]
         | torsions.torn_side_chain[rows],
         "wrong branch chirality": torsions.swapped[rows] | torsions.inverted_cb[rows],
@@ -63,28 +63,19 @@ def find_faults(topology: Topology, torsions: Torsions) -> dict[str, NDArray]:
     }
 
 
-def _angle(first: NDArray, apex: NDArray, last: NDArray) -> NDArray:
-    one, other = first - apex, last - apex
-    return np.degrees(np.arctan2(np.linalg.norm(np.cross(one, other), axis=-1), (one * other).sum(axis=-1)))
-
-
-def _bad_geometry(kind: NDArray, points: NDArray, path: NDArray) -> NDArray:
+def _bad_geometry(restype: NDArray, points: NDArray, path: NDArray) -> NDArray:
     """`points` is (residues, slots, 3), and `path` runs from CA along the chi. A missing atom is no fault here."""
-    bad = np.abs(_angle(points[:, N], points[:, CA], points[:, C]) - _TAU) > _TAU_TOLERANCE
+    bad = np.abs(bond_angle(points[:, N], points[:, CA], points[:, C]) - _TAU) > _TAU_TOLERANCE
     for first, second, ideal, tolerance in _BONDS:
         bad |= np.abs(distances(points[:, first], points[:, second]) - ideal) > tolerance
-    bends = _angle(path[:, :-2], path[:, 1:-1], path[:, 2:])
+    bends = bond_angle(path[:, :-2], path[:, 1:-1], path[:, 2:])
     bad |= (np.abs(bends - _SIDE_CHAIN_ANGLE) > _SIDE_CHAIN_TOLERANCE).any(axis=1)
-    beta_tolerance = np.where(kind == KINDS["PRO"], _PROLINE_BETA_TOLERANCE, _BETA_TOLERANCE)
+    beta_tolerance = np.where(restype == RESTYPES["PRO"], _PROLINE_BETA_TOLERANCE, _BETA_TOLERANCE)
     return bad | (distances(points[:, CB], _ideal_beta(points)) > beta_tolerance)
 
 
 def _ideal_beta(points: NDArray) -> NDArray:
     """CB of an L-amino acid: 1.53 Å from CA, and 52° out of the plane N-CA-C from the outer bisector of its angle."""
-
-    def unit(vectors: NDArray) -> NDArray:
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
-
     to_n, to_c = unit(points[:, N] - points[:, CA]), unit(points[:, C] - points[:, CA])
     lift = np.radians(52)
     return points[:, CA] + 1.53 * (np.sin(lift) * unit(np.cross(to_n, to_c)) - np.cos(lift) * unit(to_n + to_c))

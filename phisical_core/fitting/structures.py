@@ -32,7 +32,7 @@ def read_structures(source: Path, jobs: int, report: Callable[[str], None]) -> T
     return TrainingSet(
         source.resolve().name,
         hashlib.sha256("".join(f"{part.sha256}\n" for part in parts).encode()).hexdigest(),
-        np.concatenate([part.kinds for part in parts]),
+        np.concatenate([part.restypes for part in parts]),
         np.hstack([part.angles for part in parts]),
         np.concatenate([part.prepro for part in parts]),
         tuple(sorted(chain for part in parts for chain in part.chains)),
@@ -56,7 +56,7 @@ def read_file(path: Path) -> TrainingSet:
     return TrainingSet(
         path.name,
         file_digest(path),
-        topology.kind[rows],
+        topology.restype[rows],
         torsions.measured[:, rows],
         topology.prepro[rows],
         tuple(f"{path.name} {chain}".strip() for chain in chains),

@@ -14,7 +14,7 @@ from typing import TextIO
 
 import numpy as np
 
-from ..chemistry import KINDS, TERMS, terms_of
+from ..chemistry import RESTYPES, TERMS, terms_of
 from ..errors import PhisicalError
 from ..mixtures import PREPRO
 from .training_set import TrainingSet
@@ -24,7 +24,7 @@ _OPTIONAL = ("source", "entry", "chain", "altloc", "category", "check", "swapped
 _SEPARATORS = ",;\t|"
 _ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 _YES_OR_NO = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_TERM_COUNTS = {name: len(terms_of(name)) for name in KINDS}
+_TERM_COUNTS = {name: len(terms_of(name)) for name in RESTYPES}
 
 
 def read_table(path: Path) -> TrainingSet:
@@ -96,7 +96,7 @@ def _find_header(text: TextIO) -> tuple[int, str, list[str]]:
 
 
 def _collect(path: Path, records: Iterator[tuple[int, list[str]]]) -> TrainingSet:
-    kinds, values = array("b"), array("f")
+    restypes, values = array("b"), array("f")
     chains: set[tuple[str, str]] = set()
     counts: Counter[str] = Counter()
     examples: dict[str, str] = {}
@@ -106,7 +106,7 @@ def _collect(path: Path, records: Iterator[tuple[int, list[str]]]) -> TrainingSe
         if not (reason := reason or _methyls(residue, category, swapped, note, line)):
             angles = [_angle(cell, term, line) for cell, term in zip(cells, TERMS, strict=True)]
             if not all(map(math.isnan, angles[: _TERM_COUNTS[residue]])):
-                kinds.append(KINDS[residue])
+                restypes.append(RESTYPES[residue])
                 values.extend([*angles, _yes_or_no(prepro, PREPRO, line)])
                 chains.add((entry or source, chain))
                 continue
@@ -114,18 +114,18 @@ def _collect(path: Path, records: Iterator[tuple[int, list[str]]]) -> TrainingSe
         counts[reason] += 1
         examples.setdefault(reason, f"first on line {line}: {name!r}")
     table = np.array(values, np.float32).reshape(-1, len(TERMS) + 1).T
-    if len(kinds) > 100 and np.nanmax(np.abs(table[:-1])) < 2 * np.pi + 0.01:
+    if len(restypes) > 100 and np.nanmax(np.abs(table[:-1])) < 2 * np.pi + 0.01:
         raise PhisicalError("no angle is beyond 2 pi: give them in degrees, not radians")
     # A source is a path on the machine that made the table, with either kind of slash.
     names = {f"{PureWindowsPath(entry).name} {chain}".strip() for entry, chain in chains} - {""}
     left_out = Counter({f"{reason} ({examples[reason]})": count for reason, count in counts.items()})
     return TrainingSet(
-        path.name, file_digest(path), np.array(kinds), table[:-1], table[-1], tuple(sorted(names)), left_out
+        path.name, file_digest(path), np.array(restypes), table[:-1], table[-1], tuple(sorted(names)), left_out
     )
 
 
 def _reason_to_leave_out(residue: str, altloc: str, category: str, check: str) -> str:
-    if residue not in KINDS:
+    if residue not in RESTYPES:
         return "not one of the 20 amino acids"
     if category.lower() == "unscored":
         return "unscored"

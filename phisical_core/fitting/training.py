@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from .. import __version__
-from ..chemistry import AMINO_ACIDS, KINDS, periods_of, terms_of
+from ..chemistry import AMINO_ACIDS, RESTYPES, periods_of, terms_of
 from ..errors import PhisicalError
+from ..geometry import wrap
 from ..mixtures import BITS_PER_NAT, Kernel, Model
-from ..structure import wrap
 from ..workers import in_parallel
 from .folder import Folder
 from .message import count_parameters, null_length
@@ -89,7 +89,7 @@ def _code_digest() -> str:
 
 
 def _task(data: TrainingSet, residue: str) -> _Task:
-    rows = np.flatnonzero(data.kinds == KINDS[residue])
+    rows = np.flatnonzero(data.restypes == RESTYPES[residue])
     return _Task(residue, data.angles[: len(terms_of(residue)), rows], data.prepro[rows])
 
 

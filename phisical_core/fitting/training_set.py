@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import terms_of
-from ..structure import wrap
+from ..geometry import wrap
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
     source: str  # a file's or folder's own name, without its path
     sha256: str  # of the file, or of the list of the folder's files' digests
-    kinds: NDArray  # (rows,)
+    restypes: NDArray  # (rows,)
     angles: NDArray  # (terms, rows) in degrees, NaN where unknown
     prepro: NDArray  # (rows,) 1, 0 or NaN
     chains: tuple[str, ...]  # each as its entry and its name
@@ -25,7 +25,7 @@ class TrainingSet:
     def digest(self) -> str:
         """The same for the same values, however the file spelled them."""
         digest = hashlib.sha256()
-        for column in (self.kinds, self.angles, self.prepro):
+        for column in (self.restypes, self.angles, self.prepro):
             digest.update(np.nan_to_num(column, nan=999).astype("<f4").tobytes())
         return digest.hexdigest()
 

@@ -40,7 +40,7 @@ def with_flips(sound: Backbone, flipped: NDArray, rng: np.random.Generator) -> B
         dot(alpha - before, along),
         linked,
         _beta(alpha, to_nitrogen, to_carbon) + error * rng.normal(size=alpha.shape),
-        sound.hand > 0,
+        sound.chirality > 0,
         np.where(flipped, 0.5, 0.3),
     )
     padded = [
@@ -102,4 +102,4 @@ def _beta(alpha: Any, to_nitrogen: Any, to_carbon: Any) -> Any:
 
 def _unit(vectors: Any) -> Any:
     """Softer about zero than `unit`, for the padding's gradient to stay finite."""
-    return vectors * jax.lax.rsqrt(dot(vectors, vectors) + 1e-4)
+    return unit(vectors, softness=1e-4)

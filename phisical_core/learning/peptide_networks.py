@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import KINDS
+from ..chemistry import RESTYPES
 from ..mistakes import (
     BACKBONE_MOMENTS,
     CARBONYLS,
@@ -90,7 +90,7 @@ def learn_direction(chains: Chains, rng: np.random.Generator, effort: float) -> 
 def learn_as_built(chains: Chains, rng: np.random.Generator, effort: float) -> dict[str, Layers]:
     """How far a peptide is from its true direction, in chains that gave way to their flips; and the screen."""
     helix, sources = _in_helix(chains.backbone), []
-    proline = chains.backbone.kind == KINDS["PRO"]
+    proline = chains.backbone.restype == RESTYPES["PRO"]
     rate = np.select([helix, proline], [_FLIP_RATES["helix"], _FLIP_RATES["proline"]], _FLIP_RATES["other"])
     for _ in range(_SIMULATIONS):
         flipped = chains.usable & (rng.random(len(rate)) < rate)
@@ -117,7 +117,7 @@ def _spread(angle: Any) -> Any:
 
 
 def _in_helix(backbone: Backbone) -> NDArray:
-    alpha = backbone.atoms[1].take(backbone.windows(np.arange(len(backbone.kind)))[2:9], axis=1)
+    alpha = backbone.atoms[1].take(backbone.windows(np.arange(len(backbone.restype)))[2:9], axis=1)
     one_turn = alpha[:, 4:] - alpha[:, :3]
     return dot(one_turn, one_turn).max(axis=0) < 6.8**2
 
@@ -138,7 +138,7 @@ def _batches(
                 windows = peptide_features.windows_of(backbone, rows, chains.around.take(rows, axis=2))
                 blurred = _blurred(windows, _NOISE[network], rng)
                 table, frame = peptide_features.features(blurred, as_built=network == "as_built")
-                angle = peptide_features.angle_in(frame, chains.backbone.carbonyl[:, rows] * windows.hand)
+                angle = peptide_features.angle_in(frame, chains.backbone.carbonyl[:, rows] * windows.chirality)
                 columns = np.ascontiguousarray(table), angle, chains.cis[rows]
                 yield from zip(*(np.split(column, _BATCHES_AT_ONCE) for column in columns), strict=True)
 
@@ -147,7 +147,7 @@ def _batches(
 
 def _blurred(windows: peptide_features.Windows, most: float, rng: np.random.Generator) -> peptide_features.Windows:
     """As in a poor model: all a little off, a neighbour flipped now and then, chains cut short, surroundings absent."""
-    count = len(windows.hand)
+    count = len(windows.chirality)
     sigma = most * rng.random(count, np.float32)
 
     def shaken(vectors: NDArray) -> NDArray:
@@ -169,5 +169,7 @@ def _blurred(windows: peptide_features.Windows, most: float, rng: np.random.Gene
     astray = (rng.random((2, count)) < 0.1).repeat(2, axis=0)
     own[1:] += own[0] * np.where(astray, 0.4, sigma / 3) * rng.standard_normal(own[1:].shape, np.float32)
     own *= (rng.random((2, count)) > 0.05).repeat(2, axis=0)
-    kind = np.where(gone, -1, windows.kind)
-    return windows._replace(alpha=alpha, carbonyl=shaken(windows.carbonyl), others=others, kind=kind, around=around)
+    restype = np.where(gone, -1, windows.restype)
+    return windows._replace(
+        alpha=alpha, carbonyl=shaken(windows.carbonyl), others=others, restype=restype, around=around
+    )

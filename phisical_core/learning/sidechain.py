@@ -48,7 +48,7 @@ def learn(corpus: Corpus, seed: int, effort: float) -> Weights:
     if not sound:
         raise PhisicalError(f"{corpus.sound_folder}: no side chain to learn from")
     decoys = simulated(corpus, seed)
-    corpus.report(f"side chains: learning from {len(decoys.kind):,} simulated ones")
+    corpus.report(f"side chains: learning from {len(decoys.restype):,} simulated ones")
     start = pretrained(decoys, np.random.default_rng([seed, 1]), effort)
 
     corpus.report("side chains: learning from the labels")
@@ -56,7 +56,7 @@ def learn(corpus: Corpus, seed: int, effort: float) -> Weights:
     structures, by_fold = [cases for _, cases in labelled], {}
     for fold in np.unique(folds).tolist():
         others = [cases.labelled() for cases, own in zip(structures, folds, strict=True) if own != fold]
-        enough = any(len(cases.kind) for cases in others)
+        enough = any(len(cases.restype) for cases in others)
         by_fold[fold] = tuned(start, joined(others), decoys, rng, effort) if enough else start
     weights = calibrated(by_fold, structures, folds, sound, np.random.default_rng([seed, 3]))
     corpus.report(f"side chains: {weights.provenance['found']:.1%} found at {_FALSE_ALARMS:.0%} false alarms")
@@ -101,14 +101,19 @@ def _side_chains(example: Example) -> SideChains:
 
 
 def _bond_statistics(structures: Sequence[Cases]) -> dict[str, NDArray]:
-    kind, bonds = np.concatenate([each.kind for each in structures]), np.vstack([each.bonds for each in structures])
-    means = np.array([np.median(bonds[(kind == own) | (own not in kind)], axis=0) for own in range(len(AMINO_ACIDS))])
-    return {"bond_means": means, "bond_spreads": (bonds - means[kind]).std(axis=0) + np.float32(1e-3)}
+    restype, bonds = (
+        np.concatenate([each.restype for each in structures]),
+        np.vstack([each.bonds for each in structures]),
+    )
+    means = np.array(
+        [np.median(bonds[(restype == own) | (own not in restype)], axis=0) for own in range(len(AMINO_ACIDS))]
+    )
+    return {"bond_means": means, "bond_spreads": (bonds - means[restype]).std(axis=0) + np.float32(1e-3)}
 
 
 def _judged(networks: Networks, cases: Cases, arrays: dict[str, NDArray], weight: float) -> Judged:
     """The labelled side chains of one structure."""
-    blocks = (cases.take(slice(start, start + _BLOCK)).features() for start in range(0, len(cases.kind), _BLOCK))
+    blocks = (cases.take(slice(start, start + _BLOCK)).features() for start in range(0, len(cases.restype), _BLOCK))
     fit, truth = map(np.concatenate, zip(*(cell_scores(networks, block) for block in blocks), strict=True))
     raw = sidechain.log_odds_of_mistake(truth)
     evidence = sidechain.evidence(cases.features(), fit, raw, **arrays)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import KINDS
+from ..chemistry import RESTYPES
 from ..mistakes import RIGHT, UNCLEAR, WRONG, Features, can_be_judged, cell_of, compare, features_of
 from ..structure import Conformation, close_pairs
 from .corpus import Example
@@ -15,13 +15,13 @@ from .sidechain_decoys import SideChains, degraded
 
 _STEPS_PER_COUNT = 50  # the shells are kept as bytes, which takes a quarter of the memory
 _COPIES = 2  # degraded ones, of each sound structure
-_SELDOM_WRONG = [KINDS[name] for name in ("HIS", "PHE", "TRP", "TYR")]
+_SELDOM_WRONG = [RESTYPES[name] for name in ("HIS", "PHE", "TRP", "TYR")]
 
 
 class Cases(NamedTuple):
     """Arrays run over side chains. The first are the fields of `Features`, with the shells as bytes."""
 
-    kind: NDArray
+    restype: NDArray
     cell: NDArray
     shells: NDArray
     depth: NDArray
@@ -57,7 +57,7 @@ def simulated_cases(pool: SideChains, seed: int, example: Example) -> list[Cases
         copy = degraded(sound, pool, rng)
         kept = rows[(rng.random(len(rows)) < worth) & can_be_judged(copy, rows)]
         truth = sound.torsions.scored[3:5, kept].T
-        cases += _cases(copy, kept, compare(topology.kind[kept], copy.torsions.scored[3:5, kept].T, truth), truth)
+        cases += _cases(copy, kept, compare(topology.restype[kept], copy.torsions.scored[3:5, kept].T, truth), truth)
     return cases
 
 
@@ -78,7 +78,7 @@ def _cases(conformation: Conformation, rows: NDArray, verdict: NDArray, truth: N
     cases = []
     for block, features in features_of(conformation, rows):
         shells = (features.shells * _STEPS_PER_COUNT + 0.5).clip(max=255).astype(np.uint8)
-        cases.append(Cases(*features._replace(shells=shells), verdict[block], cell_of(features.kind, truth[block])))
+        cases.append(Cases(*features._replace(shells=shells), verdict[block], cell_of(features.restype, truth[block])))
     return cases
 
 
@@ -87,4 +87,4 @@ def _worth(conformation: Conformation, rows: NDArray) -> NDArray:
     topology = conformation.topology
     betas = conformation.xyz[topology.heavy[rows, 4]]
     neighbours = np.bincount(close_pairs(betas, betas, 10.0)[0], minlength=len(rows))
-    return ((neighbours - 7) / 10).clip(0.25, 1) * np.where(np.isin(topology.kind[rows], _SELDOM_WRONG), 0.6, 1)
+    return ((neighbours - 7) / 10).clip(0.25, 1) * np.where(np.isin(topology.restype[rows], _SELDOM_WRONG), 0.6, 1)

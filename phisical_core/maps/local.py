@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import Surroundings, distances, squared_distances
+from ..geometry import distances, squared_distances
+from ..structure import Surroundings
 from .fit import PEAK_HEIGHTS
 from .map import Map
 

@@ -19,7 +19,7 @@ from .phrases import in_ten
 from .rotamer_cells import CELLS, CHI_COUNT, RIGHT, UNCLEAR, WRONG, cell_of, compare
 from .sidechain_advice import sidechain_names, sidechain_sentences, truth_chances
 from .sidechain_features import Features, can_be_judged, features_of
-from .sidechain_frames import DEPTH, directions, local_atoms
+from .sidechain_frames import DEPTH, local_atoms
 from .sidechain_network import SIDE_CHAIN_SIZES, cell_scores
 from .store import FOLDER_VARIABLE, Weights, load_weights, read_weights, save_weights, weights_path
 
@@ -51,7 +51,6 @@ __all__ = [
     "cell_scores",
     "compare",
     "cross",
-    "directions",
     "dot",
     "estimate_chances",
     "features_of",

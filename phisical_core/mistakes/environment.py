@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import WATERS
-from ..chemistry import AMINO_ACIDS, KINDS
+from ..chemistry import AMINO_ACIDS, RESTYPES
+from ..geometry import unit
 from ..structure import HYDROGEN, Conformation, Grid, Topology, as_names, code_points, grid_of, maybe_near
 from .network import rectified
 from .remembering import remembered
-from .sidechain_frames import ATOM_NAMES, directions, squared_lengths
+from .sidechain_frames import ATOM_NAMES, squared_lengths
 
 REACH = 8.0  # Å from a side chain's centre; an atom's weight fades to nothing on the way
 _FADE = np.float32(12)  # Å², the width of that fading in the squared distance
@@ -41,9 +42,10 @@ def _sort_of(amino_acid: str, atom: str) -> int:
     return {"C": carbon, "N": _DONOR, "O": _ACCEPTOR, "S": _SULFUR}[atom[0]]
 
 
-# By kind and heavy atom. The last line, for `NO_KIND`, is alanine's.
+# By residue type and heavy atom. The last line, for `NO_RESTYPE`, is alanine's.
 _BY_SLOT = np.array(
-    [([_sort_of(AMINO_ACIDS[kind], atom) for atom in ATOM_NAMES[kind]] * 4)[:14] for kind in (*range(20), 0)], np.int8
+    [([_sort_of(AMINO_ACIDS[restype], atom) for atom in ATOM_NAMES[restype]] * 4)[:14] for restype in (*range(20), 0)],
+    np.int8,
 )
 
 
@@ -127,8 +129,8 @@ def environment_of(conformation: Conformation, centres: NDArray) -> Environment:
     atoms, amides = atoms[members.counts.take(atoms)], boxed.take(members.amide[0]).nonzero()[0]
     bonded = xyz.take(members.amide.take(amides, axis=1), axis=0)
     with np.errstate(invalid="ignore", over="ignore"):
-        bonds = directions(bonded[0] - bonded[1:])
-        hydrogens = bonded[0] + directions(bonds[0] + bonds[1])
+        bonds = unit(bonded[0] - bonded[1:])
+        hydrogens = bonded[0] + unit(bonds[0] + bonds[1])
     member = np.concatenate([atoms, amides + len(xyz)])
     grid = grid_of(np.concatenate([xyz.take(atoms, axis=0), hydrogens]), REACH, members.contact_group.take(member))
     member = member.take(grid.given)
@@ -158,12 +160,12 @@ def _rectified_sums(factors: NDArray, terms: NDArray, weights: NDArray, counts: 
 @remembered
 def _members(topology: Topology) -> _Members:
     atoms, heavy = topology.atoms, topology.heavy
-    donors = ((topology.previous >= 0) & (topology.kind != KINDS["PRO"]) & (heavy[:, 1] >= 0)).nonzero()[0]
+    donors = ((topology.previous >= 0) & (topology.restype != RESTYPES["PRO"]) & (heavy[:, 1] >= 0)).nonzero()[0]
     amide = np.stack([heavy[donors, 0], heavy[donors, 1], heavy[topology.previous[donors], 2]])
     # Both have a spare last place, which takes what is written for the missing atoms.
     sort = np.concatenate([_BY_ELEMENT.take(topology.element), np.full(len(donors) + 1, _AMIDE_H, np.int8)])
     owner = np.full(len(sort), -1, np.int32)
-    sort[heavy] = _BY_SLOT[topology.kind]
+    sort[heavy] = _BY_SLOT[topology.restype]
     owner[np.delete(heavy, 3, axis=1)] = topology.residue[:, None]  # its own carbonyl can bind a side chain
     water = (atoms.residues.name.view(np.uint64) == as_names(list(WATERS)).view(np.uint64)[:, None]).any(axis=0)
     counts = (topology.element > HYDROGEN) & ~water.take(atoms.residue)

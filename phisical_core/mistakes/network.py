@@ -1,7 +1,6 @@
 """A small neural network. Its forward pass is written once, and serves NumPy at run time and jax in training."""
 
 from collections.abc import Sequence
-from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +9,6 @@ from numpy.typing import NDArray
 Layers = Sequence[tuple[NDArray, NDArray]]
 
 _ZEROS = np.zeros(1 << 18, np.float32)  # never written to, so it takes no memory
-
-
-def library_of(array: NDArray) -> ModuleType:
-    """NumPy, or in training jax's copy of it."""
-    return np if isinstance(array, np.ndarray) else array.__array_namespace__()
 
 
 def rectified(values: NDArray) -> NDArray:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import KINDS
+from ..chemistry import RESTYPES
 from ..structure import Conformation, Topology, close_pairs, is_metal
 from .backbone import BEFORE, OWN, Backbone, backbone_of, layout_of
 from .metals import binds_metal
@@ -72,8 +72,8 @@ def evidence(conformation: Conformation, windows: Windows, weights: Weights, row
     built = softmax(forward(weights.networks["as_built"], features(windows, as_built=True)[0]))
     here = np.log((same * softmax(25 * agreement)).sum(axis=1) / same.sum(axis=1))
     turned = _log_odds_of_turn(same, agreement)
-    glycine, proline = windows.kind[[BEFORE, OWN]] == KINDS["GLY"], windows.kind[OWN] == KINDS["PRO"]
-    angles = np.radians(np.where(np.isnan([phi, psi]), 0, [phi, psi])) * windows.hand
+    glycine, proline = windows.restype[[BEFORE, OWN]] == RESTYPES["GLY"], windows.restype[OWN] == RESTYPES["PRO"]
+    angles = np.radians(np.where(np.isnan([phi, psi]), 0, [phi, psi])) * windows.chirality
     flip = [turned, _log_odds_of_turn(built, np.cos(BIN_ANGLES)), here, *glycine, proline, cis]
     flip += [*np.sin(angles), *np.cos(angles)]
     twist = np.abs(np.sin(np.radians(omega)))
@@ -84,14 +84,14 @@ def evidence(conformation: Conformation, windows: Windows, weights: Weights, row
 
 def can_be_judged(conformation: Conformation, backbone: Backbone, rows: NDArray) -> NDArray:
     """Which of these rows follow a whole peptide between two known amino acids."""
-    known = (backbone.kind[rows] >= 0) & (backbone.kind[backbone.previous[rows]] >= 0)
+    known = (backbone.restype[rows] >= 0) & (backbone.restype[backbone.previous[rows]] >= 0)
     return known & np.isfinite(conformation.torsions.measured[0, rows] + backbone.carbonyl[0, rows])
 
 
 def may_be_isomer(conformation: Conformation, rows: NDArray) -> NDArray:
     """The peptides that are looked at closely whatever the screen says: before proline, cis, or not flat."""
     omega = conformation.torsions.measured[0, rows]
-    return (conformation.topology.kind[rows] == KINDS["PRO"]) | (np.abs(omega) < _FLAT_FROM)
+    return (conformation.topology.restype[rows] == RESTYPES["PRO"]) | (np.abs(omega) < _FLAT_FROM)
 
 
 def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDArray:
@@ -124,7 +124,7 @@ def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) 
     changed, in_backbone = np.zeros((2, len(topology) + 1), bool)
     changed[row], in_backbone[row[slot < 4]] = True, True
     stale = changed[:-1] | changed.take(topology.previous)
-    polar = topology.heavy[row, slot][POLAR[topology.kind[row], slot]]
+    polar = topology.heavy[row, slot][POLAR[topology.restype[row], slot]]
     seen = np.concatenate([polar, moved[is_metal(topology.element[moved])]])
     places, reach = [xyz[seen], earlier_xyz[seen]], POLAR_REACH
     if in_backbone.any():
@@ -163,22 +163,25 @@ def _log_odds_of_turn(probabilities: NDArray, agreement: NDArray) -> NDArray:
 
 @remembered
 def _is_foreign(topology: Topology) -> NDArray:
-    """By row: whether the three residues on either side hold both hands, or one that is unknown."""
+    """By row: whether the three residues on either side hold both chiralities, or one that is unknown."""
     layout = layout_of(topology)
     window = layout.window[BEFORE - 2 : OWN + 3, :-1]
-    hands, unknown = layout.hand.astype(np.int8).take(window), np.append(topology.kind < 0, False).take(window)
-    return (hands.min(axis=0) * hands.max(axis=0) < 0) | unknown.any(axis=0)
+    chiralities, unknown = (
+        layout.chirality.astype(np.int8).take(window),
+        np.append(topology.restype < 0, False).take(window),
+    )
+    return (chiralities.min(axis=0) * chiralities.max(axis=0) < 0) | unknown.any(axis=0)
 
 
 @remembered
 def _isomer_is_unknown(topology: Topology) -> NDArray:
-    """By row, whether cis is commoner than in proteins: in small rings, beside a change of hand, on a modified N."""
+    """By row, whether cis is commoner than in proteins: in small rings, between L and D, on a modified N."""
     layout = layout_of(topology)
     window = layout.window[:, :-1]
     whole = np.array([template.identity.side_chain for template in topology.sites.templates])
-    modified = ~whole[topology.template_index] & (topology.kind != KINDS["PRO"])
+    modified = ~whole[topology.template_index] & (topology.restype != RESTYPES["PRO"])
     in_ring = (window[0] >= 0) & (window[1:] == window[0]).any(axis=0)
-    return modified | in_ring | (layout.hand[window[BEFORE]] * layout.hand[:-1] < 0)
+    return modified | in_ring | (layout.chirality[window[BEFORE]] * layout.chirality[:-1] < 0)
 
 
 PEPTIDE = Part("peptide", VERSION, examine, disturbed, weigh)

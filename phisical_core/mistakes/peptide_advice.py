@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import KINDS
+from ..chemistry import RESTYPES
 from ..structure import Conformation
 from ..verdicts import isomers
 from .backbone import backbone_of
@@ -59,13 +59,13 @@ def peptide_directions(conformation: Conformation, rows: NDArray) -> Directions:
     windows = windows_of(backbone, rows, surroundings(conformation, backbone, rows))
     joint, present, frame = predict(windows, load_weights(PEPTIDE.name, PEPTIDE.version))
     # Back from the mirror image: all three axes would reverse, so the last is kept, and the angles change sign.
-    mirrored = windows.hand < 0
+    mirrored = windows.chirality < 0
     joint[mirrored] = joint[mirrored][..., -np.arange(BINS)]
-    frame[:2] *= windows.hand
+    frame[:2] *= windows.chirality
     unjudged = ~can_be_judged(conformation, backbone, rows)
     joint[unjudged] = present[unjudged] = np.nan
     is_cis = np.abs(conformation.torsions.measured[0, rows]) < CIS_UNDER
-    angles, present = np.degrees(BIN_ANGLES).round(), np.degrees(present * windows.hand) % 360
+    angles, present = np.degrees(BIN_ANGLES).round(), np.degrees(present * windows.chirality) % 360
     return Directions(angles, joint[:, 0], joint[:, 1], present, is_cis, frame.transpose(2, 0, 1))
 
 
@@ -109,7 +109,7 @@ def peptide_sentences(chances: Chances, rows: NDArray) -> list[str]:
         cure = f"probably {'trans' if abs(omega[row]) < CIS_UNDER else 'cis'}" if share > 0.5 else "probably flipped"
         if name == "twisted peptide":
             text = f"The {peptide} is twisted (omega {omega[row]:.0f} deg), and is {cure}"
-        elif name == "cis peptide" and topology.kind[row] != KINDS["PRO"]:
+        elif name == "cis peptide" and topology.restype[row] != RESTYPES["PRO"]:
             text = f"A cis peptide before a residue that is not proline: the one between {first} and {second} is {cure}"
         else:
             text = f"The {'' if name == 'flipped peptide' else name.split()[0] + ' '}{peptide} is {cure}"

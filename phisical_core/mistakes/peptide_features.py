@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import AMINO_ACIDS, KINDS
+from ..chemistry import AMINO_ACIDS, RESTYPES
 from .backbone import BEFORE, CARBONYLS, OWN, Backbone, cross, dot, square_to, unit
 from .peptide_surroundings import BACKBONE_MOMENTS
 
@@ -15,7 +15,7 @@ SURROUNDINGS = 4 * BACKBONE_MOMENTS.stop  # the last features `as_built`, which 
 
 _TRANS_SPAN = np.float32(3.8)  # Å between two CAs
 _GROUPS = ("GLY", "PRO", "ASN ASP", "ILE THR VAL", "SER")
-# Columns by kind, with a last one of zeros for no residue.
+# Columns by residue type, with a last one of zeros for no residue.
 _TYPE = np.eye(len(AMINO_ACIDS), len(AMINO_ACIDS) + 1, dtype=np.float32)
 _GROUP = np.array([[name in group for name in (*AMINO_ACIDS, "-")] for group in _GROUPS], np.float32)
 
@@ -26,22 +26,27 @@ class Windows(NamedTuple):
     alpha: NDArray  # (3, WINDOW, n): the CAs, NaN where there is none
     carbonyl: NDArray  # (3, n): the peptide's own direction
     others: NDArray  # (3, 6, n): those of three peptides on either side
-    kind: NDArray  # (WINDOW, n)
-    hand: NDArray  # (n,): -1 where mirrored
+    restype: NDArray  # (WINDOW, n)
+    chirality: NDArray  # (n,): -1 where mirrored
     around: NDArray | None  # (4, 16, n): `surroundings`
 
 
 def windows_of(backbone: Backbone, rows: NDArray, around: NDArray | None = None) -> Windows:
     window = backbone.windows(rows)
-    hands = backbone.hand.take(window)
-    hand = np.where(hands.sum(axis=0) < 0, np.float32(-1), np.float32(1))
-    # The networks know one hand. A residue of the other, or an unknown one, may do whatever glycine does.
-    kind = backbone.kind.take(window)
-    kind[(window >= 0) & (hands != hand) & ((kind != KINDS["PRO"]) | (hands == 0))] = KINDS["GLY"]
-    alpha, carbonyl = backbone.atoms[1].take(window, axis=1) * hand, backbone.carbonyl.take(window, axis=1) * hand
+    chiralities = backbone.chirality.take(window)
+    chirality = np.where(chiralities.sum(axis=0) < 0, np.float32(-1), np.float32(1))
+    # The networks know one chirality. A residue of the other, or an unknown one, may do whatever glycine does.
+    restype = backbone.restype.take(window)
+    restype[(window >= 0) & (chiralities != chirality) & ((restype != RESTYPES["PRO"]) | (chiralities == 0))] = (
+        RESTYPES["GLY"]
+    )
+    alpha, carbonyl = (
+        backbone.atoms[1].take(window, axis=1) * chirality,
+        backbone.carbonyl.take(window, axis=1) * chirality,
+    )
     if around is not None:
-        around = np.concatenate([around[:1], around[1:] * hand])
-    return Windows(alpha, carbonyl[:, OWN], carbonyl[:, CARBONYLS], kind, hand, around)
+        around = np.concatenate([around[:1], around[1:] * chirality])
+    return Windows(alpha, carbonyl[:, OWN], carbonyl[:, CARBONYLS], restype, chirality, around)
 
 
 def features(windows: Windows, as_built: bool) -> tuple[NDArray, NDArray]:
@@ -67,8 +72,8 @@ def features(windows: Windows, as_built: bool) -> tuple[NDArray, NDArray]:
         3 * dot(bonds[:, :-1], bonds[:, 1:]) - 0.8,
         2 * np.sqrt(dot(three_on, three_on)) - 4,
         np.isnan(windows.alpha[0]),
-        _TYPE.take(windows.kind[[BEFORE, OWN]], axis=1).reshape(2 * len(_TYPE), -1),
-        _GROUP.take(windows.kind[[BEFORE - 2, BEFORE - 1, OWN + 1, OWN + 2]], axis=1).reshape(4 * len(_GROUP), -1),
+        _TYPE.take(windows.restype[[BEFORE, OWN]], axis=1).reshape(2 * len(_TYPE), -1),
+        _GROUP.take(windows.restype[[BEFORE - 2, BEFORE - 1, OWN + 1, OWN + 2]], axis=1).reshape(4 * len(_GROUP), -1),
     ]
     if windows.around is not None:
         around = windows.around[:, BACKBONE_MOMENTS] if as_built else windows.around

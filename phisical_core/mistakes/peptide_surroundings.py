@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import AMINO_ACIDS, KINDS, MOST_HEAVY_ATOMS, heavy_atoms_of
+from ..chemistry import AMINO_ACIDS, MOST_HEAVY_ATOMS, RESTYPES, heavy_atoms_of
 from ..structure import Conformation, Topology, close_pairs, run_starts
 from .backbone import Backbone, dot, unit
 from .remembering import remembered
@@ -26,17 +26,17 @@ _OWN_SCALE = np.float32(1 / 3)  # per Å
 
 
 def _slots(wanted: str, letter: int) -> NDArray:
-    """By kind, with a last line for none: the side-chain places of `Topology.heavy` whose names have such a letter."""
+    """By residue type, and last for none: the side-chain places of `Topology.heavy` whose names have such a letter."""
     table = np.zeros((len(AMINO_ACIDS) + 1, MOST_HEAVY_ATOMS), bool)
-    for kind, amino_acid in enumerate(AMINO_ACIDS):
+    for restype, amino_acid in enumerate(AMINO_ACIDS):
         names = heavy_atoms_of(amino_acid)[4:]
-        table[kind, 4 : 4 + len(names)] = [name[letter] in wanted for name in names]
+        table[restype, 4 : 4 + len(names)] = [name[letter] in wanted for name in names]
     return table
 
 
 POLAR, _OXYGEN = _slots("NO", 0), _slots("O", 0)
 _GAMMA, _BEYOND_BETA = _slots("G", 1), _slots("GDEZH", 1)
-_GAMMA[KINDS["PRO"]] = _BEYOND_BETA[KINDS["PRO"]] = False  # its ring would tell where its N is
+_GAMMA[RESTYPES["PRO"]] = _BEYOND_BETA[RESTYPES["PRO"]] = False  # its ring would tell where its N is
 _OWN_GROUPS = np.stack([_GAMMA, _BEYOND_BETA], axis=1)
 
 
@@ -51,8 +51,8 @@ class PolarAtoms(NamedTuple):
 
 @remembered
 def polar_atoms(topology: Topology) -> PolarAtoms:
-    row, slot = np.divmod(np.flatnonzero(POLAR[topology.kind] & (topology.heavy >= 0)), MOST_HEAVY_ATOMS)
-    return PolarAtoms(topology.heavy[row, slot], row, _OXYGEN[topology.kind[row], slot], topology.contact_group[row])
+    row, slot = np.divmod(np.flatnonzero(POLAR[topology.restype] & (topology.heavy >= 0)), MOST_HEAVY_ATOMS)
+    return PolarAtoms(topology.heavy[row, slot], row, _OXYGEN[topology.restype[row], slot], topology.contact_group[row])
 
 
 @remembered
@@ -86,7 +86,7 @@ def _other_peptides(topology: Topology, backbone: Backbone, middles: NDArray, sh
     nitrogen, alpha = backbone.atoms[:2].take(other, axis=2)
     carbon, oxygen = backbone.atoms[2:].take(backbone.previous[other], axis=2)
     donor = nitrogen + _DONOR_OUT * unit(unit(nitrogen - alpha) + unit(nitrogen - carbon))
-    donor[:, backbone.kind[other] == KINDS["PRO"]] = np.nan
+    donor[:, backbone.restype[other] == RESTYPES["PRO"]] = np.nan
     offset = np.stack([donor, oxygen, backbone.middles.take(other, axis=1)], axis=1)
     offset -= backbone.middles.take(own, axis=1)[:, None]
     return _in_shells(offset, _BACKBONE_SHELLS, share[other], mine, len(rows))
@@ -105,11 +105,11 @@ def _own_side_chains(conformation: Conformation, middles: NDArray, rows: NDArray
     """Where the gamma atoms lie, and all beyond CB, on either side. Unlike CB, they hardly follow a flip."""
     topology = conformation.topology
     both = np.array([topology.previous[rows], rows])
-    atoms, kind = topology.heavy[both], topology.kind[both]
+    atoms, restype = topology.heavy[both], topology.restype[both]
     offset = conformation.xyz.take(atoms, axis=0) - middles.T[:, None]
     there = (atoms >= 0) & (np.einsum("...k,...k->...", offset, offset) < _OWN_WITHIN**2)
     offset[~there] = 0
-    chosen = (_OWN_GROUPS.take(kind, axis=0) & there[:, :, None]).astype(np.float32)
+    chosen = (_OWN_GROUPS.take(restype, axis=0) & there[:, :, None]).astype(np.float32)
     count = chosen.sum(axis=3, keepdims=True)
     moments = np.concatenate([np.minimum(count, 1), _OWN_SCALE * (chosen @ offset) / np.maximum(count, 1)], axis=3)
     return moments.transpose(3, 0, 2, 1).reshape(4, 4, len(rows))

@@ -34,8 +34,8 @@ _TO_AMIDE_H, _BEYOND_TIP, _CA_TO_CENTRE = 2.7, 5.0, 2.6
 _DISTURBED_WITHIN = REACH + _TO_AMIDE_H
 _GROUPS = np.array(
     [
-        [name in ("ILE", "THR", "VAL"), name == "LEU", name == "SER", CHI_COUNT[kind] > 2]
-        for kind, name in enumerate(AMINO_ACIDS)
+        [name in ("ILE", "THR", "VAL"), name == "LEU", name == "SER", CHI_COUNT[restype] > 2]
+        for restype, name in enumerate(AMINO_ACIDS)
     ],
     np.float32,
 )
@@ -48,11 +48,11 @@ def log_odds_of_mistake(truth: NDArray) -> NDArray:
 
 
 def evidence(features: Features, fit: NDArray, raw: NDArray, bond_means: NDArray, bond_spreads: NDArray) -> NDArray:
-    """What the correction is given, shape (n, columns). The bonds' means are by kind."""
+    """What the correction is given, shape (n, columns). The bonds' means are by residue type."""
     surprise = np.sqrt(1e-3 - fit[np.arange(len(fit)), features.cell])
     freedom = -(np.exp(fit) * fit).sum(axis=1)  # the entropy of the cells: high for an exposed side chain
-    strain = ((features.bonds - bond_means[features.kind]) / bond_spreads).clip(-4, 4)
-    return np.column_stack([raw.clip(-8, 8) / 2, surprise, 2 * freedom, strain, _GROUPS[features.kind]])
+    strain = ((features.bonds - bond_means[features.restype]) / bond_spreads).clip(-4, 4)
+    return np.column_stack([raw.clip(-8, 8) / 2, surprise, 2 * freedom, strain, _GROUPS[features.restype]])
 
 
 def log_rate(raw: NDArray, model: NDArray) -> NDArray:

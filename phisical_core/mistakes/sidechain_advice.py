@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS, CHI_TERMS, periods_of
+from ..geometry import wrap
 from ..mixtures import load_models
-from ..structure import Conformation, wrap
+from ..structure import Conformation
 from ..verdicts import name_rotamers, rotamer_names
 from .chances import Chances
 from .network import sigmoid
@@ -39,17 +40,17 @@ def truth_chances(
     if np.isnan(findings[CORRECTED]):
         return np.full(len(chi), np.nan)
     wrong = sigmoid(findings[CORRECTED]) if chance is None else chance
-    kind, angles = conformation.topology.kind[row], conformation.torsions.scored[:, row]
+    restype, angles = conformation.topology.restype[row], conformation.torsions.scored[:, row]
     if prior is None:
         given = {"phi": angles[1], "psi": angles[2], **dict(zip(CHI_TERMS, chi.T, strict=False))}
-        prior = np.exp2(load_models().models[kind].compression(given, "chi|phi,psi"))
+        prior = np.exp2(load_models().models[restype].compression(given, "chi|phi,psi"))
     prior = np.maximum(prior, 1e-30, dtype=float)
 
-    count = min(chi.shape[1], CHI_COUNT[kind])
-    built, periods = angles[3 : 3 + count], np.array(periods_of(AMINO_ACIDS[kind])[3 : 3 + count])
+    count = min(chi.shape[1], CHI_COUNT[restype])
+    built, periods = angles[3 : 3 + count], np.array(periods_of(AMINO_ACIDS[restype])[3 : 3 + count])
     agreeing = (np.abs(wrap(chi[:, :count] - built, periods)) < _OUTER_WITHIN)[:, 2:].sum(axis=1)
-    as_built = prior * _OUTER_ODDS**agreeing * (compare(kind, chi, built) != WRONG)
-    cell = cell_of(kind, chi)
+    as_built = prior * _OUTER_ODDS**agreeing * (compare(restype, chi, built) != WRONG)
+    cell = cell_of(restype, chi)
     others = findings[TRUE_CELL][cell] * prior / np.bincount(cell, prior)[cell]
     return wrong * others + (1 - wrong) * as_built / (as_built.sum() or 1)
 
@@ -63,12 +64,12 @@ def sidechain_sentences(chances: Chances, rows: NDArray) -> list[str]:
     """A builder's sentence for each of these side chains, in ASCII."""
     sentences = []
     torsions = chances.conformation.torsions
-    built = rotamer_names(torsions.kind[rows], np.nan_to_num(torsions.scored[:, rows]))
+    built = rotamer_names(torsions.restype[rows], np.nan_to_num(torsions.scored[:, rows]))
     columns = (column.tolist() for column in (*_diagnosis(chances, rows), chances.sidechain[rows]))
-    for kind, cell, backwards, chance, name in zip(*columns, built, strict=True):
-        better = _name_of_cure(kind, cell, name)
+    for restype, cell, backwards, chance, name in zip(*columns, built, strict=True):
+        better = _name_of_cure(restype, cell, name)
         if backwards:
-            advice = f"{AMINO_ACIDS[kind].capitalize()} is probably built backwards: {better} fits the same space"
+            advice = f"{AMINO_ACIDS[restype].capitalize()} is probably built backwards: {better} fits the same space"
         else:
             advice = f"Probably the wrong rotamer: {better} suits its surroundings better"
         sentences.append(f"{advice} ({in_ten(chance)})")
@@ -77,22 +78,25 @@ def sidechain_sentences(chances: Chances, rows: NDArray) -> list[str]:
 
 def _diagnosis(chances: Chances, rows: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """For judged rows: the kind, the likeliest true cell, and whether what was built is that one turned backwards."""
-    kind, chi = chances.conformation.topology.kind[rows], chances.conformation.torsions.scored[3:5, rows].T
+    restype, chi = chances.conformation.topology.restype[rows], chances.conformation.torsions.scored[3:5, rows].T
     # The truth may lie at the far side of the cell that it is built in, but its middle would be no cure.
-    same = np.array([compare(kind, chi, cell_centre(kind, np.full(len(rows), each))) for each in range(CELLS)]) == RIGHT
+    same = (
+        np.array([compare(restype, chi, cell_centre(restype, np.full(len(rows), each))) for each in range(CELLS)])
+        == RIGHT
+    )
     cell = np.where(same.T, -1, chances.findings[SIDE_CHAIN.name][rows, TRUE_CELL]).argmax(axis=1)
-    first, second = np.abs(wrap(chi - cell_centre(kind, cell))).T
-    name = np.array(AMINO_ACIDS)[kind]
+    first, second = np.abs(wrap(chi - cell_centre(restype, cell))).T
+    name = np.array(AMINO_ACIDS)[restype]
     forked = np.isin(name, ("ILE", "THR", "VAL")) & (first >= _HALF_TURN_FROM)
     leucine = (name == "LEU") & (first <= _LEUCINE_CHI1_WITHIN) & (second >= _LEUCINE_CHI2_FROM)
-    return kind, cell, forked | leucine
+    return restype, cell, forked | leucine
 
 
 @cache
-def _name_of_cure(kind: int, cell: int, built: str) -> str:
+def _name_of_cure(restype: int, cell: int, built: str) -> str:
     """The rotamers of a cell; or its angles, where those names cover the `built` rotamer too."""
-    amino_acid, count = AMINO_ACIDS[kind], CHI_COUNT[kind]
-    chi = cell_centre(np.array([kind]), np.array([cell]))[:, :count]
+    amino_acid, count = AMINO_ACIDS[restype], CHI_COUNT[restype]
+    chi = cell_centre(np.array([restype]), np.array([cell]))[:, :count]
     if count > 2:
         letters = "ptm"[cell // 3] + "ptm"[cell % 3]
         words, covers = f"one of the {letters} family", built.startswith(letters)

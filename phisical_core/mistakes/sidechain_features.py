@@ -24,14 +24,14 @@ _LONGEST = 12.0  # Å from CA: an atom that lies further has been torn off
 
 def _watched() -> tuple[NDArray, NDArray]:
     slots, roles = np.zeros((2, len(AMINO_ACIDS), WATCHED), np.intp)
-    for kind, names in enumerate(ATOM_NAMES):
-        watched = [name for name in names[5:] if name not in _UNWATCHED.get(AMINO_ACIDS[kind], ())]
-        slots[kind, : len(watched)] = [names.index(name) for name in watched]
-        roles[kind, : len(watched)] = [ROLES.index(name[:2]) for name in watched]
+    for restype, names in enumerate(ATOM_NAMES):
+        watched = [name for name in names[5:] if name not in _UNWATCHED.get(AMINO_ACIDS[restype], ())]
+        slots[restype, : len(watched)] = [names.index(name) for name in watched]
+        roles[restype, : len(watched)] = [ROLES.index(name[:2]) for name in watched]
     return slots, roles
 
 
-_SLOT, ROLE = _watched()  # by kind; slot 0 stands for none
+_SLOT, ROLE = _watched()  # by residue type; slot 0 stands for none
 _WATCHED_DEPTH = np.take_along_axis(DEPTH, _SLOT, axis=1).astype(np.int8)
 _TURN_PER_DEGREE = np.array([2 * np.pi / np.array([*periods_of(name), *[360] * 4][3:7]) for name in AMINO_ACIDS], "f4")
 # Takes an atom's coordinates, their square and 1 to -d²/2 from each probe but CB's.
@@ -41,7 +41,7 @@ _NEARNESS = np.column_stack([2 * PROBES, np.full(len(PROBES), -1, np.float32), -
 class Features(NamedTuple):
     """Arrays run over side chains."""
 
-    kind: NDArray
+    restype: NDArray
     cell: NDArray  # the one that it is built in
     shells: NDArray  # (n, probes + WATCHED, COUNTS): the environment of the probes, then of its own atoms
     depth: NDArray  # (n, WATCHED) of those atoms, 0 where absent
@@ -53,7 +53,7 @@ class Features(NamedTuple):
 def can_be_judged(conformation: Conformation, rows: NDArray) -> NDArray:
     """Which of these rows have N, CA, C and a whole χ1 and χ2. An inverted centre is a mistake of another kind."""
     torsions = conformation.torsions
-    count, (chi1, chi2) = CHI_COUNT[torsions.kind[rows]], np.isfinite(torsions.scored[3:5, rows])
+    count, (chi1, chi2) = CHI_COUNT[torsions.restype[rows]], np.isfinite(torsions.scored[3:5, rows])
     whole = (count > 0) & chi1 & (chi2 | (count < 2)) & (conformation.topology.heavy[rows, 2] >= 0)
     return whole & ~torsions.inverted_ca[rows] & ~torsions.inverted_cb[rows]
 
@@ -73,10 +73,10 @@ def features_of(conformation: Conformation, rows: NDArray) -> Iterator[tuple[NDA
 def _features(
     conformation: Conformation, environment: Environment, rows: NDArray, atoms: NDArray, centres: NDArray, axes: NDArray
 ) -> Features:
-    count, kind = len(rows), conformation.topology.kind[rows].astype(np.intp)
+    count, restype = len(rows), conformation.topology.restype[rows].astype(np.intp)
     chi = conformation.torsions.scored[3:7].take(rows, axis=1)
-    own = atoms.reshape(-1, 3).take(_SLOT.take(kind, axis=0) + atoms.shape[1] * np.arange(count)[:, None], axis=0)
-    depth = _WATCHED_DEPTH.take(kind, axis=0) * (squared_lengths(own) < _LONGEST**2)
+    own = atoms.reshape(-1, 3).take(_SLOT.take(restype, axis=0) + atoms.shape[1] * np.arange(count)[:, None], axis=0)
+    depth = _WATCHED_DEPTH.take(restype, axis=0) * (squared_lengths(own) < _LONGEST**2)
     own[depth == 0] = 0
 
     places = np.empty((count, len(PROBES) + WATCHED, 3), np.float32)
@@ -85,15 +85,15 @@ def _features(
 
     # From here on the rows come last, so that all arithmetic runs along them.
     points, depths = own.transpose(2, 1, 0).copy(), depth.T.copy()
-    shape = _shape(chi * _TURN_PER_DEGREE.take(kind, axis=0).T, points, depths)
+    shape = _shape(chi * _TURN_PER_DEGREE.take(restype, axis=0).T, points, depths)
     bonds = _bonds(atoms[:, :6].transpose(2, 1, 0).copy(), points, depths)
-    return Features(kind, cell_of(kind, chi.T), shells, depth, _backbone(conformation, rows).T, shape.T, bonds.T)
+    return Features(restype, cell_of(restype, chi.T), shells, depth, _backbone(conformation, rows).T, shape.T, bonds.T)
 
 
 def _backbone(conformation: Conformation, rows: NDArray) -> NDArray:
     topology = conformation.topology
     three = np.array([rows, topology.previous[rows], topology.following[rows]])
-    mirrored = np.where(three >= 0, topology.hand[rows] * np.float32(np.pi / 180), np.float32("nan"))
+    mirrored = np.where(three >= 0, topology.chirality[rows] * np.float32(np.pi / 180), np.float32("nan"))
     own, before, after = (conformation.torsions.measured[:3].take(three, axis=1) * mirrored).transpose(1, 0, 2)
     return _on_circle(np.concatenate([own, 2 * own[1:], 3 * own[1:], before[1:], after]))
 

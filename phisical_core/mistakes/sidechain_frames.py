@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS, heavy_atoms_of
+from ..geometry import unit
 from ..structure import Conformation
 from .backbone import cross
 
@@ -20,11 +21,6 @@ def squared_lengths(vectors: NDArray) -> NDArray:
     return (np.square(vectors).reshape(-1, 3) @ _ONES).reshape(vectors.shape[:-1])
 
 
-def directions(vectors: NDArray) -> NDArray:
-    """Unit vectors along the last axis."""
-    return vectors / np.sqrt(squared_lengths(vectors) + np.float32(1e-12))[..., None]
-
-
 def local_atoms(conformation: Conformation, rows: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """The heavy atoms (n, 14, 3) of some rows in their own frames, NaN where absent; the origins; and the axes.
 
@@ -39,23 +35,23 @@ def local_atoms(conformation: Conformation, rows: NDArray) -> tuple[NDArray, NDA
     atoms[absent] = np.nan
     origin = atoms[:, 1].copy()
     atoms -= origin[:, None]
-    axes = _axes(*directions(atoms[:, :3:2]).transpose(1, 0, 2))
-    axes[:, 2] *= topology.hand[rows, None]
+    axes = _axes(*unit(atoms[:, :3:2]).transpose(1, 0, 2))
+    axes[:, 2] *= topology.chirality[rows, None]
     return atoms @ axes.transpose(0, 2, 1), origin, axes
 
 
 def _axes(nitrogen: NDArray, carbon: NDArray) -> NDArray:
     """From the directions of N and C from CA. CB plays no part: a side chain built backwards drags it along."""
     axes = np.empty((len(nitrogen), 3, 3), np.float32)
-    axes[:, 0], axes[:, 1] = x, y = directions(np.array([-nitrogen - carbon, nitrogen - carbon]))
+    axes[:, 0], axes[:, 1] = x, y = unit(np.array([-nitrogen - carbon, nitrogen - carbon]))
     axes[:, 2] = cross(x.T, y.T).T
     return axes
 
 
 def _next_atoms(a: NDArray, b: NDArray, c: NDArray, angle: float, torsions: tuple[float, ...]) -> NDArray:
     """Where a carbon bonded to `c` lies, given the angle b-c-it, for each torsion a-b-c-it. Both are in degrees."""
-    along = directions(c - b)
-    normal = directions(cross(b - a, along))
+    along = unit(c - b)
+    normal = unit(cross(b - a, along))
     bend, turn = np.radians(angle), np.radians(torsions)[:, None]
     across = np.cos(turn) * cross(normal, along) + np.sin(turn) * normal
     return c + 1.525 * (np.sin(bend) * across - np.cos(bend) * along)
@@ -66,10 +62,10 @@ def _probes() -> NDArray:
     (beta,), wells = _next_atoms(carbon, nitrogen, alpha, 110.5, (-122.5,)), (62, 180, -63)
     gammas = _next_atoms(nitrogen, alpha, beta, 113, wells)
     deltas = [_next_atoms(alpha, beta, gamma, 113, wells) for gamma in gammas]
-    ring_ends = gammas + 2.8 * directions(gammas - beta)
+    ring_ends = gammas + 2.8 * unit(gammas - beta)
     return np.vstack([beta, gammas, *deltas, ring_ends]).astype(np.float32)
 
 
 PROBES = _probes()
 GAMMAS, DELTAS, RING_ENDS = slice(1, 4), slice(4, 13), slice(13, 16)
-CENTRE = PROBES[0] + directions(PROBES[0])  # 1 Å beyond CB: about the middle of the probes
+CENTRE = PROBES[0] + unit(PROBES[0])  # 1 Å beyond CB: about the middle of the probes

@@ -11,33 +11,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS
+from ..geometry import library_of
 from .environment import COUNTS
-from .network import Layers, forward, library_of, rectified
+from .network import Layers, forward, rectified
 from .rotamer_cells import CELLS, CHI_COUNT
 from .sidechain_features import BACKBONE_FEATURES, ROLE, ROLES, SHAPE_FEATURES, Features
 from .sidechain_frames import DELTAS, GAMMAS, PROBES, RING_ENDS
 
-_KINDS = len(AMINO_ACIDS)
+_RESTYPES = len(AMINO_ACIDS)
 _PROBE, _CONTEXT, _CELL, _ATOM, _SHAPE = 40, 112, 48, 32, 32  # the widths of the hidden layers
 # The layers of each piece of the network.
 SIDE_CHAIN_SIZES = {
     "probe": (COUNTS, _PROBE),
-    "probe_of_kind": (_KINDS, len(PROBES) * _PROBE),
-    "context": (len(PROBES) * _PROBE + BACKBONE_FEATURES + _KINDS, _CONTEXT),
+    "probe_of_kind": (_RESTYPES, len(PROBES) * _PROBE),
+    "context": (len(PROBES) * _PROBE + BACKBONE_FEATURES + _RESTYPES, _CONTEXT),
     "chi1": (4 * _PROBE, _CELL),
     "chi1_in_context": (_CONTEXT, 3 * _CELL),
     "chi2": (3 * _PROBE, _CELL),
-    "cell_of_kind": (_KINDS, CELLS * _CELL),
+    "cell_of_kind": (_RESTYPES, CELLS * _CELL),
     "fit": (_CELL, 32, 1),
-    "fit_in_context": (_CONTEXT + _KINDS, CELLS),
+    "fit_in_context": (_CONTEXT + _RESTYPES, CELLS),
     "atom": (COUNTS + len(ROLES), _ATOM),
-    "atom_of_kind": (_KINDS, _ATOM),
-    "shape_by_kind": (SHAPE_FEATURES, _KINDS * _SHAPE),
-    "truth": (_CONTEXT + 3 * _ATOM + _SHAPE + SHAPE_FEATURES + 2 * CELLS + _CELL + _KINDS, 144, 96, 1 + CELLS),
+    "atom_of_kind": (_RESTYPES, _ATOM),
+    "shape_by_kind": (SHAPE_FEATURES, _RESTYPES * _SHAPE),
+    "truth": (_CONTEXT + 3 * _ATOM + _SHAPE + SHAPE_FEATURES + 2 * CELLS + _CELL + _RESTYPES, 144, 96, 1 + CELLS),
 }
 
-_NO_SUCH_CELL = np.where((CHI_COUNT[:_KINDS, None] < 2) & (np.arange(CELLS) % 3 > 0), -40, 0).astype(np.float32)
-_EACH_KIND, _EACH_CELL = np.eye(_KINDS, dtype=np.float32), np.eye(CELLS, dtype=np.float32)
+_NO_SUCH_CELL = np.where((CHI_COUNT[:_RESTYPES, None] < 2) & (np.arange(CELLS) % 3 > 0), -40, 0).astype(np.float32)
+_EACH_RESTYPE, _EACH_CELL = np.eye(_RESTYPES, dtype=np.float32), np.eye(CELLS, dtype=np.float32)
 _POOL_OF_DEPTH = np.eye(5, dtype=np.float32)[np.minimum(np.arange(8), 4), 2:]  # γ atoms, δ atoms and the rest
 _MEAN_COUNT = np.float32(0.25)
 _FIT_IN_TRUTH, _AS_BUILT = np.float32(0.6), np.float32(2)  # where training starts from: it need only learn the rest
@@ -58,40 +59,42 @@ def cell_scores(networks: Mapping[str, Layers], features: Features) -> tuple[NDA
 
     Column 0 of the truth is "as built". The others are "wrong, and the truth is in this cell".
     """
-    count, xp = len(features.kind), library_of(features.kind)
+    count, xp = len(features.restype), library_of(features.restype)
 
     def through(name: str, *inputs: NDArray) -> NDArray:
         joined = xp.concatenate(inputs, axis=-1) if len(inputs) > 1 else inputs[0]
         return forward(networks[name], joined.reshape(-1, joined.shape[-1])).reshape(*joined.shape[:-1], -1)
 
-    def of_kind(name: str, inputs: NDArray, offsets: NDArray) -> NDArray:
+    def of_restype(name: str, inputs: NDArray, offsets: NDArray) -> NDArray:
         """One layer for all of a row's points (n, points, inputs), with a bias for each kind and point."""
         ((weights, bias),), ((table, common),) = networks[name], networks[f"{name}_of_kind"]
         width = inputs.shape[-1]
         outputs = (inputs.reshape(-1, width) @ weights[:width]).reshape(count, -1, len(bias))
-        outputs += _lines((table + common).reshape(_KINDS, -1, len(bias)) + (bias + offsets), features.kind)
+        outputs += _lines((table + common).reshape(_RESTYPES, -1, len(bias)) + (bias + offsets), features.restype)
         return outputs
 
-    kind, built = _lines(_EACH_KIND, features.kind), _lines(_EACH_CELL, features.cell)
+    restype, built = _lines(_EACH_RESTYPE, features.restype), _lines(_EACH_CELL, features.cell)
     # The mean count that is taken off the shells, and the atoms' roles, are folded into the biases.
     ((of_probes, _),), ((of_atoms, _),) = networks["probe"], networks["atom"]
-    probes = rectified(of_kind("probe", features.shells[:, : len(PROBES)], -_MEAN_COUNT * of_probes.sum(axis=0)))
-    context = rectified(through("context", probes.reshape(count, -1), features.backbone, kind))
+    probes = rectified(of_restype("probe", features.shells[:, : len(PROBES)], -_MEAN_COUNT * of_probes.sum(axis=0)))
+    context = rectified(through("context", probes.reshape(count, -1), features.backbone, restype))
     chi1 = through("chi1", probes.take(_CHI1_PROBES, axis=1).reshape(count, 3, -1))
     chi1 += through("chi1_in_context", context).reshape(chi1.shape)
     chi2 = through("chi2", probes.take(_CHI2_PROBES, axis=1).reshape(count, 3, 3, -1))
     chi2 += chi1[:, :, None]
-    chi2 += _lines(xp.add(*networks["cell_of_kind"][0]), features.kind).reshape(chi2.shape)
+    chi2 += _lines(xp.add(*networks["cell_of_kind"][0]), features.restype).reshape(chi2.shape)
     cells = rectified(chi2.reshape(count, CELLS, -1))
-    fit = _log_softmax(through("fit", cells)[..., 0] + through("fit_in_context", context, kind) + kind @ _NO_SUCH_CELL)
+    fit = _log_softmax(
+        through("fit", cells)[..., 0] + through("fit_in_context", context, restype) + restype @ _NO_SUCH_CELL
+    )
 
     roles = of_atoms[COUNTS:][ROLE] - _MEAN_COUNT * of_atoms[:COUNTS].sum(axis=0)
-    atoms = rectified(of_kind("atom", features.shells[:, len(PROBES) :], roles))
+    atoms = rectified(of_restype("atom", features.shells[:, len(PROBES) :], roles))
     # Sums over the γ atoms, the δ atoms and the rest know nothing of which twin has which name.
     pooled = _weighted_sums(_lines(_POOL_OF_DEPTH, features.depth).transpose(0, 2, 1), atoms).reshape(count, -1)
-    shape = rectified(_layer_by_kind(features.shape, *networks["shape_by_kind"][0], features.kind))
+    shape = rectified(_layer_by_restype(features.shape, *networks["shape_by_kind"][0], features.restype))
     own_cell = _weighted_sums(built[:, None], cells)[:, 0]
-    truth = through("truth", context, pooled, shape, features.shape, xp.exp(fit), built, own_cell, kind)
+    truth = through("truth", context, pooled, shape, features.shape, xp.exp(fit), built, own_cell, restype)
     own_fit = (fit * built) @ np.ones((CELLS, 1), np.float32)
     truth += xp.concatenate([_FIT_IN_TRUTH * own_fit + _AS_BUILT, _FIT_IN_TRUTH * fit], axis=1)
     return fit, _log_softmax(truth)
@@ -104,10 +107,12 @@ def _lines(table: NDArray, index: NDArray) -> NDArray:
     return library_of(index).tensordot((index[..., None] == np.arange(len(table))).astype(np.float32), table, axes=1)
 
 
-def _layer_by_kind(inputs: NDArray, weights: NDArray, bias: NDArray, kind: NDArray) -> NDArray:
+def _layer_by_restype(inputs: NDArray, weights: NDArray, bias: NDArray, restype: NDArray) -> NDArray:
     """Each line's own kind's share of a layer's outputs."""
-    matrices = weights.reshape(len(weights), _KINDS, -1).transpose(1, 0, 2)
-    return _weighted_sums(inputs[:, None], _lines(matrices.copy(), kind))[:, 0] + _lines(bias.reshape(_KINDS, -1), kind)
+    matrices = weights.reshape(len(weights), _RESTYPES, -1).transpose(1, 0, 2)
+    return _weighted_sums(inputs[:, None], _lines(matrices.copy(), restype))[:, 0] + _lines(
+        bias.reshape(_RESTYPES, -1), restype
+    )
 
 
 def _weighted_sums(weights: NDArray, values: NDArray) -> NDArray:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import NO_KIND, TERMS
+from ..chemistry import NO_RESTYPE, TERMS
 from .model import Model
 from .query import Query
 from .store import ModelSet
@@ -22,16 +22,16 @@ def is_curve(query: Query) -> bool:
     return len(query.scored) == 1 and not query.given
 
 
-def read_curves(models: ModelSet, terms: NDArray, kinds: NDArray, angles: NDArray, step: float | None) -> NDArray:
-    """The marginal compression at n angles, in degrees, each of one term (its index in `TERMS`) and one kind.
+def read_curves(models: ModelSet, terms: NDArray, restypes: NDArray, angles: NDArray, step: float | None) -> NDArray:
+    """The marginal compression at n angles, in degrees, each of one term (its index in `TERMS`) and one residue type.
 
-    The shape is (1, n); with a `step`, (3, n) as bits, low, high. NaN where the angle is unknown or the kind lacks it.
+    The shape is (1, n); with a `step`, (3, n) as bits, low, high. NaN where the angle is unknown or the type lacks it.
     """
     offsets = np.array([0.0] if step is None else [0.0, -step, step])[:, None]
     known = np.isfinite(angles)
     place = (np.where(known, angles, 0) + offsets) * _PER_DEGREE
     knot = np.floor(place)
-    knots, starts = _curves(models).lookup(terms, np.where(known, kinds, NO_KIND))
+    knots, starts = _curves(models).lookup(terms, np.where(known, restypes, NO_RESTYPE))
     index = starts + knot.astype(np.intp) % _KNOTS
     before = knots.take(index)
     bits = before + (knots.take(index + 1) - before) * (place - knot)
@@ -44,13 +44,13 @@ def curves_path(models: ModelSet) -> Path:
 
 
 def save_curves(models: ModelSet, wanted: Sequence[tuple[int, str]]) -> None:
-    """Of these kinds and terms."""
-    rows = [(kind, TERMS.index(term), _tabulate(models.models[kind], term)) for kind, term in wanted]
+    """Of these residue types and terms."""
+    rows = [(restype, TERMS.index(term), _tabulate(models.models[restype], term)) for restype, term in wanted]
     np.save(curves_path(models), np.array(rows, [("kind", "u1"), ("term", "u1"), ("knots", "<f4", _KNOTS + 1)]))
 
 
 class _Curves:
-    """Each curve's knots from 0° to 360°, tabulated when first asked for. A last row of NaN serves `NO_KIND`."""
+    """Each curve's knots from 0° to 360°, tabulated when first asked for. A last row of NaN serves `NO_RESTYPE`."""
 
     def __init__(self, models: ModelSet) -> None:
         self._models = models.models
@@ -61,14 +61,14 @@ class _Curves:
             places = table["kind"], table["term"]
             self._knots[places], self._ready[places] = table["knots"], True
 
-    def lookup(self, terms: NDArray, kinds: NDArray) -> tuple[NDArray, NDArray]:
-        """All knots end to end, and where the curve of each of these terms and kinds starts."""
-        curve = kinds.astype(np.intp) % len(self._knots) * len(TERMS) + terms
+    def lookup(self, terms: NDArray, restypes: NDArray) -> tuple[NDArray, NDArray]:
+        """All knots end to end, and where the curve of each of these terms and residue types starts."""
+        curve = restypes.astype(np.intp) % len(self._knots) * len(TERMS) + terms
         for missing in set(curve[~self._ready.take(curve)].tolist()):
-            kind, term = divmod(missing, len(TERMS))
-            exists = kind < len(self._models) and TERMS[term] in self._models[kind].terms
-            self._knots[kind, term] = _tabulate(self._models[kind], TERMS[term]) if exists else np.nan
-            self._ready[kind, term] = True
+            restype, term = divmod(missing, len(TERMS))
+            exists = restype < len(self._models) and TERMS[term] in self._models[restype].terms
+            self._knots[restype, term] = _tabulate(self._models[restype], TERMS[term]) if exists else np.nan
+            self._ready[restype, term] = True
         return self._knots.ravel(), curve * (_KNOTS + 1)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import TERMS
 from ..errors import PhisicalError
-from ..structure import wrap
+from ..geometry import wrap
 from .compression import Points, compression, gradient, make_points, sensitivity
 from .query import PREPRO, VARIABLES, Query, parse_query
 from .vonmises import Kernel, features, log_components, make_kernel

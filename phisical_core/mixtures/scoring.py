@@ -1,4 +1,4 @@
-"""Scores for residues of mixed kinds, each under one or several queries."""
+"""Scores for residues of mixed types, each under one or several queries."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import identify
-from ..chemistry import AMINO_ACIDS, KINDS, NO_KIND
+from ..chemistry import AMINO_ACIDS, NO_RESTYPE, RESTYPES
 from ..errors import PhisicalError
 from ..files import PathLike
 from .compression import compression, make_points, sensitivity
@@ -39,18 +39,18 @@ def score(table: Angles, query: str | Query = "joint", models: PathLike | ModelS
     named, values = np.broadcast_arrays(np.fromiter(map(numbers.__getitem__, names), np.intp, len(names)), values)
 
     identities = [identify(name.decode() if isinstance(name, bytes) else str(name)) for name in numbers]
-    kinds = np.array([KINDS.get(identity.parent, NO_KIND) for identity in identities], np.int8)[named[0]]
+    restypes = np.array([RESTYPES.get(identity.parent, NO_RESTYPE) for identity in identities], np.int8)[named[0]]
     angles = values[:-1]
     if any(identity.mirrored or not identity.side_chain for identity in identities):
         factors = np.array([[-1.0 if identity.mirrored else 1.0 for identity in identities]] * len(angles))
         factors[3:, [not identity.side_chain for identity in identities]] = np.nan
         angles = angles * factors[:, named[0]]
-    return score_residues(load_models(models), kinds, angles, values[-1], [query])[0, 0]
+    return score_residues(load_models(models), restypes, angles, values[-1], [query])[0, 0]
 
 
 def score_residues(
     models: ModelSet,
-    kinds: NDArray,
+    restypes: NDArray,
     angles: NDArray,
     prepro: NDArray,
     queries: Sequence[Query],
@@ -58,25 +58,25 @@ def score_residues(
 ) -> NDArray:
     """Bits of each residue under each query, shape (1, queries, n); with a `step`, (3, queries, n) as bits, low, high.
 
-    `kinds` is (n,), `angles` (terms, n) and `prepro` (n,).
+    `restypes` is (n,), `angles` (terms, n) and `prepro` (n,).
     """
-    scores = np.empty((1 if step is None else 3, len(queries), len(kinds)))
+    scores = np.empty((1 if step is None else 3, len(queries), len(restypes)))
     if curves := [index for index, query in enumerate(queries) if is_curve(query)]:
         terms = np.array([queries[index].span - 1 for index in curves])
         scores[:, curves] = np.nan
         which, place = np.nonzero(np.isfinite(angles[terms]))
-        read = read_curves(models, terms[which], kinds[place], angles[terms[which], place], step)
+        read = read_curves(models, terms[which], restypes[place], angles[terms[which], place], step)
         scores[:, np.take(curves, which), place] = read
     summed = [index for index, query in enumerate(queries) if not is_curve(query)]
     # On a small input the cost is in the number of NumPy calls, so the queries go through together. On a large one it
     # is in the products, which are smaller for each query alone.
-    for chosen in filter(None, [summed] if len(kinds) < _BATCH // 2 else [[index] for index in summed]):
-        scores[:, chosen] = _from_mixtures(models, kinds, angles, prepro, [queries[index] for index in chosen], step)
+    for chosen in filter(None, [summed] if len(restypes) < _BATCH // 2 else [[index] for index in summed]):
+        scores[:, chosen] = _from_mixtures(models, restypes, angles, prepro, [queries[index] for index in chosen], step)
     return scores
 
 
 def _from_mixtures(
-    models: ModelSet, kinds: NDArray, angles: NDArray, prepro: NDArray, queries: Sequence[Query], step: float | None
+    models: ModelSet, restypes: NDArray, angles: NDArray, prepro: NDArray, queries: Sequence[Query], step: float | None
 ) -> NDArray:
     span = max(query.span for query in queries)
     angles = np.asarray(angles[:span], np.float32)
@@ -84,26 +84,26 @@ def _from_mixtures(
     prepro_if_given = np.array([1 if PREPRO in query.given else np.nan for query in queries], np.float32)
     conditional = any(query.given for query in queries)
 
-    order = np.argsort(kinds, kind="stable")[np.count_nonzero(kinds == NO_KIND) :]
+    order = np.argsort(restypes, kind="stable")[np.count_nonzero(restypes == NO_RESTYPE) :]
     # A residue is asked a query if it has any of its scored terms: a product of two tables of ones counts those.
     scored_terms = (roles[0] != roles[1]).astype(np.float32)
     place, asked = np.nonzero(np.isfinite(angles).take(order, axis=1).T.astype(np.float32) @ scored_terms)
     residues = order[place]
 
-    scores = np.full((1 if step is None else 3, len(queries) * len(kinds)), np.nan)
+    scores = np.full((1 if step is None else 3, len(queries) * len(restypes)), np.nan)
     for start in range(0, len(residues), _BATCH):
         rows, which = residues[start : start + _BATCH], asked[start : start + _BATCH]
-        kind = kinds[rows]
-        bounds = np.searchsorted(kind, np.arange(len(AMINO_ACIDS) + 1)).tolist()
+        restype = restypes[rows]
+        bounds = np.searchsorted(restype, np.arange(len(AMINO_ACIDS) + 1)).tolist()
         groups = [(model, a, b) for model, (a, b) in zip(models.models, pairwise(bounds), strict=True) if a < b]
         terms = slice(min(span, max(len(model.terms) for model, _, _ in groups)))
         points = make_points(
             [(model.kernel, a, b) for model, a, b in groups],
             angles[terms].take(rows, axis=1),
-            models.scales[terms].take(kind, axis=1),
+            models.scales[terms].take(restype, axis=1),
             roles[:, terms].take(which, axis=2),
             prepro[rows] * prepro_if_given[which],
         )
         bits = compression(points, conditional) if step is None else sensitivity(points, step)
-        scores[:, which * len(kinds) + rows] = bits
-    return scores.reshape(len(scores), len(queries), len(kinds))
+        scores[:, which * len(restypes) + rows] = bits
+    return scores.reshape(len(scores), len(queries), len(restypes))

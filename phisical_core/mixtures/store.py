@@ -26,7 +26,7 @@ SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.pa
 
 @dataclass(frozen=True, eq=False)
 class ModelSet:
-    """The 20 models of a folder. A residue's kind is the index of its model."""
+    """The 20 models of a folder. A residue's type is the index of its model."""
 
     folder: Path
     models: tuple[Model, ...] = field(repr=False)
@@ -46,7 +46,7 @@ class ModelSet:
 
     @cached_property
     def scales(self) -> NDArray:
-        """`Model.scales` of each kind, shape (terms, kinds)."""
+        """`Model.scales` of each residue type, shape (terms, residue types)."""
         return np.hstack([model.scales for model in self.models])
 
 

@@ -10,10 +10,10 @@ from contourpy import contour_generator
 from numpy.typing import NDArray
 
 from ..chemistry import SYMBOLS
+from ..geometry import wrap
 from ..mixtures import Angles, Model, landscape
 from ..palette import CATEGORY_COLORS
 from ..result import Result
-from ..structure import wrap
 from ..verdicts import CATEGORIES, FAVORED_FROM, OUTLIER_BELOW, View, categorise, shown_bits, staggered_terms
 from .histograms import histogram
 from .views import known_terms

@@ -59,10 +59,10 @@ class Gallery:
     def _alike(self, rows: NDArray) -> Iterator[NDArray]:
         """The places in `rows` of the scored ones, by amino acid and by whether a proline follows."""
         scored = np.flatnonzero(~self.result.unscored[rows])
-        kinds = np.array([self.result.model(row).residue for row in rows[scored].tolist()], str)
+        restypes = np.array([self.result.model(row).residue for row in rows[scored].tolist()], str)
         prepro = self.result.angles(rows[scored])[PREPRO] == 1
-        for kind, before_proline in sorted(set(zip(kinds.tolist(), prepro.tolist(), strict=True))):
-            yield scored[(kinds == kind) & (prepro == before_proline)]
+        for restype, before_proline in sorted(set(zip(restypes.tolist(), prepro.tolist(), strict=True))):
+            yield scored[(restypes == restype) & (prepro == before_proline)]
 
     def _own(self, plot: Field, rank: int) -> dict[str, Any]:
         limits = field_limits(plot)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..geometry import wrap
 from ..mixtures import Angles, Model, Query
-from ..structure import wrap
 from ..verdicts import BIN_CENTRES, name_rotamers, name_table, rotatable_terms
 
 _CLIMBS = 12

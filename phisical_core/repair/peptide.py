@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import PEPTIDE, TERMS
+from ..geometry import wrap
 from ..maps import MapFit
 from ..mistakes import Chances, Directions, isomer_share, peptide_directions
 from ..mixtures import PREPRO
-from ..structure import Conformation, measure, overlap, surroundings, wrap
+from ..structure import Conformation, measure, overlap, surroundings
 from ..verdicts import Assessment, isomers
 from .peptide_builder import PeptideBuilder, Pose, peptide_builder
 from .peptide_in_map import peptide_density
@@ -84,7 +85,7 @@ def describe(assessment: Assessment, builder: PeptideBuilder, candidate: Peptide
     bits = []
     for place, check in ((1, "peptide"), (0, "backbone"), (1, "backbone")):
         angles = {**dict(zip(TERMS, torsions.scored[:, place], strict=True)), PREPRO: topology.prepro[rows[place]]}
-        bits.append(assessment.criteria.models.models[topology.kind[rows[place]]].compression(angles, check))
+        bits.append(assessment.criteria.models.models[topology.restype[rows[place]]].compression(angles, check))
     return Suggestion(
         name=_name(candidate, float(assessment.torsions.measured[0, row]), moves=len(pose.atoms) > 0),
         part=PEPTIDE,
@@ -140,6 +141,6 @@ def _obstacle(conformation: Conformation, row: int) -> str:
     topology = conformation.topology
     if (before := topology.previous[row]) < 0:
         return "no amino acid is bonded before it"
-    if min(topology.kind[[before, row]]) < 0:
+    if min(topology.restype[[before, row]]) < 0:
         return "there is no model for a residue of its peptide"
     return "its peptide needs CA, C and O before it, and its own N and CA, all bonded"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import CARBON, NITROGEN, Conformation, unit_vectors
+from ..geometry import unit
+from ..structure import CARBON, NITROGEN, Conformation
 
 _LENGTHS = 0.8, 1.15  # Å: a bond outside these was torn, and gets the usual length
 _USUAL_LENGTH = 1.0
@@ -29,12 +30,12 @@ class Hydrogens:
         bond = self.xyz - old[self.corner[:, 0]]
         length = np.linalg.norm(bond, axis=1, keepdims=True)
         length[(length < _LENGTHS[0]) | (length > _LENGTHS[1])] = _USUAL_LENGTH
-        local = unit_vectors(np.einsum("nij,nj->ni", _frames(old[self.corner]), bond))
+        local = unit(np.einsum("nij,nj->ni", _frames(old[self.corner]), bond))
         local[self.paired] = np.outer(np.sign(local[self.paired, 2]), [0, 0, np.sin(_HALF_TETRAHEDRAL)])
         local[self.paired, 0] = -np.cos(_HALF_TETRAHEDRAL)
         points = new[self.corner]
         carried = np.einsum("nij,ni->nj", _frames(points), local)
-        away = unit_vectors(-unit_vectors(points[:, 1:] - points[:, :1]).sum(axis=1))
+        away = unit(-unit(points[:, 1:] - points[:, :1]).sum(axis=1))
         return points[:, 0] + length * np.where(self.lone[:, None], away, carried)
 
 
@@ -80,6 +81,6 @@ def attach(
 
 def _frames(corners: NDArray) -> NDArray:
     """Axes (n, 3, 3) at the first of each three points: between the other two, in their plane, and normal to it."""
-    first, second = (unit_vectors(corners[:, index] - corners[:, 0]) for index in (1, 2))
-    between, across = unit_vectors(first + second), unit_vectors(first - second)
+    first, second = (unit(corners[:, index] - corners[:, 0]) for index in (1, 2))
+    between, across = unit(first + second), unit(first - second)
     return np.stack([between, across, np.cross(between, across)], axis=1)

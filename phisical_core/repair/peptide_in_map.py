@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ..geometry import dihedral, wrap
 from ..maps import LocalDensity, MapFit, local_density
 from ..mixtures import PREPRO
-from ..structure import surroundings, torsion, wrap
+from ..structure import surroundings
 from ..verdicts import FAVORED_FROM, Assessment
 from .in_map import BITS_PER_SUPPORT, WALL
 from .peptide_builder import PeptideBuilder
@@ -87,12 +88,12 @@ class PeptideDensity:
         path = np.array([outer[0], *topology.heavy[rows, :3].ravel(), outer[1]])
         points = np.tile(np.where(path[:, None] >= 0, xyz[path], np.nan), (len(poses), 1, 1))
         points[:, 3:5] = poses[:, [1, 3]]
-        phi_psi = torsion(points[:, np.array([0, 1, 3, 4])[:, None] + np.arange(4)]).T.reshape(2, 2, -1)
+        phi_psi = dihedral(points[:, np.array([0, 1, 3, 4])[:, None] + np.arange(4)]).T.reshape(2, 2, -1)
         omegas = self.assessment.torsions.scored[0, rows[0]], 0.0 if cis else 180.0
         bits = []
-        for row, omega, (phi, psi) in zip(rows, omegas, phi_psi * topology.hand[rows, None, None], strict=True):
+        for row, omega, (phi, psi) in zip(rows, omegas, phi_psi * topology.chirality[rows, None, None], strict=True):
             angles = {"omega": omega, "phi": phi, "psi": psi, PREPRO: topology.prepro[row]}
-            bits.append(self.assessment.criteria.models.models[topology.kind[row]].compression(angles, "backbone"))
+            bits.append(self.assessment.criteria.models.models[topology.restype[row]].compression(angles, "backbone"))
         return np.array(bits)
 
 

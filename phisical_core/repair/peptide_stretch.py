@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import KINDS
+from ..chemistry import RESTYPES
 from ..structure import HYDROGEN, SULFUR, Conformation, Topology
 from .peptide_geometry import Names, standard_bonds
 from .peptide_hydrogens import Hydrogens, attach
@@ -91,13 +91,13 @@ def _walk(step: NDArray, row: int, count: int) -> list[int]:
 def _names(topology: Topology, row: int, place: dict[int, int]) -> Names:
     """The backbone atoms of a row and of the one before, a proline's ring, and the hand."""
     found = dict(zip(_BACKBONE, topology.heavy[row].tolist(), strict=False))
-    if topology.kind[row] == KINDS["PRO"]:
+    if topology.restype[row] == RESTYPES["PRO"]:
         own = topology.atoms_of(row)
         ring = {name.decode(): atom for name, atom in zip(topology.atoms.name[own], own.tolist(), strict=True)}
         found |= {name: ring[name] for name in ("CG", "CD") if name in ring}
     if (before := topology.previous[row]) >= 0:
         found |= zip(("-CA", "-C", "-O"), topology.heavy[before, 1:4].tolist(), strict=True)
-    return {name: place[atom] for name, atom in found.items() if atom in place} | {"hand": int(topology.hand[row])}
+    return {name: place[atom] for name, atom in found.items() if atom in place} | {"hand": int(topology.chirality[row])}
 
 
 def _bonds(xyz: NDArray, element: NDArray, residue: NDArray, residues: list[Names]) -> NDArray:

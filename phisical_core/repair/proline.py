@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import SideChain, torsion, unit_vectors
+from ..geometry import dihedral, unit
+from ..structure import SideChain
 
 _CB_CG, _CG_CD, _N_CD = 1.50, 1.51, 1.47  # Å
 _METHYLENE = np.array([np.cos(np.radians(54.5)), 0, np.sin(np.radians(54.5))])  # a C-H bond, in `_frame`
@@ -42,7 +43,7 @@ def pucker(chain: SideChain, flaps: NDArray) -> tuple[NDArray, NDArray]:
         local = np.linalg.norm(local, axis=1, keepdims=True) * _METHYLENE * np.where(local * [0, 0, 1] < 0, -1, 1)
         xyz[:, hydrogens] = xyz[:, corner[1], None] + local @ _frame(*xyz[:, corner].swapaxes(0, 1))
     path = [*ring, n]
-    return xyz, chain.hand * torsion(xyz[:, [path[start : start + 4] for start in range(3)]])
+    return xyz, chain.chirality * dihedral(xyz[:, [path[start : start + 4] for start in range(3)]])
 
 
 def _positions(chain: SideChain, *names: str) -> NDArray:
@@ -66,6 +67,6 @@ def _sound_delta(chain: SideChain) -> NDArray:
 
 def _frame(first: NDArray, apex: NDArray, last: NDArray) -> NDArray:
     """Unit vectors as rows (..., 3, 3): towards the apex, from `first` to `last`, and normal to the three points."""
-    along = unit_vectors(last - first)
-    normal = unit_vectors(np.cross(apex - first, along))
+    along = unit(last - first)
+    normal = unit(np.cross(apex - first, along))
     return np.stack([np.cross(along, normal), along, normal], axis=-2)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import KINDS
+from ..chemistry import RESTYPES
 from ..mistakes import NAMED_FROM, WRONG, compare, truth_chances
 from ..verdicts import OUTLIER_BELOW
 from .candidates import Candidates, names_of
@@ -32,7 +32,7 @@ def prior_chances(site: Site, found: Candidates, probability: NDArray, chance: f
     chances = truth_chances(site.assessment.conformation, site.row, found.chi, prior, chance)
     if not chances.sum() > 0:
         return prior
-    if (others := compare(np.array(KINDS[chain.amino_acid]), found.chi, chain.chi) == WRONG).any():
+    if (others := compare(np.array(RESTYPES[chain.amino_acid]), found.chi, chain.chi) == WRONG).any():
         mates = site.around[site.around.mate & ~site.around.water]
         unseen = np.sqrt(mates.clashes(found.poses[:, site.outer], chain.element[site.outer])[1])
         bits = np.log2(chances + 1e-30) - _BITS_PER_SEEN_STRAIN * strain - _BITS_PER_STRAIN * unseen

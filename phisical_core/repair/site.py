@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import CHI_PATHS
-from ..structure import SideChain, Surroundings, covalent_link, distances, side_chain, surroundings
+from ..geometry import distances
+from ..structure import SideChain, Surroundings, covalent_link, side_chain, surroundings
 from ..verdicts import CHECKS, SIDE_CHAIN_CHECKS, Assessment, missing_atoms, reason_unscored, rotatable_terms
 from .proline import can_close, moved_by_pucker
 from .suggestion import refuse
@@ -86,7 +87,7 @@ def find_site(assessment: Assessment, row: int) -> Site:
 
 def _obstacle(assessment: Assessment, row: int) -> str:
     torsions, identity = assessment.torsions, assessment.topology.template(row).identity
-    if torsions.kind[row] < 0:
+    if torsions.restype[row] < 0:
         return reason_unscored(assessment, row)
     if not identity.side_chain:
         return "there is no model of its side chain"

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import periods_of
+from ..geometry import wrap
 from ..maps import MapFit
 from ..mistakes import NAMED_FROM
-from ..structure import wrap
 from ..verdicts import FAVORED_FROM, Assessment
 from .candidates import Candidates, candidates, moving_atoms, names_of, site_modes
 from .in_map import rank_in_map
@@ -64,7 +64,7 @@ def _describe(
     return [
         Suggestion(
             name=names[index],
-            chi=tuple((chain.hand * wrap(found.chi[index]).round(1) + 0.0).tolist()),
+            chi=tuple((chain.chirality * wrap(found.chi[index]).round(1) + 0.0).tolist()),
             probability=probabilities.get(names[index], 0.0),
             chance=float(chances[index]),
             bits=float(bits[index]),

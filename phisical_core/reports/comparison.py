@@ -79,8 +79,8 @@ def matching(summary: dict[str, Any], most: int | None = None) -> list[str]:
 
 
 def changes_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:
-    kinds = {"named mistakes": summary["mistakes"], "outliers": summary["outliers"], "either": summary}
-    rows = ((name, *(f"{counts[change]:,}" for change in _COLORS)) for name, counts in kinds.items())
+    restypes = {"named mistakes": summary["mistakes"], "outliers": summary["outliers"], "either": summary}
+    rows = ((name, *(f"{counts[change]:,}" for change in _COLORS)) for name, counts in restypes.items())
     return [("residues", "fixed", "new", "remain"), *rows]
 
 

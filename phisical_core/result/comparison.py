@@ -138,7 +138,7 @@ class Comparison:
         """Whether a part that was at fault has fewer angles, as a side chain has that was cut back."""
         first, second = self.before.assessment, self.after.assessment
         lost = np.isfinite(first.torsions.scored[:, then]) & np.isnan(second.torsions.scored[:, now])
-        same_type = first.topology.kind[then] == second.topology.kind[now]
+        same_type = first.topology.restype[then] == second.topology.restype[now]
         return np.where(
             self.before.findings.causes.peptide[then], lost[:3].any(axis=0), lost[3:].any(axis=0) & same_type
         )

@@ -77,7 +77,7 @@ def _check(findings: Findings, rows: NDArray) -> list:
 
 def _rotamer(findings: Findings, rows: NDArray) -> list:
     torsions = findings.assessment.torsions
-    return rotamer_names(torsions.kind[rows], torsions.scored[:, rows])
+    return rotamer_names(torsions.restype[rows], torsions.scored[:, rows])
 
 
 def _inverted(findings: Findings, rows: NDArray) -> list:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import C_BEFORE, CB, HYDROGEN, C, Conformation, N, close_pairs, distances
+from ..geometry import distances
+from ..structure import C_BEFORE, CB, HYDROGEN, C, Conformation, N, close_pairs
 
 _FIRST_BEYOND_CB = CB - N + 1  # in `Topology.heavy`
 

@@ -214,9 +214,9 @@ class Result:
 
     def model(self, row: int) -> Model:
         """The mixture that scores a row."""
-        if (kind := self.assessment.topology.kind[row]) < 0:
+        if (restype := self.assessment.topology.restype[row]) < 0:
             raise PhisicalError(f"{self.label(row)}: no model for this residue type")
-        return self.criteria.models.models[kind]
+        return self.criteria.models.models[restype]
 
     def angles(self, rows: Any) -> dict[str, Any]:
         """The degrees that a row (or an array of rows) is scored on, by term, with `prepro`. NaN where unknown."""
@@ -234,7 +234,7 @@ class Result:
 
     def is_mirrored(self, rows: Any) -> Any:
         """Whether a row (or each of an array) is a D-amino acid, whose `angles` are those of its mirror image."""
-        return self.assessment.topology.hand[rows] < 0
+        return self.assessment.topology.chirality[rows] < 0
 
     def scores(self, row: int) -> dict[str, Score]:
         """By name, of each check that has scored the row."""

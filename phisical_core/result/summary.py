@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import __version__
-from ..chemistry import KINDS
+from ..chemistry import RESTYPES
 from ..maps import match
 from ..mistakes import NAMED_FROM, weights_digest
 from ..rounds import PARTS, z_scores
@@ -69,7 +69,7 @@ def _residues(findings: Findings) -> _Residues:
     def settled(problem: NDArray) -> NDArray:
         return in_any(problem) & ~in_any(problem & ~reviewed)
 
-    isomer, proline = isomers(torsions.measured[0]), assessment.topology.kind == KINDS["PRO"]
+    isomer, proline = isomers(torsions.measured[0]), assessment.topology.restype == RESTYPES["PRO"]
     chances = np.nan_to_num([findings.chances.peptide, findings.chances.sidechain])
     sums = {
         "mistakes": in_any(findings.named),
@@ -98,7 +98,7 @@ def _count(findings: Findings, residues: _Residues, rows: NDArray) -> dict[str, 
     reasons = Counter(reason_unscored(assessment, row) for row in rows[verdicts.unscored[rows]].tolist())
     expected = dict.fromkeys(SHARES)
     if len(scored):
-        shares = expected_shares(assessment.criteria, topology.kind[scored])
+        shares = expected_shares(assessment.criteria, topology.restype[scored])
         expected = dict(zip(SHARES, (100 * shares).round(2).tolist(), strict=True))
     breaks, b_factor = _breaks(assessment, rows), findings.b_factor[rows]
     b_factor = b_factor[np.isfinite(b_factor)]

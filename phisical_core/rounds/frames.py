@@ -67,13 +67,13 @@ def _batches(reference: Conformation, frames: Iterable[ArrayLike]) -> Iterator[l
 def _flags(criteria: Criteria, batch: list[Conformation]) -> list[NDArray]:
     """For each frame, shape (3, rows): scored, an outlier, and room for whether it is named."""
     torsions = [frame.torsions for frame in batch]
-    kinds = np.concatenate([each.kind for each in torsions])
+    restypes = np.concatenate([each.restype for each in torsions])
     angles, prepro = np.hstack([each.scored for each in torsions]), np.hstack([each.topology.prepro for each in batch])
-    verdicts = judge(replace(criteria, step=0.0), kinds, angles, prepro)
-    flags = np.array([~verdicts.unscored, verdicts.category == OUTLIER, np.zeros(len(kinds), bool)])
+    verdicts = judge(replace(criteria, step=0.0), restypes, angles, prepro)
+    flags = np.array([~verdicts.unscored, verdicts.category == OUTLIER, np.zeros(len(restypes), bool)])
     if "chirality" in criteria.checks:  # which mere angles cannot show
-        flags[:2] |= np.hstack([each.inverted_ca | each.inverted_cb for each in torsions]) & (kinds >= 0)
-    return np.hsplit(flags, np.cumsum([len(each.kind) for each in torsions[:-1]], dtype=int))
+        flags[:2] |= np.hstack([each.inverted_ca | each.inverted_cb for each in torsions]) & (restypes >= 0)
+    return np.hsplit(flags, np.cumsum([len(each.restype) for each in torsions[:-1]], dtype=int))
 
 
 def _count(flags: NDArray, topology: Topology, place: NDArray, places: int) -> NDArray:

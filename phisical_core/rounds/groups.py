@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..structure import Conformation, distances
+from ..geometry import distances
+from ..structure import Conformation
 from .marks import Group, Mark, Piece
 from .outline import Outline, Places, outline_of
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import close_pairs, distances
+from ..geometry import RigidMotion, distances, superpose
+from ..structure import close_pairs
 from .alignment import Stretch, common_stretches
 from .outline import Outline
 
@@ -22,14 +23,6 @@ _SAME_LABEL, _FLOOR, _OTHER_SEQUENCE = 0.8, 0.01, 10.0
 _LEAST_SHARE, _ENOUGH = 0.2, 30
 
 
-class Frame(NamedTuple):
-    rotation: NDArray
-    shift: NDArray
-
-    def apply(self, xyz: NDArray) -> NDArray:
-        return xyz @ self.rotation + self.shift
-
-
 class _Copies(NamedTuple):
     """A stretch, with the landmarks of its copies: (copies, landmarks, 3)."""
 
@@ -39,7 +32,7 @@ class _Copies(NamedTuple):
     discount: NDArray  # (copies before, copies after), for equal labels
 
 
-_UNMOVED = Frame(np.eye(3), np.zeros(3))
+_UNMOVED = RigidMotion(np.eye(3), np.zeros(3))
 
 
 def match_residues(before: Outline, after: Outline) -> NDArray:
@@ -57,14 +50,6 @@ def match_residues(before: Outline, after: Outline) -> NDArray:
     return partner if np.count_nonzero(partner >= 0) >= enough else np.full_like(partner, -1)
 
 
-def superpose(moving: NDArray, fixed: NDArray) -> Frame:
-    """The least-squares fit of points (n, 3) on others, by Kabsch's method."""
-    centre, target = moving.mean(axis=0), fixed.mean(axis=0)
-    left, _, right = np.linalg.svd((moving - centre).T @ (fixed - target))
-    left[:, -1] *= np.sign(np.linalg.det(left @ right))
-    return Frame(left @ right, target - centre @ left @ right)
-
-
 def _is_same_model(before: Outline, after: Outline) -> bool:
     return before.sequence == after.sequence and bool((distances(before.ca, after.ca) < _NEAR).mean() > 0.99)
 
@@ -80,7 +65,7 @@ def _with_landmarks(stretch: Stretch, before: Outline, after: Outline) -> _Copie
     return _Copies(stretch, mine[:, known], theirs[:, known], discount)
 
 
-def _apart(copies: _Copies, frame: Frame) -> NDArray:
+def _apart(copies: _Copies, frame: RigidMotion) -> NDArray:
     """The root mean square distance of each pair of copies, up to `_FAR`."""
     if not (count := copies.before.shape[1]):
         return np.full(copies.discount.shape, _FAR)
@@ -100,10 +85,10 @@ def _row_distances(first: NDArray, second: NDArray) -> NDArray:
     return np.sqrt(np.maximum(squares, 0))
 
 
-def _common_frame(all_copies: list[_Copies], places: int) -> Frame:
+def _common_frame(all_copies: list[_Copies], places: int) -> RigidMotion:
     """The move that brings most of the first model onto the second. None is preferred to any that symmetry allows."""
 
-    def misfit(frame: Frame, by_label: bool = True) -> float:
+    def misfit(frame: RigidMotion, by_label: bool = True) -> float:
         cost = np.full(places, np.nan)
         for copies in all_copies:
             best = ((_apart(copies, frame) + _FLOOR) * copies.discount**by_label).min(axis=1)
@@ -125,7 +110,7 @@ def _common_frame(all_copies: list[_Copies], places: int) -> Frame:
     return min(frames, key=misfit)
 
 
-def _pair_copies(all_copies: list[_Copies], frame: Frame, places_before: int, places_after: int) -> NDArray:
+def _pair_copies(all_copies: list[_Copies], frame: RigidMotion, places_before: int, places_after: int) -> NDArray:
     """Take the pairs of copies from the cheapest on, each if most of its residues are still free."""
     pairs = []
     for copies in all_copies:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import Conformation, Topology, code_points, distances, number_by_appearance, number_runs, row_keys
+from ..geometry import distances
+from ..structure import Conformation, Topology, code_points, number_by_appearance, number_runs, row_keys
 
 UNKNOWN = "X"
-_LETTERS = np.frombuffer(f"ARNDCQEGHILKMFPSTWYV{UNKNOWN}".encode(), np.uint8)  # by kind
+_LETTERS = np.frombuffer(f"ARNDCQEGHILKMFPSTWYV{UNKNOWN}".encode(), np.uint8)  # by residue type
 _NEIGHBOURS_UNDER = 4.5  # Å from CA to CA
 
 
@@ -59,5 +60,5 @@ def outline_of(conformation: Conformation, places: Places) -> Outline:
     joined = (distances(ca[:-1], ca[1:]) < _NEIGHBOURS_UNDER) & (np.diff(topology.molecule[rows]) == 0)
     bounds = np.concatenate([[0], np.flatnonzero(~joined) + 1, [len(rows)]])
     residues = topology.given.residues
-    sequence = _LETTERS[topology.kind[rows]].tobytes().decode()
+    sequence = _LETTERS[topology.restype[rows]].tobytes().decode()
     return Outline(sequence, residues.chain[entry], residues.number[entry], ca, bounds)

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import identify
-from ..chemistry import AMINO_ACIDS, KINDS, NO_KIND, TERMS, periods_of
-from ..structure import Conformation, Topology, wrap
+from ..chemistry import AMINO_ACIDS, NO_RESTYPE, RESTYPES, TERMS, periods_of
+from ..geometry import wrap
+from ..structure import Conformation, Topology
 from .groups import kept_outline, make_group
 from .marks import Mark, Marks, Seen
 from .matching import match_residues
@@ -15,7 +16,7 @@ from .outline import Places, outline_of, places_of
 
 # Degrees. Refinement seldom turns a torsion this far, and rebuilding seldom turns it less.
 LAPSES_BEYOND = 15.0
-# (kinds, terms), with a last row for `NO_KIND`.
+# (kinds, terms), with a last row for `NO_RESTYPE`.
 _PERIODS = np.array([(*periods_of(name), *[360.0] * len(TERMS))[: len(TERMS)] for name in (*AMINO_ACIDS, "GLY")])
 
 
@@ -102,19 +103,19 @@ def _place(marks: Marks, conformation: Conformation) -> _Placement:
     ]
     index, rows = (np.array([entry[column] for entry in entries], np.intp) for column in (0, 1))
     all_seen = [entry[2] for entry in entries]
-    kinds = np.array([KINDS.get(identify(seen.residue).parent, NO_KIND) for seen in all_seen], int)
+    restypes = np.array([RESTYPES.get(identify(seen.residue).parent, NO_RESTYPE) for seen in all_seen], int)
     names = np.array([seen.residue.encode(errors="replace") for seen in all_seen], bytes)
     same_name = names == topology.given.residues.name[topology.entry[rows]]
     angles = np.array([seen.angles for seen in all_seen], float).reshape(-1, len(TERMS))
     inverted = np.array([seen.inverted for seen in all_seen], bool)
-    same_type = same_name | (kinds == topology.kind[rows])
+    same_type = same_name | (restypes == topology.restype[rows])
     return _Placement(topology, marks, places, np.array(found, np.intp), index, rows, angles, inverted, same_type)
 
 
 def _review(placement: _Placement, conformation: Conformation) -> Review:
     """A mark holds for a row that is still like one of the conformers that it has seen."""
     rows, marks = placement.row, list(placement.marks)
-    turned = _turned(placement.angles, conformation.torsions.scored[:, rows].T, conformation.topology.kind[rows])
+    turned = _turned(placement.angles, conformation.torsions.scored[:, rows].T, conformation.topology.restype[rows])
     same_hand = placement.inverted == _inverted(conformation, rows)
     change = np.where(placement.same_type & same_hand, turned.max(axis=1), np.inf)
     order = np.argsort(-change, kind="stable")  # so that a row's least change comes last, and stays
@@ -130,9 +131,9 @@ def _review(placement: _Placement, conformation: Conformation) -> Review:
     return Review(reviewed, lapsed, {row: marks[placement.mark[entry]] for row, entry in nearest.items()}, lost)
 
 
-def _turned(then: NDArray, now: NDArray, kinds: NDArray) -> NDArray:
+def _turned(then: NDArray, now: NDArray, restypes: NDArray) -> NDArray:
     """Degrees between angles of shape (n, terms). Infinite for one that has come or gone."""
-    turned = np.nan_to_num(np.abs(wrap(now - then, _PERIODS[kinds])))
+    turned = np.nan_to_num(np.abs(wrap(now - then, _PERIODS[restypes])))
     return np.where(np.isnan(then) == np.isnan(now), turned, np.inf)
 
 
@@ -152,11 +153,11 @@ def _seen(conformation: Conformation, rows: NDArray) -> tuple[Seen, ...]:
     topology, seen = conformation.topology, []
     while len(rows):
         angles, inverted = conformation.torsions.scored[:, rows].T.astype(float), _inverted(conformation, rows)
-        kinds = topology.kind[rows]
+        restypes = topology.restype[rows]
         rounded = tuple(None if np.isnan(angle) else round(angle, 1) for angle in angles[0].tolist())
         seen.append(Seen(topology.label(rows[0]).residue, rounded, bool(inverted[0])))
-        near = _turned(angles[:1], angles, kinds).max(axis=1) <= LAPSES_BEYOND / 2
-        rows = rows[~(near & (kinds == kinds[0]) & (inverted == inverted[0]))]
+        near = _turned(angles[:1], angles, restypes).max(axis=1) <= LAPSES_BEYOND / 2
+        rows = rows[~(near & (restypes == restypes[0]) & (inverted == inverted[0]))]
     return tuple(seen)
 
 

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS, TERMS, terms_of
+from ..geometry import distances
 from ..mixtures import load_models, parse_query, score_residues
-from ..structure import CA, Conformation, distances, distinct, row_keys
+from ..structure import CA, Conformation, distinct, row_keys
 from ..verdicts import Assessment
 
 PARTS = {"backbone": ("phi", "psi"), "sidechain": ("chi1", "chi2", "chi3", "chi4")}  # with the terms that they score
@@ -37,7 +38,7 @@ class Evidence(NamedTuple):
     """Arrays over the rows."""
 
     bits: dict[str, NDArray]  # by part; NaN unless all its angles are there
-    kind: NDArray
+    restype: NDArray
     fold: NDArray  # the class by `SPANS`
     window: NDArray  # equal for copies of a residue, in an oligomer or an ensemble
     molecule: NDArray
@@ -47,7 +48,7 @@ class Sample(NamedTuple):
     """The residues that one part of one structure is judged by."""
 
     bits: NDArray
-    kind: NDArray
+    restype: NDArray
     fold: NDArray
     size: int  # how many are independent: copies count once
     helix: float  # the share of the structure
@@ -67,9 +68,9 @@ def gather_evidence(assessment: Assessment) -> Evidence:
     neighbours = _neighbours(assessment.conformation)
     atom = np.append(topology.slots[:, CA], -1)[neighbours[[_WINDOW - 2, _WINDOW + 2]]]
     span = np.where((atom >= 0).all(axis=0), distances(*assessment.xyz[atom]), np.nan)
-    window = row_keys(*np.append(topology.kind, -2)[neighbours])
+    window = row_keys(*np.append(topology.restype, -2)[neighbours])
     bits = {part: _whole_bits(assessment, part) for part in PARTS}
-    return Evidence(bits, topology.kind, np.searchsorted(SPANS, span, side="right"), window, topology.molecule)
+    return Evidence(bits, topology.restype, np.searchsorted(SPANS, span, side="right"), window, topology.molecule)
 
 
 def sample_of(evidence: Evidence, part: str, rows: NDArray) -> Sample | None:
@@ -80,12 +81,12 @@ def sample_of(evidence: Evidence, part: str, rows: NDArray) -> Sample | None:
     # A chain of repeats, as in collagen, is not made of copies.
     size = max(len(distinct(evidence.window[used])), np.unique(evidence.molecule[used], return_counts=True)[1].max())
     helix = float(np.mean(evidence.fold[rows] == 0))
-    return Sample(evidence.bits[part][used], evidence.kind[used], evidence.fold[used], int(size), helix)
+    return Sample(evidence.bits[part][used], evidence.restype[used], evidence.fold[used], int(size), helix)
 
 
 def z_score(sample: Sample, sound: dict[str, Any]) -> ZScore:
     """`sound` is a part's entry in the table."""
-    excess = sample.bits - np.asarray(sound["bits"])[sample.kind, sample.fold]
+    excess = sample.bits - np.asarray(sound["bits"])[sample.restype, sample.fold]
     spread = np.sqrt(sample.variance_terms @ sound["variance"])
     z = (excess.mean() - sample.mean_terms @ sound["mean"]) / spread
     return ZScore(float(z), float(excess.std() / np.sqrt(sample.size) / spread))
@@ -113,9 +114,9 @@ def _whole_bits(assessment: Assessment, part: str) -> NDArray:
         bits = assessment.verdicts.scores[0, list(criteria.checks).index(part)]
     else:
         prepro = assessment.topology.prepro
-        bits = score_residues(load_models(), torsions.kind, torsions.scored, prepro, [parse_query(part)])[0, 0]
+        bits = score_residues(load_models(), torsions.restype, torsions.scored, prepro, [parse_query(part)])[0, 0]
     known = np.isfinite(torsions.scored[[TERMS.index(term) for term in PARTS[part]]]).sum(axis=0)
-    return np.where(known == _term_counts(part)[torsions.kind], np.maximum(bits, LEAST_BITS), np.nan)
+    return np.where(known == _term_counts(part)[torsions.restype], np.maximum(bits, LEAST_BITS), np.nan)
 
 
 @cache

@@ -1,6 +1,6 @@
 """From a source to angles: atoms, then residues and conformers, their links, the topology and its torsions."""
 
-from .angles import BOND_UNDER, Torsions, measure, wrap
+from .angles import BOND_UNDER, Torsions, measure
 from .arrays import NAME, code_points, distinct, number_by_appearance, number_runs, row_keys, run_starts
 from .atoms import Atoms, Residues, as_models, as_names
 from .conformation import Conformation, conformation_of, move, moved_atoms
@@ -10,8 +10,8 @@ from .edits import Edit, atoms_around
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SULFUR, is_metal
 from .labels import Label, ResidueKey
 from .links import covalent_link
-from .neighbours import Grid, close_pairs, distances, grid_of, maybe_near, squared_distances, unit_vectors
-from .sidechain import SideChain, side_chain, torsion
+from .neighbours import Grid, close_pairs, grid_of, maybe_near
+from .sidechain import SideChain, side_chain
 from .sources import from_gemmi, gemmi_crystal, to_atoms
 from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, C, N
 from .topology import Topology, build_topology
@@ -52,7 +52,6 @@ __all__ = [
     "code_points",
     "conformation_of",
     "covalent_link",
-    "distances",
     "distinct",
     "from_gemmi",
     "gemmi_crystal",
@@ -68,10 +67,6 @@ __all__ = [
     "row_keys",
     "run_starts",
     "side_chain",
-    "squared_distances",
     "surroundings",
     "to_atoms",
-    "torsion",
-    "unit_vectors",
-    "wrap",
 ]

@@ -1,11 +1,12 @@
-"""Topology and coordinates to torsion angles, and to the hand of each chiral centre."""
+"""Topology and coordinates to torsion angles, and to the chirality of each chiral centre."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import NO_KIND, TERMS
+from ..chemistry import NO_RESTYPE, TERMS
+from ..geometry import angle_between_planes, cross, dot, wrap
 from .conformers import COINCIDENT_UNDER
 from .templates import BACKBONE, BRANCH, PATH_LENGTH, SIDE_CHAIN, TORSION_STARTS, Branch
 from .topology import Topology
@@ -28,33 +29,28 @@ class Torsions(NamedTuple):
 
     measured: NDArray  # by the atoms' names
     scored: NDArray  # through the twin atom where `uses_twin`, with D-amino acids mirrored and torn side chains NaN
-    kind: NDArray  # the topology's, but NO_KIND where `broken`
+    restype: NDArray  # the topology's, but NO_RESTYPE where `broken`
     broken: NDArray  # a bond of the backbone is torn, has no length or is not a number
     torn_side_chain: NDArray  # the same of the side chain
     uses_twin: NDArray  # the last chi is scored through the second of two equivalent atoms or methyls
     swapped: NDArray  # its methyls are named against the convention
-    inverted_ca: NDArray  # CA has the other hand than the residue's name says
+    inverted_ca: NDArray  # CA has the other chirality than the residue's name says
     inverted_cb: NDArray  # so has CB, of Thr or Ile
-
-
-def wrap(degrees: Any, period: Any = 360.0) -> Any:
-    """Angles brought to within half a period of zero."""
-    return degrees - period * np.round(degrees / period)
 
 
 def measure(topology: Topology, xyz: NDArray, rows: NDArray | slice = slice(None)) -> Torsions:
     """The torsions of some rows, from coordinates of shape (atoms, 3)."""
-    path, hand = topology.torsion_path[:, rows], topology.hand[rows]
-    angles = np.empty((len(TORSION_STARTS), len(hand)), np.float32)
-    torn, volume = np.empty((PATH_LENGTH - 1, len(hand)), bool), np.empty(len(hand), np.float32)
-    for start in range(0, len(hand), _BLOCK):
+    path, chirality = topology.torsion_path[:, rows], topology.chirality[rows]
+    angles = np.empty((len(TORSION_STARTS), len(chirality)), np.float32)
+    torn, volume = np.empty((PATH_LENGTH - 1, len(chirality)), bool), np.empty(len(chirality), np.float32)
+    for start in range(0, len(chirality), _BLOCK):
         block = slice(start, start + _BLOCK)
         angles[:, block], torn[:, block], volume[block] = _along_paths(xyz, path[:, block])
     broken, torn_side_chain = (np.logical_or.reduce(torn[bonds]) for bonds in (_BACKBONE_BONDS, _SIDE_CHAIN_BONDS))
 
-    scored = angles * hand
+    scored = angles * chirality
     scored[_CHI, torn_side_chain] = np.nan
-    branch, term, column = topology.branch[rows], topology.branch_term[rows], np.arange(len(hand))
+    branch, term, column = topology.branch[rows], topology.branch_term[rows], np.arange(len(chirality))
     named, twin = scored[term, column], scored[-1]
     # In an L residue the second methyl lies 120° on from the first, and CG2 of Thr and Ile 120° back.
     twin_behind, twin_ahead = wrap(twin - named) < 0, wrap(twin - named) > 0
@@ -65,13 +61,13 @@ def measure(topology: Topology, xyz: NDArray, rows: NDArray | slice = slice(None
     return Torsions(
         measured=angles[:-1],
         scored=scored[:-1],
-        kind=np.where(broken, NO_KIND, topology.kind[rows]),
+        restype=np.where(broken, NO_RESTYPE, topology.restype[rows]),
         broken=broken,
         torn_side_chain=torn_side_chain,
         uses_twin=uses_twin,
         # The convention does not mirror: a D residue that follows it is scored through its second methyl.
-        swapped=methyls & (twin_behind == (hand > 0)),
-        inverted_ca=volume * hand > 0,
+        swapped=methyls & (twin_behind == (chirality > 0)),
+        inverted_ca=volume * chirality > 0,
         inverted_cb=(branch == Branch.CHIRAL) & twin_ahead,
     )
 
@@ -85,20 +81,13 @@ def _along_paths(xyz: NDArray, path: NDArray) -> tuple[NDArray, NDArray, NDArray
     points = xyz.take(path, axis=0).transpose(2, 0, 1).astype(np.float32, order="C")
     points[0] = np.where(present, points[0], np.float32("nan"))
     with np.errstate(invalid="ignore", over="ignore"):
-        x, y, z = bonds = points[:, 1:] - points[:, :-1]
-        squares = x * x + y * y + z * z
+        bonds = points[:, 1:] - points[:, :-1]
+        squares = dot(bonds, bonds, axis=0)
         bonded = (squares < BOND_UNDER**2) & (squares > COINCIDENT_UNDER**2)
-        normals = np.empty_like(bonds[:, 1:])
-        for normal, a, b in zip(normals, (y, z, x), (z, x, y), strict=True):  # np.cross, without its copies
-            np.subtract(a[:-1] * b[1:], b[:-1] * a[1:], out=normal)
-        planes = bonded[:-1] & bonded[1:] & (_dot(normals, normals) > _COLLINEAR_UNDER)
-        cosine = _dot(normals[:, :-1], normals[:, 1:])[TORSION_STARTS]
-        sine = (_dot(bonds[:, :-2], normals[:, 1:]) * np.sqrt(squares[1:-1]))[TORSION_STARTS]
-        volume = np.where(planes[_N_CA] & bonded[_CA_CB], _dot(normals[:, _N_CA], bonds[:, _CA_CB]), 0)
-    angles = np.full_like(sine, np.nan)
-    np.arctan2(sine, cosine, out=angles, where=planes[TORSION_STARTS] & planes[TORSION_STARTS + 1])
+        normals = cross(bonds[:, :-1], bonds[:, 1:], axis=0)
+        planes = bonded[:-1] & bonded[1:] & (dot(normals, normals, axis=0) > _COLLINEAR_UNDER)
+        first, second = TORSION_STARTS, TORSION_STARTS + 1
+        angles = angle_between_planes(bonds[:, first], normals[:, first], normals[:, second], squares[second], axis=0)
+        volume = np.where(planes[_N_CA] & bonded[_CA_CB], dot(normals[:, _N_CA], bonds[:, _CA_CB], axis=0), 0)
+    angles[~(planes[first] & planes[second])] = np.nan
     return angles * np.float32(180 / np.pi), present[:-1] & present[1:] & ~bonded, volume
-
-
-def _dot(first: NDArray, second: NDArray) -> NDArray:
-    return np.einsum("k...,k...->...", first, second)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import PhisicalError
+from ..geometry import distances
 from .angles import Torsions, measure
 from .atoms import Atoms, as_coordinates
 from .isopeptides import isopeptides
-from .neighbours import distances
 from .templates import C_BEFORE, N_AFTER, OXT, SLOTS, C, N
 from .topology import Topology, build_topology
 

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ..geometry import distances
 from .arrays import distinct, run_starts
-from .neighbours import close_pairs, distances
+from .neighbours import close_pairs
 from .sites import Sites
 from .templates import CA, SLOTS, C, N
 from .untangling import PEPTIDE_BOND_UNDER

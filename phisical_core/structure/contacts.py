@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from ..aliases import WATERS
 from ..chemistry import CLASH_UNDER
+from ..geometry import squared_distances
 from .atoms import as_names
 from .elements import HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR, is_metal
-from .neighbours import squared_distances, within
+from .neighbours import within
 from .topology import Topology
 
 _COORDINATION = 1.5  # Å: a metal's ligands come this near

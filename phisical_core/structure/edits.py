@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
+from ..geometry import distances, superpose
 from .atoms import Atoms
 from .labels import ResidueKey
 
@@ -93,14 +94,10 @@ def _spans_a_plane(xyz: NDArray) -> bool:
 
 
 def _carried(xyz: NDArray, start: NDArray, end: NDArray) -> NDArray | None:
-    """`xyz` under the rigid motion that takes `start` to `end` (Kabsch, 1976), or None if there is none."""
+    """`xyz` under the rigid motion that takes `start` to `end`, or None if there is none."""
     if np.array_equal(start, end, equal_nan=True):
         return xyz
     if not np.isfinite([start, end]).all():
         return None
-    origin, destination = start.mean(axis=0), end.mean(axis=0)
-    left, _, right = np.linalg.svd((start - origin).T @ (end - destination))
-    left[:, -1] *= np.sign(np.linalg.det(left @ right))  # never a reflection
-    rotation = left @ right
-    strays = np.linalg.norm((start - origin) @ rotation + destination - end, axis=1)
-    return (xyz - origin) @ rotation + destination if strays.max() <= _RIGID_WITHIN else None
+    motion = superpose(start, end)
+    return motion.apply(xyz) if distances(motion.apply(start), end).max() <= _RIGID_WITHIN else None

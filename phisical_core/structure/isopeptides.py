@@ -9,7 +9,7 @@ from .slotting import AMIDE_UNDER
 from .templates import C_BEFORE, CB, N
 from .topology import Topology
 
-# By kind, and last for `NO_KIND`: the slot of the side chain's carbonyl carbon, or 0. Its two end atoms come next.
+# By residue type, and last for none: the slot of the side chain's carbonyl carbon, or 0. Its two end atoms come next.
 _CARBONYL = np.array(
     [CB + len(CHI_PATHS[name]) - 1 if name in ("ASN", "ASP", "GLN", "GLU") else 0 for name in AMINO_ACIDS] + [0]
 )
@@ -17,8 +17,8 @@ _CARBONYL = np.array(
 
 def isopeptides(topology: Topology, xyz: NDArray) -> NDArray:
     """The rows whose free N stands in place of a missing end atom of such a side chain."""
-    slots, donor = topology.slots, np.flatnonzero(_CARBONYL[topology.kind])
-    carbon, one, other = slots[donor, _CARBONYL[topology.kind[donor]] + np.arange(3)[:, None]]
+    slots, donor = topology.slots, np.flatnonzero(_CARBONYL[topology.restype])
+    carbon, one, other = slots[donor, _CARBONYL[topology.restype[donor]] + np.arange(3)[:, None]]
     is_open = (carbon >= 0) & ((one < 0) != (other < 0))
     if not is_open.any():
         return donor[:0]

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import ATOM_ALIASES, identify
+from ..geometry import distances
 from .contacts import Surroundings
 from .elements import ARSENIC, BORON, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR
-from .neighbours import distances
 from .sidechain import SideChain
 from .topology import Topology
 

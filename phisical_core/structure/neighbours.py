@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..geometry import distances
+
 # A cell's key is linear in its place. Keys of distant cells may coincide, which only adds candidates.
 _STRIDES = np.array([1 << 28, 1 << 14, 1], np.int64)
 _GROUP_STRIDE = 1 << 42
@@ -95,30 +97,6 @@ def within(xyz: NDArray, centre: NDArray, radius: float) -> NDArray:
     """The indices of the points (n, 3) nearer than `radius` to one centre. A slab in x is cut first, for speed."""
     slab = np.flatnonzero(np.abs(xyz[:, 0] - np.float32(centre[0])) < radius)
     return slab[distances(xyz[slab], centre) < radius]
-
-
-def distances(first: NDArray, second: NDArray) -> NDArray:
-    """Between corresponding points, along the last axis."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        offset = first - second
-        return np.sqrt(np.einsum("...k,...k->...", offset, offset))
-
-
-def unit_vectors(vectors: NDArray) -> NDArray:
-    """Along the last axis. One of no length stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-
-
-def squared_distances(points: NDArray, others: NDArray) -> NDArray:
-    """Between each of `points` (..., 3) and each of `others` (m, 3), all in one neighbourhood: shape (..., m).
-
-    |p - q|² = |p|² - 2p·q + |q|² makes it one matrix product. About a nearby origin, single precision is enough.
-    """
-    origin = others[0] if len(others) else 0
-    p, q = (points.reshape(-1, 3) - origin).astype(np.float32), (others - origin).astype(np.float32)
-    left = np.column_stack([p, (p * p).sum(axis=1), np.ones(len(p), np.float32)])
-    right = np.column_stack([-2 * q, np.ones(len(q), np.float32), (q * q).sum(axis=1)])
-    return np.abs(left @ right.T).reshape(*points.shape[:-1], len(others))
 
 
 def maybe_near(few: NDArray, many: NDArray, margin: float) -> NDArray:

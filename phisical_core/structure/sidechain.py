@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from ..aliases import ATOM_ALIASES
 from ..chemistry import AMINO_ACIDS, CHI_PATHS, CHIRAL_BRANCHES, periods_of
-from .angles import wrap
+from ..geometry import dihedral, distances, rotate, wrap
 from .conformation import Conformation
 from .elements import HYDROGEN
-from .neighbours import distances
 
 # The letter in an atom's name that says how many bonds it is from CA, which is at depth 0.
 _REMOTENESS = "BGDEZH"
@@ -24,7 +23,7 @@ class SideChain:
     """All the atoms of a conformer; arrays run over them. Angles are as scored: mirrored for a D-amino acid."""
 
     amino_acid: str
-    hand: int
+    chirality: int
     chi: NDArray  # every chi as it is now, in degrees
     atoms: NDArray  # indices into the structure
     names: list[str]  # standard ones, where the file has an alias
@@ -56,7 +55,7 @@ class SideChain:
 
     def build(self, chi: NDArray) -> NDArray:
         """Coordinates (n, atoms, 3) with the torsions `chi` (n, chi), reached by the shortest turns."""
-        return self.turn(self.hand * wrap(chi - self.chi, np.array(periods_of(self.amino_acid)[3:])))
+        return self.turn(self.chirality * wrap(chi - self.chi, np.array(periods_of(self.amino_acid)[3:])))
 
     def bonds(self) -> NDArray:
         """The pairs of heavy atoms that are bonded, from CA outwards: shape (bonds, 2)."""
@@ -67,42 +66,21 @@ class SideChain:
         return np.argwhere(np.triu(bonded, 1))
 
     def with_branch_mirrored(self) -> "SideChain":
-        """Thr or Ile with the other hand at CB: CG2 and the hydrogen change sides, and the chi stay as they are."""
+        """Thr or Ile with the other chirality at CB: CG2 and the hydrogen change sides, and the chi stay."""
         names = ("CA", "CB", CHI_PATHS[self.amino_acid][0], CHIRAL_BRANCHES[self.amino_acid])
         alpha, beta, first, second = map(self.names.index, names)
         xyz = self.xyz.astype(float)
         for leader in (second, *np.flatnonzero((self.parent == beta) & ~self.heavy)):
             group = (self.parent == leader) | (np.arange(len(xyz)) == leader)
-            angle = -2 * torsion(xyz[[first, beta, alpha, leader]])
+            angle = -2 * dihedral(xyz[[first, beta, alpha, leader]])
             xyz[group] = rotate(xyz[None, group], xyz[None, beta], xyz[None, alpha], angle[None])[0]
         return replace(self, xyz=xyz)
-
-
-def rotate(points: NDArray, start: NDArray, end: NDArray, degrees: NDArray) -> NDArray:
-    """Points (n, atoms, 3) turned clockwise about the lines from `start` to `end` (n, 3), by `degrees` (n,)."""
-    axis = (end - start) / np.linalg.norm(end - start, axis=1, keepdims=True)
-    cos, sin = np.cos(np.radians(degrees))[:, None, None], np.sin(np.radians(degrees))[:, None, None]
-    across = (axis @ _CROSS).reshape(-1, 3, 3)
-    rotation = cos * np.eye(3) + sin * across + (1 - cos) * axis[:, :, None] * axis[:, None]
-    return (points - end[:, None]) @ rotation + end[:, None]
-
-
-# An axis times this is the matrix that gives its cross product with a row vector.
-_CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(3, 9)
-
-
-def torsion(points: NDArray) -> NDArray:
-    """The torsion of four points (..., 4, 3), bonded or not, in degrees."""
-    first, middle, last = np.moveaxis(np.diff(points, axis=-2), -2, 0)
-    near, far = np.cross(first, middle), np.cross(middle, last)
-    sine = (first * far).sum(axis=-1) * np.linalg.norm(middle, axis=-1)
-    return np.degrees(np.arctan2(sine, (near * far).sum(axis=-1)))
 
 
 def side_chain(conformation: Conformation, row: int) -> SideChain:
     """For a row with all its chi atoms. It goes by names, as a spoilt side chain may touch itself."""
     topology = conformation.topology
-    amino_acid = AMINO_ACIDS[topology.kind[row]]
+    amino_acid = AMINO_ACIDS[topology.restype[row]]
     atoms = _with_shared_hydrogens(conformation, row)
     aliases = ATOM_ALIASES.get(amino_acid, {})
     names = [aliases.get(name, name) for name in topology.atoms.name[atoms].astype(str).tolist()]
@@ -114,7 +92,7 @@ def side_chain(conformation: Conformation, row: int) -> SideChain:
     apart = distances(xyz[:, None], xyz) + 0.5 * (depth[:, None] != depth)
     parent = np.where(heavy, np.arange(len(atoms)), np.where(heavy, apart, np.inf).argmin(axis=1))
     chi = conformation.torsions.scored[3 : 3 + len(CHI_PATHS[amino_acid]), row].astype(float)
-    return SideChain(amino_acid, int(topology.hand[row]), chi, atoms, names, element, xyz, depth[parent], parent)
+    return SideChain(amino_acid, int(topology.chirality[row]), chi, atoms, names, element, xyz, depth[parent], parent)
 
 
 def _with_shared_hydrogens(conformation: Conformation, row: int) -> NDArray:

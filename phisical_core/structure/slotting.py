@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import CAP_ATOMS
+from ..geometry import distances
 from .arrays import NAME, code_points, distinct, number_runs, row_keys, run_starts
 from .atoms import Atoms
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, elements_of
-from .neighbours import close_pairs, distances
+from .neighbours import close_pairs
 from .templates import CA, NO_SLOT, C, N, O, Template, slots_by_name, template
 
 # In Å. An amide's C-N is 1.33 and C=O 1.23, and atoms two bonds apart are beyond 2.2.

@@ -23,11 +23,11 @@ from ..chemistry import (
     AMINO_ACIDS,
     CHI_PATHS,
     CHIRAL_BRANCHES,
-    KINDS,
     METHYL_TWINS,
     MOST_HEAVY_ATOMS,
-    NO_KIND,
+    NO_RESTYPE,
     PLANAR_TWINS,
+    RESTYPES,
     TERMS,
     heavy_atoms_of,
 )
@@ -80,7 +80,7 @@ class Template(NamedTuple):
     """What a residue name implies."""
 
     identity: Identity
-    kind: int
+    restype: int
     named: bool  # known by name to be an amino acid
     foreign: bool  # none of ours, nor water, an ion or a nucleotide: only its bonds can tell if it is part of a chain
     slots: NDArray  # the slot of each of `_ATOM_NAMES`, and last `NO_SLOT` for any other name
@@ -91,7 +91,7 @@ class Template(NamedTuple):
 
     @property
     def standard(self) -> bool:
-        return self.kind != NO_KIND and not self.identity.note
+        return self.restype != NO_RESTYPE and not self.identity.note
 
     @property
     def torsion_atoms(self) -> dict[int, str]:
@@ -123,7 +123,7 @@ def template(name: str, fits: bool = True) -> Template:
     aliases = ATOM_ALIASES.get(whole, {}) | (TERMINAL_ALIASES if whole else {})
     return Template(
         identity,
-        kind=KINDS.get(identity.parent, NO_KIND),
+        restype=RESTYPES.get(identity.parent, NO_RESTYPE),
         named=name.upper() in IDENTITIES if fits else bool(identity.parent),
         foreign=not identity.parent and name.upper() not in {*WATERS, *IONS, *NUCLEOTIDES},
         slots=np.array([known.get(aliases.get(atom, atom), NO_SLOT) for atom in (*_ATOM_NAMES, "")], np.int8),

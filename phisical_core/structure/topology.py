@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import KINDS
+from ..chemistry import RESTYPES
 from .arrays import code_points, distinct, run_starts
 from .atoms import Atoms
 from .conformers import Conformers, Links, find_conformers, link
@@ -30,8 +30,8 @@ class Topology:
     slots: NDArray  # (rows, SLOTS) atom indices, the neighbours' included
     torsion_path: NDArray  # (PATH_LENGTH, rows) atom indices
     template_index: NDArray  # index into `sites.templates`
-    kind: NDArray  # index into `AMINO_ACIDS`, or `NO_KIND`
-    hand: NDArray  # −1 for a D-amino acid, whose angles are negated to be scored; else 1
+    restype: NDArray  # index into `AMINO_ACIDS`, or `NO_RESTYPE`
+    chirality: NDArray  # −1 for a D-amino acid, whose angles are negated to be scored; else 1
     branch: NDArray  # its template's
     branch_term: NDArray
     prepro: NDArray  # 1, 0, or NaN where no residue follows
@@ -272,8 +272,9 @@ def build_topology(atoms: Atoms) -> Topology:
     sites = find_sites(atoms)
     conformers, links = find_conformers(sites, atoms.residue, atoms.residues.model, atoms.xyz)
     template_index = sites.template_of[conformers.entry]
-    named, standard, kind, mirrored, branch, branch_term = np.array(
-        [(t.named, t.standard, t.kind, t.identity.mirrored, t.branch, t.branch_term) for t in sites.templates], np.int8
+    named, standard, restype, mirrored, branch, branch_term = np.array(
+        [(t.named, t.standard, t.restype, t.identity.mirrored, t.branch, t.branch_term) for t in sites.templates],
+        np.int8,
     ).T.take(template_index, axis=1)
 
     slots = conformers.slots.copy()
@@ -285,7 +286,7 @@ def build_topology(atoms: Atoms) -> Topology:
         (N_AFTER, N, links.after, bonded_after),
     ):
         np.copyto(slots[:, slot], slots[:, source].take(neighbour), where=bonded)
-    prepro = np.where(slots[:, N_AFTER] >= 0, bonded_after & (kind.take(links.after) == KINDS["PRO"]), np.nan)
+    prepro = np.where(slots[:, N_AFTER] >= 0, bonded_after & (restype.take(links.after) == RESTYPES["PRO"]), np.nan)
 
     # A name that is not standard may also be a ligand's, and an unknown one counts only as part of a chain, not a cap.
     bonded = bonded_before | bonded_after
@@ -302,8 +303,8 @@ def build_topology(atoms: Atoms) -> Topology:
         slots=slots[rows],
         torsion_path=slots.take(paths + rows * SLOTS),
         template_index=template_index[rows],
-        kind=kind[rows],
-        hand=1 - 2 * mirrored[rows],
+        restype=restype[rows],
+        chirality=1 - 2 * mirrored[rows],
         branch=branch[rows],
         branch_term=branch_term[rows],
         prepro=prepro[rows].astype(np.float32),

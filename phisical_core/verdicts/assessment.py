@@ -62,9 +62,9 @@ def explain(assessment: Assessment, rows: NDArray, told: NDArray | bool = False)
     `told` masks the rows for which the caller has done that.
     """
     sentences = [""] * len(rows)
-    checks, kinds = list(assessment.criteria.checks.values()), assessment.torsions.kind[rows]
+    checks, restypes = list(assessment.criteria.checks.values()), assessment.torsions.restype[rows]
     places = np.flatnonzero(assessment.verdicts.category[rows] < FAVORED)
-    groups = kinds[places].astype(int) * len(checks) + assessment.verdicts.deciding[rows[places]]
+    groups = restypes[places].astype(int) * len(checks) + assessment.verdicts.deciding[rows[places]]
     for group in set(groups.tolist()):
         alike, check = places[groups == group], checks[group % len(checks)]
         for place, sentence in zip(alike.tolist(), check.sentences(assessment.subjects(rows[alike])), strict=True):
@@ -75,7 +75,7 @@ def explain(assessment: Assessment, rows: NDArray, told: NDArray | bool = False)
     for place in places[(is_cis_or_twisted(omega) & np.logical_not(told))[places]].tolist():
         if not _blames_omega(assessment, rows[place]):
             sentences[place] = (
-                f"{peptide_finding(isomer[place], AMINO_ACIDS[kinds[place]], omega[place])}. {sentences[place]}"
+                f"{peptide_finding(isomer[place], AMINO_ACIDS[restypes[place]], omega[place])}. {sentences[place]}"
             )
     return sentences
 
@@ -98,4 +98,4 @@ def _blames_omega(assessment: Assessment, row: int) -> bool:
 def _subjects(conformation: Conformation, criteria: Criteria, rows: NDArray) -> Subjects:
     torsions, prepro = conformation.torsions, conformation.topology.prepro
     angles = torsions.scored.take(rows, axis=1)
-    return Subjects(criteria.models, criteria.step, torsions.kind[rows], angles, prepro[rows], conformation, rows)
+    return Subjects(criteria.models, criteria.step, torsions.restype[rows], angles, prepro[rows], conformation, rows)

@@ -21,7 +21,7 @@ class Check:
     judges: str  # for help texts
     # A query; or a function from n subjects to their bits, low and high, shape (3, n), NaN where it has nothing to say.
     score: Query | Callable[[Subjects], NDArray]
-    sentences: Callable[[Subjects], list[str]]  # for subjects of one kind that it does not favor
+    sentences: Callable[[Subjects], list[str]]  # for subjects of one residue type that it does not favor
     plot: Callable[[Subjects], View] | None  # for one subject
     reach: int = 0  # how many residues either way it looks, beyond the atoms of the residue's own torsions
     graded: bool = True  # false if it only ever fails a residue, and so has no bits worth a column or a query

@@ -10,23 +10,23 @@ INVERTED_BITS = -999.0
 
 
 def score(subjects: Subjects) -> NDArray:
-    """Shape (3, n). A centre of the right hand has no score, and so leaves the verdict to the other checks."""
+    """Shape (3, n). A centre of the right chirality has no score, and so leaves the verdict to the other checks."""
     scores = np.full((3, len(subjects)), np.nan)
     if subjects.conformation:
         torsions = subjects.conformation.torsions
         scores[:, torsions.inverted_ca[subjects.rows] | torsions.inverted_cb[subjects.rows]] = INVERTED_BITS
-    return np.where(subjects.kinds >= 0, scores, np.nan)
+    return np.where(subjects.restypes >= 0, scores, np.nan)
 
 
 def sentences(subjects: Subjects) -> list[str]:
     assert subjects.conformation is not None
     torsions, rows = subjects.conformation.torsions, subjects.rows
-    columns = torsions.inverted_ca[rows], torsions.inverted_cb[rows], subjects.conformation.topology.hand[rows]
+    columns = torsions.inverted_ca[rows], torsions.inverted_cb[rows], subjects.conformation.topology.chirality[rows]
     return [_sentence(*each) for each in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def _sentence(ca: bool, cb: bool, hand: int) -> str:
-    built, named = ("a D", "L") if hand > 0 else ("an L", "D")
+def _sentence(ca: bool, cb: bool, chirality: int) -> str:
+    built, named = ("a D", "L") if chirality > 0 else ("an L", "D")
     if ca:
         also = ", and at CB too" * cb
         return f"Inverted chirality at CA{also}: {built} centre, but the residue's name is that of the {named} form."

@@ -13,16 +13,16 @@ from .subjects import Subjects, View
 # which have four chances to miss; the highest barrier-top, that of Lys chi4, is at about −2.3.
 ALLOWANCE = 2.0
 
-# (terms, kinds), with a last column for `NO_KIND`.
+# (terms, residue types), with a last column for `NO_RESTYPE`.
 _STAGGERED = np.array([[term in staggered_terms(name) for name in AMINO_ACIDS] + [False] for term in TERMS])
 
 
 def score(subjects: Subjects) -> NDArray:
     """The least marginal compression of a staggered chi, plus the allowance: shape (3, n) as bits, low, high."""
     scores = np.full((3, len(TERMS), len(subjects)), np.nan)
-    term, place = np.nonzero(_STAGGERED.take(subjects.kinds, axis=1))
+    term, place = np.nonzero(_STAGGERED.take(subjects.restypes, axis=1))
     scores[:, term, place] = read_curves(
-        subjects.models, term, subjects.kinds[place], subjects.angles[term, place], subjects.step
+        subjects.models, term, subjects.restypes[place], subjects.angles[term, place], subjects.step
     )
     return np.fmin.reduce(scores, axis=1) + ALLOWANCE
 

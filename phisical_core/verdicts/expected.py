@@ -22,23 +22,23 @@ TABLE = Path(__file__).with_name("expected.json")
 _SAMPLES = 2000
 
 
-def expected_shares(criteria: Criteria, kinds: NDArray) -> NDArray:
-    """The fractions under `SHARES` in a sound structure with residues of these kinds."""
+def expected_shares(criteria: Criteria, restypes: NDArray) -> NDArray:
+    """The fractions under `SHARES` in a sound structure with residues of these types."""
     tabulated = criteria.models.shipped and not criteria.query and criteria.step == DEFAULT_STEP
     total = np.zeros(len(SHARES))
-    for kind, count in enumerate(np.bincount(kinds).tolist()):
+    for restype, count in enumerate(np.bincount(restypes).tolist()):
         if count and tabulated:
-            total += count * np.array(_table()[AMINO_ACIDS[kind]])
+            total += count * np.array(_table()[AMINO_ACIDS[restype]])
         elif count:
-            total += count * sampled_shares(criteria.models, criteria.query, criteria.step, kind, _SAMPLES)
-    return total / len(kinds)
+            total += count * sampled_shares(criteria.models, criteria.query, criteria.step, restype, _SAMPLES)
+    return total / len(restypes)
 
 
 @lru_cache(maxsize=256)
-def sampled_shares(models: ModelSet, query: str | None, step: float, kind: int, count: int) -> NDArray:
-    drawn = models.models[kind].sample(count, seed=0)
+def sampled_shares(models: ModelSet, query: str | None, step: float, restype: int, count: int) -> NDArray:
+    drawn = models.models[restype].sample(count, seed=0)
     angles = np.array([drawn.get(term, np.full(count, np.nan)) for term in TERMS])
-    verdicts = judge(make_criteria(query, step, models), np.full(count, kind), angles, drawn[PREPRO])
+    verdicts = judge(make_criteria(query, step, models), np.full(count, restype), angles, drawn[PREPRO])
     counts = [*np.bincount(verdicts.category, minlength=UNSCORED)[:UNSCORED], np.count_nonzero(verdicts.borderline)]
     return np.array(counts) / count
 

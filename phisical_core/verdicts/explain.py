@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import TERMS
+from ..geometry import wrap
 from ..mixtures import Query, landscape
-from ..structure import wrap
 from .categories import FAVORED_FROM
 from .rotamers import staggered_terms
 from .subjects import Subjects, View
@@ -45,7 +45,7 @@ def blame(query: Query, subjects: Subjects) -> dict[str, NDArray]:
 
 
 def query_sentences(query: Query, subjects: Subjects) -> list[str]:
-    """For subjects of one kind."""
+    """For subjects of one residue type."""
     return sentences_by_blame(subjects, {term: (query, bits) for term, bits in blame(query, subjects).items()})
 
 
@@ -61,7 +61,7 @@ def query_view(name: str, query: Query, subject: Subjects) -> View:
 def sentences_by_blame(subjects: Subjects, blamed: dict[str, tuple[Query, NDArray]], allowance: float = 0) -> list[str]:
     """For each subject, a sentence on its term with the fewest bits, and on how far it is from making a query favored.
 
-    `blamed` maps each term to that query and those bits. The subjects are of one kind.
+    `blamed` maps each term to that query and those bits. The subjects are of one residue type.
     """
     sentences = [""] * len(subjects)
     culprits = np.nanargmin([bits for _, bits in blamed.values()], axis=0)

@@ -47,9 +47,9 @@ class Verdicts:
         return (low != high) * (1 + (low == OUTLIER))
 
 
-def judge(criteria: Criteria, kinds: NDArray, angles: NDArray, prepro: NDArray) -> Verdicts:
-    """Judge mere angles: `kinds` and `prepro` are (n,), and `angles` is (terms, n) in degrees."""
-    return Verdicts(score_subjects(criteria, Subjects(criteria.models, criteria.step, kinds, angles, prepro)))
+def judge(criteria: Criteria, restypes: NDArray, angles: NDArray, prepro: NDArray) -> Verdicts:
+    """Judge mere angles: `restypes` and `prepro` are (n,), and `angles` is (terms, n) in degrees."""
+    return Verdicts(score_subjects(criteria, Subjects(criteria.models, criteria.step, restypes, angles, prepro)))
 
 
 def score_subjects(criteria: Criteria, subjects: Subjects) -> NDArray:
@@ -62,6 +62,6 @@ def score_subjects(criteria: Criteria, subjects: Subjects) -> NDArray:
         else:
             scores[:, index] = check.score(subjects)
     scores[:, list(queries)] = score_residues(
-        criteria.models, subjects.kinds, subjects.angles, subjects.prepro, list(queries.values()), criteria.step
+        criteria.models, subjects.restypes, subjects.angles, subjects.prepro, list(queries.values()), criteria.step
     )
     return scores

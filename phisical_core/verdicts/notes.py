@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import KINDS, NO_KIND, TERMS
+from ..chemistry import NO_RESTYPE, RESTYPES, TERMS
 from ..structure import C_BEFORE, CA, N_AFTER, C, N, Topology
 from .assessment import Assessment
 from .categories import FAVORED
@@ -22,7 +22,7 @@ def reason_unscored(assessment: Assessment, row: int) -> str:
     filled = topology.slots[row] >= 0
     if filled[CA] and filled.sum() == 1:
         return "only CA is present"
-    if topology.kind[row] == NO_KIND:
+    if topology.restype[row] == NO_RESTYPE:
         return "no model for this residue type"
     if torsions.broken[row]:
         return _IMPOSSIBLE_BOND
@@ -64,7 +64,7 @@ def _remarks(assessment: Assessment, rows: NDArray) -> Iterator[tuple[int, str]]
     yield from ((place, reason_unscored(assessment, row)) for place, row in where(unscored))
     stand_in = np.array([bool(each.identity.note) for each in templates])[index]
     yield from ((place, topology.template(row).identity.note) for place, row in where(stand_in & ~unscored))
-    arginine = (torsions.kind[rows] == KINDS["ARG"]) & np.isfinite(
+    arginine = (torsions.restype[rows] == RESTYPES["ARG"]) & np.isfinite(
         torsions.measured[_CHI5, rows] + torsions.scored[_CHI5, rows]
     )
     isomer, unexplained = isomers(torsions.measured[0, rows]), assessment.verdicts.category[rows] >= FAVORED
@@ -83,7 +83,9 @@ def _remarks(assessment: Assessment, rows: NDArray) -> Iterator[tuple[int, str]]
     needed = np.zeros((len(templates), filled.shape[1]), bool)
     for each, slots in zip(templates, needed, strict=True):
         slots[list(each.torsion_atoms)] = True
-    for place, row in where(more_than_ca & (needed[index] & ~filled).any(axis=1) & (topology.kind[rows] != NO_KIND)):
+    for place, row in where(
+        more_than_ca & (needed[index] & ~filled).any(axis=1) & (topology.restype[rows] != NO_RESTYPE)
+    ):
         yield place, f"missing {' '.join(missing_atoms(topology, row))}"
     absent = unoccupied(topology, rows)
     for place, row in where(absent.any(axis=1)):

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import AMINO_ACIDS, CHI_PATHS, CHI_TERMS, NO_KIND, periods_of
-from ..structure import wrap
+from ..chemistry import AMINO_ACIDS, CHI_PATHS, CHI_TERMS, NO_RESTYPE, periods_of
+from ..geometry import wrap
 
 # The named wells of the last chi, after the Top8000 library (Hintze et al., Proteins 84:1177, 2016).
 _WELLS = {
@@ -67,12 +67,12 @@ def name_rotamers(amino_acid: str, chi: NDArray) -> NDArray:
     return name_table(amino_acid)[(*(bins[:-1] // (120 // BIN)), bins[-1])]
 
 
-def rotamer_names(kinds: NDArray, angles: NDArray) -> list[str]:
-    """For residues of mixed kinds, with angles of shape (terms, n). Empty where a chi is unknown or there is none."""
-    names = np.full(len(kinds), "", object)
-    for kind in set(kinds.tolist()) - {NO_KIND}:
-        if count := len(rotatable_terms(AMINO_ACIDS[kind])):
+def rotamer_names(restypes: NDArray, angles: NDArray) -> list[str]:
+    """For residues of mixed types, with angles of shape (terms, n). Empty where a chi is unknown or there is none."""
+    names = np.full(len(restypes), "", object)
+    for restype in set(restypes.tolist()) - {NO_RESTYPE}:
+        if count := len(rotatable_terms(AMINO_ACIDS[restype])):
             chi = angles[3 : 3 + count]
-            rows = np.flatnonzero((kinds == kind) & np.isfinite(chi).all(axis=0))
-            names[rows] = name_rotamers(AMINO_ACIDS[kind], chi[:, rows])
+            rows = np.flatnonzero((restypes == restype) & np.isfinite(chi).all(axis=0))
+            names[rows] = name_rotamers(AMINO_ACIDS[restype], chi[:, rows])
     return names.tolist()

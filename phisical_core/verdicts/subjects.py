@@ -17,26 +17,26 @@ class Subjects:
 
     models: ModelSet
     step: float  # degrees
-    kinds: NDArray  # (n,)
+    restypes: NDArray  # (n,)
     angles: NDArray  # (terms, n) degrees, as they are scored
     prepro: NDArray  # (n,)
     conformation: Conformation | None = None  # for a check that needs more: atoms, or neighbours
     rows: NDArray | None = None  # (n,) into it
 
     def __len__(self) -> int:
-        return len(self.kinds)
+        return len(self.restypes)
 
     def take(self, places: NDArray) -> "Subjects":
         """Those at these indices."""
         rows = None if self.rows is None else self.rows[places]
         return replace(
-            self, kinds=self.kinds[places], angles=self.angles[:, places], prepro=self.prepro[places], rows=rows
+            self, restypes=self.restypes[places], angles=self.angles[:, places], prepro=self.prepro[places], rows=rows
         )
 
     @property
     def model(self) -> Model:
-        """The mixture of subjects that are all of one kind."""
-        return self.models.models[self.kinds[0]]
+        """The mixture of subjects that are all of one residue type."""
+        return self.models.models[self.restypes[0]]
 
     @property
     def by_term(self) -> dict[str, NDArray]:
@@ -47,11 +47,11 @@ class Subjects:
         index = TERMS.index(term)
         if self.conformation is None:
             return self.angles[index], np.ones(len(self))
-        hand, measured = (
-            self.conformation.topology.hand[self.rows],
+        chirality, measured = (
+            self.conformation.topology.chirality[self.rows],
             self.conformation.torsions.measured[index, self.rows],
         )
-        return np.where(np.isnan(measured), hand * self.angles[index], measured), hand
+        return np.where(np.isnan(measured), chirality * self.angles[index], measured), chirality
 
 
 class View(NamedTuple):

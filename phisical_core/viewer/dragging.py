@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import PEPTIDE, TERMS
+from ..geometry import wrap
 from ..result import Result
-from ..structure import moved_atoms, wrap
+from ..structure import moved_atoms
 from .inspector import Inspector
 from .tracking import Tracked
 

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import PEPTIDE
+from ..geometry import distances, unit
 from ..palette import ELEMENT_COLORS, FOCUS_RADIUS, NEIGHBOUR_RADIUS
 from ..result import Result
-from ..structure import BOND_UNDER, HYDROGEN, distances, unit_vectors
+from ..structure import BOND_UNDER, HYDROGEN
 from .shapes import Shapes, balls, joined
 
 _NEIGHBOURS_WITHIN = 4.0  # Å
@@ -46,7 +47,7 @@ def focus_on(result: Result, row: int, part: str = "", ghost: NDArray | None = N
     towards = axes[2] * (np.sign(axes[2] @ (centre - np.nanmean(layout.xyz[::16], axis=0))) or 1)
     if ghost is not None:
         towards = _clearest(towards, axes[:2], layout.xyz[heavy], ghost)
-    right = unit_vectors(axes[0] - towards * (axes[0] @ towards))
+    right = unit(axes[0] - towards * (axes[0] @ towards))
     radius = max(_LEAST_RADIUS, float(np.linalg.norm(points - centre, axis=1).max(initial=0)) + _MARGIN)
     # Those that it touches, and those that it could touch once rebuilt.
     middle = heavy[[np.linalg.norm(layout.xyz[heavy] - centre, axis=1).argmin()]]
@@ -60,7 +61,7 @@ def _clearest(towards: NDArray, across: NDArray, atoms: NDArray, ghost: NDArray)
     ghost = ghost[distances(ghost[:, None], atoms).min(axis=1) > _HIDDEN_WITHIN]
     first, second = np.nonzero(distances(atoms[:, None], atoms) < BOND_UNDER)
     sticks = (atoms[first] + np.linspace(0, 0.5, 4)[:, None, None] * (atoms[second] - atoms[first])).reshape(-1, 3)
-    directions = unit_vectors(towards + _TILTS @ across)
+    directions = unit(towards + _TILTS @ across)
     offsets = sticks - ghost[:, None]
     nearer = offsets @ directions.T
     hidden = (nearer > 0) & (np.square(offsets).sum(axis=2)[..., None] - nearer**2 < _HIDDEN_WITHIN**2)

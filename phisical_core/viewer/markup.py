@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import palette
+from ..geometry import distances
 from ..mistakes import NAMED_FROM
 from ..result import Result
-from ..structure import distances
 from ..verdicts import ALLOWED, OUTLIER
 from .shapes import Shapes, balls, joined, sticks
 

@@ -131,7 +131,7 @@ def test_a_check_that_looks_along_the_chain_never_goes_stale():
 
 def test_the_tabulated_shares_are_those_of_todays_checks_and_models():
     """If not, run tools/expected_shares.py."""
-    fresh = [sampled_shares(pc.load_models(), None, DEFAULT_STEP, kind, 3000) for kind in range(20)]
+    fresh = [sampled_shares(pc.load_models(), None, DEFAULT_STEP, restype, 3000) for restype in range(20)]
     tabulated = expected_shares(make_criteria(), np.arange(20))
     assert tabulated == pytest.approx(np.mean(fresh, axis=0), abs=0.004)
     assert tabulated[CATEGORIES.index("outlier")] == pytest.approx(np.mean(fresh, axis=0)[0], abs=0.0015)
@@ -141,8 +141,8 @@ def test_the_shipped_curves_are_those_of_the_shipped_models():
     """If not, run tools/curves.py."""
     table = np.load(curves_path(pc.load_models()))
     assert len(table) > 40
-    for kind, term, knots in table:
-        model, name = pc.load_models().models[kind], TERMS[term]
+    for restype, term, knots in table:
+        model, name = pc.load_models().models[restype], TERMS[term]
         assert knots == pytest.approx(model.compression({name: np.linspace(0, 360, len(knots))}, name), abs=0.01)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
+from phisical_core.geometry import rotate
 from phisical_core.maps import choose, match, read_difference_map
 from phisical_core.repair.weighing import chances_in_map
-from phisical_core.structure.sidechain import rotate
 
 from support.density import OBLIQUE, as_map, coefficients, crystal_of, grid_of, map_of
 from support.flips import flipped, peptide_atoms

@@ -85,11 +85,11 @@ def test_a_verdict_is_the_minimum_over_its_checks():
 
 def test_a_large_input_is_judged_as_its_parts_are():
     random, criteria = np.random.default_rng(1), make_criteria()
-    kinds, prepro = random.integers(-1, 20, 3000).astype(np.int8), random.integers(2, size=3000).astype(np.float32)
+    restypes, prepro = random.integers(-1, 20, 3000).astype(np.int8), random.integers(2, size=3000).astype(np.float32)
     angles = random.uniform(-180, 180, (len(TERMS), 3000))
     parts = [
-        judge(criteria, kinds[part], angles[:, part], prepro[part]).scores for part in np.split(np.arange(3000), 6)
+        judge(criteria, restypes[part], angles[:, part], prepro[part]).scores for part in np.split(np.arange(3000), 6)
     ]
-    whole = judge(criteria, kinds, angles, prepro).scores
+    whole = judge(criteria, restypes, angles, prepro).scores
     np.testing.assert_allclose(whole, np.concatenate(parts, axis=2), atol=0.01)
-    assert np.isfinite(whole[:, 1, kinds >= 0]).all()
+    assert np.isfinite(whole[:, 1, restypes >= 0]).all()

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
-from phisical_core.chemistry import AMINO_ACIDS, KINDS
+from phisical_core.chemistry import AMINO_ACIDS, RESTYPES
+from phisical_core.geometry import distances, wrap
 from phisical_core.mistakes import (
     estimate_chances,
     features_of,
@@ -17,7 +18,7 @@ from phisical_core.mistakes import (
 from phisical_core.mistakes.sidechain import TRUE_CELL
 from phisical_core.mistakes.sidechain_bonds import is_held
 from phisical_core.repair import side_chain_repairs
-from phisical_core.structure import Atoms, conformation_of, distances, move, side_chain, wrap
+from phisical_core.structure import Atoms, conformation_of, move, side_chain
 
 from support.peptides import peptide, table
 from support.places import entry, shipped_with_pymol
@@ -61,7 +62,7 @@ def buried(conformation, *names):
     topology = conformation.topology
     alphas = conformation.xyz[topology.heavy[:, 1]]
     neighbours = (distances(alphas[:, None], alphas) < 10).sum(axis=1)
-    return np.flatnonzero(np.isin(topology.kind, [KINDS[name] for name in names]) & (neighbours >= 18))
+    return np.flatnonzero(np.isin(topology.restype, [RESTYPES[name] for name in names]) & (neighbours >= 18))
 
 
 def turned(conformation, rows, degrees):
@@ -73,7 +74,7 @@ def turned(conformation, rows, degrees):
 
 
 def test_every_side_chain_with_rotamers_has_a_chance_and_few_are_named(chances):
-    names = np.array(AMINO_ACIDS)[chances.conformation.topology.kind]
+    names = np.array(AMINO_ACIDS)[chances.conformation.topology.restype]
     assert np.array_equal(np.isnan(chances.sidechain), np.isin(names, ("ALA", "GLY", "PRO")))
     assert np.nanmin(chances.sidechain) >= 0
     assert np.mean(chances.sidechain >= 0.5) < 0.03
@@ -102,7 +103,7 @@ def test_a_row_has_the_same_findings_whichever_others_are_asked_for(chances):
 
 def test_a_disulfide_holds_both_its_cysteines_and_a_sulfur_too_near_holds_neither(chances):
     conformation = chances.conformation
-    rows = np.flatnonzero(conformation.topology.kind == KINDS["CYS"])
+    rows = np.flatnonzero(conformation.topology.restype == RESTYPES["CYS"])
     assert is_held(conformation, rows, np.ones(len(rows), bool)).all()
     sulfurs, xyz = conformation.topology.heavy[rows, 5], conformation.xyz.copy()
     pair = np.flatnonzero(distances(xyz[sulfurs], xyz[sulfurs[0]]) < 2.5)
@@ -157,7 +158,7 @@ def test_the_chances_of_the_truth_add_up_with_that_of_a_mistake(chances):
     truth = truth_chances(conformation, row, wells, chance=0.25)
     assert truth.sum() == pytest.approx(1, abs=1e-5)
     assert 0.75 <= truth[built] < 1
-    alanine = np.flatnonzero(conformation.topology.kind == KINDS["ALA"])[0]
+    alanine = np.flatnonzero(conformation.topology.restype == RESTYPES["ALA"])[0]
     assert np.isnan(truth_chances(conformation, alanine, wells)).all()
 
 
@@ -243,7 +244,7 @@ def test_an_edit_gives_what_a_fresh_look_gives(chances):
 
 
 def test_disulfides_are_left_in_peace(chances):
-    rows = np.flatnonzero(chances.conformation.topology.kind == KINDS["CYS"])
+    rows = np.flatnonzero(chances.conformation.topology.restype == RESTYPES["CYS"])
     assert len(rows) == 12
     assert chances.sidechain[rows].max() < 0.2
 
@@ -254,7 +255,7 @@ def test_disulfides_are_left_in_peace(chances):
 )
 def test_a_metal_or_a_link_holds_a_side_chain_and_a_clash_does_not(chances, residue, atom, length, held):
     conformation, table = chances.conformation, table_of(chances.conformation)
-    rows = np.flatnonzero(conformation.topology.kind == KINDS["THR"])
+    rows = np.flatnonzero(conformation.topology.restype == RESTYPES["THR"])
     row = rows[
         (distances(conformation.xyz[conformation.topology.heavy[rows, 4], None], conformation.xyz) < 6)
         .sum(axis=1)

@@ -8,7 +8,7 @@ from phisical_core.fitting.mixture import join, observe
 from phisical_core.fitting.moves import apply_moves, try_moves
 from phisical_core.fitting.search import search
 from phisical_core.fitting.training import to_model
-from phisical_core.structure.angles import wrap
+from phisical_core.geometry import wrap
 
 
 def fits(observations, seed=0, **options):

@@ -23,7 +23,7 @@ def exchanged(number, first, second):
 
 
 def names(data):
-    return " ".join(AMINO_ACIDS[kind] for kind in data.kinds)
+    return " ".join(AMINO_ACIDS[restype] for restype in data.restypes)
 
 
 def test_every_amino_acid_of_ideal_geometry_is_kept(tmp_path):

@@ -35,7 +35,7 @@ def read(tmp_path, content, name="angles.csv"):
 @pytest.mark.parametrize("form", [*SAVED_AS, "gzip"])
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, form):
     data = read(tmp_path, SAVED_AS[form]) if form in SAVED_AS else read(tmp_path, gzip.compress(TABLE.encode()), "a.gz")
-    assert [AMINO_ACIDS[kind] for kind in data.kinds] == ["SER", "GLY"]
+    assert [AMINO_ACIDS[restype] for restype in data.restypes] == ["SER", "GLY"]
     np.testing.assert_allclose(data.angles[:4].T, [[179.5, -79.9, 149.3, -57.6], [np.nan, 80, -10.5, np.nan]], 1e-6)
     assert (data.prepro.tolist(), data.chains, data.left_out) == ([1, 0], ("1abc A", "1abc B"), {})
 
@@ -77,7 +77,7 @@ def test_the_report_of_check_is_a_training_table(tmp_path):
     atoms = peptides.change(atoms, peptides.at(6, "CD1", "CD2"), name=lambda atom: f"CD{3 - int(atom.name[2])}")
     main(["check", str(peptides.write(tmp_path / "model.pdb", atoms)), "-o", str(tmp_path / "report.csv")])
     data = read_table(tmp_path / "report.csv")
-    assert [AMINO_ACIDS[kind] for kind in data.kinds] == ["ALA", "VAL", "PRO", "GLY"]
+    assert [AMINO_ACIDS[restype] for restype in data.restypes] == ["ALA", "VAL", "PRO", "GLY"]
     assert sorted(data.left_out.values()) == [1, 1, 2]
     np.testing.assert_array_equal(data.prepro, [0, 1, 0, np.nan])
     assert data.angles[TERMS.index("chi1"), 1] == pytest.approx(177, abs=0.2)

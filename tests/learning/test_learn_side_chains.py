@@ -5,9 +5,9 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.cli import main
+from phisical_core.geometry import distances
 from phisical_core.learning.sidechain_decoys import degraded, pool_of, whole_residues
 from phisical_core.mistakes import FOLDER_VARIABLE, RIGHT, WRONG, compare, estimate_chances
-from phisical_core.structure import distances
 
 from support.flips import toxin, write_toxin
 
@@ -21,7 +21,7 @@ def spoilt(sound, seed):
     """A degraded copy, and the verdict on each of its rows."""
     rng = np.random.default_rng(seed)
     copy = degraded(sound, pool_of(whole_residues(sound)[1], rng), rng)
-    verdict = compare(sound.topology.kind, copy.torsions.scored[3:5].T, sound.torsions.scored[3:5].T)
+    verdict = compare(sound.topology.restype, copy.torsions.scored[3:5].T, sound.torsions.scored[3:5].T)
     return copy, verdict
 
 
