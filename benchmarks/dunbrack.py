@@ -22,7 +22,7 @@ sys.path.append(str(ROOT))
 import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS
 from phisical_core.geometry import wrap
-from phisical_core.repair.modes import side_chain_modes
+from phisical_core.kinds.sidechain.repairs.modes import side_chain_modes
 from phisical_core.verdicts.rotamers import rotatable_terms
 
 from support import headless_chimerax

@@ -6,10 +6,13 @@ import sys
 from pathlib import Path
 
 from ..errors import PhisicalError
-from ..learning import TRAINERS, Corpus, learn
+from ..kinds import KINDS
+from ..learning import Corpus, learn
 from ..mistakes import FOLDER_VARIABLE, weights_path
 from ..wording import printable
 from ..workers import cores
+
+_TRAINED = {kind.name: kind for kind in KINDS if kind.trainer}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output", "-o", required=True, metavar="FOLDER", help=f"for the weights; set {FOLDER_VARIABLE} to use them"
     )
-    parser.add_argument("--part", choices=list(TRAINERS), help="train only this part (default: both)")
+    parser.add_argument("--part", choices=list(_TRAINED), help="train only this kind of mistake (default: all)")
     parser.add_argument("--force", action="store_true", help="replace the weights in that folder")
     parser.add_argument("--seed", type=int, default=0, help="of all random choices (default %(default)s)")
     parser.add_argument("--effort", type=float, default=1.0, help="scales the number of training steps (%(default)s)")
@@ -32,11 +35,12 @@ def run(args: argparse.Namespace) -> int:
     sound, labelled, table, folder = (
         Path(path).expanduser() for path in (args.sound, args.labelled, args.labels, args.output)
     )
-    parts = [args.part] if args.part else list(TRAINERS)
-    for part in parts:
-        if weights_path(folder, part).exists() and not args.force:
-            raise PhisicalError(f"{weights_path(folder, part)} exists: choose another folder, or add --force")
-    for path in learn(Corpus(sound, labelled, table, args.jobs, _report), folder, parts, args.seed, args.effort):
+    kinds = [kind for name, kind in _TRAINED.items() if args.part in (None, name)]
+    for kind in kinds:
+        if weights_path(folder, kind.name).exists() and not args.force:
+            raise PhisicalError(f"{weights_path(folder, kind.name)} exists: choose another folder, or add --force")
+    corpus = Corpus(sound, labelled, table, kinds, args.jobs, _report)
+    for path in learn(corpus, folder, kinds, args.seed, args.effort):
         print(f"wrote {path}")
     print(f"To use them, set the environment variable {FOLDER_VARIABLE} to {folder.resolve()}")
     return 0

@@ -1,6 +1,17 @@
-"""Training of the networks that find mistakes. It needs the extra `learn`; scoring never imports it."""
+"""What the training of all kinds of mistake shares. It needs the extra `learn`; scoring never imports it."""
 
-from .corpus import Corpus
-from .parts import TRAINERS, learn
+from .corpus import Corpus, Example, family_folds
+from .labels import read_labels
+from .training import initial_layers, learn, minibatches, train, with_standardising
 
-__all__ = ["TRAINERS", "Corpus", "learn"]
+__all__ = [
+    "Corpus",
+    "Example",
+    "family_folds",
+    "initial_layers",
+    "learn",
+    "minibatches",
+    "read_labels",
+    "train",
+    "with_standardising",
+]

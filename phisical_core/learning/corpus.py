@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
+from ..mistakes import Kind
 from ..reading import find_structures, read_atoms
 from ..structure import Conformation, conformation_of
 from ..workers import in_parallel
@@ -36,6 +37,7 @@ class Corpus:
     sound_folder: Path
     labelled_folder: Path
     table: Path
+    kinds: Sequence[Kind]  # whose labels are read
     jobs: int = 1
     report: Callable[[str], None] = print
 
@@ -62,7 +64,7 @@ class Corpus:
 
     @cached_property
     def _labelled(self) -> list[tuple[Path, LabelledStructure]]:
-        table = read_labels(self.table)
+        table = read_labels(self.table, self.kinds)
         found = [(path, table[_name(path)]) for path in _structures_in(self.labelled_folder) if _name(path) in table]
         if not found:
             raise PhisicalError(f"{self.table} names none of the structures in {self.labelled_folder}")

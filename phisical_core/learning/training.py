@@ -1,18 +1,38 @@
-"""The one training loop: AdamW on minibatches, by jax and optax."""
+"""Training each kind of mistake, and the one loop that all use: AdamW on minibatches, by jax and optax."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
-import jax
 import numpy as np
-import optax
 from numpy.typing import NDArray
 
+from .. import __version__
 from ..errors import PhisicalError
-from ..mistakes import Layers
+from ..mistakes import Kind, Layers, save_weights
+from .corpus import Corpus
 
 Parameters = TypeVar("Parameters")
+
+
+def learn(corpus: Corpus, folder: Path, kinds: Sequence[Kind], seed: int = 0, effort: float = 1.0) -> list[Path]:
+    """Write the weights of these kinds into a folder, with their provenance. `effort` scales the number of steps."""
+    if not (find_spec("jax") and find_spec("optax")):
+        raise PhisicalError("learning needs jax and optax: in a clone, pip install '.[learn]'")
+    shared = {"phisical": __version__, "seed": seed, "effort": effort, "data": corpus.provenance}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise PhisicalError(f"cannot write {folder}: {error.strerror}") from None
+    written = []
+    for trainer in filter(None, (kind.trainer for kind in kinds)):
+        weights = import_module(trainer).learn(corpus, seed, effort)
+        written.append(save_weights(replace(weights, provenance={**shared, **weights.provenance}), folder))
+    return written
 
 
 def initial_layers(sizes: Sequence[int], rng: np.random.Generator) -> Layers:
@@ -37,6 +57,9 @@ def train(
     `parameters` is `Layers`, or any nest of lists, tuples and dicts of arrays. Batches should all have one shape.
     The learning rate rises to `rate` and falls to 0 along a cosine. `decay` shrinks the matrices, not the biases.
     """
+    import jax  # late, so that `learn` can say that it is missing
+    import optax
+
     schedule = optax.warmup_cosine_decay_schedule(0, rate, steps // 30 + 1, steps + 2)
     matrices = jax.tree.map(lambda array: array.ndim > 1, parameters)
     optimiser = optax.adamw(schedule, weight_decay=decay, mask=matrices)

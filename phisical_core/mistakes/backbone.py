@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .. import geometry
 from ..chemistry import RESTYPES
 from ..structure import Conformation, Topology
-from .remembering import remembered
+from .context import remembered
 
 # A window runs from the fifth residue before a row to the fourth after it: five on either side of its peptide.
 WINDOW, BEFORE, OWN = 10, 4, 5
@@ -22,7 +22,7 @@ _LONGEST_CARBONYL, _FARTHEST = 2.0, 1e6  # Å
 dot, cross, unit = (partial(each, axis=0) for each in (geometry.dot, geometry.cross, geometry.unit))
 
 
-class Layout(NamedTuple):
+class Connectivity(NamedTuple):
     """The part of a `Backbone` that no movement changes."""
 
     coordinates: NDArray  # where those of its atoms are among all the structure's, flattened
@@ -52,7 +52,7 @@ class Backbone(NamedTuple):
 
 @remembered
 def backbone_of(conformation: Conformation) -> Backbone:
-    index, missing, restype, chirality, previous, following, window = layout_of(conformation.topology)
+    index, missing, restype, chirality, previous, following, window = connectivity_of(conformation.topology)
     atoms = conformation.xyz.take(index)
     atoms.put(missing, 0)
     if not -_FARTHEST < atoms.min() <= atoms.max() < _FARTHEST:
@@ -65,7 +65,7 @@ def backbone_of(conformation: Conformation) -> Backbone:
 
 
 @remembered
-def layout_of(topology: Topology) -> Layout:
+def connectivity_of(topology: Topology) -> Connectivity:
     restype, chirality, previous, following = (
         np.append(column, -1)
         for column in (topology.restype, topology.chirality, topology.previous, topology.following)
@@ -81,7 +81,7 @@ def layout_of(topology: Topology) -> Layout:
         3 * atoms[:, None] + np.arange(3)[:, None],
         chirality * ((restype >= 0) & (restype != RESTYPES["GLY"])),
     )
-    return Layout(index, np.flatnonzero(index < 0), restype, chirality, previous, following, window)
+    return Connectivity(index, np.flatnonzero(index < 0), restype, chirality, previous, following, window)
 
 
 def square_to(vectors: NDArray, axis: NDArray) -> NDArray:

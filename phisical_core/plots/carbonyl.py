@@ -11,7 +11,8 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patches import Circle
 from numpy.typing import ArrayLike, NDArray
 
-from ..mistakes import NAMED_FROM, Directions
+from ..kinds import Directions
+from ..mistakes import NAMED_FROM
 from ..palette import MISTAKE_COLOR
 from ..result import Result
 from ..verdicts import View

@@ -1,14 +1,6 @@
-"""Better conformations for a side chain or a peptide. Nothing here moves an atom."""
+"""What the repairs of all kinds share. Nothing here moves an atom."""
 
-from .peptide import peptide_repairs
-from .peptide_builder import peptide_builder
-from .suggest import side_chain_repairs
-from .suggestion import Repairs, Suggestion
+from .restraints import Restraints, Terms, angles, torsions
+from .suggestion import Repairs, Suggestion, refuse
 
-__all__ = [
-    "Repairs",
-    "Suggestion",
-    "peptide_builder",
-    "peptide_repairs",
-    "side_chain_repairs",
-]
+__all__ = ["Repairs", "Restraints", "Suggestion", "Terms", "angles", "refuse", "torsions"]

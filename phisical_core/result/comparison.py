@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import PARTS
 from ..errors import PhisicalError
 from ..files import PathLike
-from ..mistakes import NAMED_FROM
+from ..kinds import KINDS
 from ..mixtures import DEFAULT_STEP, ModelSet, Query
 from ..rounds import Marks, match_residues, outline_of
 from ..structure import Label
@@ -101,13 +100,13 @@ class Comparison:
 
     @cached_property
     def newly_named_rows(self) -> NDArray:
-        """The rows of `after` with a named peptide or side chain that had none, even if another problem `remains`."""
+        """The rows of `after` with a kind of mistake that they had not, even if another problem `remains`."""
         found = np.zeros(len(self.after.bits), bool)
         partner = np.full(len(self._sides[1].row), -1)
         partner[self._pairs.after] = self._pairs.before
         partner_of_row = partner[self.after.findings.places.of_row]
-        for part in PARTS:
-            before, after = (getattr(each.chances, part) >= NAMED_FROM for each in (self.before, self.after))
+        for kind in KINDS:
+            before, after = (each.chances.named_as(kind.name) for each in (self.before, self.after))
             found |= after & ~_residues_with(self.before, before)[partner_of_row]
         return self.after.rows[found[self.after.rows] & ~self.after.reviewed[self.after.rows]]
 
@@ -140,7 +139,7 @@ class Comparison:
         lost = np.isfinite(first.torsions.scored[:, then]) & np.isnan(second.torsions.scored[:, now])
         same_type = first.topology.restype[then] == second.topology.restype[now]
         return np.where(
-            self.before.findings.causes.peptide[then], lost[:3].any(axis=0), lost[3:].any(axis=0) & same_type
+            self.before.findings.causes.main_chain[then], lost[:3].any(axis=0), lost[3:].any(axis=0) & same_type
         )
 
     @cached_property

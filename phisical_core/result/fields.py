@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import TERMS
+from ..kinds import KINDS
 from ..maps import density_sentences
-from ..mistakes import NAMED_FROM, mistake_names, mistake_sentences
+from ..mistakes import Kind
 from ..rounds import Shares
 from ..structure import Label, ResidueKey
 from ..verdicts import CATEGORIES, CHECKS, SIDE_CHAIN_CHECKS, explain, isomers, notes, rotamer_names
@@ -55,11 +56,17 @@ def _check_bits(name: str) -> Field:
     return Field(f"{name}_bits", float, column, attribute=True)
 
 
-def _chance(part: str) -> Field:
-    """Rounded down, so that a printed 0.5 is always named."""
-    return Field(
-        f"{part}_chance", float, lambda f, rows: _bits(getattr(f.chances, part)[rows].astype(float)), attribute=True
-    )
+def _of_kind(kind: Kind) -> list[Field]:
+    """Its chance, which is rounded down so that a printed 0.5 is named, and any fields of its own."""
+
+    def chance(findings: Findings, rows: NDArray) -> list:
+        return _bits(findings.chances[kind.name][rows].astype(float))
+
+    def own(name: str) -> Field:
+        value_type, column = kind.fields[name]
+        return Field(name, value_type, lambda f, rows: column(f.chances, rows), attribute=True)
+
+    return [Field(f"{kind.name}_chance", float, chance, attribute=True), *map(own, kind.fields)]
 
 
 def _prepro(findings: Findings, rows: NDArray) -> list:
@@ -90,20 +97,22 @@ def _inverted(findings: Findings, rows: NDArray) -> list:
 def _why(findings: Findings, rows: NDArray) -> list:
     """What is named as a mistake, why the angles are unlikely, and what the map says."""
     assessment, causes = findings.assessment, findings.causes
-    named = [sentence and f"{sentence}." for sentence in mistake_sentences(findings.chances, rows)]
+    named = [sentence and f"{sentence}." for sentence in findings.chances.sentences(rows)]
     # The builder's sentence has already called a cis or twisted peptide by its name.
-    told = (findings.chances.peptide[rows] >= NAMED_FROM) & (isomers(assessment.torsions.measured[0, rows]) != "trans")
+    of_omega = findings.chances.first_rows[["peptide" in kind.checks for kind in KINDS]]
+    told = (of_omega[:, rows] >= 0).any(axis=0) & (isomers(assessment.torsions.measured[0, rows]) != "trans")
     more = ~told | np.isin(_check(findings, rows), (*SIDE_CHAIN_CHECKS, "chirality"))
     unlikely = np.full(len(rows), "", object)
     unlikely[more] = explain(assessment, rows[more], told[more])
-    follows = assessment.topology.following[rows] == causes.lead[rows]
+    follows = (assessment.topology.following[rows] == causes.lead[rows]) & causes.problem[rows]
+    blames = np.array([*(f"The likely cause is the {kind.noun} after it." for kind in KINDS), ""], object)
     parts = [
         named,
         unlikely,
-        np.where(follows & causes.problem[rows], "The likely cause is the peptide after it.", "").tolist(),
+        np.where(follows, blames[causes.blamed[rows]], "").tolist(),
     ]
     if findings.fit:
-        parts.append(density_sentences(findings.fit, rows, causes.problem[rows], ~causes.peptide[rows]))
+        parts.append(density_sentences(findings.fit, rows, causes.problem[rows], ~causes.main_chain[rows]))
     return [" ".join(filter(None, sentences)) for sentences in zip(*parts, strict=True)]
 
 
@@ -130,8 +139,9 @@ def _flagged_share(findings: Findings, rows: NDArray) -> list:
     return numbers(findings.shares.flagged[rows].round(4)) if findings.shares else [None] * len(rows)
 
 
+_KINDS_RELEASED = 2  # in 2.0.0, whose columns keep their places
 _RELEASED = (
-    *(Field(name, kind, None) for name, kind in Label.__annotations__.items()),
+    *(Field(name, value_type, None) for name, value_type in Label.__annotations__.items()),
     Field("prepro", bool, _prepro),
     *map(_angle, TERMS),
     *map(_worst, ("bits", "bits_low", "bits_high"), range(3)),
@@ -152,13 +162,19 @@ _LATER = (
     Field("reviewed", bool, lambda f, rows: f.review.reviewed[rows].tolist()),
     Field("comment", str, _comment),
     Field("b_factor", float, lambda f, rows: numbers(f.b_factor[rows])),
-    *map(_chance, ("peptide", "sidechain")),
-    Field("mistake", str, lambda f, rows: mistake_names(f.chances, rows), attribute=True),
+    *(field for kind in KINDS[:_KINDS_RELEASED] for field in _of_kind(kind)),
+    Field("mistake", str, lambda f, rows: f.chances.names(rows), attribute=True),
     Field("flagged_share", float, _flagged_share),
 )
-# By name, in the order of a row. Programs count columns, so a new field goes last: a check's does so by itself.
+# By name, in the order of a row. Programs count columns, so a new field goes last: a check's or a kind's by itself.
 FIELDS = {
-    field.name: field for field in (*_RELEASED, *_LATER, *(_check_bits(each.name) for each in CHECKS if each.graded))
+    field.name: field
+    for field in (
+        *_RELEASED,
+        *_LATER,
+        *(_check_bits(each.name) for each in CHECKS if each.graded),
+        *(field for kind in KINDS[_KINDS_RELEASED:] for field in _of_kind(kind)),
+    )
 }
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..kinds import KINDS
 from ..maps import MapFit
-from ..mistakes import NAMED_FROM, Chances, estimate_chances
+from ..mistakes import Chances, estimate_chances
 from ..rounds import Evidence, Marking, Marks, Places, Review, Shares, gather_evidence, places_of, shares_over_models
 from ..verdicts import Assessment, Criteria, assess, reassess
-from .oxygens import Oxygens
 from .worklist import Causes, find_causes
 
 
@@ -25,7 +25,6 @@ class Findings:
     earlier_chances: Chances | None = field(default=None, kw_only=True)
     # Where it was scored together with others: the whole, and its own rows in that.
     part_of: "tuple[Findings, slice] | None" = field(default=None, kw_only=True)
-    oxygens: Oxygens = field(default_factory=Oxygens, kw_only=True)  # later conformations share it
 
     def moved(self, xyz: ArrayLike) -> "Findings":
         assessment = reassess(self.assessment, xyz)
@@ -59,11 +58,11 @@ class Findings:
         if self.part_of:
             whole, rows = self.part_of
             return whole.chances.of_models(rows, self.assessment.conformation)
-        return estimate_chances(self.assessment.conformation, self.earlier_chances)
+        return estimate_chances(self.assessment.conformation, KINDS, self.earlier_chances)
 
-    @cached_property
+    @property
     def named(self) -> NDArray:
-        return self.chances.highest >= NAMED_FROM
+        return self.chances.named
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -87,7 +86,7 @@ class Findings:
     def _signature(self) -> NDArray:
         scores = self.assessment.verdicts.scores
         fits = (self.fit.backbone, self.fit.sidechain) if self.fit else np.full((2, scores.shape[-1]), np.nan)
-        rough = np.floor(100 * np.array([self.chances.peptide, self.chances.sidechain, *fits]))
+        rough = np.floor(100 * np.array([*self.chances.values, *fits]))
         return np.nan_to_num(np.vstack([*scores, rough], dtype=np.float32), nan=np.inf)
 
     @cached_property

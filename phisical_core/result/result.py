@@ -3,28 +3,26 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..chemistry import PARTS, PEPTIDE, SIDECHAIN, TERMS
+from ..chemistry import TERMS
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
+from ..kinds import DEFAULT_KIND, KINDS, Directions, kind_named, likely_oxygens, peptide_directions
 from ..maps import Map, MapFit, Match, match, read_map
-from ..mistakes import Chances, Directions, mistake_sentences, peptide_directions
+from ..mistakes import Chances
 from ..mixtures import PREPRO, Model
+from ..repair import Repairs, Suggestion, refuse
 from ..rounds import Marks, Review, Shares, shares_over_frames, to_marks
-from ..structure import Label, ResidueKey
+from ..structure import Label, Layout, ResidueKey
 from ..verdicts import FAVORED, OUTLIER, Assessment, Criteria, View, check_view
 from .fields import FIELDS, columns, share_records
 from .findings import Findings
-from .layout import Layout
 from .summary import summarise
 from .worklist import order_work
-
-if TYPE_CHECKING:
-    from ..repair import Repairs, Suggestion
 
 
 class Score(NamedTuple):
@@ -67,20 +65,19 @@ class Result:
         """Counts, shares and scores over all models, with the same for each model under "models"."""
         return summarise(self.findings, self.residue_rows)
 
-    def suggest(self, row: int, part: str = SIDECHAIN) -> "list[Suggestion]":
+    def suggest(self, row: int, part: str = DEFAULT_KIND.name) -> list[Suggestion]:
         """Better conformations for a row's "sidechain", or for the "peptide" before it, best first."""
         return self.repairs(row, part).suggestions
 
-    def repairs(self, row: int, part: str = SIDECHAIN) -> "Repairs":
+    def repairs(self, row: int, part: str = DEFAULT_KIND.name) -> Repairs:
         """The `suggestions`, with the `present` conformation in the same terms."""
-        from ..repair import peptide_repairs, side_chain_repairs  # most runs ask for none, and start sooner
-
-        if part not in PARTS:
-            raise PhisicalError(f"part must be {' or '.join(PARTS)}, not {part!r}")
-        self._as_rows(row)
-        if part == PEPTIDE:
-            return peptide_repairs(self.assessment, self.chances, row, self.findings.fit)
-        return side_chain_repairs(self.assessment, row, self.findings.fit, self.chances.sidechain[row])
+        kind, topology = kind_named(part), self.assessment.topology
+        for mistake in self.chances.mistakes(self._as_rows(row)):
+            if not mistake.kind.repairs and mistake.kind.precedence > kind.precedence:
+                refuse(topology, row, f"the {mistake.kind.noun} here has to be rebuilt first")
+        if not kind.repairs:
+            refuse(topology, row, f"a {kind.noun} has to be rebuilt")
+        return kind.repairs(self.assessment, self.chances, row, self.findings.fit)
 
     # Which rows.
 
@@ -119,9 +116,8 @@ class Result:
 
     @cached_property
     def mistakes(self) -> NDArray:
-        """The reported rows whose peptide or side chain is named as a mistake, likeliest first."""
-        named = self.rows[self.named[self.rows]]
-        return named[np.argsort(-self.chances.highest[named], kind="stable")]
+        """The reported rows with a named mistake, likeliest first. A stretch has its first row alone."""
+        return self.most_urgent_first(self.chances.one_row_each(self.rows[self.named[self.rows]]))
 
     @cached_property
     def worklist(self) -> NDArray:
@@ -225,8 +221,8 @@ class Result:
         return {**dict(zip(TERMS, scored, strict=True)), PREPRO: self.assessment.topology.prepro[rows]}
 
     def part_at_fault(self, row: int) -> str:
-        """Which part to repair first: "peptide" or "sidechain"."""
-        return PEPTIDE if self.findings.causes.peptide[row] else SIDECHAIN
+        """The name of the kind of mistake to see to first."""
+        return KINDS[self.findings.causes.at_fault[row]].name
 
     @cached_property
     def layout(self) -> Layout:
@@ -247,7 +243,7 @@ class Result:
 
     def mistake_sentences(self, rows: ArrayLike) -> list[str]:
         """What a builder would say of each row's named mistakes, or an empty string."""
-        return mistake_sentences(self.chances, np.asarray(rows, np.intp))
+        return self.chances.sentences(np.asarray(rows, np.intp))
 
     def peptide_directions(self, rows: ArrayLike) -> Directions:
         """The likely directions of the C=O before each of these rows, with the present one."""
@@ -255,7 +251,7 @@ class Result:
 
     def likely_oxygens(self, rows: ArrayLike) -> NDArray:
         """Where the C and O before each row belong, if its peptide is wrong: shape (rows, 2, 3), in Å."""
-        return self.findings.oxygens.of(self.chances, np.asarray(rows, np.intp))
+        return likely_oxygens(self.chances, np.asarray(rows, np.intp))
 
     # Ensembles and trajectories.
 

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from .. import __version__
 from ..chemistry import RESTYPES
+from ..kinds import KINDS
 from ..maps import match
-from ..mistakes import NAMED_FROM, weights_digest
+from ..mistakes import weights_digest
 from ..rounds import PARTS, z_scores
 from ..verdicts import (
     CATEGORIES,
@@ -53,7 +54,7 @@ def summarise(findings: Findings, rows: NDArray) -> dict[str, Any]:
             "program": __version__,
             "models": criteria.models.digest,
             "shipped_models": criteria.models.shipped,
-            "mistakes": weights_digest(),
+            "mistakes": weights_digest(KINDS),
         },
         "models": [{"model": number, **counts} for number, counts in zip(numbers.tolist(), each, strict=True)],
     }
@@ -70,11 +71,11 @@ def _residues(findings: Findings) -> _Residues:
         return in_any(problem) & ~in_any(problem & ~reviewed)
 
     isomer, proline = isomers(torsions.measured[0]), assessment.topology.restype == RESTYPES["PRO"]
-    chances = np.nan_to_num([findings.chances.peptide, findings.chances.sidechain])
+    chances = np.nan_to_num(findings.chances.values)
+    begins = findings.chances.first_rows == np.arange(len(reviewed))  # so that a stretch counts once
     sums = {
         "mistakes": in_any(findings.named),
-        "peptide_mistakes": in_any(chances[0] >= NAMED_FROM),
-        "sidechain_mistakes": in_any(chances[1] >= NAMED_FROM),
+        **{f"{kind.name}_mistakes": in_any(each) for kind, each in zip(KINDS, begins, strict=True)},
         "expected_mistakes": np.maximum.reduceat(chances, first_rows, axis=1).sum(axis=0),
         "reviewed_mistakes": settled(findings.named),
         "reviewed_outliers": settled(assessment.verdicts.category == OUTLIER),

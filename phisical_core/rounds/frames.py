@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..mistakes import NAMED_FROM, estimate_chances
+from ..kinds import KINDS
+from ..mistakes import estimate_chances
 from ..structure import Conformation, Topology, distinct, move
 from ..verdicts import OUTLIER, Assessment, Criteria, judge
 from .outline import Places
@@ -47,7 +48,7 @@ def shares_over_frames(assessment: Assessment, places: Places, frames: Iterable[
             if not len(topology):
                 continue
             if mistakes:
-                flags[2] = estimate_chances(frame).highest >= NAMED_FROM
+                flags[2] = estimate_chances(frame, KINDS).named
             counts += _count(flags, topology, place_of_atom[topology.anchors(np.arange(len(topology)))], len(counts.T))
         total += len(batch)
     return _shares(counts, total, places)

@@ -9,6 +9,7 @@ from .crystal import Crystal
 from .edits import Edit, atoms_around
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SULFUR, is_metal
 from .labels import Label, ResidueKey
+from .layout import Layout
 from .links import covalent_link
 from .neighbours import Grid, close_pairs, grid_of, maybe_near
 from .sidechain import SideChain, side_chain
@@ -37,6 +38,7 @@ __all__ = [
     "Edit",
     "Grid",
     "Label",
+    "Layout",
     "N",
     "ResidueKey",
     "Residues",

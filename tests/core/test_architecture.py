@@ -30,9 +30,10 @@ def test_an_adapter_needs_only_its_viewer_numpy_and_for_pictures_matplotlib(adap
 # Lowest first. A module imports only from earlier entries, or from its own.
 LAYERS = (
     *("errors", "loading", "files", "workers", "geometry", "chemistry", "aliases"),
-    *("structure", "mixtures", "verdicts", "wording", "palette"),
-    *("reading", "maps", "mistakes", "repair", "rounds", "result", "plots", "reports", "viewer", "panel"),
-    *("fitting", "learning", "cli", "__main__"),
+    *("structure", "mixtures", "verdicts", "palette"),
+    *("reading", "maps", "mistakes", "learning", "repair", "kinds", "wording"),
+    *("rounds", "result", "plots", "reports", "viewer", "panel"),
+    *("fitting", "cli", "__main__"),
 )
 CORE = ROOT / "phisical_core"
 ADAPTERS = [*(ROOT / "pymol_plugin").glob("*.py"), *(ROOT / "chimerax_bundle" / "src").glob("*.py")]
@@ -55,7 +56,8 @@ def core_imports(path):
                 continue
             for alias in node.names:
                 package = CORE.joinpath(*module)
-                is_module = (package / f"{alias.name}.py").exists() and (package in path.parents or not module)
+                exists = (package / f"{alias.name}.py").exists() or (module and (package / alias.name).is_dir())
+                is_module = exists and (package in path.parents or not module)
                 yield ((*module, alias.name), None) if is_module else (module, alias.name)
 
 
@@ -130,13 +132,13 @@ def test_scoring_imports_neither_fitting_nor_plotting():
     ).stdout.split()
     assert "phisical_core.mixtures.scoring" in loaded
     assert not {"matplotlib", "scipy", "gemmi", "Bio"} & set(loaded)
-    assert not {"phisical_core.fitting", "phisical_core.plots", "phisical_core.repair"} & set(loaded)
+    assert not {"phisical_core.fitting", "phisical_core.plots", "phisical_core.learning", "jax"} & set(loaded)
 
 
 @pytest.mark.reads_files
-def test_a_plain_check_loads_no_repairs(model_file):
+def test_a_plain_check_loads_no_training_plots_or_viewer(model_file):
     script = "import sys\nfrom phisical_core.cli import main\nassert main() == 0; print(*sys.modules)"
     command = [sys.executable, "-c", script, "check", model_file]
     loaded = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.split()
     assert "phisical_core.mistakes" in loaded
-    assert not {"phisical_core.repair", "phisical_core.plots", "phisical_core.viewer"} & set(loaded)
+    assert not {"phisical_core.learning", "phisical_core.plots", "phisical_core.viewer"} & set(loaded)

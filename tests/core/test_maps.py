@@ -8,8 +8,8 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.geometry import rotate
+from phisical_core.kinds.sidechain.repairs.weighing import chances_in_map
 from phisical_core.maps import choose, match, read_difference_map
-from phisical_core.repair.weighing import chances_in_map
 
 from support.density import OBLIQUE, as_map, coefficients, crystal_of, grid_of, map_of
 from support.flips import flipped, peptide_atoms

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
-from phisical_core.mistakes import peptide
+from phisical_core.kinds.peptide import chance as peptide
 
 from support.flips import afresh, flipped, peptide_atoms, spread_rows, toxin
 from support.peptides import Atom, at, change, rows, shifted, table, with_conformers, without

@@ -6,8 +6,8 @@ import pytest
 
 import phisical_core as pc
 import phisical_core.repair.restraints as restraints
+from phisical_core.kinds.peptide.repairs.peptide_builder import peptide_builder
 from phisical_core.reading import read_atoms
-from phisical_core.repair import peptide_builder
 
 from support.flips import afresh, flipped, peptide_atoms, spread_rows, toxin
 from support.peptides import at, peptide, shifted, table, with_conformers

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
-from phisical_core.repair.modes import side_chain_modes
+from phisical_core.kinds.sidechain.repairs.modes import side_chain_modes
 from phisical_core.verdicts.rotamers import name_rotamers
 
 from support.peptides import (

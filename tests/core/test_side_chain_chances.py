@@ -6,18 +6,14 @@ import pytest
 import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS, RESTYPES
 from phisical_core.geometry import distances, wrap
-from phisical_core.mistakes import (
-    estimate_chances,
-    features_of,
-    load_weights,
-    sidechain,
-    sidechain_names,
-    sidechain_sentences,
-    truth_chances,
-)
-from phisical_core.mistakes.sidechain import TRUE_CELL
-from phisical_core.mistakes.sidechain_bonds import is_held
-from phisical_core.repair import side_chain_repairs
+from phisical_core.kinds import KINDS, kind_named
+from phisical_core.kinds.sidechain import chance as sidechain
+from phisical_core.kinds.sidechain.advice import sidechain_names, sidechain_sentences, truth_chances
+from phisical_core.kinds.sidechain.bonds import is_held
+from phisical_core.kinds.sidechain.chance import TRUE_CELL
+from phisical_core.kinds.sidechain.features import features_of
+from phisical_core.kinds.sidechain.repairs.suggest import side_chain_repairs
+from phisical_core.mistakes import Mistake, estimate_chances, load_weights
 from phisical_core.structure import Atoms, conformation_of, move, side_chain
 
 from support.peptides import peptide, table
@@ -37,7 +33,7 @@ def result():
 
 @pytest.fixture(scope="module")
 def chances(result):
-    return estimate_chances(result.assessment.conformation)
+    return estimate_chances(result.assessment.conformation, KINDS)
 
 
 def table_of(conformation):
@@ -49,7 +45,7 @@ def table_of(conformation):
 
 
 def chances_of(table):
-    return estimate_chances(conformation_of(Atoms.from_columns(**table))).sidechain
+    return estimate_chances(conformation_of(Atoms.from_columns(**table)), KINDS).sidechain
 
 
 def with_atoms(table, residue, names, xyz, number=900):
@@ -119,12 +115,12 @@ def test_side_chains_built_backwards_are_named_and_mended(result, chances, name,
     if name == "LEU":
         rows = rows[conformation.torsions.scored[3, rows] < 0]
     spoilt = result.moved(turned(conformation, rows, degrees))
-    found = estimate_chances(spoilt.assessment.conformation)
+    found = estimate_chances(spoilt.assessment.conformation, KINDS)
     named = rows[found.sidechain[rows] >= 0.5]
     assert len(named) >= 0.9 * len(rows) >= 4
     assert sidechain_names(found, named).count("backwards side chain") >= 0.8 * len(named)
 
-    for row, sentence in zip(named, sidechain_sentences(found, named), strict=True):
+    for row, sentence in zip(named, sentences(found, named), strict=True):
         best = side_chain_repairs(spoilt.assessment, row, chance=found.sidechain[row]).suggestions[0]
         assert abs(wrap(best.chi[0] - conformation.torsions.scored[3, row])) < 40
         assert f": {best.name} " in sentence
@@ -134,10 +130,8 @@ def test_side_chains_built_backwards_are_named_and_mended(result, chances, name,
 def test_the_sentence_is_the_builders(result):
     conformation = result.assessment.conformation
     row = next(row for row in buried(conformation, "THR") if 40 < conformation.torsions.scored[3, row] < 80)
-    found = estimate_chances(move(conformation, turned(conformation, [row], [180]))[0])
-    assert sidechain_sentences(found, np.array([row])) == [
-        "Thr is probably built backwards: p fits the same space (9 in 10)"
-    ]
+    found = estimate_chances(move(conformation, turned(conformation, [row], [180]))[0], KINDS)
+    assert sentences(found, np.array([row])) == ["Thr is probably built backwards: p fits the same space (9 in 10)"]
 
 
 def test_a_common_rotamer_in_the_wrong_place_is_named(chances):
@@ -145,7 +139,7 @@ def test_a_common_rotamer_in_the_wrong_place_is_named(chances):
     rows = buried(conformation, "PHE", "TYR", "TRP")
     rows = rows[conformation.torsions.scored[3, rows] < 0][::2]
     rows = rows[conformation.torsions.scored[3, rows] > -100]
-    found = estimate_chances(move(conformation, turned(conformation, rows, [-115, 0]))[0])
+    found = estimate_chances(move(conformation, turned(conformation, rows, [-115, 0]))[0], KINDS)
     assert np.mean(found.sidechain[rows] >= 0.5) >= 0.8
     assert set(sidechain_names(found, rows)) == {"wrong rotamer"}
 
@@ -209,8 +203,8 @@ def test_each_conformer_is_judged_without_the_other(chances):
     table = {key: column[order] for key, column in table.items()}
     table["altloc"][atoms], table["altloc"][atoms.max() + 1 : atoms.max() + 3] = "A", "B"
     table["xyz"][atoms.max() + 1 : atoms.max() + 3] = turned(conformation, [row], [180])[atoms]
-    both = estimate_chances(conformation_of(Atoms.from_columns(**table)))
-    alone = estimate_chances(move(conformation, turned(conformation, [row], [180]))[0])
+    both = estimate_chances(conformation_of(Atoms.from_columns(**table)), KINDS)
+    alone = estimate_chances(move(conformation, turned(conformation, [row], [180]))[0], KINDS)
     # The findings come before the model's rate of mistakes, to which the other conformer adds.
     expected = [each.findings["sidechain"][row] for each in (chances, alone)]
     np.testing.assert_allclose(both.findings["sidechain"][row : row + 2], expected, atol=1e-3)
@@ -236,9 +230,9 @@ def test_an_edit_gives_what_a_fresh_look_gives(chances):
         xyz[now.conformation.topology.heavy[row - 20, :4]] += 0.2
         conformation = move(now.conformation, xyz)[0]
         assert conformation.topology is chances.conformation.topology
-        before, now = now, estimate_chances(conformation, now)
+        before, now = now, estimate_chances(conformation, KINDS, now)
         np.testing.assert_allclose(
-            now.findings["sidechain"], estimate_chances(conformation).findings["sidechain"], atol=1e-3
+            now.findings["sidechain"], estimate_chances(conformation, KINDS).findings["sidechain"], atol=1e-3
         )
         assert np.count_nonzero(np.abs(now.findings["sidechain"] - before.findings["sidechain"])[:, 0] > 0.01) > 3
 
@@ -270,7 +264,7 @@ def test_a_metal_or_a_link_holds_a_side_chain_and_a_clash_does_not(chances, resi
 
 @pytest.mark.parametrize("name", ["1a8o.pdb", "3c7f.pdb", "3h8g.pdb"])
 def test_good_structures_with_metals_and_modified_residues_get_few_names(name):
-    found = estimate_chances(pc.check(entry(name)).assessment.conformation).sidechain
+    found = estimate_chances(pc.check(entry(name)).assessment.conformation, KINDS).sidechain
     assert np.mean(found >= 0.5) < 0.05
 
 
@@ -288,5 +282,11 @@ def test_the_cure_is_never_what_is_built(residue, built, cell, cure):
     chances = pc.check(table(peptide(f"ALA {residue} ALA", {2: built}))).chances
     cells = chances.findings["sidechain"][1, TRUE_CELL]
     cells[:], cells[3], cells[cell] = 0, 0.2, 0.8
-    (sentence,) = sidechain_sentences(chances, np.array([1]))
+    (sentence,) = sentences(chances, np.array([1]))
     assert f": {cure} suits" in sentence
+
+
+def sentences(chances, rows):
+    """What would be said of these side chains, named or not."""
+    kind = kind_named("sidechain")
+    return sidechain_sentences(chances, [Mistake(kind, (row,), chances.sidechain[row], "") for row in rows])

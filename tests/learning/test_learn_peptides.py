@@ -5,8 +5,9 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.cli import main
+from phisical_core.kinds.peptide import chance as peptide
 from phisical_core.learning.corpus import family_folds
-from phisical_core.mistakes import FOLDER_VARIABLE, load_weights, peptide
+from phisical_core.mistakes import FOLDER_VARIABLE, load_weights
 
 from support.flips import afresh, flipped, spread_rows, toxin, write_toxin
 

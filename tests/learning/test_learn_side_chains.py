@@ -6,8 +6,10 @@ import pytest
 import phisical_core as pc
 from phisical_core.cli import main
 from phisical_core.geometry import distances
-from phisical_core.learning.sidechain_decoys import degraded, pool_of, whole_residues
-from phisical_core.mistakes import FOLDER_VARIABLE, RIGHT, WRONG, compare, estimate_chances
+from phisical_core.kinds import KINDS
+from phisical_core.kinds.sidechain.cells import RIGHT, WRONG, compare
+from phisical_core.kinds.sidechain.learning.decoys import degraded, pool_of, whole_residues
+from phisical_core.mistakes import FOLDER_VARIABLE, estimate_chances
 
 from support.flips import toxin, write_toxin
 
@@ -51,8 +53,8 @@ def test_a_short_run_learns_to_find_wrong_side_chains_and_can_be_used(sound, tmp
     assert main(["learn", *data, "-o", str(tmp_path), "--part", "sidechain", "--effort", "0.008", "-j", "1"]) == 0
 
     other, verdict = spoilt(sound, 4)
-    shipped = estimate_chances(other).sidechain
+    shipped = estimate_chances(other, KINDS).sidechain
     monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
-    own = estimate_chances(other).sidechain
+    own = estimate_chances(other, KINDS).sidechain
     assert np.nanmean(own[verdict == WRONG]) > np.nanmean(own[verdict == RIGHT]) + 0.4
     assert np.nanmax(np.abs(own - shipped)) > 0.01

@@ -1,0 +1,191 @@
+"""The chance that the peptide before each residue is flipped, or has cis and trans exchanged.
+
+A small network screens every peptide. Two larger ones look at the doubtful: one predicts the C=O's direction and
+isomer without seeing them, the other knows how a chain gives way to a peptide that was built the wrong way round.
+Two logistic regressions turn what they say into odds, and each model's own rate of mistakes scales those.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...chemistry import RESTYPES
+from ...mistakes import (
+    BEFORE,
+    OWN,
+    Backbone,
+    Weights,
+    backbone_of,
+    binds_metal,
+    connectivity_of,
+    forward,
+    model_sums,
+    remembered,
+    sigmoid,
+    softmax,
+)
+from ...structure import Conformation, Topology, close_pairs, is_metal
+from .features import BIN_ANGLES, BINS, Windows, angle_in, features, windows_of
+from .surroundings import PEPTIDE_REACH, POLAR, POLAR_REACH, surroundings
+
+NAME, VERSION = "peptide", 1
+FLIP, ISOMER = 0, 1  # the columns of the findings: log-odds at the labelled structures' rate of mistakes
+CIS_UNDER, _FLAT_FROM = 90.0, 165.0  # degrees of omega, either way
+
+_UNHEARD_OF = -12.0  # the log-odds of a mistake that nothing speaks for
+_FOREIGN_DISCOUNT = 4.0  # off the log-odds, where the chemistry is none that the networks have seen
+_BLOCK = 1024  # rows at a time, to stay in the cache
+_HELD_BY_METAL = -5.0  # the most log-odds for a C=O that binds one: it points where no network would expect
+_METAL_BOND_UNDER = 3.0  # Å; potassium's are the longest
+# A model's rate of mistakes is shrunk towards the labelled set's, as if this many had been seen at that rate.
+_PRIOR_MISTAKES = 2.0
+
+
+class Evidence(NamedTuple):
+    """What the two regressions are given, each (n, columns)."""
+
+    flip: NDArray
+    isomer: NDArray
+
+
+def screen(backbone: Backbone, weights: Weights, rows: NDArray) -> NDArray:
+    """A quick score of each row's peptide: the higher, the likelier a flip."""
+    scores = np.empty(len(rows), np.float32)
+    for start in range(0, len(rows), _BLOCK):
+        table, _ = features(windows_of(backbone, rows[start : start + _BLOCK]), as_built=True)
+        scores[start : start + _BLOCK] = forward(weights.networks["screen"], table)[:, 0]
+    return scores
+
+
+def predict(windows: Windows, weights: Weights) -> tuple[NDArray, NDArray, NDArray]:
+    """Probabilities (n, 2, BINS) of trans and cis at each angle; the present angles in radians; and their frames."""
+    table, frame = features(windows, as_built=False)
+    joint = softmax(forward(weights.networks["direction"], table)).reshape(-1, 2, BINS)
+    # Two CAs alone favour no direction.
+    alone = np.isnan(windows.alpha[0, [BEFORE - 1, OWN + 1]]).all(axis=0)
+    joint[alone] = joint[alone].mean(axis=2, keepdims=True)
+    return joint + np.float32(1e-9), angle_in(frame, windows.carbonyl), frame
+
+
+def evidence(conformation: Conformation, windows: Windows, weights: Weights, rows: NDArray) -> Evidence:
+    omega, phi, _ = conformation.torsions.measured[:3, rows]
+    _, _, psi = conformation.torsions.measured[:3, conformation.topology.previous[rows]]
+    cis = np.abs(omega) < CIS_UNDER
+    joint, present, _ = predict(windows, weights)
+    each = np.arange(len(rows))
+    same, other = joint[each, cis.astype(int)], joint[each, 1 - cis]
+    agreement = np.cos(BIN_ANGLES - present[:, None])
+    built = softmax(forward(weights.networks["as_built"], features(windows, as_built=True)[0]))
+    here = np.log((same * softmax(25 * agreement)).sum(axis=1) / same.sum(axis=1))
+    turned = _log_odds_of_turn(same, agreement)
+    glycine, proline = windows.restype[[BEFORE, OWN]] == RESTYPES["GLY"], windows.restype[OWN] == RESTYPES["PRO"]
+    angles = np.radians(np.where(np.isnan([phi, psi]), 0, [phi, psi])) * windows.chirality
+    flip = [turned, _log_odds_of_turn(built, np.cos(BIN_ANGLES)), here, *glycine, proline, cis]
+    flip += [*np.sin(angles), *np.cos(angles)]
+    twist = np.abs(np.sin(np.radians(omega)))
+    exchanged = np.log(other.sum(axis=1) / same.sum(axis=1))
+    isomer = [exchanged, here.clip(min=-10), cis & ~proline, cis & proline, proline, twist, twist * cis]
+    return Evidence(*(np.array(columns, np.float32).T for columns in (flip, isomer)))
+
+
+def can_be_judged(conformation: Conformation, backbone: Backbone, rows: NDArray) -> NDArray:
+    """Which of these rows follow a whole peptide between two known amino acids."""
+    known = (backbone.restype[rows] >= 0) & (backbone.restype[backbone.previous[rows]] >= 0)
+    return known & np.isfinite(conformation.torsions.measured[0, rows] + backbone.carbonyl[0, rows])
+
+
+def may_be_isomer(conformation: Conformation, rows: NDArray) -> NDArray:
+    """The peptides that are looked at closely whatever the screen says: before proline, cis, or not flat."""
+    omega = conformation.torsions.measured[0, rows]
+    return (conformation.topology.restype[rows] == RESTYPES["PRO"]) | (np.abs(omega) < _FLAT_FROM)
+
+
+def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDArray:
+    backbone = backbone_of(conformation)
+    findings = np.full((len(rows), 2), np.nan, np.float32)
+    judged = np.flatnonzero(can_be_judged(conformation, backbone, rows))
+    rows = rows[judged]
+    scores, foreign = screen(backbone, weights, rows), _is_foreign(conformation.topology).take(rows)
+    found = np.column_stack([forward(weights.networks["screened"], scores[:, None]), np.full(len(rows), _UNHEARD_OF)])
+    # The closer look takes over gradually, so that a chance never jumps as atoms move.
+    share = np.maximum((scores - weights.arrays["threshold"]).clip(0, 1), may_be_isomer(conformation, rows))
+    if len(doubtful := share.nonzero()[0]):
+        rows = rows[doubtful]
+        windows = windows_of(backbone, rows, surroundings(conformation, backbone, rows))
+        told = evidence(conformation, windows, weights, rows)
+        closer = np.hstack([forward(weights.networks[name], table) for name, table in told._asdict().items()])
+        closer[_isomer_is_unknown(conformation.topology).take(rows), ISOMER] = _UNHEARD_OF
+        held = np.flatnonzero(closer.max(axis=1) > _HELD_BY_METAL)
+        oxygens = conformation.topology.heavy[backbone.previous[rows[held]], 3]
+        held = held[binds_metal(conformation, oxygens, 0, _METAL_BOND_UNDER)]
+        closer[held] = closer[held].clip(max=_HELD_BY_METAL)
+        found[doubtful] += share[doubtful, None] * (closer - found[doubtful])
+    findings[judged] = found - _FOREIGN_DISCOUNT * foreign[:, None]
+    return findings
+
+
+def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
+    topology, xyz, now = conformation.topology, conformation.xyz, backbone_of(conformation)
+    row, slot = topology.places_in_heavy(moved)
+    changed, in_backbone = np.zeros((2, len(topology) + 1), bool)
+    changed[row], in_backbone[row[slot < 4]] = True, True
+    stale = changed[:-1] | changed.take(topology.previous)
+    polar = topology.heavy[row, slot][POLAR[topology.restype[row], slot]]
+    seen = np.concatenate([polar, moved[is_metal(topology.element[moved])]])
+    places, reach = [xyz[seen], earlier_xyz[seen]], POLAR_REACH
+    if in_backbone.any():
+        stale |= in_backbone.take(now.window[:, :-1]).any(axis=0)
+        peptides, reach = (in_backbone | in_backbone.take(now.previous)).nonzero()[0], PEPTIDE_REACH
+        ends = topology.heavy[[topology.previous[peptides], peptides], 1]
+        places += [each[ends].sum(axis=0) / 2 for each in (xyz, earlier_xyz)]
+    if in_backbone.any() or len(seen):
+        stale[close_pairs(np.concatenate(places), now.middles.T[:-1], reach + 0.01)[1]] = True
+    return stale.nonzero()[0]
+
+
+def weigh(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
+    log_odds = log_odds_given_rate(conformation, weights, findings)
+    return sigmoid(forward(weights.networks["calibration"], log_odds[:, None])[:, 0]).astype(np.float32)
+
+
+def log_odds_given_rate(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
+    """The log-odds of each row, at the rate of mistakes that the other peptides of the same model show."""
+    flip, isomer = np.exp(findings.clip(-50, 50)).T
+    model, odds = conformation.topology.model, flip + isomer
+    expected = _PRIOR_MISTAKES + weights.arrays["rate"] * model_sums(np.isfinite(odds), model)
+    known, scale = np.fmax(odds, 0), np.float32(1)
+    for _ in range(4):
+        scaled = known * scale
+        chance = scaled / (1 + scaled)
+        scale = (_PRIOR_MISTAKES + model_sums(chance, model) - chance) / expected
+    return np.log(odds * scale)
+
+
+def _log_odds_of_turn(probabilities: NDArray, agreement: NDArray) -> NDArray:
+    """That the C=O belongs over 90 degrees from where it is, against within 45. Bins on the edges count in part."""
+    far, near = (0.5 - 4 * agreement).clip(0, 1), (0.5 + 5 * (agreement - 0.707)).clip(0, 1)
+    return np.log(((probabilities * far).sum(axis=1) + 1e-12) / ((probabilities * near).sum(axis=1) + 1e-12))
+
+
+@remembered
+def _is_foreign(topology: Topology) -> NDArray:
+    """By row: whether the three residues on either side hold both chiralities, or one that is unknown."""
+    chain = connectivity_of(topology)
+    window = chain.window[BEFORE - 2 : OWN + 3, :-1]
+    chiralities, unknown = (
+        chain.chirality.astype(np.int8).take(window),
+        np.append(topology.restype < 0, False).take(window),
+    )
+    return (chiralities.min(axis=0) * chiralities.max(axis=0) < 0) | unknown.any(axis=0)
+
+
+@remembered
+def _isomer_is_unknown(topology: Topology) -> NDArray:
+    """By row, whether cis is commoner than in proteins: in small rings, between L and D, on a modified N."""
+    chain = connectivity_of(topology)
+    window = chain.window[:, :-1]
+    whole = np.array([template.identity.side_chain for template in topology.sites.templates])
+    modified = ~whole[topology.template_index] & (topology.restype != RESTYPES["PRO"])
+    in_ring = (window[0] >= 0) & (window[1:] == window[0]).any(axis=0)
+    return modified | in_ring | (chain.chirality[window[BEFORE]] * chain.chirality[:-1] < 0)

@@ -1,0 +1,105 @@
+"""The chance that each side chain is built wrongly.
+
+The network gives odds for each on its own. A small second one corrects them for strained bond angles, which only real
+mistakes can teach. The rate of mistakes that the rest of the same model shows then scales them.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...chemistry import AMINO_ACIDS
+from ...mistakes import Weights, backbone_of, forward, model_sums, sigmoid, softmax
+from ...structure import HYDROGEN, Conformation, close_pairs, maybe_near
+from .bonds import is_held, may_be_linked
+from .cells import CELLS, CHI_COUNT
+from .environment import REACH
+from .features import Features, can_be_judged, features_of
+from .frames import CENTRE, local_atoms, squared_lengths
+from .network import cell_scores
+
+NAME, VERSION = "sidechain", 1
+# The columns of the findings: the network's own log-odds of a mistake; the corrected ones; and, if it is a mistake,
+# the probability that the truth is in each cell.
+RAW, CORRECTED, TRUE_CELL = 0, 1, slice(2, 2 + CELLS)
+
+# A model's rate is shrunk towards the usual one, as if so many more side chains had been seen at that.
+_USUAL_RATE, _PRIOR_SIDE_CHAINS = 0.1, 10.0
+_HELD = -3.0  # the log-odds, at most, of one that a metal or a covalent bond holds in place
+# Atoms beyond the environment's reach still place its hydrogens, or bind the tip of a long side chain. In Å.
+_TO_AMIDE_H, _BEYOND_TIP, _CA_TO_CENTRE = 2.7, 5.0, 2.6
+_DISTURBED_WITHIN = REACH + _TO_AMIDE_H
+_GROUPS = np.array(
+    [
+        [name in ("ILE", "THR", "VAL"), name == "LEU", name == "SER", CHI_COUNT[restype] > 2]
+        for restype, name in enumerate(AMINO_ACIDS)
+    ],
+    np.float32,
+)
+
+
+def log_odds_of_mistake(truth: NDArray) -> NDArray:
+    """From the network's log-probabilities of the truth, (n, 1 + CELLS)."""
+    highest = truth[:, 1:].max(axis=1)
+    return np.log(np.exp(truth[:, 1:] - highest[:, None]).sum(axis=1)) + highest - truth[:, 0]
+
+
+def evidence(features: Features, fit: NDArray, raw: NDArray, bond_means: NDArray, bond_spreads: NDArray) -> NDArray:
+    """What the correction is given, shape (n, columns). The bonds' means are by residue type."""
+    surprise = np.sqrt(1e-3 - fit[np.arange(len(fit)), features.cell])
+    freedom = -(np.exp(fit) * fit).sum(axis=1)  # the entropy of the cells: high for an exposed side chain
+    strain = ((features.bonds - bond_means[features.restype]) / bond_spreads).clip(-4, 4)
+    return np.column_stack([raw.clip(-8, 8) / 2, surprise, 2 * freedom, strain, _GROUPS[features.restype]])
+
+
+def log_rate(raw: NDArray, model: NDArray) -> NDArray:
+    """For each side chain, how common mistakes seem among the others of its model: the log of a ratio to the usual."""
+    judged = np.isfinite(raw)
+    chance = np.fmax(sigmoid(raw), 0)
+    wrong = model_sums(chance, model) - chance + _USUAL_RATE * _PRIOR_SIDE_CHAINS
+    others = model_sums(judged, model) - judged + _PRIOR_SIDE_CHAINS
+    return np.log(wrong / others / _USUAL_RATE).astype(np.float32)
+
+
+def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDArray:
+    findings = np.full((len(rows), 2 + CELLS), np.nan, np.float32)
+    judged, close = np.flatnonzero(can_be_judged(conformation, rows)), np.zeros(len(rows), bool)
+    for block, features in features_of(conformation, rows[judged]):
+        fit, truth = cell_scores(weights.networks, features)
+        raw = log_odds_of_mistake(truth)
+        table = evidence(features, fit, raw, weights.arrays["bond_means"], weights.arrays["bond_spreads"])
+        corrected = raw + forward(weights.networks["correction"], table)[:, 0]
+        findings[judged[block]] = np.column_stack([raw, corrected, softmax(truth[:, 1:])])
+        close[judged[block]] = may_be_linked(features)
+    doubtful = np.flatnonzero(findings[:, CORRECTED] > _HELD)
+    held = doubtful[is_held(conformation, rows[doubtful], close[doubtful])]
+    findings[held, RAW] = findings[held, CORRECTED] = _HELD
+    return findings
+
+
+def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
+    topology, xyz = conformation.topology, conformation.xyz
+    stale = np.zeros(len(topology), bool)
+    if not len(moved := moved[topology.element[moved] > HYDROGEN]):
+        return stale.nonzero()[0]
+    row, slot = topology.places_in_heavy(moved)
+    if (slot < 3).any():  # N, CA and C make the torsions that a row sees of its neighbours
+        stale[row[slot < 3]] = True
+        stale = topology.within_reach(stale, 2)
+    stale[row] = True
+    margin = np.zeros(len(moved), np.float32)
+    margin[moved.searchsorted(topology.heavy[row, slot][slot < 3])] = _TO_AMIDE_H
+    places, margin = np.concatenate([earlier_xyz[moved], xyz[moved]]), np.concatenate([margin, margin])
+
+    near = maybe_near(places, backbone_of(conformation).atoms[1, :, :-1].T, _DISTURBED_WITHIN + _CA_TO_CENTRE)
+    near = near[can_be_judged(conformation, near)]
+    atoms, origin, axes = local_atoms(conformation, near)
+    index, place, apart = close_pairs(origin + CENTRE @ axes, places, _DISTURBED_WITHIN)
+    tip = np.sqrt(np.fmax.reduce(squared_lengths(atoms[:, 5:] - CENTRE), axis=1))
+    seen = apart < np.fmax(REACH + margin[place], tip[index] + _BEYOND_TIP) + 0.01
+    stale[near[index[seen]]] = True
+    return stale.nonzero()[0]
+
+
+def weigh(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
+    rate = log_rate(findings[:, RAW], conformation.topology.model)
+    return sigmoid(findings[:, CORRECTED] + forward(weights.networks["prior"], rate[:, None])[:, 0])

@@ -1,0 +1,167 @@
+"""Sound structures made to look like poor ones: every residue is shaken, and some side chains are built wrongly.
+
+A builder's mistake is not a random rotamer. It is one that fills nearly the space of the true side chain, and that
+refinement has then pulled further into that space, backbone and all. Residues are (n, 14, 3), in their own frames.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....chemistry import AMINO_ACIDS, RESTYPES
+from ....geometry import unit
+from ....structure import Conformation, measure
+from ..cells import CHI_COUNT, WRONG, cell_of, compare
+from ..frames import DEPTH, local_atoms
+
+_POOL, _TRIED = 1500, 10  # side chains to choose from: of each residue type, and for each mistake
+_UNREFINED = 0.12  # the share of mistakes that are any rotamer at all, as after an edit by hand
+_AXES = (1, 4, 5, 6, 7)  # CA, CB and on along the chi path
+_RINGS = [RESTYPES[name] for name in ("PHE", "TRP", "TYR")]  # seldom wrong
+
+
+class SideChains(NamedTuple):
+    restype: NDArray
+    atoms: NDArray  # (..., 14, 3), 0 where the kind has no such atom
+    chi: NDArray  # (..., 4) degrees
+
+
+def whole_residues(conformation: Conformation) -> tuple[NDArray, SideChains]:
+    """The rows of L-amino acids that have all their atoms and one conformer, and their side chains."""
+    topology, torsions = conformation.topology, conformation.torsions
+    plain = (torsions.restype >= 0) & (topology.chirality > 0) & ~torsions.torn_side_chain
+    rows = np.flatnonzero(plain & (np.bincount(topology.residue)[topology.residue] == 1))
+    atoms, restype = local_atoms(conformation, rows)[0], topology.restype[rows]
+    whole = (np.isfinite(atoms[..., 0]) == (DEPTH[restype] >= 0)).all(axis=1)
+    return rows[whole], SideChains(restype[whole], np.nan_to_num(atoms[whole]), torsions.scored[3:7, rows[whole]].T)
+
+
+def pool_of(seen: SideChains, rng: np.random.Generator) -> SideChains:
+    """Real side chains to build mistakes from, shape (kinds, _POOL, ...). Rare rotamers are made commoner."""
+    chosen = np.zeros((len(AMINO_ACIDS), _POOL), np.intp)
+    for restype in np.unique(seen.restype):
+        own = np.flatnonzero(seen.restype == restype)
+        cell = cell_of(seen.restype[own], seen.chi[own])
+        weight = (np.bincount(cell)[cell] + 3.0) ** -0.6
+        chosen[restype] = rng.choice(own, _POOL, p=weight / weight.sum())
+    restypes, atoms, chi = (column[chosen.ravel()] for column in seen)
+    turns = rng.normal(size=chi.shape) * rng.choice([3, 12, 40], (len(chi), 1), p=[0.6, 0.27, 0.13])
+    columns = restypes, _turned(atoms, restypes, np.radians(turns)), chi + turns
+    return SideChains(*(column.reshape(*chosen.shape, *column.shape[1:]) for column in columns))
+
+
+def degraded(conformation: Conformation, pool: SideChains, rng: np.random.Generator) -> Conformation:
+    """The same topology at a random level of noise, with more mistakes the higher that is."""
+    rows, true = whole_residues(conformation)
+    restype, count, poorness = true.restype, len(rows), rng.random()
+    noise = (1.5 * poorness * rng.lognormal(0, 0.3, (count, 1))).astype(np.float32)
+    atoms = _turned(true.atoms, restype, noise * rng.normal(size=(count, 4)) * np.radians([8, 12, 18, 22]))
+    atoms = _moved(atoms, noise * rng.normal(0, 0.06, (count, 3)), noise * rng.normal(0, 0.13, (count, 3)))
+
+    rate = (0.1 + 0.4 * poorness * rng.uniform(0.5, 1.5)) * np.where(np.isin(restype, _RINGS), 0.5, 1)
+    wrong = np.flatnonzero(
+        (rng.random(count) < rate) & (CHI_COUNT[restype] > 0) & (pool.restype[restype, 0] == restype)
+    )
+    if len(wrong):
+        refined = rng.random(len(wrong)) > _UNREFINED
+        built = _other_rotamers(SideChains(*(column[wrong] for column in true)), pool, refined, rng)
+        stiffness = np.exp(rng.uniform(np.log([1, 0.5]), np.log([40, 4])))
+        pulled = _refined(built, atoms[wrong], restype[wrong], *stiffness)
+        atoms[wrong] = np.where(refined[:, None, None], pulled, built)
+    atoms += 0.03 * noise.clip(max=1)[..., None] * rng.standard_normal(atoms.shape, np.float32)
+
+    topology, xyz = conformation.topology, conformation.xyz.copy()
+    _, origin, axes = local_atoms(conformation, rows)
+    exists = DEPTH[restype] >= 0
+    xyz[topology.heavy[rows][exists]] = (origin[:, None] + atoms @ axes)[exists]
+    return Conformation(topology, xyz, measure(topology, xyz))
+
+
+def _other_rotamers(true: SideChains, pool: SideChains, alike: NDArray, rng: np.random.Generator) -> NDArray:
+    """Another side chain on each backbone; where `alike`, for preference one that fills the true one's space."""
+    restype, count = true.restype[:, None], len(true.restype)
+    tried = rng.integers(_POOL, size=(count, _TRIED))
+    atoms, outer = pool.atoms[restype, tried], DEPTH[restype, 5:] > 0
+    squares = _squared_distances(atoms[:, :, 5:], true.atoms[:, None, 5:])
+    squares = np.where(outer[..., None] & outer[:, :, None], squares, 99)
+    gaps = (np.sqrt(squares.min(axis=2)) + np.sqrt(squares.min(axis=3))) / 2
+    merit = -4 * alike[:, None] * (gaps * outer).sum(axis=2) / outer.sum(axis=2) + rng.gumbel(size=tried.shape)
+    # A long side chain is often right as far as χ2, and wrong only beyond.
+    must_differ = (CHI_COUNT[restype] < 3) | (rng.random((count, 1)) < 0.6)
+    merit -= 50 * (must_differ & (compare(restype, pool.chi[restype, tried], true.chi[:, None]) != WRONG))
+    return np.concatenate([true.atoms[:, :4], atoms[np.arange(count), merit.argmax(axis=1), 4:]], axis=1)
+
+
+def _refined(
+    atoms: NDArray, target: NDArray, restype: NDArray, chi_stiffness: float, chain_stiffness: float
+) -> NDArray:
+    """Pulled onto the target's atoms, whatever their names, by Gauss-Newton steps in the chi and as a rigid body."""
+    side = DEPTH[restype, 4:] > 0
+    restraint = np.array([chi_stiffness] * 4 + [3 * chain_stiffness] * 3 + [chain_stiffness] * 3, np.float32)
+    held, total = np.tile(np.array([1, 1, 1, 0], np.float32), (len(atoms), 1)), np.zeros((len(atoms), 10), np.float32)
+    for _ in range(4):
+        # Each atom is softly matched to the target's, and no two may claim the same one.
+        match = np.exp(_squared_distances(atoms[:, 4:], target[:, 4:]) / -1.3) + 1e-6
+        match *= side[..., None] & side[:, None]
+        for axis in (1, 2, 1, 2):
+            match /= match.sum(axis=axis, keepdims=True) + 0.03
+        weight = np.hstack([held, match.sum(axis=2)])[..., None]
+        pull = np.hstack([held[..., None] * target[:, :4], match @ target[:, 4:]]) - weight * atoms
+        slopes, weight = _motions(atoms, restype), weight.repeat(3, axis=2).reshape(len(atoms), 1, -1)
+        curvature = (slopes * weight) @ slopes.transpose(0, 2, 1) + np.diag(restraint)
+        step = np.linalg.solve(curvature, slopes @ pull.reshape(len(atoms), -1, 1) - (restraint * total)[..., None])
+        step = step[..., 0]
+        total += step
+        atoms = _moved(_turned(atoms, restype, step[:, :4]), step[:, 4:7], step[:, 7:])
+    return atoms
+
+
+def _motions(atoms: NDArray, restype: NDArray) -> NDArray:
+    """How the coordinates change with four chi, three turns about CA and three shifts: shape (n, 10, 42)."""
+    each_way = np.broadcast_to(np.eye(3, dtype=np.float32), (len(atoms), 3, 3))
+    axes = np.hstack([unit(np.diff(atoms[:, _AXES], axis=1)), each_way])
+    arms = atoms[:, None] - atoms[:, [*_AXES[1:], 1, 1, 1], None]
+    turns = arms @ _cross_matrices(axes)
+    turns[:, :4] *= _turned_by(restype)[..., None]
+    return np.hstack([turns.reshape(len(atoms), 7, -1), np.tile(each_way, 14)])
+
+
+def _turned_by(restype: NDArray) -> NDArray:
+    """Which atoms each chi moves, shape (n, 4, 14)."""
+    chi = np.arange(4)[:, None]
+    return (DEPTH[restype, None] > chi + 1) & (CHI_COUNT[restype, None, None] > chi)
+
+
+def _turned(atoms: NDArray, restype: NDArray, radians: NDArray) -> NDArray:
+    """With these (n, 4) added to the chi. From the last chi inwards, so that no axis moves before its turn."""
+    pivots, moves = atoms[:, _AXES[1:], None], _turned_by(restype)[..., None]
+    rotations = _rotations(unit(np.diff(atoms[:, _AXES], axis=1)) * radians[..., None].astype(np.float32))
+    for chi in (3, 2, 1, 0):
+        atoms = np.where(moves[:, chi], (atoms - pivots[:, chi]) @ rotations[:, chi] + pivots[:, chi], atoms)
+    return atoms
+
+
+def _moved(atoms: NDArray, turn: NDArray, shift: NDArray) -> NDArray:
+    """Turned about CA by rotation vectors (n, 3), and shifted."""
+    pivot = atoms[:, 1, None]
+    return (atoms - pivot) @ _rotations(turn.astype(np.float32)) + pivot + shift[:, None].astype(np.float32)
+
+
+def _rotations(vectors: NDArray) -> NDArray:
+    """Rodrigues' formula, for row vectors."""
+    angle, across = np.linalg.norm(vectors, axis=-1)[..., None, None], _cross_matrices(unit(vectors))
+    return np.eye(3, dtype=np.float32) + np.sin(angle) * across + (1 - np.cos(angle)) * across @ across
+
+
+_CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(3, 9).astype(np.float32)
+
+
+def _cross_matrices(axes: NDArray) -> NDArray:
+    """A row vector times one of these is the cross product of the axis with it."""
+    return (axes @ _CROSS).reshape(*axes.shape, 3)
+
+
+def _squared_distances(first: NDArray, second: NDArray) -> NDArray:
+    lengths = [np.einsum("...k,...k->...", each, each) for each in (first, second)]
+    return np.abs(lengths[0][..., None] + lengths[1][..., None, :] - 2 * first @ second.swapaxes(-1, -2))

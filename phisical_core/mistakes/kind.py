@@ -1,0 +1,242 @@
+"""A kind of mistake, the chances of all kinds in one conformation, and the mistakes that those name."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..maps import MapFit
+from ..structure import Conformation, moved_atoms
+from ..verdicts import Assessment
+from .weights import Weights, load_weights
+
+NAMED_FROM = 0.5  # a mistake is named from this chance on
+# Where more than this share of the atoms moved, finding what they disturbed costs more than it saves.
+_AFRESH_FROM = 0.1
+
+
+class Mistake(NamedTuple):
+    """One thing that is probably built wrongly."""
+
+    kind: "Kind"
+    rows: tuple[int, ...]  # rising; several for a stretch
+    chance: float  # from 0 to 1: the highest of its rows'
+    name: str  # such as "flipped peptide"
+
+
+class Marker(NamedTuple):
+    """How a viewer shows the mistakes of one kind in n rows. Coordinates are in Å."""
+
+    halos: NDArray  # (n, 3)
+    stalks: NDArray = np.empty((0, 2, 3))  # sticks that tie the halos to the chain; left out in a close-up
+    cures: NDArray = np.empty((0, 2, 3))  # none, or for each row a bond where it belongs, with a ball on its end
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Kind:
+    """All that the rest of the program knows of a kind of mistake. Each package in `kinds/` makes one."""
+
+    name: str  # in `NAME_chance`, `NAME_mistakes`, the file of its weights and the option `part`
+    noun: str  # what a summary counts, such as "side chain"
+    subject: str  # as seen from a row, after "a wrong": "peptide before it"
+
+    # Its chances. `examine` is costly and local, so it follows edits; `weigh` is cheap and sees the whole structure.
+    # (conformation, weights, rows) to findings (len(rows), columns), which must not depend on the other rows asked for
+    examine: Callable[[Conformation, Weights, NDArray], NDArray]
+    # (conformation, earlier xyz, indices of the atoms that moved) to the rows whose findings may have changed
+    disturbed: Callable[[Conformation, NDArray, NDArray], NDArray]
+    # (conformation, weights, the findings of all rows) to chances (rows,), NaN where it cannot be judged
+    weigh: Callable[[Conformation, Weights, NDArray], NDArray]
+    # The rows of each mistake to name, none of them twice. By default each row from `NAMED_FROM` on is one.
+    find: Callable[["Chances"], Sequence[NDArray]] | None = None
+
+    # The short names of the mistakes that begin at some rows; and mistakes' sentences, in ASCII with no full stop.
+    names: Callable[["Chances", NDArray], list[str]]
+    sentences: Callable[["Chances", Sequence[Mistake]], list[str]]
+    marker: Callable[["Chances", NDArray], Marker]  # of every row of some mistakes
+    # Row fields beside its chance, by name: their type, and the plain values of some rows.
+    fields: Mapping[str, tuple[type, Callable[["Chances", NDArray], list]]] = field(default_factory=dict)
+
+    # A higher one comes first in Next whatever the chances, and has to be mended before a lower one in its rows.
+    precedence: int = 0
+    main_chain: bool = False  # whether a close-up is of that, or of the side chain
+    checks: tuple[str, ...] = ()  # whose failure points to it, where nothing is named
+    # For each row, the one whose mistake of this kind accounts for its problem; else itself.
+    causes: Callable[[Assessment, "Chances"], NDArray] | None = None
+    # (assessment, chances, row, the fit in any map) to `Repairs`
+    repairs: Callable[[Assessment, "Chances", int, MapFit | None], Any] | None = None
+
+    version: int | None = None  # of its weights; None if it has learnt nothing
+    # The module with `learn(corpus, seed, effort) -> Weights`, by name: it needs jax, and no viewer has it.
+    trainer: str | None = None
+    # Its columns in the table of labels: the words that each may hold, or none for numbers.
+    labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<Kind {self.name!r}>"
+
+    @property
+    def weights(self) -> Weights:
+        return Weights(self.name, 0, {}) if self.version is None else load_weights(self.name, self.version)
+
+
+@dataclass(frozen=True, eq=False)
+class Chances:
+    """For each kind of mistake, the chance of one in each row: from 0 to 1, or NaN where it cannot be judged.
+
+    `chances["peptide"]` and `chances.peptide` are the same array, of shape (rows,).
+    """
+
+    kinds: tuple[Kind, ...]
+    values: NDArray  # (kinds, rows)
+    conformation: Conformation = field(repr=False)
+    findings: Mapping[str, NDArray] = field(repr=False)  # by the kind's name: what `examine` gave for every row
+
+    def __post_init__(self) -> None:
+        self.values.flags.writeable = False
+
+    def __getitem__(self, name: str) -> NDArray:
+        return self.values[self._index(name)]
+
+    def __getattr__(self, name: str) -> NDArray:
+        if name not in vars(self).get("findings", ()):
+            raise AttributeError(f"no kind of mistake is called {name!r}")
+        return self[name]
+
+    @cached_property
+    def highest(self) -> NDArray:
+        """The highest of each row's chances."""
+        return np.fmax.reduce(self.values)
+
+    @cached_property
+    def first_rows(self) -> NDArray:
+        """Shape (kinds, rows): the first row of the named mistake that holds each row, or -1."""
+        first = np.where(self.values >= NAMED_FROM, np.arange(self.values.shape[1]), -1)
+        for index, found in self._found.items():
+            first[index] = -1
+            for start, rows in found.items():
+                first[index, rows] = start
+        return first
+
+    @cached_property
+    def named(self) -> NDArray:
+        """Whether each row is in a named mistake."""
+        return (self.first_rows >= 0).any(axis=0)
+
+    def named_as(self, name: str) -> NDArray:
+        """Whether each row is in a named mistake of one kind."""
+        return self.first_rows[self._index(name)] >= 0
+
+    @cached_property
+    def priority(self) -> NDArray:
+        """Shape (kinds, rows): higher for the mistake to see to first, by precedence and then chance; else -inf."""
+        chance = self.values.astype(float)
+        for index, found in self._found.items():
+            for rows in found.values():
+                chance[index, rows] = np.nanmax(chance[index, rows])
+        precedence = np.array([kind.precedence for kind in self.kinds])
+        return np.where(self.first_rows >= 0, 2 * precedence[:, None] + chance, -np.inf)
+
+    def rows_of(self, kind: Kind, rows: NDArray) -> NDArray:
+        """Every row of the named mistakes of one kind that hold any of these rows, rising."""
+        first = self.first_rows[self._index(kind.name)]
+        wanted = np.zeros(len(first) + 1, bool)
+        wanted[first[rows]] = True
+        return np.flatnonzero(wanted[first] & (first >= 0))
+
+    def one_row_each(self, rows: NDArray) -> NDArray:
+        """Of these rows, which must rise, the first that each named mistake holds."""
+        chosen = np.zeros(len(rows), bool)
+        for first in self.first_rows[:, rows]:
+            starts, places = np.unique(first, return_index=True)
+            chosen[places[starts >= 0]] = True
+        return rows[chosen]
+
+    def mistakes(self, rows: NDArray) -> list[Mistake]:
+        """The named mistakes that hold any of these rows, each once, the one to see to first coming first."""
+        found = []
+        for index, kind in enumerate(self.kinds):
+            first = self.first_rows[index, rows]
+            if len(starts := np.flatnonzero(np.bincount(first[first >= 0]))):
+                stretches, values = self._found.get(index), self.values[index]
+                for start, name in zip(starts.tolist(), kind.names(self, starts), strict=True):
+                    held = tuple(stretches[start].tolist()) if stretches else (start,)
+                    chance = np.nanmax(values[stretches[start]]) if stretches else values[start]
+                    found.append(Mistake(kind, held, float(chance), name))
+        return sorted(found, key=lambda mistake: (-mistake.kind.precedence, -mistake.chance))
+
+    def names(self, rows: NDArray) -> list[str]:
+        """What is named in each row, such as "flipped peptide", or an empty string."""
+        return _by_row(rows, {mistake: mistake.name for mistake in self.mistakes(rows)}, "; ")
+
+    def sentences(self, rows: NDArray) -> list[str]:
+        """What a builder would say of each row's mistakes, with their chances, or an empty string."""
+        said = dict.fromkeys(self.mistakes(rows), "")
+        for kind in self.kinds:
+            if own := [mistake for mistake in said if mistake.kind is kind]:
+                said.update(zip(own, kind.sentences(self, own), strict=True))
+        return _by_row(rows, said, ". ")
+
+    def of_models(self, rows: slice, conformation: Conformation) -> "Chances":
+        """Those of some whole models, which make up another conformation."""
+        findings = {name: found[rows] for name, found in self.findings.items()}
+        return Chances(self.kinds, self.values[:, rows], conformation, findings)
+
+    @cached_property
+    def _found(self) -> dict[int, dict[int, NDArray]]:
+        """For each kind that finds its own mistakes: the rows of each, by the first."""
+        return {
+            index: {int(rows.min()): np.sort(rows) for rows in kind.find(self)}
+            for index, kind in enumerate(self.kinds)
+            if kind.find
+        }
+
+    def _index(self, name: str) -> int:
+        return {kind.name: index for index, kind in enumerate(self.kinds)}[name]
+
+
+def estimate_chances(conformation: Conformation, kinds: tuple[Kind, ...], earlier: Chances | None = None) -> Chances:
+    """The chances of every row. Given `earlier` ones of the same topology, only what has moved is examined again."""
+    if earlier and earlier.conformation is conformation:
+        return earlier
+    moved = None if earlier is None else _few_moved(conformation, earlier.conformation)
+    findings = {}
+    for kind in kinds:
+        if earlier is None or moved is None:
+            found = kind.examine(conformation, kind.weights, np.arange(len(conformation.topology)))
+        else:
+            found = earlier.findings[kind.name].copy()
+            if len(moved) and len(rows := kind.disturbed(conformation, earlier.conformation.xyz, moved)):
+                found[rows] = kind.examine(conformation, kind.weights, rows)
+        findings[kind.name] = found
+    values = np.array([kind.weigh(conformation, kind.weights, findings[kind.name]) for kind in kinds], np.float32)
+    return Chances(kinds, values, conformation, findings)
+
+
+def weights_digest(kinds: Sequence[Kind]) -> str:
+    """Eight hexadecimal digits that tell one training of the networks from another."""
+    return f"{sum(kind.weights.checksum for kind in kinds) % 2**32:08x}"
+
+
+def in_ten(chance: float) -> str:
+    """A chance as a builder would say it: "9 in 10". It never claims certainty, either way."""
+    return "under 1 in 10" if chance < 0.05 else f"{min(int(10 * chance + 0.5), 9)} in 10"
+
+
+def _few_moved(now: Conformation, before: Conformation) -> NDArray | None:
+    """The indices of the atoms that moved, or None if all had better be done afresh."""
+    if now.topology is not before.topology:
+        return None
+    moved = np.flatnonzero(moved_atoms(before.xyz, now.xyz))
+    return moved if len(moved) <= _AFRESH_FROM * len(now.xyz) else None
+
+
+def _by_row(rows: NDArray, texts: Mapping[Mistake, str], separator: str) -> list[str]:
+    said: dict[int, list[str]] = {}
+    for mistake, text in texts.items():
+        for row in mistake.rows:
+            said.setdefault(row, []).append(text)
+    return [separator.join(said.get(row, ())) for row in rows.tolist()]
