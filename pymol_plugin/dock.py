@@ -2,19 +2,18 @@
 
 import contextlib
 import time
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from pymol import cmd, gui
 from pymol.Qt import PYQT_NAME, QtCore, QtWidgets
 
 from phisical_core.errors import PhisicalError
+from phisical_core.viewer import Inspector, Target
 
 from . import selections
 from .live import FRAME
 from .threads import view_widget
-
-if TYPE_CHECKING:
-    from .viewer import PymolViewer
 
 # PyMOL acts on a click only once it cannot be half of a double click.
 _CLICK_WAIT = 0.8  # s
@@ -23,13 +22,15 @@ _CLICK_WAIT = 0.8  # s
 class Dock(QtWidgets.QDockWidget):
     """Holds the panel, and sends it to the residue that is clicked. Clicks are only watched, never taken."""
 
-    def __init__(self, viewer: "PymolViewer") -> None:
+    def __init__(
+        self, inspector: Inspector, targets: Callable[[str], list[Target]], on_close: Callable[[], None]
+    ) -> None:
         from phisical_core.panel import Panel
 
         window = gui.get_qtwindow()
-        self.panel = Panel(viewer.inspector, "Click a residue, or press Next.")
+        self.panel = Panel(inspector, "Click a residue, or press Next.")
         super().__init__("PhiSiCal", window, objectName="phisical_panel")
-        self._viewer = viewer
+        self._inspector, self._targets, self._on_close = inspector, targets, on_close
         self._before: dict[str, set] = {}
         self._give_up_at = 0.0
         self._awaiting = QtCore.QTimer(self, interval=FRAME)
@@ -68,8 +69,7 @@ class Dock(QtWidgets.QDockWidget):
         self._awaiting.stop()
         view_widget().removeEventFilter(self)
         self.panel.detach()
-        self._viewer.stop_awaiting()
-        self._viewer.dock = None
+        self._on_close()
         self.deleteLater()
 
     def _is_click(self, release: Any) -> bool:
@@ -85,8 +85,8 @@ class Dock(QtWidgets.QDockWidget):
             self._awaiting.stop()
         if 0 < len(clicked) <= 4:  # one atom, or the CA atoms of one residue's conformers; not a whole chain
             selection = " or ".join(f"{name}`{index}" for name, index in clicked)
-            with self._viewer.batch(), contextlib.suppress(PhisicalError):  # a ligand or a water
-                self._viewer.inspector.inspect(self._viewer.targets(selection))
+            with self._inspector.viewer.batch(), contextlib.suppress(PhisicalError):  # a ligand or a water
+                self._inspector.inspect(self._targets(selection))
 
 
 def _within(screen: Any, corner: Any, size: Any) -> Any:

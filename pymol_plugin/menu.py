@@ -21,11 +21,11 @@ _COMMANDS = {
 }
 # The command, its argument that takes the file, whether that is written, and the kinds of file.
 _WITH_A_FILE = {
-    "Use a map file...": ("map", "name", False, "Maps (*.mtz *.ccp4 *.map *.mrc *.cif *.gz);;All files (*)"),
+    "Use a map file...": ("map", "which", False, "Maps (*.mtz *.ccp4 *.map *.mrc *.cif *.gz);;All files (*)"),
     "Compare with an earlier round...": ("compare", "before", False, "Models (*.pdb *.ent *.cif *.gz);;All files (*)"),
     "Load marks...": ("marks", "load", False, _MARKS),
     "Save marks...": ("marks", "save", True, _MARKS),
-    "Save a report...": ("report", "filename", True, "Reports (*.html *.txt *.csv *.json)"),
+    "Save a report...": ("report", "path", True, "Reports (*.html *.txt *.csv *.json)"),
 }
 
 
@@ -48,4 +48,4 @@ def _ask_for_file(title: str, command: str, argument: str, written: bool, kinds:
 
     ask = QtWidgets.QFileDialog.getSaveFileName if written else QtWidgets.QFileDialog.getOpenFileName
     if path := ask(gui.get_qtwindow(), title.rstrip("."), "", kinds)[0]:
-        cmd.do(as_command(f"phisical_{command}", {argument: path}))
+        cmd.do(as_command(command, {argument: path}))

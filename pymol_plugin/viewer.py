@@ -1,10 +1,9 @@
 """PyMOL, as the core's `Viewer`."""
 
 import json
-import os
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, cast
 
 import pymol
@@ -13,25 +12,12 @@ from pymol import cmd
 
 from phisical_core.errors import PhisicalError
 from phisical_core.palette import MODES, Key, key, legend_text, parse_mode
-from phisical_core.reports import briefs, describe, report_text
-from phisical_core.result import Comparison, Result
-from phisical_core.viewer import (
-    AUTO,
-    NONE,
-    Inspector,
-    Mesh,
-    Molecule,
-    OpenMap,
-    Shapes,
-    Target,
-    Workspace,
-    compare,
-    set_filter,
-    use_map,
-)
+from phisical_core.reports import briefs, report_text
+from phisical_core.result import Result
+from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Shapes, Target, Workspace
 
 from . import batches, colors, drawing, keepers, maps, markers, memory, names, objects, selections
-from .arguments import as_command, as_path
+from .arguments import as_command
 from .figures import add_to_images
 from .following import before_pictures
 from .molecule import ALL_STATES, SHOWN, PymolMolecule
@@ -90,8 +76,8 @@ class PymolViewer:
             selections.withdraw(only_empty=True)
 
     @batches.batch()
-    def show_ghost(self, molecule: Molecule | None, sticks: NDArray | None) -> None:
-        drawing.show_ghost(sticks)
+    def show_ghost(self, molecule: Molecule | None, bonds: NDArray | None) -> None:
+        drawing.show_ghost(bonds)
 
     @batches.batch()
     def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
@@ -129,9 +115,54 @@ class PymolViewer:
         self._poller = Poller(self.workspace) if on else None
 
     def run(self, command: str, **options: int | bool | str) -> None:
-        cmd.do(as_command(f"phisical_{command}", options))
+        cmd.do(as_command(command, options))
 
-    # What the commands do beyond the core.
+    def selected(self) -> list[Target]:
+        active = [name for name in selections.active() if cmd.count_atoms(name)]
+        picked = "pk1" if selections.exists("pk1") else next(iter(active), "")
+        return self.targets(picked) if picked and cmd.count_atoms(f"{picked} and polymer.protein") else []
+
+    def recoloring(self, command: str, molecules: Sequence[Molecule]) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def remove_leftovers(self, cleared: Sequence[Target]) -> None:
+        """A saved session may hold things of ours whose objects have been renamed or deleted."""
+        self.stop_awaiting()
+        if all(selection in ("all", "*") for _, selection in cleared):
+            selections.withdraw()
+            memory.notes().clear()
+            for role in objects.roles():
+                objects.remove(role)
+            for name in filter(
+                names.HIDDEN.fullmatch, set(cmd.get_names("selections")) - {self._anchor, memory.MAP_CHOSEN}
+            ):
+                cmd.delete(name)
+
+    def show_summary(self, scored: list[tuple[Molecule, Result]], mode: str) -> None:
+        for text in briefs([result for _, result in scored]):
+            self.say(text)
+        self.say(legend_text(parse_mode(mode)))
+
+    def show_report(self, scored: list[tuple[Molecule, Result]], saved: bool) -> None:
+        if not saved:
+            self.say("\n".join(report_text(result) for _, result in scored))
+
+    def show_panel(self) -> None:
+        if has_window():
+            from .dock import Dock
+
+            self.dock = self.dock or Dock(self.inspector, self.targets, self._on_dock_closed)
+            self.dock.raise_()
+
+    def prepare_live(self, on: bool) -> None:
+        if on and not has_window():
+            raise PhisicalError("live scoring needs PyMOL's window: in a script, run phisical_color after each edit")
+        self.stop_awaiting()
+
+    def note_undone(self, repair: Any) -> None:
+        """PyMOL's own undo never hears of our repairs."""
+
+    # What the commands need beyond the core.
 
     def targets(self, selection: str, state: int = SHOWN, all_states: bool = False) -> list[Target]:
         selection = selection.strip() or "all"
@@ -147,86 +178,6 @@ class PymolViewer:
         state = SHOWN if state == ALL_STATES and not all_states else state
         return [Target(PymolMolecule(name, state), selection) for name in found]
 
-    def summarise(self, scored: list[tuple[Molecule, Result]], mode: str) -> None:
-        for text in briefs([result for _, result in scored]):
-            self.say(text)
-        self.say(legend_text(parse_mode(mode)))
-
-    def clear(self, selection: str) -> None:
-        self.stop_awaiting()
-        everything = selection.strip() in ("", "all", "*")
-        self.workspace.clear(
-            [molecule for molecule, _ in (self.everything() if everything else self.targets(selection))]
-        )
-        if everything:  # a saved session may hold things of ours whose objects have been renamed or deleted
-            selections.withdraw()
-            memory.notes().clear()
-            for role in objects.roles():
-                objects.remove(role)
-            for name in filter(
-                names.HIDDEN.fullmatch, set(cmd.get_names("selections")) - {self._anchor, memory.MAP_CHOSEN}
-            ):
-                cmd.delete(name)
-
-    def report(self, selection: str, path: str, query: str, step: Any, state: int) -> None:
-        targets = self.targets(selection, state, all_states=True)
-        results = [result for _, result in self.workspace.report(targets, query, step)]
-        if path:
-            from phisical_core.reports import save_results
-
-            save_results(results, path)
-        self.say(f"saved {path}" if path else "\n".join(map(report_text, results)))
-
-    def inspect(self, selection: str, path: str, plot: str, given: bool) -> None:
-        if not selection:
-            active = [name for name in selections.active() if cmd.count_atoms(name)]
-            picked = "pk1" if selections.exists("pk1") else next(iter(active), "")
-            selection = picked if picked and cmd.count_atoms(f"{picked} and polymer.protein") else ""
-        place = self.inspector.inspect(self.targets(selection) if selection else [], focus=not path)
-        self.say(describe(place.result, place.row))
-        if path:
-            from phisical_core.plots import save_residue
-
-            save_residue(place.result, place.row, path, plot, given)
-            self.say(f"saved {path}")
-        elif has_window():
-            from .dock import Dock
-
-            self.dock = self.dock or Dock(self)
-            self.dock.raise_()
-
-    def step(self, only: str, forward: bool) -> None:
-        if only:
-            set_filter(self.inspector, only)
-        self.inspector.step(forward)
-
-    def choose_map(self, name: str, labels: str) -> None:
-        choice = self.workspace.context.maps
-        if found := maps.named(name):
-            choice.choose(found)
-        elif name.lower() in (AUTO, NONE):
-            choice.choose(name.lower())
-        elif os.path.isfile(path := as_path(name)):
-            choice.choose_file(path, labels or None)
-        elif name:
-            raise PhisicalError(f"{name!r} is neither a map object nor a file")
-        else:
-            choice.keep_only(())  # so that it says again what is in use
-        use_map(self.inspector)
-
-    def compare(self, before: str, after: str, path: str) -> Comparison:
-        is_file = before not in cmd.get_names("all") and os.path.isfile(as_path(before))
-        earlier = [] if is_file else self.targets(before)
-        others = (each for each in self.inspector.in_view() if all(each.molecule.key != one.key for one, _ in earlier))
-        later = self.targets(after) if after else list(others)
-        return compare(self.inspector, earlier or as_path(before), later or earlier, path)
-
-    def set_live(self, on: bool) -> None:
-        if on and not has_window():
-            raise PhisicalError("live scoring needs PyMOL's window: in a script, run phisical_color after each edit")
-        self.stop_awaiting()
-        self.workspace.set_live(on)
-
     def stop_hurrying(self) -> None:
         """A command leaves nothing for later, even in the midst of a drag."""
         selections.postpone(0)
@@ -234,6 +185,10 @@ class PymolViewer:
     def stop_awaiting(self) -> None:
         if has_window():
             self._reloads().styles.clear()
+
+    def _on_dock_closed(self) -> None:
+        self.stop_awaiting()
+        self.dock = None
 
     # Keeping up with what PyMOL does not tell us.
 

@@ -4,6 +4,8 @@ Usage: build.py plugin|bundle|bundle-source [FOLDER]    (default: dist; `bundle`
 """
 
 import contextlib
+import html
+import json
 import logging
 import re
 import shutil
@@ -15,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
 from phisical_core import __version__  # noqa: E402
+from phisical_core.viewer import COMMANDS, Argument, Command, ValueType  # noqa: E402
 
 # The command line and fitting need libraries that the viewers lack.
 _LEFT_OUT = shutil.ignore_patterns("__pycache__", ".*", "cli", "fitting", "learning", "__main__.py", "workers.py")
@@ -45,8 +48,47 @@ def bundle_source(_: Path, output: Path) -> Path:
     shutil.rmtree(project, ignore_errors=True)
     stage(ROOT / "chimerax_bundle" / "src", project / "src")
     metadata = (ROOT / "chimerax_bundle" / "bundle.toml").read_text("utf-8")
-    (project / "pyproject.toml").write_text(metadata.replace("@VERSION@", __version__), "utf-8")
+    commands = "".join(map(_command_metadata, COMMANDS.values()))
+    (project / "pyproject.toml").write_text(metadata.replace("@VERSION@", __version__) + commands, "utf-8")
+    page = project / "src" / "docs" / "user" / "commands" / "phisical.html"
+    page.write_text(page.read_text("utf-8").replace("@COMMANDS@", "".join(map(_help, COMMANDS.values()))), "utf-8")
     return project
+
+
+def _command_metadata(command: Command) -> str:
+    heading = f'[chimerax.command."phisical {command.name}"]'
+    return f'\n{heading}\ncategory = "Structure Analysis"\ndescription = {json.dumps(command.synopsis)}\n'
+
+
+def _help(command: Command) -> str:
+    """Its part of ChimeraX's help page."""
+    name, arguments = f"phisical {command.name}", command.arguments_in("chimerax")
+    forms = {argument: _form(own_name, argument) for own_name, argument in arguments.items()}
+    usage = " ".join(form if argument.required else f"[&nbsp;{form}&nbsp;]" for argument, form in forms.items())
+    items = "".join(f"<li>{form}: {_linked(argument.help)}.</li>\n" for argument, form in forms.items())
+    examples = "<br>".join(f"<b>{name} {html.escape(example)}</b>" for example in command.chimerax_examples)
+    return "".join(
+        [
+            f'\n<h4 id="{command.name}"><b>{name}</b> {usage}</h4>\n',
+            *(f"<p>{_linked(paragraph)}</p>\n" for paragraph in command.help.split("\n\n")),
+            f"<ul>\n{items}</ul>\n" * bool(items),
+            f"<blockquote>{examples}</blockquote>\n" * bool(examples),
+        ]
+    )
+
+
+def _form(name: str, argument: Argument) -> str:
+    """As it is typed: ChimeraX spells `save_file` as `saveFile`."""
+    specs = {ValueType.SELECTION: "atom-spec", ValueType.MAP: "map-spec"}
+    if argument.type in specs or argument.required or (argument.positional and not argument.choices):
+        return f"<i>{specs.get(argument.type, name)}</i>"
+    value = {ValueType.SWITCH: "true | false", ValueType.COUNT: "N"}.get(argument.type)
+    keyword = re.sub(r"_(\w)", lambda match: match[1].upper(), name)
+    return f"<b>{keyword}</b>&nbsp;<i>{value or argument.type.name.split('_')[0].lower()}</i>"
+
+
+def _linked(text: str) -> str:
+    return re.sub(r"`(\w+)`", r'<a href="#\1">phisical \1</a>', html.escape(" ".join(text.split())))
 
 
 def bundle(scratch: Path, output: Path) -> Path:

@@ -12,7 +12,12 @@ class _API(BundleAPI):
     def initialize(session: Any, bundle_info: Any) -> None:
         from .succession import succession_of
 
-        succession_of(session)
+        def resume(live: bool) -> None:
+            from .viewer import viewer_of
+
+            viewer_of(session).resume(live)
+
+        succession_of(session).on_return.append(resume)
 
     @staticmethod
     def finish(session: Any, bundle_info: Any) -> None:
@@ -23,12 +28,9 @@ class _API(BundleAPI):
 
     @staticmethod
     def register_command(bundle_info: Any, command_info: Any, logger: Any) -> None:
-        from phisical_core.loading import importing
+        from .commands import register_command
 
-        with importing():
-            from .commands import register_command
-
-        register_command(command_info.name, command_info.synopsis, logger)
+        register_command(command_info.name, logger)
 
     @staticmethod
     def register_selector(bundle_info: Any, selector_info: Any, logger: Any) -> None:
@@ -39,12 +41,13 @@ class _API(BundleAPI):
     @staticmethod
     def start_tool(session: Any, bundle_info: Any, tool_info: Any) -> Any:
         from .tool import show_tool
+        from .viewer import viewer_of
 
-        return show_tool(session)
+        return show_tool(viewer_of(session))
 
     @staticmethod
     def run_provider(session: Any, name: str, manager: Any, **_: Any) -> None:
-        from .toolbar import press_button
+        from .commands import press_button
 
         press_button(session, name)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +17,16 @@ from .frames import frames_of
 from .reading import Reading, is_submodel, read_atoms
 from .volumes import as_matrix
 
-if TYPE_CHECKING:
-    from .viewer import ChimeraxViewer
+
+class Host(Protocol):
+    """What a molecule needs of the viewer."""
+
+    session: Any
+    only_moved: bool  # ChimeraX has just told that no name or atom has changed
 
 
 class ChimeraxMolecule:
-    def __init__(self, structure: Any, viewer: "ChimeraxViewer", frame: int | None = None) -> None:
+    def __init__(self, structure: Any, viewer: Host, frame: int | None = None) -> None:
         self._frame = frame  # None is whichever is shown
         self.structure, self._viewer = structure, viewer
         self._name = f"{structure.name} #{structure.id_string}"

@@ -10,14 +10,12 @@ from chimerax.core.selection import SELECTION_CHANGED
 from phisical_core.errors import PhisicalError
 from phisical_core.panel import Panel
 
-from .viewer import viewer_of
-
 
 class SelectionPanel(Panel):
-    def __init__(self, session: Any) -> None:
-        self._viewer = viewer_of(session)
+    def __init__(self, viewer: Any) -> None:
+        self._viewer = viewer
         super().__init__(self._viewer.inspector, "Ctrl-click a residue, or press Next.")
-        self._handler = session.triggers.add_handler(SELECTION_CHANGED, self._on_selection)
+        self._handler = viewer.session.triggers.add_handler(SELECTION_CHANGED, self._on_selection)
         self._on_selection()
 
     def detach(self) -> None:

@@ -5,6 +5,7 @@ attributes. Either can happen in a reopened session before any of our commands, 
 loads nothing more until a coloured structure leaves.
 """
 
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakSet
@@ -22,6 +23,7 @@ class Succession:
     def __init__(self, session: Any) -> None:
         self._session = session
         self.ended_live = False  # live scoring ended because the last coloured structure left
+        self.on_return: list[Callable[[bool], None]] = []  # called with `ended_live` when coloured ones are back
         self._ids: WeakKeyDictionary[Any, tuple] = WeakKeyDictionary()  # a removed model has lost its own
         self._removed: WeakSet[Any] = WeakSet()
         # By model number, until that is taken again: `split` gives it to the group of the parts.
@@ -75,9 +77,8 @@ class Succession:
             self._removed.discard(model)
             picking.resume_picking(model)
         if any(map(attributes.get_note, back)):
-            from .viewer import viewer_of
-
-            viewer_of(self._session).resume(self.ended_live)
+            for listener in self.on_return:
+                listener(self.ended_live)
         self.ended_live &= not structures
 
     def _inherits(self, part: Any) -> bool:

@@ -14,9 +14,9 @@ class PhisicalTool(ToolInstance):
     SESSION_SAVE = False
     help = "help:user/commands/phisical.html#inspect"
 
-    def __init__(self, session: Any, tool_name: str) -> None:
+    def __init__(self, session: Any, tool_name: str, viewer: Any) -> None:
         super().__init__(session, tool_name)
-        self.panel = SelectionPanel(session)
+        self.panel = SelectionPanel(viewer)
         self.tool_window = MainToolWindow(self)
         self.tool_window.ui_area.setLayout(box("column", self.panel))
         # Stacked in the side dock, it would flatten the Log, and push the command line off a laptop's screen.
@@ -34,5 +34,5 @@ def _docked_log(session: Any) -> Any:
     return next((window for window in windows if window.shown and not window.floating), None)
 
 
-def show_tool(session: Any) -> PhisicalTool:
-    return get_singleton(session, PhisicalTool, "PhiSiCal", display=True)
+def show_tool(viewer: Any) -> PhisicalTool:
+    return get_singleton(viewer.session, PhisicalTool, "PhiSiCal", display=True, viewer=viewer)

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from html import escape
 from typing import Any, cast
 from weakref import WeakSet
@@ -15,19 +15,32 @@ from numpy.typing import NDArray
 
 from phisical_core.errors import PhisicalError
 from phisical_core.palette import GHOST_COLOR, GHOST_RADIUS
-from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Shapes, Target, Workspace, shapes
+from phisical_core.reports import MOST_SUMMARIES, WORST
+from phisical_core.result import Result
+from phisical_core.viewer import (
+    COMMANDS,
+    Inspector,
+    Mesh,
+    Molecule,
+    OpenMap,
+    Shapes,
+    Target,
+    Workspace,
+    balls,
+    joined,
+    sticks,
+)
 
-from . import camera, drawing
+from . import camera, drawing, log, undo
 from .attributes import MAP, MARKS
 from .key import show_key
-from .log import solid_html
 from .molecule import ChimeraxMolecule
 from .succession import succession_of
-from .undo import RepairStep
 from .volumes import open_maps, solid_volumes
 
 # Our own recolouring is a change too, so only new names, atoms and coordinates may wake live scoring.
 _RESIDUE_REASONS = {"name changed", "number changed", "chain_id changed"}
+_WORST_AFTER_COLORING = 8
 _PREVIEW_RESIDUES = 3  # one, and stubs of its neighbours
 
 
@@ -40,11 +53,11 @@ class ChimeraxViewer:
         self._batch: dict[str, Any] | None = None  # what has been looked up in the present one
         self._told_solid: WeakSet[Any] = WeakSet()
         self._scene: list = []  # the maps, and where they and the structures stood, at the last frame
-        self.only_moved = False  # ChimeraX has just told that no name or atom has changed
+        self.only_moved = False
         self._handlers: dict[str, Any] = {}
         self.workspace.listeners.append(self._watch_closing)
         history = self.inspector.history
-        history.listeners.append(lambda repair: session.undo.register(RepairStep(history, repair)))
+        history.listeners.append(lambda repair: session.undo.register(undo.RepairStep(history, repair)))
 
     def say(self, text: str) -> None:
         self.session.logger.info(
@@ -56,9 +69,6 @@ class ChimeraxViewer:
         return [Target(ChimeraxMolecule(each, self)) for each in structures if not _is_preview(each)]
 
     def targets(self, atoms: Any) -> list[Target]:
-        """None is everything."""
-        if atoms is None:
-            return self.everything()
         found = [Target(ChimeraxMolecule(each, self), own) for each, own in atoms.by_structure if not _is_preview(each)]
         if len(atoms) and not found:
             raise PhisicalError("that is only a preview of a residue, with no backbone angles to score")
@@ -79,12 +89,12 @@ class ChimeraxViewer:
     def show_legend(self, mode: str | None) -> None:
         show_key(self.session, mode)
 
-    def show_ghost(self, molecule: Molecule | None, sticks: NDArray | None) -> None:
+    def show_ghost(self, molecule: Molecule | None, bonds: NDArray | None) -> None:
         drawing.close(self._groups.pop(drawing.GHOST, None))
-        if sticks is not None:
-            ends, group = sticks.reshape(-1, 3).astype(float), self._group(molecule, drawing.GHOST)
-            joints = shapes.balls(ends, GHOST_RADIUS, GHOST_COLOR, np.zeros(len(ends)))
-            drawing.show_shapes(group, shapes.joined(shapes.sticks(sticks, GHOST_RADIUS, GHOST_COLOR), joints))
+        if bonds is not None:
+            ends, group = bonds.reshape(-1, 3).astype(float), self._group(molecule, drawing.GHOST)
+            joints = balls(ends, GHOST_RADIUS, GHOST_COLOR, np.zeros(len(ends)))
+            drawing.show_shapes(group, joined(sticks(bonds, GHOST_RADIUS, GHOST_COLOR), joints))
             camera.make_room(self.session, group.scene_position * ends)
 
     def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
@@ -101,7 +111,7 @@ class ChimeraxViewer:
             for volume in solid_volumes(self.session):
                 if volume not in self._told_solid:
                     self._told_solid.add(volume)
-                    self.session.logger.info(solid_html(volume), is_html=True)
+                    self.session.logger.info(log.solid_html(volume), is_html=True)
 
     def maps(self) -> list[OpenMap]:
         known = {} if self._batch is None else self._batch
@@ -130,15 +140,55 @@ class ChimeraxViewer:
 
     def run(self, command: str, **options: int | bool | str) -> None:
         words = ["phisical", command]
-        for name, value in options.items():
-            text = _quoted(value) if isinstance(value, str) else str(value).lower()
-            words += [text] if name == "on" else [name, text]
+        for name, argument in COMMANDS[command].arguments_in("chimerax").items():
+            if (value := options.get(argument.name)) is not None:
+                text = _quoted(value) if isinstance(value, str) else str(value).lower()
+                words += [text] if argument.positional or argument.required else [name, text]
         run(self.session, " ".join(words))
+
+    def selected(self) -> list[Target]:
+        atoms = atomic.selected_atoms(self.session)
+        return self.targets(atoms[atoms.residues.polymer_types == atomic.Residue.PT_AMINO])
+
+    def recoloring(self, command: str, molecules: Sequence[Molecule]) -> AbstractContextManager[None]:
+        return undo.recoloring(self.session, f"phisical {command}", self.workspace, molecules)
+
+    def remove_leftovers(self, cleared: Sequence[Target]) -> None:
+        """All that we draw closes with its structure."""
+
+    def show_summary(self, scored: list[tuple[Molecule, Result]], mode: str) -> None:
+        if mode == "ensemble":
+            for molecule in {molecule.ensemble: molecule for molecule, _ in scored[::-1]}.values():
+                if tracked := self.workspace.find(molecule):
+                    self.session.logger.info(log.ensemble_html(tracked, WORST), is_html=True)
+        elif len(scored) > MOST_SUMMARIES:
+            self.session.logger.info(log.structures_html(scored), is_html=True)
+        else:
+            self._summarise(scored, _WORST_AFTER_COLORING, explained=False)
+
+    def show_report(self, scored: list[tuple[Molecule, Result]], saved: bool) -> None:
+        self._summarise(scored, 0 if saved else WORST, explained=True)
+
+    def show_panel(self) -> None:
+        if self.session.ui.is_gui:
+            from .tool import show_tool
+
+            show_tool(self)
+
+    def prepare_live(self, on: bool) -> None:
+        """Its triggers need no window."""
+
+    def note_undone(self, repair: Any) -> None:
+        undo.note_undone(self.session, self.inspector.history, repair)
 
     def resume(self, live: bool) -> None:
         """Carry on with coloured structures that have come back."""
         if self.workspace.coloured() and live and not self.workspace.live:
             self.workspace.set_live(True)
+
+    def _summarise(self, scored: list, worst: int, explained: bool) -> None:
+        for molecule, result in scored:
+            self.session.logger.info(log.summary_html(molecule, result, worst, explained), is_html=True)
 
     def _remember(self, key: str, text: str | None) -> None:
         if text is None:

@@ -1,29 +1,35 @@
 """All that the viewers share, written against `protocol`. An adapter reads atoms and draws; it holds no science."""
 
-from . import shapes
-from .actions import set_filter, switch_mesh, use_map
-from .advice import Advice, advise, comparison, is_problem
-from .dragging import DragFollower
-from .filters import FILTERS, RowFilter, chain_names
-from .focus import Focus
-from .history import History, Repair
-from .inspector import Inspector, Place, Preview
-from .map_choice import AUTO, NONE
-from .markup import SELECTIONS, Markup
-from .protocol import Change, Mesh, Molecule, OpenMap, Target, Viewer
-from .rounds import compare, manage_marks, mark
-from .shapes import Shapes, joined, sticks
-from .style import Style
-from .tracking import Tracked
-from .workspace import Workspace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .commands import COMMANDS, Argument, Command, ValueType
+
+if TYPE_CHECKING:
+    from .advice import Advice, advise, comparison, is_problem
+    from .dragging import DragFollower
+    from .filters import FILTERS, RowFilter, chain_names
+    from .focus import Focus
+    from .history import History, Repair
+    from .inspector import Inspector, Place, Preview
+    from .map_choice import AUTO, NONE
+    from .markup import SELECTIONS, Markup
+    from .protocol import Change, Mesh, Molecule, OpenMap, Target, Viewer
+    from .shapes import Shapes, balls, joined, sticks
+    from .style import Style
+    from .tracking import Tracked
+    from .workspace import Workspace
 
 __all__ = [
     "AUTO",
+    "COMMANDS",
     "FILTERS",
     "NONE",
     "SELECTIONS",
     "Advice",
+    "Argument",
     "Change",
+    "Command",
     "DragFollower",
     "Focus",
     "History",
@@ -40,19 +46,28 @@ __all__ = [
     "Style",
     "Target",
     "Tracked",
+    "ValueType",
     "Viewer",
     "Workspace",
     "advise",
+    "balls",
     "chain_names",
-    "compare",
     "comparison",
     "is_problem",
     "joined",
-    "manage_marks",
-    "mark",
-    "set_filter",
-    "shapes",
     "sticks",
-    "switch_mesh",
-    "use_map",
 ]
+
+# All but the table of commands is imported on first use, so that PyMOL starts without NumPy.
+_HOMES = (
+    *("advice", "dragging", "filters", "focus", "history", "inspector", "map_choice"),
+    *("markup", "protocol", "shapes", "style", "tracking", "workspace"),
+)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    homes = (vars(import_module(f".{home}", __name__)) for home in _HOMES)
+    globals()[name] = value = next(home[name] for home in homes if name in home)
+    return value

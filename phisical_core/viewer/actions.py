@@ -1,29 +1,112 @@
-"""The commands for filters and maps, as both viewers offer them."""
+"""What the commands of `commands.py` do. Each takes the inspector, and its arguments as that table names them."""
 
-from dataclasses import replace
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ..chemistry import PEPTIDE, SIDECHAIN
 from ..errors import PhisicalError
-from .filters import EVERY_RESIDUE, FILTERS
+from ..reports import describe, save_results
+from ..result import Comparison, Result
+from ..verdicts import CHECKS
+from . import rounds
 from .inspector import Inspector
+from .protocol import OpenMap, Target
+
+if TYPE_CHECKING:
+    from ..repair import Suggestion
+
+SOME_QUERIES = (*(check.name for check in CHECKS if check.graded), "joint", "omega", "phi+psi", "chi", "chi|phi+psi")
+REPAIRED_PARTS = (SIDECHAIN, PEPTIDE)
 
 
-def set_filter(inspector: Inspector, name: str) -> None:
-    """Choose what the table lists and Next visits: one of `FILTERS`, or the start of just one."""
-    wanted = name.strip().strip("'\"").lower().replace("_", " ")
-    matches = [each for each in FILTERS if each.startswith(wanted)]
-    matches = [EVERY_RESIDUE] if wanted == "all" else matches
-    if len(matches) != 1:
-        raise PhisicalError(f"unknown filter {name!r}: use one of {', '.join(FILTERS)}")
-    if matches[0] != inspector.filter.name:
-        inspector.filter = replace(inspector.filter, name=matches[0])
-        back = '; the filter "all" goes back to every problem' * (matches[0] != EVERY_RESIDUE)
-        inspector.viewer.say(f"Next visits {inspector.filter.for_stepping()}{back}")
-        inspector.changed()
+def color(
+    inspector: Inspector, targets: Sequence[Target], mode: str, query: str, step: float, quiet: bool
+) -> list[Result]:
+    viewer = inspector.viewer
+    targets = targets or viewer.everything()
+    with viewer.recoloring("color", [molecule for molecule, _ in targets]):
+        scored = inspector.workspace.color(targets, mode, query, step)
+    if not quiet:
+        viewer.show_summary(scored, mode)
+    return [result for _, result in scored]
 
 
-def use_map(inspector: Inspector) -> None:
-    """After the choice of map has changed: apply it to the structures in view, and say what they are in."""
-    workspace = inspector.workspace
+def clear(inspector: Inspector, targets: Sequence[Target]) -> None:
+    viewer = inspector.viewer
+    molecules = [molecule for molecule, _ in targets or viewer.everything()]
+    with viewer.recoloring("clear", molecules):
+        inspector.workspace.clear(molecules)
+    viewer.remove_leftovers(targets)
+
+
+def report(inspector: Inspector, targets: Sequence[Target], path: str, query: str, step: float | None) -> list[Result]:
+    viewer = inspector.viewer
+    scored = inspector.workspace.report(targets or viewer.everything(), query, step)
+    results = [result for _, result in scored]
+    if path:
+        save_results(results, path)
+        viewer.say(f"saved {path}")
+    viewer.show_report(scored, saved=bool(path))
+    return results
+
+
+def inspect(
+    inspector: Inspector, targets: Sequence[Target], path: str, plot: str, given: bool, view: bool | None
+) -> None:
+    viewer = inspector.viewer
+    _, result, row = inspector.inspect(targets or viewer.selected(), focus=not path if view is None else view)
+    viewer.say(describe(result, row))
+    if path:
+        from ..plots import save_residue
+
+        save_residue(result, row, path, plot, given)
+        viewer.say(f"saved {path}")
+    else:
+        viewer.show_panel()
+
+
+def go_to_next(inspector: Inspector, only: str) -> None:
+    _step(inspector, only, forward=True)
+
+
+def go_to_previous(inspector: Inspector, only: str) -> None:
+    _step(inspector, only, forward=False)
+
+
+def _step(inspector: Inspector, only: str, forward: bool) -> None:
+    if only:
+        inspector.set_filter(only)
+    inspector.step(forward)
+
+
+def switch_live(inspector: Inspector, on: bool) -> None:
+    inspector.viewer.prepare_live(on)
+    inspector.workspace.set_live(on)
+
+
+def suggest(inspector: Inspector, targets: Sequence[Target], apply: int, preview: int, part: str) -> "list[Suggestion]":
+    return inspector.suggest(targets, preview, apply, part)
+
+
+def undo(inspector: Inspector) -> None:
+    inspector.viewer.note_undone(inspector.undo())
+
+
+def use_map(inspector: Inspector, which: OpenMap | str | Path | None, file: str, labels: str) -> None:
+    """Choose the map, apply it to the structures in view, and say what they are in."""
+    workspace, choice = inspector.workspace, inspector.workspace.context.maps
+    if isinstance(which, Path):
+        which, file = None, os.fspath(which)
+    if (file and which) or (labels and not file):
+        raise PhisicalError("give an open map, auto or none; or else a file, with its labels if need be")
+    if file:
+        choice.choose_file(file, labels or None)
+    elif which:
+        choice.choose(which)
+    else:
+        choice.keep_only(())  # so that it says again what is in use
     workspace.refresh(check_labels=True)
     followed = workspace.follow(inspector.in_view())
     if not any(tracked.result.map for tracked, _ in followed):
@@ -35,3 +118,18 @@ def switch_mesh(inspector: Inspector, on: bool) -> None:
     inspector.close_up.draw_meshes()
     inspector.viewer.say(f"the local mesh is {'on' if on else 'off'}")
     inspector.changed()
+
+
+def compare(
+    inspector: Inspector, before: Sequence[Target] | str, after: Sequence[Target] | str, path: str
+) -> Comparison:
+    if isinstance(after, str):
+        raise PhisicalError(f"the later model must be open: open {after} first")
+    earlier = [] if isinstance(before, str) else before
+    keys = {molecule.key for molecule, _ in earlier}
+    later = after or [each for each in inspector.in_view() if each.molecule.key not in keys] or earlier
+    return rounds.compare(inspector, before, later, path)
+
+
+def use_models(inspector: Inspector, folder: str) -> None:
+    inspector.workspace.use_models(folder or None)

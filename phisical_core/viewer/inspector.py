@@ -13,7 +13,7 @@ from ..reports import describe, suggestions_text
 from ..result import Result
 from ..wording import CAUTION
 from .closeup import CloseUp
-from .filters import EVERY_RESIDUE, NEW_PROBLEMS, RowFilter
+from .filters import EVERY_RESIDUE, FILTERS, NEW_PROBLEMS, RowFilter
 from .history import History, Repair
 from .protocol import Target
 from .stepping import Cursor, stops_in
@@ -119,6 +119,19 @@ class Inspector:
         often = "" if shares is None else f" A problem in {shares[place.row]:.0%} of the frames."
         self.viewer.say(f"{index + 1} of {len(stops):,}{among}: {describe(place.result, place.row)}{often}")
         return place
+
+    def set_filter(self, name: str) -> None:
+        """Choose what the table lists and Next visits: one of `FILTERS`, or the start of just one."""
+        wanted = name.strip().strip("'\"").lower().replace("_", " ")
+        matches = [each for each in FILTERS if each.startswith(wanted)]
+        matches = [EVERY_RESIDUE] if wanted == "all" else matches
+        if len(matches) != 1:
+            raise PhisicalError(f"unknown filter {name!r}: use one of {', '.join(FILTERS)}")
+        if matches[0] != self.filter.name:
+            self.filter = replace(self.filter, name=matches[0])
+            back = '; the filter "all" goes back to every problem' * (matches[0] != EVERY_RESIDUE)
+            self.viewer.say(f"Next visits {self.filter.for_stepping()}{back}")
+            self.changed()
 
     def suggest(
         self, targets: Sequence[Target] = (), preview: int = 0, apply: int = 0, part: str = ""

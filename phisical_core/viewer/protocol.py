@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from numpy.typing import NDArray
 
 from ..maps import Box, Map
+from ..result import Result
 from ..structure import Atoms
 from .focus import Focus
 from .markup import Markup
@@ -155,7 +156,7 @@ class Viewer(Protocol):
 
     def show_legend(self, mode: str | None) -> None: ...
 
-    def show_ghost(self, molecule: Molecule | None, sticks: NDArray | None) -> None:
+    def show_ghost(self, molecule: Molecule | None, bonds: NDArray | None) -> None:
         """Draw bonds, shape (n, 2, 3), in a molecule's frame in place of any earlier ghost; or only remove that."""
 
     def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
@@ -180,4 +181,28 @@ class Viewer(Protocol):
         """Start or stop calling `Workspace.refresh` when structures change."""
 
     def run(self, command: str, **options: int | bool | str) -> None:
-        """Run one of our commands (`next`, `previous`, `live`, `suggest`, `undo`, `mark`, `mesh`) as if typed."""
+        """Run one of `COMMANDS` as if typed. The options have the names of that table."""
+
+    def selected(self) -> list[Target]:
+        """The protein that the user has picked or selected, if any."""
+
+    def recoloring(self, command: str, molecules: Sequence[Molecule]) -> AbstractContextManager[None]:
+        """A block that changes these molecules' colours, for a viewer that can undo that."""
+
+    def remove_leftovers(self, cleared: Sequence[Target]) -> None:
+        """After a clearing, remove what belongs to no structure any more. With no targets, all was cleared."""
+
+    def show_summary(self, scored: list[tuple[Molecule, Result]], mode: str) -> None:
+        """Say in brief what colouring has found."""
+
+    def show_report(self, scored: list[tuple[Molecule, Result]], saved: bool) -> None:
+        """Give the summary and the worst problems; less, if all has been `saved` to a file."""
+
+    def show_panel(self) -> None:
+        """Open or raise it, if there is a window."""
+
+    def prepare_live(self, on: bool) -> None:
+        """The user switches live scoring. Raises `PhisicalError` if it cannot be had."""
+
+    def note_undone(self, repair: Any) -> None:
+        """Our own command has undone an entry of `History`: a viewer's undo must not offer it again."""

@@ -13,7 +13,6 @@ from ..result import Comparison, Result, check
 from ..result import compare as compare_results
 from ..rounds import Marks
 from ..wording import counted, printable
-from .actions import set_filter
 from .filters import EVERY_RESIDUE, NEW_PROBLEMS
 from .inspector import Inspector
 from .protocol import Molecule, Target
@@ -93,11 +92,11 @@ def compare(
     tracked.new_problems = frozenset(second.keys(np.append(comparison.rows("new"), comparison.newly_named_rows)))
     inspector.viewer.say(f"saved {path}" if path else comparison_text(comparison))
     if len(new := np.append(comparison.new_rows, comparison.newly_named_rows)):
-        set_filter(inspector, NEW_PROBLEMS)
+        inspector.set_filter(NEW_PROBLEMS)
         if (row := tracked.row_of(second, second.most_urgent_first(new)[0])) is not None:
             inspector.go(tracked, row)
     elif inspector.filter.name == NEW_PROBLEMS:
-        set_filter(inspector, EVERY_RESIDUE)
+        inspector.set_filter(EVERY_RESIDUE)
     inspector.note_comparison()
     return comparison
 

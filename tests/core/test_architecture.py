@@ -80,6 +80,21 @@ def test_no_modules_import_each_other_in_a_circle():
     assert len([*graphlib.TopologicalSorter(graph).static_order()]) > 50  # it raises on a circle
 
 
+@pytest.mark.parametrize("adapter", ["pymol_plugin", "chimerax_bundle/src"])
+def test_no_modules_of_an_adapter_import_each_other_in_a_circle(adapter):
+    graph = {
+        path.stem: {
+            node.module or alias.name
+            for node in ast.walk(ast.parse(path.read_text("utf-8")))
+            if isinstance(node, ast.ImportFrom) and node.level
+            for alias in node.names
+        }
+        for path in (ROOT / adapter).glob("*.py")
+    }
+    assert "molecule" in graph["viewer"]
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == set(graph)  # it raises on a circle
+
+
 def test_a_package_is_used_through_its_named_exports():
     users = [(module[0], GRAPH[module]) for module in GRAPH] + [(path.name, core_imports(path)) for path in ADAPTERS]
     intrusions = [

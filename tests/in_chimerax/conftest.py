@@ -161,7 +161,7 @@ def open_panel(cx):
     panels = []
 
     def open_one():
-        panels.append(panel := SelectionPanel(cx.session))
+        panels.append(panel := SelectionPanel(cx.viewer))
         panel.resize(400, 800)
         panel.show()
         return panel

@@ -71,7 +71,12 @@ def test_comparing_two_rounds(cx, tmp_path):
     assert 11 in visits(cx, "phisical next only all")
     cx("hide; phisical compare #1 #2; phisical next")
     assert cx.in_focus() == [11]
-    for arguments, words in (("#1 #1", "both"), ("#1 #7", "two open"), ("#1,2 #2", "one structure"), ("#1", "after")):
+    for arguments, words in (
+        ("#1 #1", "both"),
+        ("#1 #7", "not an open structure"),
+        ("#1,2 #2", "one structure"),
+        ("", "before"),
+    ):
         with pytest.raises(UserError, match=words):
             cx(f"phisical compare {arguments}")
     cx("close #2")
