@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.10
-  - pymol-open-source>=2.5
+  - pymol-open-source>=3.0
   - numpy>=1.25
   - gemmi>=0.7.5
   - matplotlib-base>=3.7

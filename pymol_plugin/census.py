@@ -19,7 +19,7 @@ FEW = 4
 
 class Census:
     def __init__(self) -> None:
-        self.in_a_hurry = False  # for a frame of a drag, after which all is looked at properly
+        self.dragging = False  # for a frame of a drag, after which all is looked at properly
         self._asked: Counter[tuple] = Counter()
         self._readings: dict[tuple[str, int], Reading] = {}
         self._coordinates: dict[int, dict[str, NDArray]] = {}

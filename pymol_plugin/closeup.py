@@ -10,14 +10,14 @@ from pymol import cmd
 
 from phisical_core.viewer import Focus
 
-from . import names, selections
+from . import objects, selections
 
 # With no cartoon or ribbon on a residue, the side-chain helpers leave its backbone alone.
 _IN_THE_WAY = ("cartoon", "ribbon", "spheres")
 # For each change, the selection of the atoms that it was made to.
-SHOWN = {"sticks": names.hidden("sticks"), "lines": names.hidden("lines")}
-_HIDDEN = {each: names.hidden(f"no_{each}") for each in (*_IN_THE_WAY, "sticks")}
-_FOCUS, _SURROUNDINGS = names.hidden("focus"), names.hidden("surroundings")
+SHOWN = {"sticks": objects.hidden_name("sticks"), "lines": objects.hidden_name("lines")}
+_HIDDEN = {each: objects.hidden_name(f"no_{each}") for each in (*_IN_THE_WAY, "sticks")}
+_FOCUS, _SURROUNDINGS = objects.hidden_name("focus"), objects.hidden_name("surroundings")
 _CLIPPING = "phisical_clipping"  # in `pymol.session`: the user's planes, in Å from the centre towards the back
 
 _FRONT, _BACK = 2.5, 5.0  # Å: the least room before the centre, and behind it

@@ -1,12 +1,15 @@
 """Colouring atoms, and giving the user's own colours back. Both are gathered, and done at `flush`.
 
-What is to be given back is kept in the names of our colours: see `keepers`. An atom's keeps its own colour and, if it
-had any, its own values of `_ATOM_SETTINGS`.
+An atom's colour is the one thing that PyMOL carries through every renaming, sorting, edit, merge, copy, scene and
+session. So we give an atom a *keeper*: a named colour that looks like ours, and has in its name the atom's own colour
+and, if it had any, its own values of `_ATOM_SETTINGS`. There is no record to fall out of step. Names with digits are in
+none of PyMOL's lists and menus.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +19,8 @@ from pymol.setting import index_dict
 from phisical_core.palette import SHADES
 
 from . import census
-from .keepers import Keeper, Keepers, keepers
 
+_SUFFIX = "|phisical"
 # These hide an atom's colour, so they are lifted while ours are shown.
 _ATOM_SETTINGS = ("cartoon_color", "ribbon_color")
 _OBJECT_SETTINGS = (*_ATOM_SETTINGS, "stick_color", "line_color")
@@ -32,6 +35,66 @@ _ONE_BY_ONE = 300  # up to this many atoms are quicker to alter singly than by a
 _to_restore: set[str] = set()
 _to_paint: dict[str, tuple[Any, Any]] = {}  # atom indices and their shades, by object
 _to_uncover: set[str] = set()
+
+
+class Keeper(NamedTuple):
+    rgb: int  # 0xRRGGBB, how it looks
+    kept: tuple[int | None, ...]  # colours as PyMOL numbers them; None for a setting that was not set
+
+
+class Keepers:
+    """Those that are defined in PyMOL. It can neither delete a colour nor, without starting afresh, renumber one."""
+
+    def __init__(self) -> None:
+        self._last = "", -2
+        self.by_color: dict[int, Keeper] = {}
+
+    def are_current(self) -> bool:
+        return self._last[1] >= 0 and cmd.get_color_index(self._last[0]) == self._last[1]
+
+    def read(self) -> "Keepers":
+        listed = cmd.get_color_indices(all=1)
+        self._last, self._numbers = listed[-1], dict(listed)
+        self._names = {number: name for name, number in listed}
+        self.by_color = {number: self._parse(name) for name, number in listed if name.endswith(_SUFFIX)}
+        self._colors = {keeper: number for number, keeper in self.by_color.items()}
+        return self
+
+    def color(self, keeper: Keeper) -> int:
+        """Its number, after defining it if need be."""
+        if keeper not in self._colors:
+            name = "|".join([*map(self._spell, keeper.kept), f"{keeper.rgb:06x}"]) + _SUFFIX
+            cmd.set_color(name, [part / 255 for part in keeper.rgb.to_bytes(3, "big")])
+            number = self._colors[keeper] = cmd.get_color_index(name)
+            self.by_color[number], self._last = keeper, (name, number)
+        return self._colors[keeper]
+
+    def _spell(self, color: int | None) -> str:
+        """By name where it has one, as a session that is loaded into another has its colours renumbered."""
+        if color is not None and 0 <= color < 0x40000000 and color not in self._names:
+            self._names = {number: name for name, number in cmd.get_color_indices(all=1)}  # the user has made it since
+        name = self._names.get(color, "")
+        return "" if color is None else name if name.isidentifier() and len(name) <= 40 else str(color)
+
+    def _parse(self, name: str) -> Keeper:
+        *words, rgb = name.removesuffix(_SUFFIX).split("|")
+        kept = (
+            None if not word else self._numbers.get(word, 0) if word.isidentifier() else int(word) for word in words
+        )
+        return Keeper(int(rgb, 16), tuple(kept))
+
+
+_keepers = Keepers()
+
+
+def keepers() -> Keepers:
+    return _keepers if _keepers.are_current() else _keepers.read()
+
+
+def forget() -> None:
+    """After a session has been loaded."""
+    global _keepers
+    _keepers = Keepers()
 
 
 class _Memo(dict):
@@ -75,6 +138,32 @@ def flush() -> None:
     finally:
         for pending in (_to_restore, _to_paint, _to_uncover):
             pending.clear()
+
+
+@contextmanager
+def lifted() -> Iterator[None]:
+    """Every atom has the user's colours for a moment, in which nothing is drawn."""
+    flush()
+    known = Keepers().read()  # afresh, as no command may have run since a session was loaded
+    ours: dict[tuple[str, int], tuple[int, list[str]]] = {}
+
+    def lift(atom: tuple[str, int], color: int, settings: Any) -> int:
+        own, given = _give_back(known.by_color[color], settings)
+        ours[atom] = color, given
+        return own
+
+    def put_back(atom: tuple[str, int], settings: Any) -> int:
+        color, given = ours[atom]
+        for setting in given:
+            settings[setting] = None
+        return color
+
+    space = {"keepers": known.by_color, "ours": ours, "lift": lift, "put_back": put_back}
+    try:
+        cmd.alter("all", "color = lift((model, index), color, s) if color in keepers else color", space=space)
+        yield
+    finally:
+        cmd.alter("all", "color = put_back((model, index), s) if (model, index) in ours else color", space=space)
 
 
 def own_settings(name: str) -> dict[int, Any]:
@@ -142,20 +231,21 @@ def _uncover(known: Keepers, names: Collection[str]) -> None:
                 cmd.set(setting, BY_ATOM, name)
 
 
-def _restore(known: Keepers, names: Collection[str]) -> None:
-    def give_back(color: int, settings: Any) -> int:
-        own, *values = known.by_color[color].kept
-        for setting, value in zip(_ATOM_SETTINGS, values, strict=False):
-            if value is not None and index_dict[setting] not in list(settings):
-                settings[setting] = value
-        return own or 0
+def _give_back(keeper: Keeper, settings: Any) -> tuple[int, list[str]]:
+    """Restore an atom's settings, but for any that it has been given since. Returns its colour, and those restored."""
+    own, *values = keeper.kept
+    given = []
+    for setting, value in zip(_ATOM_SETTINGS, values, strict=False):
+        if value is not None and index_dict[setting] not in list(settings):
+            settings[setting] = value
+            given.append(setting)
+    return own or 0, given
 
-    space = {"names": names, "ours": known.by_color, "give_back": give_back}
-    cmd.alter(
-        census.covering(names),
-        "color = give_back(color, s) if color in ours and model in names else color",
-        space=space,
-    )
+
+def _restore(known: Keepers, names: Collection[str]) -> None:
+    space = {"names": names, "ours": known.by_color, "give_back": _give_back}
+    expression = "color = give_back(ours[color], s)[0] if color in ours and model in names else color"
+    cmd.alter(census.covering(names), expression, space=space)
     for name in names:
         _put_back_object_settings(known, name)
 

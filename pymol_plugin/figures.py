@@ -1,55 +1,51 @@
-"""The legend in saved images. Nothing in PyMOL's scene can carry words in a fixed place, so it is drawn on the file."""
+"""Pictures with a legend. Nothing in PyMOL's scene can carry words in a fixed place, so it is drawn on the file."""
 
 import importlib.util
 import io
-import os
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pymol import _cmd, cmd
+from pymol import cmd
 
+from phisical_core.errors import PhisicalError
+from phisical_core.files import check_output, writing
 from phisical_core.palette import Key, rgb
 
 _LINES = 46  # of the legend's text would fill the image's height
-_SMALLEST_TEXT = 8  # pixels; an image that is too small for this gets no legend
+_SMALLEST_TEXT = 8  # pixels
 _FINER = 3  # it is drawn so much larger, and shrunk, for smooth edges
 
 
-def add_to_images(key: Callable[[], Key | None]) -> None:
-    """From now on, each PNG gets the legend that `key` gives. `png`, `save` and the menus all end in this one call."""
-    save = _cmd.png
-
-    def save_with_legend(instance: Any, filename: Any, *args: Any) -> Any:
-        before = _written_at(filename)
-        outcome = save(instance, filename, *args)
-        in_memory = isinstance(outcome, bytes)
-        if (in_memory or _written_at(filename) != before) and (wanted := key()):
-            if not importlib.util.find_spec("matplotlib"):
-                print(" PhiSiCal: the image has no legend, which needs matplotlib in PyMOL's Python")
-            elif in_memory:
-                return with_legend(outcome, wanted)
-            else:
-                Path(filename).write_bytes(with_legend(Path(filename).read_bytes(), wanted))
-        return outcome
-
-    _cmd.png = save_with_legend
+def save_picture(path: str, key: Key | None, width: Any, height: Any, dpi: Any, ray: bool) -> str:
+    """Save what PyMOL's `png` would, with the legend in its emptiest corner. Returns the file's name."""
+    if not key:
+        raise PhisicalError("nothing is coloured, so there is no legend: run phisical_color first")
+    if not importlib.util.find_spec("matplotlib"):
+        raise PhisicalError("the legend needs matplotlib in PyMOL's Python: pip install matplotlib")
+    path = path if path.lower().endswith(".png") else f"{path}.png"
+    check_output(path)
+    try:
+        png = cmd.png(None, width, height, dpi, int(ray))
+    except ValueError:
+        raise PhisicalError("width and height must be in pixels, in or cm, and dpi a number") from None
+    png = _with_legend(png, key)
+    with writing(path) as file:
+        file.write(png)
+    return path
 
 
-def with_legend(png: bytes, key: Key) -> bytes:
-    """The image with a legend in its emptiest corner. One that is no PNG, or is too small, comes back as it is."""
+def _with_legend(png: bytes, key: Key) -> bytes:
     from PIL import Image  # comes with matplotlib
 
     image = Image.open(io.BytesIO(png))
-    size = min(image.size) / _LINES
-    if image.format != "PNG" or size < _SMALLEST_TEXT:
-        return png
+    size = max(min(image.size) / _LINES, _SMALLEST_TEXT)
     background = tuple(round(255 * part) for part in cmd.get_color_tuple(cmd.get_setting_int("bg_rgb")))
     picture = image.convert("RGBA")
     # A transparent image is meant for paper.
     paper = (255, 255, 255) if not np.asarray(picture)[..., 3].all() else background
     legend = _drawn(key, _FINER * size, paper).reduce(_FINER)
+    if legend.width + size > image.width or legend.height + size > image.height:
+        raise PhisicalError(f"a picture of {image.width} by {image.height} pixels is too small for the legend")
     picture.alpha_composite(legend, _emptiest_corner(np.asarray(picture), legend.size, round(size / 2), background))
     saved = io.BytesIO()
     picture.save(saved, "PNG", dpi=image.info.get("dpi"))
@@ -94,7 +90,3 @@ def _emptiest_corner(pixels: Any, size: tuple[int, int], margin: int, background
         return int(((patch[..., 3] > 0) & (np.abs(patch[..., :3] - np.array(background)).max(axis=2) > 8)).sum())
 
     return min(corners, key=covered)
-
-
-def _written_at(filename: Any) -> int | None:
-    return os.stat(filename).st_mtime_ns if filename and os.path.isfile(filename) else None

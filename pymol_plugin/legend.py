@@ -22,7 +22,7 @@ class Legend(QtWidgets.QLabel):
         self._key, self.dismissed = key, False
         self._shown: Key | None = None
         self.setStyleSheet("QLabel { background: #23272b; color: white; padding: 3px 6px; }")
-        self.setToolTip("Click to hide. To leave it out of saved images too, disable phisical_legend.")
+        self.setToolTip("Click to hide. phisical_png saves a picture with this legend.")
         self.move(6, 6)
         view.installEventFilter(self)
 

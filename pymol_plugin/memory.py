@@ -6,11 +6,11 @@ from functools import lru_cache
 import pymol
 from pymol import cmd
 
-from . import census, names, selections
+from . import census, objects, selections
 from .watching import Watch
 
 # An empty selection, which goes with `delete all` and `reinitialize`. PyMOL's own store for sessions outlasts those.
-MAP_CHOSEN = names.hidden("map")
+MAP_CHOSEN = objects.hidden_name("map")
 
 
 def remember(name: str, watch: Watch | None, note: str | None) -> None:

@@ -13,14 +13,13 @@ from phisical_core.palette import NEIGHBOUR_COLOR, NEIGHBOUR_RADIUS
 from phisical_core.structure import Atoms
 from phisical_core.viewer import SELECTIONS, Change, Focus, Markup, Shapes, joined, sticks
 
-from . import calls, census, closeup, colors, markers, memory, selections
+from . import census, closeup, colors, markers, memory, selections
 from .batches import batch, editing
 from .reading import Reading, object_matrix, read_frames
-from .watching import Watch, shown_state
+from .watching import QUICK_TO_READ, Watch, shown_state
 
 SHOWN = -1
 ALL_STATES = 0
-_QUICK_TO_READ = 25_000  # atoms, which are simply read again to look for new labels
 
 
 class PymolMolecule:
@@ -30,7 +29,7 @@ class PymolMolecule:
         if self._pinned and not 0 <= state <= cmd.count_states(f"%{name}"):
             raise PhisicalError(f"{name} has no state {state}")
         self._watch: Watch | None = None
-        self._same_atoms, self._labels_as_of = False, calls.relabellings()
+        self._same_atoms, self._labels_as_of = False, Watch.relabellings
         self._later_reading: Reading | None = None  # of the same atoms, as of `_labels_as_of`
 
     @property
@@ -86,7 +85,7 @@ class PymolMolecule:
     def again(self) -> "PymolMolecule":
         pinned = self._pinned and self.state <= cmd.count_states(f"%{self.name}")
         new = PymolMolecule(self.name, self.state if pinned else SHOWN)
-        if self._same_atoms and len(self.atoms) > _QUICK_TO_READ:
+        if self._same_atoms and len(self.atoms) > QUICK_TO_READ:
             if self._labels_as_of == new._labels_as_of:
                 new._reading = (self._later_reading or self._reading).carried_to(self.name, self.state)
             else:

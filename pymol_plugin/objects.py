@@ -1,20 +1,46 @@
 """The objects that we make, each for a role such as "ghost", all in one group. No other object is ever touched.
 
 Ours are known by two signatures that show nowhere, and that PyMOL saves in sessions: their origin of rotation and their
-object colour. Either is enough, since `reset` wipes the one and `color` the other.
+object colour. Either is enough, since `reset` wipes the one and `color` the other. A name that the user has taken is
+passed over, for our selections too: `phisical_x`, then `phisical2_x`.
 """
 
-from collections.abc import Callable
+import itertools
+import re
+import uuid
+from collections.abc import Callable, Container
 from functools import cached_property
 
 from pymol import cmd
 
-from . import names
-
+# A leading underscore hides a name from the object list, and the hexadecimal part keeps it from being anyone else's.
+HIDDEN_NAME = re.compile(r"_phisical_[0-9a-f]{32}(_.+)?")
+_PUBLIC_NAME = re.compile(r"phisical\d*(?:_(.+))?")
 GROUP = ""
 _ORIGIN = (0.203125, 0.109375, 0.296875)
 _COLOR = 0xA64DFE
 _TTT = 11  # the place of its matrix in an object's header
+
+
+def hidden_name(purpose: str) -> str:
+    """A name that every session has in common."""
+    return f"_phisical_5d0c7e41b9a2463f8e17c3a6f40b92d8_{purpose}"
+
+
+def unique_name() -> str:
+    return f"_phisical_{uuid.uuid4().hex}"
+
+
+def free_name(role: str, taken: Container[str]) -> str:
+    """The first public name for a role that is not among `taken`. Those are in lower case, as PyMOL ignores it."""
+    candidates = (f"phisical{number if number > 1 else ''}{role and '_'}{role}" for number in itertools.count(1))
+    return next(name for name in candidates if name.lower() not in taken)
+
+
+def role_of(name: str) -> str | None:
+    """The role for which `free_name` could have given a name."""
+    match = _PUBLIC_NAME.fullmatch(name)
+    return match and (match[1] or "")
 
 
 class _Roster:
@@ -25,7 +51,7 @@ class _Roster:
     @cached_property
     def ours(self) -> dict[str, str]:
         """Names by role."""
-        roles = ((names.role_of(name), name) for name in cmd.get_names("objects"))
+        roles = ((role_of(name), name) for name in cmd.get_names("objects"))
         return {role: name for role, name in roles if role is not None and _is_signed(name)}
 
 
@@ -48,7 +74,7 @@ def roles() -> list[str]:
 def make(role: str, create: Callable[[str], object]) -> str:
     """Have `create` make an object under the name that it is given, in place of our earlier one. Returns the name."""
     remove(role)
-    name = names.free(role, _roster.taken)
+    name = free_name(role, _roster.taken)
     create(name)
     adopt(name, role)
     return name

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from numpy.typing import NDArray
 from pymol import cmd
 
-from . import census, names
+from . import census, objects
 
-_SCRATCH, _TWIN = names.hidden("scratch"), names.hidden("twin_")
+_SCRATCH, _TWIN = objects.hidden_name("scratch"), objects.hidden_name("twin_")
 _FLAGS = range(16, 24)  # those that PyMOL sets aside for applications; they are put back at once
 
 # By role and then by object: the indices of the atoms that are to be in a public selection.
@@ -41,7 +41,7 @@ def remove(name: str) -> None:
 @contextmanager
 def by_index(name: str, indices: NDArray) -> Iterator[str]:
     """Atoms of an object. No residue name or number is safe in PyMOL's selection language."""
-    selection = names.unique()
+    selection = objects.unique_name()
     cmd.select_list(selection, name, indices.tolist(), mode="index")
     try:
         yield selection
@@ -103,15 +103,15 @@ def _is_ours(public: str) -> bool:
 
 def _public_name(role: str) -> str:
     """Ours for a role, or a free one. Its twin then exists, with the atoms that we have offered so far."""
-    twin = next((each for each in _twins() if names.role_of(each.removeprefix(_TWIN)) == role), None)
+    twin = next((each for each in _twins() if objects.role_of(each.removeprefix(_TWIN)) == role), None)
     if twin and _is_ours(public := twin.removeprefix(_TWIN)):
         return public
-    public = names.free(role, {name.lower() for name in cmd.get_names("all")})
+    public = objects.free_name(role, {name.lower() for name in cmd.get_names("all")})
     if twin != _TWIN + public:
         select(_TWIN + public, twin or "none")
         if twin:
             cmd.delete(twin)
-        if public != (usual := names.free(role, ())):
+        if public != (usual := objects.free_name(role, ())):
             print(f" PhiSiCal: the name {usual} is taken, so our selection is {public}")
     return public
 

@@ -8,8 +8,7 @@ from pymol import cmd
 from pymol.setting import index_dict
 
 from . import census, closeup, colors, memory, objects, selections
-from .colors import BY_ATOM
-from .keepers import Keeper, keepers
+from .colors import BY_ATOM, Keeper, keepers
 
 _NOTES = "phisical_notes"
 _KEPT_COLOR = "label_connector_color"  # on each atom

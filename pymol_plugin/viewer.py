@@ -16,15 +16,12 @@ from phisical_core.reports import briefs, report_text
 from phisical_core.result import Result
 from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Shapes, Target, Workspace
 
-from . import batches, colors, drawing, keepers, maps, markers, memory, names, objects, selections
+from . import batches, colors, drawing, maps, markers, memory, objects, selections, wrappers
 from .arguments import as_command
-from .figures import add_to_images
-from .following import before_pictures
 from .molecule import ALL_STATES, SHOWN, PymolMolecule
-from .native import keep_alignto_working
 from .threads import has_window, view_widget
 from .upgrading import upgrade_session
-from .watching import Roll, Watch
+from .watching import SceneSentinel, Watch
 
 if TYPE_CHECKING:
     from .dock import Dock
@@ -44,9 +41,13 @@ class PymolViewer:
         batches.at_start.append(self._start_batch)
         batches.at_end.append(self._end_batch)
         self._legend: tuple[Key, str | None, str | None] | None = None  # with the names of its switch and our group
-        before_pictures(self._catch_up)
-        keep_alignto_working()
-        add_to_images(self._key)
+        wrappers.before_rendering(self._catch_up)
+        wrappers.keep_alignto_working()
+        wrappers.export_own_colors()
+        if has_window():
+            from .live import after_repaints
+
+            after_repaints(self._catch_up)
 
     # What the core asks of a viewer.
 
@@ -134,7 +135,7 @@ class PymolViewer:
             for role in objects.roles():
                 objects.remove(role)
             for name in filter(
-                names.HIDDEN.fullmatch, set(cmd.get_names("selections")) - {self._anchor, memory.MAP_CHOSEN}
+                objects.HIDDEN_NAME.fullmatch, set(cmd.get_names("selections")) - {self._anchor, memory.MAP_CHOSEN}
             ):
                 cmd.delete(name)
 
@@ -198,7 +199,7 @@ class PymolViewer:
             return None
         whole, *switches = self._legend
         enabled = cmd.get_names("objects", enabled_only=1)
-        marked = any((names.role_of(name) or "").startswith(markers.MARKERS) for name in enabled)
+        marked = any((objects.role_of(name) or "").startswith(markers.MARKERS) for name in enabled)
         return (whole if marked else whole._replace(markers=())) if set(switches) <= set(enabled) else None
 
     def _catch_up(self) -> None:
@@ -218,7 +219,7 @@ class PymolViewer:
         awaited = has_window() and self._reloads().styles
         if self.workspace.tracked or awaited or any(repair.key for repair in self.inspector.history.applied):
             if not self._anchor:
-                self._anchor = names.unique()
+                self._anchor = objects.unique_name()
                 selections.select(self._anchor, "none")
         elif self._anchor:
             selections.remove(self._anchor)
@@ -228,8 +229,8 @@ class PymolViewer:
         """A new object has nothing to do with an old one of its name."""
         self._session_was_loaded, self._anchor, self._legend = False, "", None
         Watch.sentinels.clear()
-        Roll.latest = None
-        keepers.forget()
+        SceneSentinel.latest = None
+        colors.forget()
         markers.forget()
         self.stop_awaiting()
         self.workspace.forget()

@@ -1,6 +1,6 @@
 """Noticing what has happened to an object, which PyMOL does not report."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -9,10 +9,12 @@ from pymol import cmd
 
 from phisical_core.viewer import Change
 
-from . import census, names, selections
+from . import census, objects, selections, wrappers
 from .reading import Reading
 
 _MOST_DRAGGED = 300  # atoms
+# Up to so many atoms are simply read again to look for new labels, which takes 3 µs each.
+QUICK_TO_READ = 25_000
 
 
 class Pose(NamedTuple):
@@ -47,21 +49,24 @@ class Watch:
     """
 
     sentinels: ClassVar[dict[str, "Watch"]] = {}
+    relabellings = 0  # rises whenever the atoms of a large object may have been given new labels in place
 
     def __init__(self, name: str, state: int, reading: Reading) -> None:
         self.name, self.state, self.xyz = name, state, reading.atoms.xyz
         self.state_was_switched = False
         self._order, self._shown = reading.order, shown_state(name)
-        self.sentinel = names.unique()
+        self.sentinel = objects.unique_name()
         self.sentinels[self.sentinel] = self
         cmd.select_list(self.sentinel, name, reading.pymol_index.tolist(), mode="index")
-        self._pose, self._roll = Pose.of(name, state), _roll(census.now())
+        self._pose, self._scene = Pose.of(name, state), _scene_sentinel(census.now())
+        if len(self.xyz) > QUICK_TO_READ:
+            _count_alterations()
 
     def end(self) -> None:
         self.sentinels.pop(self.sentinel, None)
         selections.remove(self.sentinel)
 
-    def stirred(self) -> bool:
+    def has_moved(self) -> bool:
         """A cheap look, for polling. It misses what moves no atom, such as a reload of the same file."""
         if self.name not in census.now().molecules:
             return True
@@ -69,13 +74,13 @@ class Watch:
 
     def holder(self) -> str | None:
         """The present name of the object that was read, if any of its atoms are left."""
-        if self._is_on_the_roll():
+        if self._scene_holds():
             return self.name
         holders = selections.exists(self.sentinel) and cmd.get_object_list(self.sentinel)
         return holders[0] if holders else None
 
     def changes(self) -> Change:
-        if census.now().in_a_hurry and self._follow_drag():
+        if census.now().dragging and self._follow_drag():
             return Change.MOVED
         if not self._has_no_new_atoms():
             holder = self.holder()
@@ -84,7 +89,7 @@ class Watch:
                 self.name = ""
             self.name = holder or self.name
             return Change.REBUILT if self.name in census.now().molecules else Change.GONE
-        self._roll = _roll(census.now())
+        self._scene = _scene_sentinel(census.now())
 
         switched = shown_state(self.name) != self._shown
         if switched:
@@ -97,6 +102,8 @@ class Watch:
         self._pose, self.xyz = Pose.of(self.name, self.state), xyz[self._order]
         if _same(self.xyz, earlier) and not switched:
             return Change.NONE
+        if np.count_nonzero(self.xyz != earlier) > 3 * _MOST_DRAGGED:  # as when a file is loaded over the object
+            Watch.relabellings += 1
         # If nothing moved and yet the coordinates differ, the atoms have been sorted into another order.
         return Change.MOVED if moved else Change.REBUILT
 
@@ -114,39 +121,55 @@ class Watch:
         return True
 
     def _has_no_new_atoms(self) -> bool:
-        if self._is_on_the_roll():
+        if self._scene_holds():
             return True
-        there = self.name in census.now().molecules and selections.exists(self.sentinel)
-        return there and not cmd.count_atoms(f"%{self.name} and not {self.sentinel}", state=self.state)
+        return self.name in census.now().molecules and _covers(self.sentinel, f"%{self.name}", [self.name], self.state)
 
-    def _is_on_the_roll(self) -> bool:
-        return self._roll is not None and self._roll is _roll(census.now())
+    def _scene_holds(self) -> bool:
+        return self._scene is not None and self._scene is _scene_sentinel(census.now())
 
 
-class Roll:
-    """One sentinel for all atoms. While it holds, no object has lost an atom or its name, and none need be asked."""
+class SceneSentinel:
+    """One sentinel for all atoms. While it holds, no object has a new atom or a new name, and none need be asked."""
 
-    latest: ClassVar["Roll | None"] = None
-    _SENTINEL = names.hidden("roll")
+    latest: ClassVar["SceneSentinel | None"] = None
+    _NAME = objects.hidden_name("roll")
 
     def __init__(self) -> None:
-        self._count, self._names = selections.select(self._SENTINEL, "all"), cmd.get_object_list("all")
+        selections.select(self._NAME, "all")
+        self._names = cmd.get_object_list("all")
 
     def holds(self) -> bool:
-        return selections.exists(self._SENTINEL) and all(
-            cmd.get_object_list(each) == self._names and cmd.count_atoms(each) == self._count
-            for each in (self._SENTINEL, "all")
-        )
+        states = {watch.state for watch in Watch.sentinels.values()}
+        return cmd.get_object_list("all") == self._names and _covers(self._NAME, "all", self._names, *states)
 
 
 @lru_cache(maxsize=1)
-def _roll(now: census.Census) -> Roll | None:
-    """The roll that holds; None where there are too few objects to need one."""
+def _scene_sentinel(now: census.Census) -> SceneSentinel | None:
+    """The one that holds; None where there are too few objects to need one."""
     if len(now.molecules) <= census.FEW:
-        Roll.latest = None
-    elif not (Roll.latest and Roll.latest.holds()):
-        Roll.latest = Roll()
-    return Roll.latest
+        SceneSentinel.latest = None
+    elif not (SceneSentinel.latest and SceneSentinel.latest.holds()):
+        SceneSentinel.latest = SceneSentinel()
+    return SceneSentinel.latest
+
+
+def _covers(sentinel: str, whole: str, names: list[str], *states: int) -> bool:
+    """Whether a sentinel has all the atoms of the named objects, which `whole` selects, in these states.
+
+    `count_atoms`, or any selection but a bare name, would make PyMOL repaint, and a repaint makes us look again.
+    """
+    if not selections.exists(sentinel) or cmd.get_object_list(sentinel) != names:
+        return False
+    return all(np.shape(cmd.get_coords(sentinel, each)) == np.shape(cmd.get_coords(whole, each)) for each in states)
+
+
+@cache
+def _count_alterations() -> None:
+    def count() -> None:
+        Watch.relabellings += 1
+
+    wrappers.precede("alter", count)
 
 
 def shown_state(name: str) -> int:

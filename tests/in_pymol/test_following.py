@@ -107,6 +107,12 @@ def test_new_names_and_occupancies_are_noticed_in_a_large_object(cmd, model):
     cmd.alter("polymer and resi 2", "q = 0.5")
     cmd.phisical_next()
     assert np.count_nonzero(tracked()[0].molecule.atoms.occupancy == 0.5) == cmd.count_atoms("polymer and resi 2")
+    refined = cmd.get_pdbstr("large").replace("  0.50", "  0.25")
+    cmd.translate([1, 1, 1], "large")
+    cmd.phisical_next()
+    cmd.read_pdbstr(refined, "large", state=1)
+    cmd.phisical_next()
+    assert sorted(tracked()[0].molecule.atoms.occupancy) == sorted(each("large", "q"))
 
 
 @pytest.mark.parametrize("folder_is", ["there", "changed", "gone"])

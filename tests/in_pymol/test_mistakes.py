@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from matplotlib.image import imread
 
 import phisical_core as pc
 from phisical_core import palette
@@ -142,24 +141,6 @@ def test_clipping_that_the_user_has_set_since_is_theirs(cmd, model):
     view = cmd.get_view()
     cmd.phisical_clear()
     assert cmd.get_view() == view
-
-
-@pytest.mark.parametrize("mode", ["category", "mistakes"])
-def test_saved_images_have_a_legend_that_can_be_switched_off(cmd, model, tmp_path, mode):
-    def colors(command):
-        assert cmd._parser.parse(command.format(tmp_path / "a.png")) == 1
-        pixels = (255 * imread(tmp_path / "a.png")[..., :3]).round().astype(int).reshape(-1, 3)
-        return [np.abs(pixels - palette.rgb(color)).max(axis=1).min() < 12 for color, _ in palette.key(mode).colors]
-
-    cmd.phisical_color(mode=mode)
-    cmd.disable(model)
-    assert all(colors("png {}, 500, 400, ray=1"))
-    assert all(colors("ray 500, 400; save {}"))
-    cmd.save(str(tmp_path / "a.pse"))
-    cmd.load(str(tmp_path / "a.pse"))
-    assert all(colors("png {}, 500, 400"))
-    cmd.disable("phisical_legend")
-    assert not any(colors("png {}, 500, 400, ray=1"))
 
 
 def test_in_a_large_model_selections_wait_for_the_end_of_a_drag_but_not_past_a_command(window, cmd):

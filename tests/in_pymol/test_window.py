@@ -35,16 +35,43 @@ def test_live_follows_a_mutation_deleted_atoms_and_a_broken_bond(window, cmd, mo
     assert painted("all") == {None}
 
 
-def test_idle_live_scoring_leaves_pymol_in_peace_until_something_is_changed(window, cmd, model, monkeypatch):
+@pytest.mark.parametrize("copies", [0, 5])
+def test_idle_live_scoring_leaves_pymol_in_peace_until_something_is_changed(window, cmd, model, monkeypatch, copies):
+    from phisical_pymol.live import Repaints
+    from phisical_pymol.watching import Watch
+
+    for number in range(copies):
+        cmd.copy(f"copy{number}", model)
     cmd.phisical_live()
-    run_for(0.7)
-    looks, real = [], cmd.count_atoms
-    monkeypatch.setattr(cmd, "count_atoms", lambda *a, **k: looks.append(a) or real(*a, **k))
-    run_for(2.2)
-    assert not looks
+    events, real = [], Watch.changes
+    monkeypatch.setattr(Watch, "changes", lambda watch: events.append("look") or real(watch))
+    repaints = Repaints(None, lambda: events.append("repaint"))
+    assert run_until(lambda: events.clear() or run_for(2.2) or not events, patience=10)
+    repaints.deleteLater()
     cmd.alter("resi 2", "resv = 200")
     cmd.sort()
-    assert run_until(lambda: looks)
+    assert run_until(lambda: painted("resi 200") == {"favored"} and in_use_numbers().count(200) == 1 + copies)
+
+
+def in_use_numbers():
+    from phisical_pymol.commands import viewer
+
+    return [row["number"] for each in viewer().workspace.tracked for row in each.result.records()]
+
+
+@pytest.mark.parametrize("copies", [0, 5])
+def test_live_notices_an_atom_that_is_replaced_where_it_stands(window, cmd, model, copies):
+    from phisical_pymol.commands import viewer
+
+    for number in range(copies):
+        cmd.copy(f"copy{number}", model)
+    cmd.phisical_live()
+    run_for(0.3)
+    atom = f"{model} and resi 11 and name CG"
+    position = cmd.get_coords(atom)[0].tolist()
+    cmd.remove(atom)
+    cmd.pseudoatom(model, name="XX", resn="LEU", resi="11", chain="A", segi="", elem="C", hetatm=0, pos=position)
+    assert run_until(lambda: b"XX" in viewer().workspace.tracked[0].molecule.atoms.name)
 
 
 @pytest.mark.parametrize("replace", ["set_name", "copy"])

@@ -1,0 +1,92 @@
+"""PyMOL and its other plugins work as they did."""
+
+import subprocess
+import sys
+
+import pytest
+
+from support.pymol_looks import each
+
+pytest.importorskip("pymol", exc_type=ImportError)
+
+START = """
+import sys
+from pymol import _cmd, cmd, exporting
+
+def functions():
+    typed = {"typed " + name: entry[0] for name, entry in cmd.keyword.items()}
+    return typed | {f"{each.__name__}.{name}": value for each in (cmd, _cmd) for name, value in vars(each).items()}
+
+def install_theirs():
+    def save(filename, selection="all", *args, **kwargs):
+        print("their save of", filename)
+        exporting.save(filename, selection, *args, **kwargs)
+
+    cmd.extend("save", save)
+
+cmd.get_version()
+before = functions()
+import phisical_pymol
+phisical_pymol.__init_plugin__()
+"""
+
+
+def run(folder, script):
+    done = subprocess.run([sys.executable, "-c", START + script], capture_output=True, text=True, cwd=folder)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_another_plugins_save_runs_and_the_core_is_untouched(model_file, tmp_path, when):
+    said = run(
+        tmp_path,
+        f"""
+cmd.load({str(model_file)!r}, "model_1")
+cmd.spectrum()
+cmd.save("own.mmtf")
+{"install_theirs()" * (when == "before")}
+cmd.phisical_color()
+cmd.phisical_report()
+{"install_theirs()" * (when == "after")}
+cmd._parser.parse("save typed.mmtf")
+cmd.save("api.mmtf")
+print(*sorted(name for name, now in functions().items() if callable(now) and before.get(name, now) is not now), sep=",")
+""",
+    )
+    assert (said.count("their save of typed.mmtf"), said.count("their save")) == (1, 1)
+    assert len({(tmp_path / f"{name}.mmtf").read_bytes() for name in ("own", "typed", "api")}) == 1
+    wrapped = ["alignto", "draw", "png", "ray", "save"]
+    expected = ["pymol.cmd.get_bytes", *(prefix + name for prefix in ("pymol.cmd.", "typed ") for name in wrapped)]
+    assert said.splitlines()[-1].split(",") == sorted(expected)
+
+
+def dress(cmd):
+    cmd.spectrum()
+    cmd.color("0x123456", "resi 11")
+    cmd.set("cartoon_color", "pink", "resi 5-12")
+    cmd.set("cartoon_color", "teal", "model_1")
+
+
+@pytest.mark.parametrize("export", ["save {}.mmtf", "save {}.mae", "multifilesave {}.mmtf", "save {}.x, format=mmtf"])
+def test_a_format_with_colours_gets_the_users_and_the_view_keeps_ours(cmd, model, tmp_path, export):
+    def exported():
+        assert cmd._parser.parse(export.format(tmp_path / "out")) == 1
+        return next(tmp_path.glob("out.*")).read_bytes(), cmd.get_bytes("mmtf"), cmd.get_str("mae")
+
+    dress(cmd)
+    own = exported()
+    cmd.phisical_color("not resi 2")
+    ours = each("all", "(color, sorted(s))")
+    assert exported() == own
+    assert each("all", "(color, sorted(s))") == ours
+
+
+def test_a_coloured_session_exports_the_users_colours_before_any_command(cmd, model, tmp_path):
+    dress(cmd)
+    own = each("all", "color")
+    cmd.phisical_color()
+    cmd.save(str(tmp_path / "a.pse"))
+    run(tmp_path, "cmd.load('a.pse'); cmd.save('a.mmtf')")
+    cmd.load(str(tmp_path / "a.mmtf"), "again")
+    assert each("again", "color") == own
