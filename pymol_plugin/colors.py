@@ -8,7 +8,7 @@ none of PyMOL's lists and menus.
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from itertools import chain, repeat
+from itertools import chain, product, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -159,11 +159,17 @@ def lifted() -> Iterator[None]:
         return color
 
     space = {"keepers": known.by_color, "ours": ours, "lift": lift, "put_back": put_back}
+    held = {name: own for name in census.now().molecules if index_dict[_HOLDER] in (own := own_settings(name))}
     try:
+        for name in held:
+            _put_back_object_settings(known, name)
         cmd.alter("all", "color = lift((model, index), color, s) if color in keepers else color", space=space)
         yield
     finally:
         cmd.alter("all", "color = put_back((model, index), s) if (model, index) in ours else color", space=space)
+        for (name, own), setting in product(held.items(), (_HOLDER, *_OBJECT_SETTINGS)):
+            if index_dict[setting] in own:
+                cmd.set(setting, own[index_dict[setting]], name)
 
 
 def own_settings(name: str) -> dict[int, Any]:

@@ -68,7 +68,7 @@ def dress(cmd):
     cmd.set("cartoon_color", "teal", "model_1")
 
 
-@pytest.mark.parametrize("export", ["save {}.mmtf", "save {}.mae", "multifilesave {}.mmtf", "save {}.x, format=mmtf"])
+@pytest.mark.parametrize("export", ["save {}.mmtf", "save {}.mae", "save {}.mmtf, resi 3-9", "save {}.x, format=mmtf"])
 def test_a_format_with_colours_gets_the_users_and_the_view_keeps_ours(cmd, model, tmp_path, export):
     def exported():
         assert cmd._parser.parse(export.format(tmp_path / "out")) == 1
@@ -77,9 +77,9 @@ def test_a_format_with_colours_gets_the_users_and_the_view_keeps_ours(cmd, model
     dress(cmd)
     own = exported()
     cmd.phisical_color("not resi 2")
-    ours = each("all", "(color, sorted(s))")
+    ours = each("all", "(color, sorted(s))"), cmd.get_object_settings(model)
     assert exported() == own
-    assert each("all", "(color, sorted(s))") == ours
+    assert (each("all", "(color, sorted(s))"), cmd.get_object_settings(model)) == ours
 
 
 def test_a_coloured_session_exports_the_users_colours_before_any_command(cmd, model, tmp_path):
