@@ -4,10 +4,12 @@ import re
 from typing import Any
 
 from .chemistry import SYMBOLS
+from .kinds import KINDS
 from .verdicts import shown_bits
 
 CAUTION = "An outlier can be real, and only the map can tell. Look at the density before you apply a suggestion."
 NOT_MOLPROBITY = "These shares are PhiSiCal's, not MolProbity's: do not put them in a paper's Table 1 under that name."
+ANY_MISTAKE = " or ".join(f"a wrong {kind.subject}" for kind in KINDS)
 
 
 def odds(bits: float) -> str:
@@ -54,10 +56,8 @@ def versions(summary: dict[str, Any]) -> str:
 
 def mistake_counts(summary: dict[str, Any]) -> str:
     """How many are named, and how many there should be in all, the unnamed ones included."""
-    parts = (
-        f" ({counted(summary['peptide_mistakes'], 'peptide')}, {counted(summary['sidechain_mistakes'], 'side chain')})"
-    )
-    named = f"{counted(summary['mistakes'], 'residue')} with a named mistake{parts}"
+    by_kind = ", ".join(counted(summary[f"{kind.name}_mistakes"], kind.noun) for kind in KINDS)
+    named = f"{counted(summary['mistakes'], 'residue')} with a named mistake ({by_kind})"
     return (
         f"{named if summary['mistakes'] else 'No named mistake'}; {summary['expected_mistakes']:,.1f} expected in all"
     )

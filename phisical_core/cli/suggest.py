@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..chemistry import PARTS
+from ..kinds import REPAIRABLE
 from ..reports import describe, suggestions_text
 from ..result import check
 from ..wording import CAUTION
@@ -12,9 +12,7 @@ from .options import RESIDUE_HELP, add_map, add_models, add_residue_details, fin
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", help="a PDB or mmCIF file; it is not changed")
     parser.add_argument("residue", help=RESIDUE_HELP)
-    parser.add_argument(
-        "--part", choices=PARTS, help="the side chain, or the peptide before it (default: that at fault)"
-    )
+    parser.add_argument("--part", choices=REPAIRABLE, help="the kind of mistake to repair (default: that at fault)")
     add_residue_details(parser)
     add_map(parser)
     add_models(parser)

@@ -5,11 +5,21 @@ from ..mistakes import Kind
 from . import peptide, sidechain
 from .peptide.advice import Directions, likely_oxygens, peptide_directions
 
-__all__ = ["DEFAULT_KIND", "KINDS", "REPAIRABLE", "Directions", "kind_named", "likely_oxygens", "peptide_directions"]
+__all__ = [
+    "DEFAULT_KIND",
+    "KINDS",
+    "PEPTIDE",
+    "REPAIRABLE",
+    "Directions",
+    "kind_named",
+    "likely_oxygens",
+    "peptide_directions",
+]
 
 # In the order of their row fields, so a new kind goes last.
 KINDS: tuple[Kind, ...] = (peptide.KIND, sidechain.KIND)
 DEFAULT_KIND = sidechain.KIND  # what is shown and repaired where nothing points to another
+PEPTIDE = peptide.KIND  # for the plots that are about peptides
 # The names that the option `part` takes, the default first.
 REPAIRABLE = tuple(dict.fromkeys(kind.name for kind in (DEFAULT_KIND, *KINDS) if kind.repairs))
 

@@ -124,7 +124,7 @@ class Chances:
     @cached_property
     def named(self) -> NDArray:
         """Whether each row is in a named mistake."""
-        return (self.first_rows >= 0).any(axis=0)
+        return self.first_rows.max(axis=0) >= 0
 
     def named_as(self, name: str) -> NDArray:
         """Whether each row is in a named mistake of one kind."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..result import Result
 from ..verdicts import CATEGORIES, shown_bits
 from ..viewer import Tracked
-from ..wording import chance_text, fit_text, printable, share_text, verdict
+from ..wording import ANY_MISTAKE, chance_text, fit_text, printable, share_text, verdict
 
 FRAMES = "Frames"
 
@@ -74,7 +74,7 @@ VERDICT = Column(
 )
 _CHANCE = _number(
     "Wrong",
-    "The chance that its peptide or side chain is built wrongly",
+    f"The chance of {ANY_MISTAKE}",
     "99%",
     lambda r: r.chances.highest,
     chance_text,

@@ -4,13 +4,26 @@ import math
 from html import escape
 from typing import Any
 
+import numpy as np
+
 from ..chemistry import CHI_TERMS, SYMBOLS
+from ..kinds import KINDS
 from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW
-from ..mistakes import NAMED_FROM
 from ..palette import CATEGORY_COLORS
 from ..result import Result
-from ..verdicts import CATEGORIES, categorise, shown_bits
-from ..wording import bit_range, chance_text, fit_text, odds, printable, remark, share_text, verdict, with_symbols
+from ..verdicts import CATEGORIES, CHECKS, categorise, shown_bits
+from ..wording import (
+    ANY_MISTAKE,
+    bit_range,
+    chance_text,
+    fit_text,
+    odds,
+    printable,
+    remark,
+    share_text,
+    verdict,
+    with_symbols,
+)
 from .qt import Qt, QtWidgets, box, paragraph
 from .theme import Theme, colored
 
@@ -21,7 +34,7 @@ _LONGEST_NAME = len("guanidinium")  # a longer query is spelled out in the toolt
 _TIP = (
     "<p><b>bits</b>: how much likelier the angles are than random ones. The deciding check is bold.<br>"
     "<b>range</b>: the bits when the angles are moved by ± the step.<br>"
-    "<b>wrong</b>: the chance that the peptide before this residue, or its side chain, is built wrongly.<br>"
+    f"<b>wrong</b>: the chance of {ANY_MISTAKE}.<br>"
     f"<b>fit</b>: 1 is as dense as the main chain nearby. From {IN_DENSITY_FROM} it sits in density, "
     f"and below {NO_DENSITY_BELOW} it has none.</p>"
 )
@@ -31,9 +44,9 @@ def heading_html(result: Result, row: int, record: Record, theme: Theme) -> str:
     """Two lines: the residue with its verdict, and its angles."""
     said = f"{_dot(record['category'])} {verdict(record['category'], record['borderline'])}"
     if record["mistake"]:
-        both = result.chances.peptide[row] >= NAMED_FROM and result.chances.sidechain[row] >= NAMED_FROM
+        first, *others = result.chances.mistakes(np.array([row]))
         named = colored(
-            f"<b>◆ {'two mistakes' if both else escape(record['mistake'])}</b>",
+            f"<b>◆ {f'{1 + len(others)} mistakes' if others else escape(first.name)}</b>",
             theme.faint if record["reviewed"] else theme.mistake,
         )
         said = f"{named} &nbsp;{said}"
@@ -97,11 +110,11 @@ def _score_lines(result: Result, row: int, record: Record, theme: Theme) -> list
         if result.criteria.checks[name].graded:
             cells |= {"bits": shown_bits(bits), "range": bit_range(low, high), "odds": odds(bits)}
         lines[name] = {key: f"<b>{cell}</b>" if name == record["check"] else cell for key, cell in cells.items()}
-    for part in ("peptide", "backbone", "sidechain"):
+    for part in dict.fromkeys([*(check.name for check in CHECKS), *(kind.name for kind in KINDS)]):
         cells = {}
         if (chance := record.get(f"{part}_chance")) is not None:
             text = escape(chance_text(chance))
-            cells["wrong"] = colored(f"<b>{text}</b>", theme.mistake) if chance >= NAMED_FROM else text
+            cells["wrong"] = colored(f"<b>{text}</b>", theme.mistake) if result.chances.named_as(part)[row] else text
         if (fit := record.get(f"{part}_fit")) is not None:
             text = "none " * (fit < NO_DENSITY_BELOW) + fit_text(fit)
             color = theme.good if fit >= IN_DENSITY_FROM else CATEGORY_COLORS["outlier"]

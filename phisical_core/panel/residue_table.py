@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..mistakes import NAMED_FROM
 from ..palette import CATEGORY_COLORS
 from ..result import Result
 from ..verdicts import CATEGORIES
@@ -64,7 +63,7 @@ class ResidueModel(QtCore.QAbstractTableModel):
             cell[_Role.DecorationRole] = QtGui.QColor(CATEGORY_COLORS[CATEGORIES[result.category[row]]])
         if result.reviewed[row]:
             cell[_Role.ForegroundRole] = QtGui.QColor(self._theme.good if column is VERDICT else self._theme.faint)
-        elif result.chances.highest[row] >= NAMED_FROM:
+        elif result.named[row]:
             cell[_Role.BackgroundRole] = tint = QtGui.QColor(self._theme.mistake)
             tint.setAlpha(26)
             if column is VERDICT:

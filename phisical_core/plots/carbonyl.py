@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patches import Circle
 from numpy.typing import ArrayLike, NDArray
 
-from ..kinds import Directions
+from ..kinds import PEPTIDE, Directions
 from ..mistakes import NAMED_FROM
 from ..palette import MISTAKE_COLOR
 from ..result import Result
@@ -48,7 +48,7 @@ class Carbonyl:
 
     @property
     def chance(self) -> float:
-        return float(self.result.chances.peptide[self.row])
+        return float(self.result.chances[PEPTIDE.name][self.row])
 
     @cached_property
     def ends(self) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS
-from ..mistakes import NAMED_FROM
+from ..kinds import PEPTIDE
 from ..result import Result
 from ..structure import run_starts
 from ..verdicts import OUTLIER, UNSCORED, categorise
@@ -71,7 +71,7 @@ def backbone_chart(result: Result) -> Chart:
 
     depth = np.log1p(sum(histogram(result.criteria.models.folder, name, ("phi", "psi")) for name in AMINO_ACIDS)).T
     key = ["Shading: the training set."] + ["Triangles: Gly."] * (1 in shape)
-    wrong_peptide = result.chances.peptide[rows] >= NAMED_FROM
+    wrong_peptide = result.chances.named_as(PEPTIDE.name)[rows]
     key += ["Rings: named peptides."] * bool(wrong_peptide.any())
     key += ["Diamonds: D-residues, mirrored to (−φ,\N{NO-BREAK SPACE}−ψ), where they are scored."] * (2 in shape)
     chart = Chart(

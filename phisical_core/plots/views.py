@@ -4,9 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
-from ..chemistry import PEPTIDE, SYMBOLS, TERMS
+from ..chemistry import SYMBOLS, TERMS
 from ..errors import PhisicalError
-from ..mistakes import NAMED_FROM
+from ..kinds import PEPTIDE, kind_named
 from ..mixtures import PREPRO, Query, parse_query
 from ..result import Result
 from ..verdicts import FAVORED, View, categorise
@@ -17,7 +17,7 @@ CARBONYL = View("carbonyl", (), parse_query("peptide"))
 
 def has_carbonyl(result: Result, row: int) -> bool:
     """Whether the peptide before the row can be judged."""
-    return bool(np.isfinite(result.chances.peptide[row]))
+    return bool(np.isfinite(result.chances[PEPTIDE.name][row]))
 
 
 def known_terms(result: Result, row: int) -> tuple[str, ...]:
@@ -73,10 +73,10 @@ def choose_views(result: Result, row: int, choice: str = "why", conditional: boo
         raise PhisicalError(f"nothing to plot for {label}: {result.records([row])[0]['note']}")
     if choice == "why":
         views = explaining_views(result, row)
-        if result.part_at_fault(row) == PEPTIDE:
-            return [CARBONYL] * has_carbonyl(result, row) + _of_main_chain(result, row, views)
+        if (kind := kind_named(result.part_at_fault(row))).main_chain:
+            return [CARBONYL] * (kind is PEPTIDE and has_carbonyl(result, row)) + _of_main_chain(result, row, views)
         # A named side chain may have angles that pass, and is still what the user has come to see.
-        named = result.chances.sidechain[row] >= NAMED_FROM and "sidechain" in checks
+        named = result.named[row] and "sidechain" in checks
         first = [result.view(row, "sidechain")] if named else []
         return first + [view for view in views if view not in first and not (named and result.category[row] == FAVORED)]
     if choice in checks:

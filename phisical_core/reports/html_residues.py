@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import SYMBOLS, TERMS
+from ..kinds import KINDS
 from ..plots import Gallery
 from ..result import Result
 from ..verdicts import CATEGORIES, FAVORED, OUTLIER, categorise, shown_bits
@@ -15,7 +16,8 @@ from ..wording import bit_range, printable, remark, share_of_frames, with_symbol
 _NAMES = ("segment", "chain", "icode", "altloc", "residue", "comment")  # users' text
 _AS_THEY_ARE = ("model", "number", "category", "borderline", "rotamer", "mistake", "reviewed", "b_factor")
 _FITS = ("backbone_fit", "sidechain_fit")
-_CHANCES = ("peptide_chance", "sidechain_chance")
+_CHANCES = [f"{kind.name}_chance" for kind in KINDS]
+_OF_KINDS = [name for kind in KINDS for name in kind.fields]
 _FOR_WORDS = ("bits", "bits_low", "bits_high", "why", "note", "check")
 
 
@@ -28,14 +30,14 @@ def table_rows(result: Result) -> NDArray:
 
 def residue_data(result: Result, rows: NDArray, gallery: Gallery) -> dict[str, Any]:
     """What assets/residues.js reads."""
-    fields = result.columns((*_NAMES, *_AS_THEY_ARE, *_FITS, *_CHANCES, *_FOR_WORDS, *TERMS), rows)
+    fields = result.columns((*_NAMES, *_AS_THEY_ARE, *_FITS, *_CHANCES, *_OF_KINDS, *_FOR_WORDS, *TERMS), rows)
     sets, chosen, drawn = gallery.common_plots(rows)
     own = gallery.own_plots(rows[(result.category[rows] == OUTLIER) | result.named[rows] & ~result.unscored[rows]])
     spans = zip(fields["bits_low"], fields["bits_high"], strict=True)
     remarks = (remark({"why": why, "note": note}) for why, note in zip(fields["why"], fields["note"], strict=True))
     columns = {
         **{name: _each(printable, fields[name]) for name in _NAMES},
-        **{name: fields[name] for name in (*_AS_THEY_ARE, *_FITS)},
+        **{name: fields[name] for name in (*_AS_THEY_ARE, *_FITS, *_OF_KINDS)},
         **{name: _percents(fields[name]) for name in _CHANCES},
         **_shares(result, rows),
         "check": _each(with_symbols, fields["check"]),
@@ -53,6 +55,7 @@ def residue_data(result: Result, rows: NDArray, gallery: Gallery) -> dict[str, A
     return {
         "columns": {name: _compact(values) for name, values in columns.items()},
         "categories": CATEGORIES,
+        "kinds": [{"name": kind.name, "subject": kind.subject, "fields": list(kind.fields)} for kind in KINDS],
         "checks": {
             name: {"bits": _shown(bits.tolist()), "category": categorise(bits).tolist()}
             for name, bits in checks.items()

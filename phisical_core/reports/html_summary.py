@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..kinds import KINDS
 from ..result import Result
 from ..verdicts import CHECKS, FAVORED_FROM, OUTLIER_BELOW
 from ..wording import (
@@ -26,10 +27,10 @@ from .tables import models_table, paper_table, parts_table
 _OUTLIER, _FAVORED = (f"{bits:g}".replace("-", "−") for bits in (OUTLIER_BELOW, FAVORED_FROM))
 _LENGTH = re.compile(r"(?<=\.\d\d) A(?=;|$)")  # as the ASCII wording has it
 _MOST_LISTED = 5
-_PARTS = {"backbone": "backbone", "sidechain": "side-chain"}
+_Z_TITLES = {"backbone": "backbone", "sidechain": "side-chain"}
 _TERMS = {
-    "mistake": "A peptide or side chain that is likelier than not to be built wrongly. Its chance weighs the "
-    "alternatives in their surroundings, and never alters the bits.",
+    "mistake": f"A {' or '.join(kind.noun for kind in KINDS)} that is likelier than not to be built wrongly. "
+    "Its chance weighs the alternatives in their surroundings, and never alters the bits.",
     "bits": "log₂ of how much likelier a conformation is than angles picked at random. Each bit is a factor of two.",
     "outlier": f"Below {_OUTLIER} bits: rare, which is not always wrong. Look at the map.",
     "allowed": f"From {_OUTLIER} bits to below {_FAVORED}.",
@@ -82,7 +83,7 @@ def contents_entry(summary: dict[str, Any]) -> dict[str, str]:
         "residues": f"{summary['residues']:,}",
         "named mistakes": f"{summary['mistakes']:,}" if summary["scored"] else "-",
         **{name: percent(summary["percent"][name]) for name in ("outlier", "favored")},
-        **{f"{title} Z": _z(summary, part) for part, title in _PARTS.items()},
+        **{f"{title} Z": _z(summary, part) for part, title in _Z_TITLES.items()},
     }
 
 
@@ -120,7 +121,7 @@ def _mistakes(result: Result, place: NDArray) -> str:
 
 def _parts(summary: dict[str, Any]) -> str:
     rows = [tuple(map(_typeset, row)) for row in parts_table(summary)]
-    if not any(summary[part]["scored"] for part in _PARTS):  # under a query, they have only their Z
+    if not any(summary[part]["scored"] for part in _Z_TITLES):  # under a query, they have only their Z
         rows = [(row[0], row[-1]) for row in rows]
     shares = table(rows, "<".ljust(len(rows[0]), ">"))
     return f"<div class=parts>{shares}<p class=quiet>{text(geometry_counts(summary))}.</p></div>"

@@ -11,7 +11,7 @@ from ..verdicts import CATEGORIES
 from ..wording import percent, versions, z_score
 
 MOST_SUMMARIES = 10  # after colouring more structures than this, a log gets `structures_table` in their place
-_PARTS = {"backbone": "backbone", "sidechain": "side chains"}
+_CHECK_TITLES = {"backbone": "backbone", "sidechain": "side chains"}
 _BEST_FIRST = ("favored", "allowed", "outlier")
 
 
@@ -34,7 +34,7 @@ def parts_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:
             *map(percent, summary[part]["percent"].values()),
             z_score(summary, part),
         )
-        for part, title in _PARTS.items()
+        for part, title in _CHECK_TITLES.items()
     )
     return [("", "scored", *summary["backbone"]["percent"], "Z (0 +/- 1 if sound)"), *rows]
 
@@ -43,7 +43,7 @@ def paper_table(summary: dict[str, Any]) -> list[tuple[str, str]]:
     """What a paper's Table 1 needs, under the program's name. Reviewed residues count like any other."""
     shares = {f"Query {summary['query']}" if summary["query"] else "All checks": summary["percent"]}
     shares |= {
-        title.capitalize(): summary[part]["percent"] for part, title in _PARTS.items() if summary[part]["scored"]
+        title.capitalize(): summary[part]["percent"] for part, title in _CHECK_TITLES.items() if summary[part]["scored"]
     }
     models = len(summary["models"])
     scored = f"{summary['scored']:,}" + f" in {models:,} models" * (models > 1)

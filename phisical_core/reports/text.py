@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..mistakes import NAMED_FROM
 from ..result import Result
 from ..verdicts import shown_bits
 from ..wording import (
@@ -59,7 +58,7 @@ def brief(result: Result) -> str:
     basis = f", by query {summary['query']}" if summary["query"] else ""
     lines = [f"{printable(result.source)}: {coverage(summary)}{basis}"]
     if summary["scored"]:
-        rows = result.worklist[result.chances.highest[result.worklist] >= NAMED_FROM][:_FIRST_MISTAKES]
+        rows = result.worklist[result.named[result.worklist]][:_FIRST_MISTAKES]
         named = zip(result.labels(rows), result.mistake_sentences(rows), strict=True)
         lines += [f"  {mistake_counts(summary)}", *(printable(f"    {label}: {text}") for label, text in named)]
         parts = (f"{count} {name} ({share}, expect {usual})" for name, count, share, usual in shares_table(summary)[1:])

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import PEPTIDE, TERMS
+from ..chemistry import TERMS
 from ..geometry import wrap
+from ..kinds import kind_named
 from ..result import Result
 from ..structure import moved_atoms
 from .inspector import Inspector
@@ -82,4 +83,4 @@ def _is_about(row: int, edited: NDArray, earlier: Result, now: Result) -> bool:
     if row in edited or before[0] not in edited:
         return row in edited
     same_side_chain = np.array_equal(earlier.layout.side_chain_centres(before), now.layout.side_chain_centres(before))
-    return same_side_chain and earlier.part_at_fault(row) == PEPTIDE
+    return same_side_chain and kind_named(earlier.part_at_fault(row)).main_chain

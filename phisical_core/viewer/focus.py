@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import PEPTIDE
 from ..geometry import distances, unit
+from ..kinds import kind_named
 from ..palette import ELEMENT_COLORS, FOCUS_RADIUS, NEIGHBOUR_RADIUS
 from ..result import Result
 from ..structure import BOND_UNDER, HYDROGEN
@@ -24,24 +24,27 @@ _CAP = 1.45  # how much thicker than its stick the ball on an N or O is
 class Focus(NamedTuple):
     """Atom indices and Å, in the frame of the molecule's `Atoms.xyz`."""
 
-    atoms: NDArray  # in sticks: the residue, and where the main chain is at fault, those bonded to it
+    atoms: NDArray  # in sticks: the residue or its stretch, and where the main chain is at fault, those bonded to it
     neighbours: NDArray  # in thin sticks
-    centre: NDArray  # (3,) of the peptide at fault, or the root of the side chain
+    centre: NDArray  # (3,) of the peptide bond, or the root of the side chain; of a stretch, their mean
     axes: NDArray  # (3, 3) rows: to the right, up, and towards the eye, so that this part is seen face on
     radius: float = _LEAST_RADIUS  # around the centre: room for this part, however it is rebuilt
 
 
 def focus_on(result: Result, row: int, part: str = "", ghost: NDArray | None = None) -> Focus:
-    """On the "peptide" or the "sidechain"; by default, on the part at fault. `ghost` (n, 3) is kept in sight too."""
-    layout, main_chain = result.layout, (part or result.part_at_fault(row)) == PEPTIDE
-    rows = [row, *(each for each in layout.bonded_rows(row) if each >= 0 and main_chain)]
-    atoms = np.concatenate([layout.atoms_of(each) for each in rows])
-    centre = (layout.peptide_centres if main_chain else layout.side_chain_roots)(np.array([row]))[0]
+    """On a kind of mistake, by its name; by default, on that at fault. `ghost` (n, 3) is kept in sight too."""
+    layout, kind = result.layout, kind_named(part or result.part_at_fault(row))
+    own, main_chain = np.union1d(result.chances.rows_of(kind, np.array([row])), row), kind.main_chain
+    bonded = (other for each in own for other in layout.bonded_rows(each) if other >= 0 and main_chain)
+    atoms = np.concatenate([layout.atoms_of(each) for each in dict.fromkeys([*own, *bonded])])
+    centre = (layout.peptide_centres if main_chain else layout.side_chain_roots)(own).mean(axis=0)
     heavy = atoms[(layout.elements(atoms) != HYDROGEN) & np.isfinite(layout.xyz[atoms]).all(axis=1)]
     if not len(heavy) or not np.isfinite(centre).all():
         return Focus(atoms, atoms[:0], np.zeros(3), np.eye(3))
     # Near the bond, the atoms are those of its plane.
-    points = layout.xyz[heavy][np.linalg.norm(layout.xyz[heavy] - centre, axis=1) < (2.4 if main_chain else np.inf)]
+    points = layout.xyz[heavy][
+        np.linalg.norm(layout.xyz[heavy] - centre, axis=1) < (2.4 if main_chain and len(own) == 1 else np.inf)
+    ]
     axes = np.linalg.svd(points - points.mean(axis=0))[2] if len(points) > 2 else np.eye(3)
     # From outside the structure, where there is least in the way.
     towards = axes[2] * (np.sign(axes[2] @ (centre - np.nanmean(layout.xyz[::16], axis=0))) or 1)

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from .. import palette
 from ..geometry import distances
-from ..mistakes import NAMED_FROM
+from ..kinds import KINDS
+from ..mistakes import Kind
 from ..result import Result
 from ..verdicts import ALLOWED, OUTLIER
 from .shapes import Shapes, balls, joined, sticks
@@ -61,7 +62,7 @@ class Markup:
 
     @cached_property
     def markers(self) -> Shapes:
-        """A halo on each named mistake, with where a peptide's C=O belongs; a bead beside each borderline CA.
+        """The marker of each named mistake that Next visits, and a bead beside each borderline CA.
 
         A reviewed residue has none.
         """
@@ -70,23 +71,23 @@ class Markup:
         borderline = rows[result.borderline[rows] > 0]
         beads = layout.xyz[layout.anchors(borderline)] + palette.MARKER_OFFSET * layout.outwards(borderline)
         radii = palette.MARKER_RADII[result.borderline[borderline]] * np.where(self._is_close(beads), 0.5, 1)
-        named = result.worklist[result.chances.highest[result.worklist] >= NAMED_FROM]
-        peptides, side_chains = (
-            np.sort(named[each[named] >= NAMED_FROM]) for each in (result.chances.peptide, result.chances.sidechain)
+        shapes = balls(beads, radii, palette.MARKER_COLOR, layout.anchors(borderline))
+        marked = [
+            self._marked(kind, rows) for kind in KINDS if len(rows := result.chances.rows_of(kind, result.worklist))
+        ]
+        # The halos last, as what is seen through them has to be drawn before them.
+        return joined(shapes, *(solid for solid, _ in marked), *(halos for _, halos in marked))
+
+    def _marked(self, kind: Kind, rows: NDArray) -> tuple[Shapes, Shapes]:
+        """The solid shapes of the mistakes in these rows, and their halos."""
+        (halos, stalks, cures), atoms = kind.marker(self.result.chances, rows), self.result.layout.anchors(rows)
+        solid = joined(
+            balls(cures[:, 1], 2.4 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR, atoms[: len(cures)]),
+            sticks(cures, 0.6 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR),
+            sticks(stalks[~self._is_close(stalks[:, 1])], palette.GHOST_RADIUS, palette.MISTAKE_COLOR),
         )
-        halos = np.vstack([layout.peptide_centres(peptides), layout.side_chain_centres(side_chains)])
-        # Over a cartoon, a side chain's halo would float free of its residue.
-        stalks = np.stack([layout.xyz[layout.anchors(side_chains)], halos[len(peptides) :]], axis=1)
-        stalks = stalks[~self._is_close(stalks[:, 1])]
-        halo_radii = palette.HALO_RADIUS * np.where(self._is_close(halos), _SHRUNK, 1)
-        carbonyls = result.likely_oxygens(peptides) if len(peptides) else np.empty((0, 2, 3))
-        return joined(
-            balls(beads, radii, palette.MARKER_COLOR, layout.anchors(borderline)),
-            balls(carbonyls[:, 1], 2.4 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR, layout.anchors(peptides)),
-            sticks(carbonyls, 0.6 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR),
-            sticks(stalks, palette.GHOST_RADIUS, palette.MISTAKE_COLOR),
-            balls(halos, halo_radii, palette.HALO_COLOR, layout.anchors(np.append(peptides, side_chains))),
-        )
+        radii = palette.HALO_RADIUS * np.where(self._is_close(halos), _SHRUNK, 1)
+        return solid, balls(halos, radii, palette.HALO_COLOR, atoms)
 
     def rescored(self, previous: "Markup | None") -> NDArray:
         """The worst row of each residue of which something differs from an earlier markup of the same atoms."""
@@ -113,7 +114,7 @@ class Markup:
     def _selected(self) -> dict[str, _Selected]:
         result = self.result
         chance = result.chances.highest
-        masks = result.category == OUTLIER, result.category == ALLOWED, result.borderline > 0, chance >= NAMED_FROM
+        masks = result.category == OUTLIER, result.category == ALLOWED, result.borderline > 0, result.named
         orders = result.bits, result.bits, result.bits, -chance
         return {
             name: _Selected(mask, order, mask[result.layout.least_conformers(order)])

@@ -9,9 +9,12 @@ function fillDetails(parent, data, row) {
   addFacts(parent, angles.map((term) => [term.symbol, `${withMinus(term.measured[row])}°`]));
   const checks = Object.entries(data.checks).filter(([, check]) => check.bits[row]);
   addFacts(parent, checks.map(([name, check]) => [name, withMinus(check.bits[row]), data.categories[check.category[row]]]));
-  const { peptide_chance, sidechain_chance } = data.columns;
-  const chances = [["chance of a wrong peptide before it", peptide_chance[row]], ["chance of a wrong side chain", sidechain_chance[row]]];
-  addFacts(parent, chances.filter(([, chance]) => chance !== null).map(([name, chance]) => [name, inPercent(chance)]));
+  const kinds = data.kinds.filter((kind) => chanceOf(data, kind, row) !== null);
+  const fields = kinds.flatMap((kind) => kind.fields).filter((name) => ![null, ""].includes(data.columns[name][row]));
+  addFacts(parent, [
+    ...kinds.map((kind) => [`chance of a wrong ${kind.subject}`, inPercent(chanceOf(data, kind, row))]),
+    ...fields.map((name) => [name.replaceAll("_", " "), withMinus(data.columns[name][row])]),
+  ]);
 
   const own = data.columns.plots[row] || [];
   const covered = (terms) => own.some((plot) => terms.every((term) => plot.terms.includes(term)));
@@ -21,6 +24,10 @@ function fillDetails(parent, data, row) {
   for (const plot of common) addCommonPlot(gallery, plot, data, row);
   for (const caption of gallery.querySelectorAll("figcaption")) caption.dataset.residue = data.columns.label[row];
   if (gallery.children.length) add(parent, "small", { textContent: `${PLOT_KEY} ${common.length ? COMMON_KEY : ""}` });
+}
+
+function chanceOf(data, kind, row) {
+  return data.columns[`${kind.name}_chance`][row];
 }
 
 function inPercent(chance) {

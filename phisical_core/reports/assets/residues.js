@@ -16,7 +16,7 @@ function tableColumns(data) {
   });
   const angle = (term) => numeric(terms[term].symbol, terms[term].measured, String, { className: "number minor angle" });
   const share = (name, values, className) => ({ name, className, first: -1, text: (row) => values[row], key: (row) => parseFloat(values[row].replace(/[<>]/, "")) });
-  const chances = columns.peptide_chance.map((first, row) => [first, columns.sidechain_chance[row]].sort(comparing((chance) => chance, -1))[0]);
+  const chances = columns.label.map((_, row) => data.kinds.map((kind) => chanceOf(data, kind, row)).sort(comparing((chance) => chance, -1))[0]);
   const fixed = (digits) => (value) => value.toFixed(digits);
   const all = [
     { name: "residue", text: (row) => columns.label[row], key: (row) => columns.place[row] },
