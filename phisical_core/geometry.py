@@ -73,6 +73,15 @@ def angle_between_planes(first: NDArray, near: NDArray, far: NDArray, square: ND
     return np.arctan2(dot(first, far, axis) * np.sqrt(square), dot(near, far, axis))
 
 
+def dihedral_and_slopes(points: NDArray) -> tuple[NDArray, NDArray]:
+    """For four points (4, 3, ...), with their coordinates first: the torsion in radians, and its gradient (4, 3, ...)."""
+    first, middle, last = np.diff(points, axis=0)
+    near, far, square = cross(first, middle, 0), cross(middle, last, 0), dot(middle, middle, 0) + 1e-9
+    start, end = (normal * (np.sqrt(square) / (dot(normal, normal, 0) + 1e-3)) for normal in (near, far))
+    shared = (dot(first, middle, 0) * start + dot(last, middle, 0) * end) / square
+    return angle_between_planes(first, near, far, square, 0), np.array([-start, start + shared, -end - shared, end])
+
+
 def rotate(points: NDArray, start: NDArray, end: NDArray, degrees: NDArray) -> NDArray:
     """Points (n, atoms, 3) turned clockwise about the lines from `start` to `end` (n, 3), by `degrees` (n,)."""
     axis, angle = unit(end - start), np.radians(degrees)[:, None, None]

@@ -5,7 +5,7 @@ from .curves import read_curves
 from .landscape import landscape
 from .model import DEFAULT_STEP, Angles, Model
 from .query import PREPRO, Query, parse_query
-from .scoring import score, score_residues
+from .scoring import score, score_residues, torsion_restraint
 from .store import SHIPPED, ModelSet, load_model, load_models, model_path, save_model
 from .vonmises import (
     FeatureParts,
@@ -42,4 +42,5 @@ __all__ = [
     "score",
     "score_residues",
     "split_features",
+    "torsion_restraint",
 ]

@@ -67,7 +67,7 @@ def sensitivity(points: Points, step: float) -> NDArray:
 
 def _numerator(points: Points) -> tuple[NDArray, NDArray]:
     """The log-density of all present terms, and its slope per degree. The denominator does not move with them."""
-    logs, slope = log_density_and_slope(points.groups, features(points.turns, points.present[None], points.prepro))
+    logs, slope, _ = log_density_and_slope(points.groups, features(points.turns, points.present[None], points.prepro))
     return logs[0], slope[0] * np.fmax(points.scales, _ZERO) * ~points.given
 
 

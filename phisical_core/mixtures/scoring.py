@@ -15,6 +15,7 @@ from .curves import is_curve, read_curves
 from .model import Angles, stack_angles
 from .query import PREPRO, Query, parse_query
 from .store import ModelSet, load_models
+from .vonmises import features, log_density_and_slope
 
 # Points at a time: their features stay in the cache, and memory does not grow with the input.
 _BATCH = 4096
@@ -73,6 +74,26 @@ def score_residues(
     for chosen in filter(None, [summed] if len(restypes) < _BATCH // 2 else [[index] for index in summed]):
         scores[:, chosen] = _from_mixtures(models, restypes, angles, prepro, [queries[index] for index in chosen], step)
     return scores
+
+
+def torsion_restraint(
+    models: ModelSet, restypes: NDArray, angles: NDArray, prepro: NDArray
+) -> tuple[NDArray, NDArray, NDArray]:
+    """The negative log of the joint density, for n conformations of each of r residues: `angles` is (terms, r, n).
+
+    Returns it in nats, shape (r, n); and its slope and its stiffness along each term, per radian, in the shape of
+    `angles`. The stiffness is the responsibilities' mean κ, with which a Newton step never overshoots.
+    """
+    count = angles.shape[2]
+    groups = [(models.models[each].kernel, at * count, (at + 1) * count) for at, each in enumerate(restypes.tolist())]
+    scales = models.scales.take(restypes.repeat(count), axis=1)
+    points = make_points(
+        groups, angles.reshape(len(angles), -1), scales, np.ones((1, 1, 1), bool), prepro.repeat(count)
+    )
+    (logs,), (slope,), (moments,) = log_density_and_slope(groups, features(points.turns, points.roles, points.prepro))
+    turns = np.degrees(scales)  # per radian
+    stiffness = np.hypot(moments[::2], moments[1::2]) * turns**2
+    return -logs.reshape(-1, count), (-slope * turns).reshape(angles.shape), stiffness.reshape(angles.shape)
 
 
 def _from_mixtures(

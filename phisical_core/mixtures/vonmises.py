@@ -136,10 +136,10 @@ def log_density(groups: Groups, points: NDArray) -> NDArray:
     return _log_sums(groups, points, 1)[:, 0]
 
 
-def log_density_and_slope(groups: Groups, points: NDArray) -> tuple[NDArray, NDArray]:
-    """The same, and its derivative by each term's turn, shape (m, terms, n)."""
+def log_density_and_slope(groups: Groups, points: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """`log_density`; its derivative by each term's turn, shape (m, terms, n); and the mean κ·cos μ and κ·sin μ."""
     sums = _log_sums(groups, points, points.shape[1] // 3 * 2 - 1)
-    return sums[:, 0], sums[:, 2::2] * points[:, 3::3] - sums[:, 1::2] * points[:, 4::3]
+    return sums[:, 0], sums[:, 2::2] * points[:, 3::3] - sums[:, 1::2] * points[:, 4::3], sums[:, 1:]
 
 
 def log_density_on_grid(tables: Sequence[NDArray]) -> NDArray:
