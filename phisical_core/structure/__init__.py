@@ -2,16 +2,16 @@
 
 from .angles import BOND_UNDER, Torsions, measure
 from .arrays import NAME, code_points, distinct, number_by_appearance, number_runs, row_keys, run_starts
-from .atoms import Atoms, Residues, as_models, as_names
+from .atoms import Atoms, Label, ResidueKey, Residues, as_models, as_names
 from .conformation import Conformation, conformation_of, move, moved_atoms
 from .contacts import Surroundings, overlap, surroundings
-from .crystal import Crystal
+from .crystal import Crystal, as_operators
 from .edits import Edit, atoms_around
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SULFUR, is_metal
-from .labels import Label, ResidueKey
 from .layout import Layout
-from .links import covalent_link
+from .links import COVALENT, DISULFIDE, LINK_REACH, LONGEST_LINK, METAL, Link, are_linked, describe_link, find_links
 from .neighbours import Grid, close_pairs, grid_of, maybe_near
+from .search import neighbours_of
 from .sidechain import SideChain, side_chain
 from .sources import from_gemmi, gemmi_crystal, to_atoms
 from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, C, N
@@ -23,8 +23,13 @@ __all__ = [
     "CA",
     "CARBON",
     "CB",
+    "COVALENT",
     "C_BEFORE",
+    "DISULFIDE",
     "HYDROGEN",
+    "LINK_REACH",
+    "LONGEST_LINK",
+    "METAL",
     "NAME",
     "NITROGEN",
     "N_AFTER",
@@ -39,6 +44,7 @@ __all__ = [
     "Grid",
     "Label",
     "Layout",
+    "Link",
     "N",
     "ResidueKey",
     "Residues",
@@ -46,15 +52,18 @@ __all__ = [
     "Surroundings",
     "Topology",
     "Torsions",
+    "are_linked",
     "as_models",
     "as_names",
+    "as_operators",
     "atoms_around",
     "build_topology",
     "close_pairs",
     "code_points",
     "conformation_of",
-    "covalent_link",
+    "describe_link",
     "distinct",
+    "find_links",
     "from_gemmi",
     "gemmi_crystal",
     "grid_of",
@@ -63,6 +72,7 @@ __all__ = [
     "measure",
     "move",
     "moved_atoms",
+    "neighbours_of",
     "number_by_appearance",
     "number_runs",
     "overlap",

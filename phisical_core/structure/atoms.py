@@ -1,7 +1,8 @@
-"""The one table that every source is turned into."""
+"""The one table that every source is turned into, and what identifies a residue in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +12,45 @@ from .arrays import NAME, run_starts
 from .crystal import Crystal
 
 _HIGHEST_MODEL, _HIGHEST_NUMBER = 9_999_999, 2**31 - 1
+
+
+class ResidueKey(NamedTuple):
+    """A place in a chain. It outlasts a mutation, a change of conformer or state, and a reload."""
+
+    segment: str
+    chain: str
+    number: int
+    icode: str
+
+
+class Label(NamedTuple):
+    """One conformer of one residue of one model."""
+
+    model: int
+    segment: str
+    chain: str
+    number: int
+    icode: str
+    altloc: str
+    residue: str
+
+    @property
+    def key(self) -> ResidueKey:
+        return ResidueKey(self.segment, self.chain, self.number, self.icode)
+
+    def __str__(self) -> str:
+        return self._text(":".join(part for part in (self.segment, self.chain) if part))
+
+    def _text(self, molecule: str) -> str:
+        place = " ".join(part for part in (self.residue, molecule, f"{self.number}{self.icode}") if part)
+        return f"{place} alt {self.altloc}" if self.altloc else place
+
+
+class ChainLabel(Label):
+    """In a structure whose chains say it all, the segment goes unspoken."""
+
+    def __str__(self) -> str:
+        return self._text(self.chain)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +78,15 @@ class Atoms:
     occupancy: NDArray
     b_factor: NDArray  # Å², or a predicted model's pLDDT; NaN where the source has none
     crystal: Crystal | None = None
+    # (n, 4, 4), in Å: the operators of non-crystallographic symmetry whose copies are not among these atoms
+    ncs: NDArray = field(default_factory=lambda: np.empty((0, 4, 4)))
 
     def __len__(self) -> int:
         return len(self.name)
+
+    @property
+    def has_symmetry(self) -> bool:
+        return self.crystal is not None or len(self.ncs) > 0
 
     def has_labels_of(self, other: "Atoms") -> bool:
         """Whether the two have the same atoms and residues in the same order, wherever they are."""
@@ -118,14 +164,17 @@ def as_models(tables: Sequence[Atoms]) -> tuple[Atoms, NDArray]:
     """One table in which each of these has models of its own, in this order; and the number of the first of each."""
     counts = np.array([[len(each.residues.model), each.residues.model.max() + 1] for each in tables])
     first_entries, first_models = (counts.cumsum(axis=0) - counts).T
-    of_atoms, of_residues = _joined(tables, but=("residues", "crystal")), _joined([each.residues for each in tables])
+    of_atoms, of_residues = (
+        _joined(tables, but=("residues", "crystal", "ncs")),
+        _joined([each.residues for each in tables]),
+    )
     of_atoms["residue"] += first_entries.repeat([len(each) for each in tables])
     of_residues["model"] += first_models.repeat(counts[:, 0])
     return Atoms(**of_atoms, residues=Residues(**of_residues), crystal=None), first_models
 
 
 def _joined(tables: Sequence[Atoms | Residues], but: tuple[str, ...] = ()) -> dict[str, NDArray]:
-    names = (field.name for field in fields(tables[0]) if field.name not in but)
+    names = (each.name for each in fields(tables[0]) if each.name not in but)
     return {name: np.concatenate([getattr(each, name) for each in tables]) for name in names}
 
 

@@ -7,13 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..chemistry import AMINO_ACIDS, CHI_PATHS
 from ..errors import PhisicalError
 from ..geometry import distances
 from .angles import Torsions, measure
 from .atoms import Atoms, as_coordinates
-from .isopeptides import isopeptides
-from .templates import C_BEFORE, N_AFTER, OXT, SLOTS, C, N
+from .neighbours import close_pairs
+from .slotting import AMIDE_UNDER
+from .templates import C_BEFORE, CB, N_AFTER, OXT, SLOTS, C, N
 from .topology import Topology, build_topology
+
+# By residue type, and last for none: the slot of the side chain's carbonyl carbon, or 0. Its two end atoms come next.
+_CARBONYL = np.array(
+    [CB + len(CHI_PATHS[name]) - 1 if name in ("ASN", "ASP", "GLN", "GLU") else 0 for name in AMINO_ACIDS] + [0]
+)
 
 
 class Breaks(NamedTuple):
@@ -35,7 +42,7 @@ class Conformation:
     @cached_property
     def isopeptides(self) -> NDArray:
         """The rows whose N is bonded to a side chain. That is no break, nor a peptide that the mixtures know."""
-        return isopeptides(self.topology, self.xyz)
+        return _isopeptides(self.topology, self.xyz)
 
     @cached_property
     def breaks(self) -> Breaks:
@@ -55,6 +62,19 @@ class Conformation:
         length = distances(self.xyz[slots[before, C]], self.xyz[slots[after, N]])
         real = np.isfinite(length) & ~self.torsions.broken[before] & ~self.torsions.broken[after]
         return Breaks(before[real], after[real], length[real])
+
+
+def _isopeptides(topology: Topology, xyz: NDArray) -> NDArray:
+    """The rows whose free N stands in place of a missing end atom of Asp, Asn, Glu or Gln, as in glutathione."""
+    slots, donor = topology.slots, np.flatnonzero(_CARBONYL[topology.restype])
+    carbon, one, other = slots[donor, _CARBONYL[topology.restype[donor]] + np.arange(3)[:, None]]
+    is_open = (carbon >= 0) & ((one < 0) != (other < 0))
+    if not is_open.any():
+        return donor[:0]
+    donor, free = donor[is_open], np.flatnonzero((slots[:, C_BEFORE] < 0) & (slots[:, N] >= 0))
+    model = topology.model
+    i, j, _ = close_pairs(xyz[slots[free, N]], xyz[carbon[is_open]], AMIDE_UNDER, model[free], model[donor])
+    return free[i[topology.residue[free[i]] != topology.residue[donor[j]]]]
 
 
 def conformation_of(atoms: Atoms) -> Conformation:

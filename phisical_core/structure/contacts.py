@@ -3,30 +3,26 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ..aliases import WATERS
 from ..chemistry import CLASH_UNDER
 from ..geometry import squared_distances
-from .atoms import as_names
-from .elements import HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR, is_metal
-from .neighbours import within
+from .conformers import COINCIDENT_UNDER
+from .elements import NITROGEN, OXYGEN, is_donor, is_metal
+from .search import neighbours_of
 from .topology import Topology
 
 _COORDINATION = 1.5  # Å: a metal's ligands come this near
 # Strain is counted from this much further out than a clash, where the atoms begin to touch.
 _SOFTNESS = 0.5  # Å
 _REACH = 12.0  # Å from CA: the longest side chain, and a contact
-# A copy with more atoms than this on top of the model's own is no real mate: the model has left its cell's frame.
-_MOST_BURIED, _BURIED_UNDER = 8, 2.0
 
 
 def _clash_distances() -> NDArray:
     elements = np.arange(256)
     polar, metal = np.isin(elements, (NITROGEN, OXYGEN)).astype(int), is_metal(elements)
     table = np.take(CLASH_UNDER, polar[:, None] + polar).astype(np.float32)
-    ligand = np.isin(elements, (NITROGEN, OXYGEN, SULFUR, SELENIUM))
-    table[metal] = np.where(ligand, _COORDINATION, min(CLASH_UNDER))
+    table[metal] = np.where(is_donor(elements), _COORDINATION, min(CLASH_UNDER))
     return np.minimum(table, table.T)
 
 
@@ -43,7 +39,7 @@ def overlap(apart: NDArray, first: NDArray, second: NDArray) -> NDArray:
 
 @dataclass(frozen=True, eq=False)
 class Surroundings:
-    """The heavy atoms near a row, its own included. Index it with a mask to keep some."""
+    """The heavy atoms near a row, its own included: the model's in its order, then the mates'. It takes a mask."""
 
     atom: NDArray  # index into the structure; for a symmetry mate, that of the original
     xyz: NDArray
@@ -51,6 +47,8 @@ class Surroundings:
     mate: NDArray  # it belongs to a symmetry mate
     own: NDArray  # it belongs to the row's own residue
     water: NDArray
+    copy: NDArray  # 0 in the model, and another number in each mate
+    operator: NDArray  # (atoms, 3, 4): `xyz` is this times the original's (x, y, z, 1)
 
     def __getitem__(self, keep: NDArray) -> "Surroundings":
         return Surroundings(*(getattr(self, column.name)[keep] for column in fields(self)))
@@ -62,32 +60,30 @@ class Surroundings:
         return (depth > 0).sum(axis=(1, 2)), np.einsum("nij,nij->n", touch, touch)
 
 
-def surroundings(topology: Topology, xyz: NDArray, row: int, reach: float = _REACH, mates: bool = True) -> Surroundings:
-    """What lies within `reach` Å of a row's CA, in the same contact group and conformer. `xyz` is (atoms, 3)."""
-    atoms, label = topology.atoms, topology.label(row)
-    centre = xyz[topology.anchors(np.array([row]))[0]]
-    member, residue, _ = topology.members
-    own = member[residue == topology.residue[row]]
-    other_conformers = np.setdiff1d(own, topology.atoms_of(row))
+def surroundings(
+    topology: Topology, xyz: NDArray, row: int, reach: float = _REACH, centre: ArrayLike | None = None
+) -> Surroundings:
+    """What lies within `reach` Å of a row's CA, or of any `centre`, in the row's contact group and conformer.
 
-    def counts(near: NDArray) -> NDArray:
-        keep = (topology.atom_contact_group[near] == topology.contact_group[row]) & (topology.element[near] > HYDROGEN)
-        keep &= ~np.isin(near, other_conformers)
-        return keep & np.isin(atoms.altloc[near], ("", label.altloc)) if label.altloc else keep
-
-    near = within(xyz, centre, reach)
-    near = near[counts(near)]
-    copies = [(near, xyz[near])]
-    for index, points in atoms.crystal.mates(xyz, centre, reach) if mates and atoms.crystal else ():
-        keep = counts(index)
-        buried = (squared_distances(points[keep], xyz[near]) < _BURIED_UNDER**2).any(axis=1)
-        # On a symmetry axis, a ligand or a water is its own mate.
-        if np.count_nonzero(buried & np.isin(index[keep], member)) <= _MOST_BURIED:
-            copies.append((index[keep], points[keep]))
-
-    index, points = (np.concatenate(column) for column in zip(*copies, strict=True))
-    mate = np.arange(len(index)) >= len(near)
-    water = np.isin(atoms.residues.name[atoms.residue[index]], as_names(list(WATERS)))
-    return Surroundings(
-        index, points.astype(np.float32), topology.element[index], mate, np.isin(index, own) & ~mate, water
-    )
+    `xyz` is (atoms, 3), and may differ from one call to the next. The search is quickest if few atoms have moved.
+    """
+    rows = np.array([row])
+    centres = xyz[topology.anchors(rows)] if centre is None else np.reshape(centre, (1, 3))
+    found = neighbours_of(topology, xyz, centres, reach, topology.contact_group[rows])
+    atom, mate = found.atom, found.copy > 0
+    own, their_row = topology.atom_site[atom] == topology.site[row], topology.atom_row[atom]
+    keep = ~own | (their_row == row) | (their_row < 0)
+    if label := topology.altloc[row]:
+        theirs = topology.atoms.altloc[atom]
+        keep &= (theirs == "") | (theirs == label)
+    element = topology.element[atom]
+    if mate.any() and len(free := np.flatnonzero(keep & (topology.atom_site[atom] >= len(topology.sites)))):
+        # On a symmetry axis, an ion, a water or a ligand is its own mate.
+        same = squared_distances(found.xyz[free], found.xyz[free]) < COINCIDENT_UNDER**2
+        same &= (element[free, None] == element[free]) & (found.copy[free, None] > found.copy[free])
+        keep[free[same.any(axis=1)]] = False
+    kept = np.flatnonzero(keep)
+    kept = kept[np.lexsort((atom[kept], found.copy[kept]))]
+    atom, copy, mate = atom[kept], found.copy[kept], mate[kept]
+    water, operator = topology.is_water[atom], found.operators[copy, :3]
+    return Surroundings(atom, found.xyz[kept], element[kept], mate, own[kept] & ~mate, water, copy, operator)

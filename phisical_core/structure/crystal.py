@@ -1,14 +1,11 @@
-"""A unit cell with its symmetry, and the symmetry mates that it makes."""
+"""A unit cell with its symmetry."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-from .neighbours import within
 
 # Models from NMR, cryo-EM and prediction state a cell of 1 Å. No protein crystal has an edge as short as this.
 _SHORTEST_EDGE = 4.0  # Å
@@ -42,30 +39,26 @@ class Crystal:
         """The cell's edges as columns, shape (3, 3): it takes fractional coordinates to Å."""
         return np.linalg.cholesky(_cosines(self.cell)).T * self.cell[:3]
 
-    def mates(self, xyz: NDArray, centre: NDArray, radius: float) -> Iterator[tuple[NDArray, NDArray]]:
-        """For each other copy of `xyz` (atoms, 3) that comes within `radius` of `centre`: which atoms do, and where."""
-        if self.frame is not None:
-            turn, offset = self.frame[:3, :3], self.frame[:3, 3]
-            at_home = replace(self, frame=None).mates((xyz - offset) @ turn, (centre - offset) @ turn, radius)
-            yield from ((atoms, points @ turn.T + offset) for atoms, points in at_home)
-            return
-        to_cell = np.linalg.inv(self.axes)
-        fractional = to_cell @ xyz.T
-        margin = radius * np.linalg.norm(to_cell, axis=1)
-        low, high = np.fmin.reduce(fractional, axis=1) - margin, np.fmax.reduce(fractional, axis=1) + margin
-        # A model that spans many cells is not in this cell's frame, or has stray atoms.
-        if not np.prod(high - low) < 1000:
-            return
-        # Moving the one centre to the model is cheaper than moving the model to the centre.
-        for operator in self.operators:
-            image = operator[:, :3] @ to_cell @ centre + operator[:, 3]
-            rotation = self.axes @ operator[:, :3] @ to_cell
-            ranges = map(range, np.ceil(low - image).astype(int), np.floor(high - image).astype(int) + 1)
-            for shift in product(*ranges):
-                there = self.axes @ (image + shift)
-                is_self = np.allclose(there, centre, atol=1e-3) and np.array_equal(operator[:, :3], np.eye(3))
-                if not is_self and len(atoms := within(xyz, there, radius)):
-                    yield atoms, centre + (xyz[atoms] - there) @ rotation
+    @cached_property
+    def lattice(self) -> NDArray:
+        """`axes` in the model's frame."""
+        return self._to_model[:3, :3]
+
+    @cached_property
+    def in_space(self) -> NDArray:
+        """The operators in Å, in the model's frame: shape (n, 4, 4)."""
+        return self._to_model @ as_operators(self.operators) @ np.linalg.inv(self._to_model)
+
+    @cached_property
+    def _to_model(self) -> NDArray:
+        own = as_operators(self.axes @ _IDENTITY)[0]
+        return own if self.frame is None else self.frame @ own
+
+
+def as_operators(matrices: ArrayLike) -> NDArray:
+    """Rotations with their translations, shape (..., 3, 4), as (n, 4, 4)."""
+    rows = np.reshape(np.asarray(matrices, float), (-1, 3, 4))
+    return np.concatenate([rows, np.broadcast_to([0, 0, 0, 1], (len(rows), 1, 4))], axis=1)
 
 
 def _cosines(cell: Sequence[float]) -> NDArray:

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..geometry import distances, superpose
-from .atoms import Atoms
-from .labels import ResidueKey
+from .atoms import Atoms, ResidueKey
 
 # Å by which an atom may stray from a rigid motion. It covers the rounding of a PDB file, and no edit by hand.
 _RIGID_WITHIN = 0.01

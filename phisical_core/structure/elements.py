@@ -19,11 +19,17 @@ _ORGANIC = {name.encode() for name in (*IDENTITIES, *WATERS)}
 _ANYWHERE_INDEX = NameIndex(list(_ANYWHERE))
 _METAL = np.ones(256, bool)
 _METAL[[0, 1, 2, *range(5, 11), *range(14, 19), *range(33, 37), 52, 53, 54]] = False  # 0 is unknown
+_DONOR = np.isin(np.arange(256), (NITROGEN, OXYGEN, SULFUR, SELENIUM))
 
 
 def is_metal(element: NDArray) -> NDArray:
     """For atomic numbers."""
     return _METAL.take(element)
+
+
+def is_donor(element: NDArray) -> NDArray:
+    """For atomic numbers: whether it can bind a metal."""
+    return _DONOR.take(element)
 
 
 def elements_of(atoms: Atoms, which: NDArray | slice = slice(None)) -> NDArray:

@@ -1,27 +1,37 @@
-"""Whether a side chain is bonded to something, or only lies too near it.
+"""Whether an atom is bonded to another residue, or only lies too near it.
 
 A misplaced side chain comes as near to its neighbours as a bonded one, so distance is not enough. The two atoms must be
-of kinds that do bond, each must have a valence to spare, and the angles at both ends must be those of a bond.
+of types that do bond, each must have a valence to spare, and the angles at both ends must be those of a bond.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..aliases import ATOM_ALIASES, identify
-from ..geometry import distances
-from .contacts import Surroundings
-from .elements import ARSENIC, BORON, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR
-from .sidechain import SideChain
+from ..aliases import ATOM_ALIASES
+from ..geometry import bond_angle, distances, squared_distances
+from .arrays import distinct
+from .conformers import COINCIDENT_UNDER
+from .contacts import Surroundings, surroundings
+from .elements import ARSENIC, BORON, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR, is_donor, is_metal
+from .search import neighbours_of
 from .topology import Topology
+
+DISULFIDE, COVALENT, METAL = "disulfide", "covalent link", "metal bond"
+_SHORTEST_TO_METAL, LONGEST_LINK = 1.6, 3.0  # Å; potassium's bonds are the longest
+LINK_REACH = 5.0  # Å: an atom's covalent partner, and the atoms bonded to that
 
 _RADII = {BORON: 0.84, CARBON: 0.76, NITROGEN: 0.70, OXYGEN: 0.66}  # covalent, in Å
 _RADII |= {PHOSPHORUS: 1.0, SULFUR: 1.03, ARSENIC: 1.2, SELENIUM: 1.18}
+_RADIUS = np.array([_RADII.get(element, np.nan) for element in range(256)])
+_IS_CHALCOGEN = np.isin(np.arange(256), (SULFUR, SELENIUM))
 _TOLERANCE, _DISULFIDE_TOLERANCE = 0.3, 0.45  # Å, either way from the sum of the radii
 # Nothing else is bonded at a sharper angle. Glycans and disulfides are often refined with no restraint on theirs.
 _SHARPEST, _SHARPEST_USUAL_LINK = 88.0, 70.0
 _CROWDED_UNDER = 2.0  # Å
 
-# The side-chain atoms that take part in links, and the elements of a ligand that each bonds to.
+# An amino acid's atoms that take part in links, and the elements of a ligand that each bonds to.
 _ELECTROPHILES = (BORON, CARBON, PHOSPHORUS, SULFUR)
 _PARTNERS = {
     atom: elements
@@ -31,6 +41,8 @@ _PARTNERS = {
         ("ASN.ND2 ASN.OD1 GLN.NE2 MET.SD TRP.CD1 TYR.CE1 TYR.CE2", (CARBON,)),
         ("CYS.SG", (*_ELECTROPHILES, ARSENIC, SELENIUM)),
         ("ASP.CG ASN.CG GLU.CD GLN.CD", (NITROGEN, OXYGEN, SULFUR)),
+        ("N", _ELECTROPHILES),
+        ("C", (CARBON, NITROGEN, OXYGEN, SULFUR)),
     )
     for atom in atoms.split()
 }
@@ -45,60 +57,136 @@ _CROSS_LINKS = {
     for first in firsts.split()
     for second in seconds.split()
 }
-# What crystals are grown and frozen in. None of these reacts with a side chain.
+# What crystals are grown and frozen in. None of these reacts with a side chain, but for formate.
 _ADDITIVES = "SO4 NO3 SCN GOL EDO PEG PGE PG4 1PE P6G MPD MRD DMS ACT FMT CIT FLC TRS EPE MES IMD"
-_SUGARS = "NAG NDG NGA A2G MAN BMA GLC BGC GAL GLA FUC FUL XYP XYS"  # they bond by C1 alone
+_SUGARS = "NAG NDG NGA A2G MAN BMA GLC BGC GAL GLA FUC FUL XYP XYS"  # on a protein by C1 alone
 # The most heavy atoms that an atom can already be bonded to, and still take one more.
 _SPARE_UP_TO = {BORON: 3, CARBON: 3, NITROGEN: 2, OXYGEN: 1, PHOSPHORUS: 3, SULFUR: 3, ARSENIC: 3, SELENIUM: 1}
 
 
-def covalent_link(topology: Topology, chain: SideChain, around: Surroundings) -> str:
-    """What the side chain is bonded to, in words, or nothing. `around` holds no atom of the residue itself."""
-    side = np.flatnonzero(chain.heavy & (chain.depth > 1))
-    apart = distances(chain.xyz[side, None], around.xyz)
-    for place, other in np.argwhere(apart < 2.7):
-        mine, entry = side[place], topology.atoms.residue[around.atom[other]]
-        residue = topology.atoms.residues.name[entry].decode(errors="replace")
-        atom = topology.atoms.name[around.atom[other]].decode(errors="replace")
-        own_name = f"{chain.amino_acid}.{chain.names[mine]}"
-        elements = int(chain.element[mine]), int(around.element[other])
-        if not set(elements) <= _RADII.keys() or not _can_bond(own_name, residue, atom, elements[1]):
-            continue
-        disulfide = set(elements) <= {SULFUR, SELENIUM}
-        length = sum(map(_RADII.__getitem__, elements))
-        if abs(apart[place, other] - length) > (_DISULFIDE_TOLERANCE if disulfide else _TOLERANCE):
-            continue
-        here, there = chain.xyz[mine], around.xyz[other]
-        own_bonds = _bonded(here, elements[0], chain.xyz[chain.heavy], chain.element[chain.heavy])
-        their_bonds = _bonded(there, elements[1], around.xyz, around.element)
+class Link(NamedTuple):
+    """A bond between two residues. Both ends are indices into a `Surroundings`."""
+
+    own: int  # one of the atoms that were asked about
+    partner: int
+    kind: str  # DISULFIDE, COVALENT or METAL
+
+
+def find_links(topology: Topology, atoms: NDArray, around: Surroundings) -> list[Link]:
+    """The covalent links and metal bonds that some `atoms` have to other residues, or to symmetry mates.
+
+    `atoms` are indices into the structure, of any residue or ligand. `around` must hold them with all that lies within
+    `LINK_REACH` of them, their own residues included. A bond between two of them comes once from either end. The
+    peptide bond between two rows is not listed, but one to a cap is.
+    """
+    asked = np.flatnonzero(np.isin(around.atom, atoms) & ~around.mate)
+    place, partner = np.nonzero(squared_distances(around.xyz[asked], around.xyz) < LONGEST_LINK**2)
+    own = asked[place]
+    apart = distances(around.xyz[own], around.xyz[partner])
+    metal, covalent = _candidates(topology, around.atom[own], around.atom[partner], around.mate[partner], apart)
+    links = [Link(*pair, METAL) for pair in zip(own[metal].tolist(), partner[metal].tolist(), strict=True)]
+    for pair in zip(own[covalent].tolist(), partner[covalent].tolist(), strict=True):
+        if kind := _covalent_kind(topology, around, pair):
+            links.append(Link(*pair, kind))
+    return links
+
+
+def are_linked(topology: Topology, xyz: NDArray, atoms: NDArray, rows: NDArray) -> NDArray:
+    """For many atoms at once, each as seen by one of `rows`: whether `find_links` finds any for it."""
+    near = neighbours_of(topology, xyz, xyz[atoms], LONGEST_LINK, topology.contact_group[rows])
+    apart, linked = distances(xyz[atoms[near.centre]], near.xyz), np.zeros(len(atoms), bool)
+    metal, covalent = _candidates(topology, atoms[near.centre], near.atom, near.copy > 0, apart)
+    linked[near.centre[metal]] = True
+    for index in distinct(near.centre[covalent & ~linked[near.centre]]).tolist():
+        around = surroundings(topology, xyz, rows[index], LINK_REACH, xyz[atoms[index]])
+        linked[index] = bool(find_links(topology, atoms[index : index + 1], around))
+    return linked
+
+
+def describe_link(topology: Topology, link: Link, around: Surroundings) -> str:
+    """In words, such as "a disulfide to CYS SG"."""
+    partner = " ".join(_names(topology, around.atom[link.partner]))
+    return f"a {link.kind} to {partner}{' of a symmetry mate' if around.mate[link.partner] else ''}"
+
+
+def _candidates(
+    topology: Topology, own: NDArray, partner: NDArray, mate: NDArray, apart: NDArray
+) -> tuple[NDArray, NDArray]:
+    """For pairs of atoms: which are metal bonds, and which have the length of a covalent link."""
+    first, second = topology.element[own], topology.element[partner]
+    possible = mate | (topology.atom_site[own] != topology.atom_site[partner])
+    possible &= mate | _coexist(topology.atoms.altloc[own], topology.atoms.altloc[partner])
+    metal = (is_metal(first) & is_donor(second)) | (is_metal(second) & is_donor(first))
+    metal &= (apart >= _SHORTEST_TO_METAL) & (apart < LONGEST_LINK)
+    tolerance = np.where(_IS_CHALCOGEN[first] & _IS_CHALCOGEN[second], _DISULFIDE_TOLERANCE, _TOLERANCE)
+    covalent = np.abs(apart - _RADIUS[first] - _RADIUS[second]) <= tolerance
+    covalent &= ~topology.is_water[own] & ~topology.is_water[partner]
+    covalent &= mate | ~(topology.is_peptide_bond(own, partner) | topology.is_peptide_bond(partner, own))
+    return possible & metal, possible & covalent
+
+
+def _covalent_kind(topology: Topology, around: Surroundings, pair: tuple[int, int]) -> str:
+    """For two atoms a bond's length apart: the kind of their link, or nothing. Either order gives the same."""
+    one, other = (_end(topology, around.atom[each]) for each in pair)
+    if not _can_bond(one, other):
+        return ""
+    disulfide = _IS_CHALCOGEN[one.element] and _IS_CHALCOGEN[other.element]
+    usual = disulfide or {one.role or one.atom, other.role or other.atom} == {"ASN.ND2", "C1"}
+    site, altloc = topology.atom_site[around.atom], topology.atoms.altloc[around.atom]
+    for end, (here, there) in zip((one, other), (pair, pair[::-1]), strict=True):
+        apart = distances(around.xyz, around.xyz[here])
+        near = np.flatnonzero((apart > COINCIDENT_UNDER) & (apart < LONGEST_LINK) & ~around.water)
+        # Of alternate locations, those of the two ends count, or else the first.
+        label = altloc[here] or altloc[there] or min(filter(None, altloc[near]), default="")
+        near = near[_coexist(altloc[near], label) & (near != there)]
+        theirs = (site[near] == site[there]) & (around.copy[near] == around.copy[there])
+        bonded = near[~theirs & (apart[near] < _RADIUS[end.element] + _RADIUS[around.element[near]] + _TOLERANCE)]
         # An amino acid's carbons that link are flat, and so are full with three neighbours.
-        room = 2 if identify(residue).side_chain else _SPARE_UP_TO[elements[1]]
-        if len(own_bonds) > 2 or len(their_bonds) > room:
-            continue
-        usual = disulfide or (own_name == "ASN.ND2" and atom == "C1")
-        sharpest = min(_sharpest_angle(there, here, own_bonds), _sharpest_angle(here, there, their_bonds))
-        crowded = np.count_nonzero(apart[place] < _CROWDED_UNDER) > 1 and not usual
-        if sharpest >= (_SHARPEST_USUAL_LINK if usual else _SHARPEST) and not crowded:
-            return f"{'a disulfide' if disulfide else 'a covalent link'} to {residue} {atom}"
-    return ""
+        full = len(bonded) > (2 if end.role else _SPARE_UP_TO[end.element])
+        crowded = not usual and (apart[near[theirs]] < _CROWDED_UNDER).any()
+        sharpest = bond_angle(around.xyz[bonded], around.xyz[here], around.xyz[there]).min(initial=180)
+        if full or crowded or sharpest < (_SHARPEST_USUAL_LINK if usual else _SHARPEST):
+            return ""
+    return DISULFIDE if disulfide else COVALENT
 
 
-def _can_bond(own_name: str, residue: str, atom: str, element: int) -> bool:
-    identity = identify(residue)
-    if not identity.side_chain:
-        inert = residue in _ADDITIVES.split() or (residue in _SUGARS.split() and atom != "C1")
-        return not inert and element in _PARTNERS.get(own_name, ())
-    atom = ATOM_ALIASES.get(identity.parent, {}).get(atom, atom)
-    return frozenset((own_name, atom if atom in ("N", "C") else f"{identity.parent}.{atom}")) in _CROSS_LINKS
+class _End(NamedTuple):
+    residue: str
+    atom: str
+    element: int
+    role: str  # in one of the 20 amino acids, its name in the tables above; else empty
 
 
-def _bonded(point: NDArray, element: int, xyz: NDArray, elements: NDArray) -> NDArray:
-    """The positions of those among `xyz` that an atom is bonded to. Metals do not count."""
-    radii = np.array([_RADII.get(each, -np.inf) for each in elements.tolist()])
-    apart = distances(xyz, point)
-    return xyz[(apart > 0.5) & (apart < _RADII[element] + radii + _TOLERANCE)]
+def _end(topology: Topology, index: int) -> _End:
+    residue, atom = _names(topology, index)
+    identity = topology.sites.templates[topology.sites.template_of[topology.given.residue[index]]].identity
+    name = ATOM_ALIASES.get(identity.parent, {}).get(atom, atom)
+    role = name if name in ("N", "C") else f"{identity.parent}.{name}"
+    return _End(residue, atom, int(topology.element[index]), role if identity.side_chain else "")
 
 
-def _sharpest_angle(end: NDArray, apex: NDArray, others: NDArray) -> float:
-    cosines = (others - apex) @ (end - apex) / distances(others, apex) / distances(end, apex)
-    return float(np.degrees(np.arccos(min(cosines.max(initial=-1), 1))))
+def _names(topology: Topology, index: int) -> tuple[str, str]:
+    atoms = topology.given
+    return atoms.residues.name[atoms.residue[index]].decode(errors="replace"), atoms.name[index].decode(
+        errors="replace"
+    )
+
+
+def _can_bond(one: _End, other: _End) -> bool:
+    if one.role and other.role:
+        return frozenset((one.role, other.role)) in _CROSS_LINKS
+    if other.role:
+        one, other = other, one
+    if other.residue == "FMT":  # how a carbamylated amine is often built
+        return one.role in ("LYS.NZ", "N") and other.element == CARBON
+    if {one.residue, other.residue}.intersection(_ADDITIVES.split()):
+        return False
+    if one.role:
+        inert = other.residue in _SUGARS.split() and other.atom != "C1"
+        return not inert and other.element in _PARTNERS.get(one.role, ())
+    return one.element in _ELECTROPHILES or other.element in _ELECTROPHILES
+
+
+def _coexist(one: NDArray, other: NDArray | str) -> NDArray:
+    """For alternate locations."""
+    return (one == other) | (one == "") | (other == "")

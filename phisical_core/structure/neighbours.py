@@ -1,11 +1,11 @@
-"""Which points lie close together, in time proportional to their number."""
+"""Which points lie close together, in time proportional to their number; and which molecules can touch at all."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import distances
+from .arrays import run_starts
 
 # A cell's key is linear in its place. Keys of distant cells may coincide, which only adds candidates.
 _STRIDES = np.array([1 << 28, 1 << 14, 1], np.int64)
@@ -15,7 +15,11 @@ _SLICES = 16  # of a grid's cube, along z
 _FEW_PAIRS = 6000  # to try them all is quicker than to sort the points into cells
 _MOST_IN_BOX = 200  # points; the box around more holds most of a structure
 _FEW_CENTRES = 50  # to sort them does not repay its cost
-_FARTHEST = 1e9  # Å: a point beyond counts as not finite
+FARTHEST = 1e9  # Å: a point beyond counts as not finite
+# The CA atoms of two real molecules hardly ever share a cube of this edge, in Å. Where two folds run through each other
+# at random, 6% do; so a molecule lies on others if this share of its own does, and at least this many.
+_CUBE = 2.0
+_LEAST_SHARE, _LEAST_COUNT = 0.03, 3
 
 
 class Grid(NamedTuple):
@@ -26,12 +30,11 @@ class Grid(NamedTuple):
     points: NDArray  # (3, points)
     keys: NDArray  # rising
 
-    def near(self, centres: NDArray, reach: NDArray | float, group: NDArray | int) -> tuple[NDArray, ...]:
+    def near(self, centres: NDArray, reach: float, group: NDArray | int) -> tuple[NDArray, ...]:
         """The points within `reach` of each centre (n, 3), centre by centre.
 
         Returns how many each centre has; and their places in the grid, offsets (3, pairs) and squared distances.
         """
-        reach = np.full(len(centres), reach, np.float32)
         starts, lengths = self._runs(centres, reach, group)
         ends = lengths.cumsum()
         places = (starts - ends + lengths).repeat(lengths)
@@ -40,11 +43,11 @@ class Grid(NamedTuple):
         tried = ends[1:] - ends[:-1]
         offsets = self.points.take(places, axis=1) - centres.T.repeat(tried, axis=1)
         squares = np.einsum("kn,kn->n", offsets, offsets)
-        kept = (squares < (reach * reach).repeat(tried)).nonzero()[0]
+        kept = (squares < reach * reach).nonzero()[0]
         ends = kept.searchsorted(ends)
         return ends[1:] - ends[:-1], places.take(kept), offsets.take(kept, axis=1), squares.take(kept)
 
-    def _runs(self, centres: NDArray, reach: NDArray, group: NDArray | int) -> tuple[NDArray, NDArray]:
+    def _runs(self, centres: NDArray, reach: float, group: NDArray | int) -> tuple[NDArray, NDArray]:
         """The start and length of the stretch of each of nine columns that a centre's sphere cuts, both (9n,)."""
         place, keys, finite = _cells(centres, self.width, group, _SLICES)
         if len(keys) > _FEW_CENTRES:  # searches in rising order are twice as fast
@@ -54,7 +57,7 @@ class Grid(NamedTuple):
         gaps = np.zeros((3, 2, len(finite)))  # to the columns before, here and after, along x and y
         gaps[0], gaps[2] = inside[:2], 1 - inside[:2]
         gaps *= gaps
-        left = (reach[finite] * (1.001 / self.width)) ** 2 - (gaps[:, None, 0] + gaps[:, 1]).reshape(len(_COLUMNS), -1)
+        left = (reach * (1.001 / self.width)) ** 2 - (gaps[:, None, 0] + gaps[:, 1]).reshape(len(_COLUMNS), -1)
         height, columns = _SLICES * np.sqrt(np.maximum(left, 0)), keys + _COLUMNS[:, None]
         first = self.keys.searchsorted(columns + np.floor(inside[2] - height).astype(np.int64))
         last = self.keys.searchsorted(columns + (inside[2] + height).astype(np.int64), side="right")
@@ -93,12 +96,6 @@ def close_pairs(
     return i, kept.take(j), np.sqrt(squares[i, j])
 
 
-def within(xyz: NDArray, centre: NDArray, radius: float) -> NDArray:
-    """The indices of the points (n, 3) nearer than `radius` to one centre. A slab in x is cut first, for speed."""
-    slab = np.flatnonzero(np.abs(xyz[:, 0] - np.float32(centre[0])) < radius)
-    return slab[distances(xyz[slab], centre) < radius]
-
-
 def maybe_near(few: NDArray, many: NDArray, margin: float) -> NDArray:
     """The indices of those of `many` in the box around `few`; or of all, if cutting it out would not repay its cost."""
     if not len(few):
@@ -112,16 +109,40 @@ def maybe_near(few: NDArray, many: NDArray, margin: float) -> NDArray:
     return slab[(y >= low[1]) & (y <= high[1]) & (z >= low[2]) & (z <= high[2])]
 
 
-def cell_keys(xyz: NDArray, size: float, group: NDArray | int) -> tuple[NDArray, NDArray]:
-    """The key of the cubic cell, `size` Å wide, of each finite point of (n, 3); and the indices of those points."""
-    return _cells(xyz, size, group, 1)[1:]
+def find_contact_groups(alphas: NDArray, molecule: NDArray, model: NDArray) -> NDArray:
+    """The contact group of each of n residues, from its CA (n, 3) in Å, its molecule and its model.
+
+    A *contact group* is a set of molecules that can all be there at once: a whole model, unless some lie on top of each
+    other, as aligned copies and docked poses do. A model's first group has the model's number. Molecules join a group
+    in the file's order, until one overlaps it.
+    """
+    _, cubes, placed = _cells(alphas, _CUBE, model, 1)
+    in_order = np.sort(cubes)
+    if np.count_nonzero(in_order[1:] == in_order[:-1]) < _LEAST_COUNT:
+        return model
+
+    group_of = np.zeros(molecule.max() + 1, model.dtype)
+    group_of[molecule] = model
+    placed, cubes = (column[np.argsort(molecule[placed], kind="stable")] for column in (placed, cubes))
+    starts = np.flatnonzero(run_starts(molecule[placed]))
+    unused = int(model.max()) + 1
+    latest: dict[int, tuple[int, set[int]]] = {}  # by model: its last group, and the cubes which that fills
+    for first, own in zip(placed[starts].tolist(), np.split(cubes, starts[1:]), strict=True):
+        group, filled = latest.get(model[first], (model[first], set()))
+        if len(filled.intersection(own.tolist())) >= max(_LEAST_COUNT, _LEAST_SHARE * len(own)):
+            group, filled, unused = unused, set(), unused + 1
+        filled.update(own.tolist())
+        latest[model[first]], group_of[molecule[first]] = (group, filled), group
+    return group_of[molecule]
 
 
 def _cells(xyz: NDArray, size: float, group: NDArray | int, slices: int) -> tuple[NDArray, NDArray, NDArray]:
-    """The same for cubes that are cut into slices along z; and first, the points (3, finite) in units of a cell."""
+    """For cubes `size` Å wide, cut into slices along z: the finite points of (n, 3) in units of a cell, as (3, finite);
+    the key of each one's cell; and their indices.
+    """
     place, finite = np.ascontiguousarray(xyz.T), np.arange(len(xyz))
-    if not np.abs(place).max(initial=0) < _FARTHEST:
-        finite = (np.abs(place) < _FARTHEST).all(axis=0).nonzero()[0]
+    if not np.abs(place).max(initial=0) < FARTHEST:
+        finite = (np.abs(place) < FARTHEST).all(axis=0).nonzero()[0]
         place, group = place[:, finite], np.broadcast_to(group, len(xyz))[finite]
     place = place * (np.array([[1], [1], [slices]]) / size)
     x, y, keys = np.floor(place).astype(np.int64)

@@ -138,7 +138,8 @@ def _slots_by_bonds(
     ends = {end: np.flatnonzero((slot == end) & ~is_foreign) for end in (N, C)}
     if not may_form_amide(atoms, atoms.xyz, (atom[nitrogens], atom[carbons]), (atom[ends[N]], atom[ends[C]])):
         return []
-    oxygens, carbonyls = bonds(foreign[element == OXYGEN], carbons, _CARBONYL_UNDER, within_residue=True)
+    oxygens, with_oxygen = bonds(foreign[element == OXYGEN], carbons, _CARBONYL_UNDER, within_residue=True)
+    carbonyls = np.append(with_oxygen, carbons[slot[carbons] == C])  # one that is named so may have lost its O
     # Where two poses of a ligand overlap, each one's own amide would seem to join it to the other.
     own_n, own_c = bonds(nitrogens, carbonyls, AMIDE_UNDER, within_residue=True)
     amide_n, their_c = bonds(nitrogens, np.append(ends[C], carbonyls), AMIDE_UNDER, within_residue=False)
@@ -149,7 +150,7 @@ def _slots_by_bonds(
     if not len(amide_c):
         return [(amide_n, N)] if len(amide_n) else []
     _, alphas = bonds(amide_c, carbons, AMIDE_UNDER, within_residue=True)
-    return [(amide_n, N), (amide_c, C), (alphas, CA), (oxygens[np.isin(carbonyls, amide_c)], O)]
+    return [(amide_n, N), (amide_c, C), (alphas, CA), (oxygens[np.isin(with_oxygen, amide_c)], O)]
 
 
 def _coexist(atoms: Atoms, one: NDArray, other: NDArray) -> NDArray:

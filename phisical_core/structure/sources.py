@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..errors import PhisicalError
 from .arrays import NAME
 from .atoms import Atoms, Residues, as_coordinates
-from .crystal import Crystal
+from .crystal import Crystal, as_operators
 
 
 def to_atoms(source: Any) -> Atoms:
@@ -58,6 +58,7 @@ def from_gemmi(structure: Any) -> Atoms:
         occupancy=flat.occ,
         b_factor=flat.b_iso,
         crystal=gemmi_crystal(structure.cell, structure.find_spacegroup()),
+        ncs=as_operators([np.c_[op.tr.mat.tolist(), op.tr.vec.tolist()] for op in structure.ncs if not op.given]),
     )
 
 

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ..aliases import WATERS
 from ..chemistry import RESTYPES
 from .arrays import code_points, distinct, run_starts
-from .atoms import Atoms
+from .atoms import Atoms, ChainLabel, Label, ResidueKey, as_names
 from .conformers import Conformers, Links, find_conformers, link
-from .contact_groups import find_contact_groups
 from .elements import CARBON, NITROGEN, elements_of
-from .labels import ChainLabel, Label, ResidueKey
+from .neighbours import find_contact_groups
 from .sites import Sites, find_sites
 from .slotting import may_form_amide
 from .templates import C_BEFORE, CA, CA_BEFORE, HEAVY, N_AFTER, SLOTS, C, N, Template
@@ -97,7 +97,7 @@ class Topology:
 
     @cached_property
     def atom_contact_group(self) -> NDArray:
-        """The same for each atom. A ligand or a water goes with the amino acid before it in the source."""
+        """Each atom's contact group. A ligand or a water goes with the amino acid before it in the source."""
         model = self.given.residues.model.take(self.given.residue)
         if np.array_equal(self.contact_group, self.model):
             return model
@@ -130,6 +130,26 @@ class Topology:
         return sites.atom[member], residue[member], row
 
     @cached_property
+    def atom_site(self) -> NDArray:
+        """Equal for the atoms of one residue: its site, or for one that is in no chain a number beyond the sites'."""
+        site = self.given.residue + len(self.sites)
+        site[self.sites.atom] = self.sites.site
+        return site
+
+    @cached_property
+    def atom_row(self) -> NDArray:
+        """The row that each atom belongs to alone; -1 for one that conformers share, or that is in no amino acid."""
+        atom, _, row = self.members
+        rows = np.full(len(self.given), -1)
+        rows[atom] = row
+        return rows
+
+    @cached_property
+    def is_water(self) -> NDArray:
+        """For each atom."""
+        return np.isin(self.given.residues.name, as_names(list(WATERS))).take(self.given.residue)
+
+    @cached_property
     def unlabelled(self) -> NDArray:
         """The rows that have atoms of their own which the source gives no alternate location."""
         rows = np.zeros(len(self), bool)
@@ -147,6 +167,11 @@ class Topology:
         atom, residue, own_row = self.members
         mine = np.flatnonzero(residue == self.residue[row])
         return atom[mine[(own_row[mine] == row) | (own_row[mine] < 0)]]
+
+    def is_peptide_bond(self, nitrogen: NDArray, carbon: NDArray) -> NDArray:
+        """For pairs of atoms: whether they are the N of a row and the C of the row before it."""
+        keys, wanted = self._peptide_bonds, nitrogen.astype(np.int64) * len(self.given) + carbon
+        return keys[keys.searchsorted(wanted)] == wanted
 
     def places_in_heavy(self, atoms: NDArray) -> tuple[NDArray, NDArray]:
         """The rows and columns of `heavy` that hold these atoms, whose indices rise."""
@@ -179,7 +204,7 @@ class Topology:
         residues, entry = self.given.residues, self.entry[rows]
         place = residues.model, residues.segment, residues.chain, residues.number, residues.icode
         names = [name.decode(errors="replace") for name in residues.name[entry].tolist()]
-        return [*(column[entry].tolist() for column in place), self._altloc[rows].tolist(), names]
+        return [*(column[entry].tolist() for column in place), self.altloc[rows].tolist(), names]
 
     def labels(self, rows: NDArray) -> list[Label]:
         return list(map(Label if self._needs_segments else ChainLabel, *self.label_columns(rows)))
@@ -226,6 +251,14 @@ class Topology:
         return np.where(heavy < 0, len(self.given), heavy).min(axis=0), heavy.max(axis=0)
 
     @cached_property
+    def _peptide_bonds(self) -> NDArray:
+        """Rising keys of N and C, and last one that is beyond them all."""
+        slots, count = self.slots.astype(np.int64), len(self.given)
+        before, after = slots[self.previous >= 0], slots[self.following >= 0]
+        keys = before[:, N] * count + before[:, C_BEFORE], after[:, N_AFTER] * count + after[:, C], [count**2]
+        return np.sort(np.concatenate(keys))
+
+    @cached_property
     def _anchors(self) -> NDArray:
         anchors = self.slots[:, CA].copy()
         anchors[anchors < 0] = self.slots[anchors < 0, N:].max(axis=1)
@@ -254,8 +287,8 @@ class Topology:
         return rows
 
     @cached_property
-    def _altloc(self) -> NDArray:
-        """A conformer without a label stays without, where its siblings' labels tell it apart."""
+    def altloc(self) -> NDArray:
+        """Each row's label. A conformer without one stays without, where its siblings' labels tell it apart."""
         label = self.conformers.label[self.conformer].astype(np.uint32)
         label[self.unlabelled & (np.bincount(self.residue, self.unlabelled)[self.residue] == 1)] = 0
         return label.view("U1")

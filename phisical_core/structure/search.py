@@ -1,0 +1,116 @@
+"""The heavy atoms near any points, symmetry mates included, in a model whose coordinates keep changing a little.
+
+The atoms are sorted into a grid once. Those that have moved since are tried one by one, until they are too many.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..geometry import distances
+from .arrays import distinct
+from .elements import HYDROGEN
+from .neighbours import FARTHEST, Grid, close_pairs, grid_of
+from .symmetry import Packing, box_around, find_packing
+from .topology import Topology
+
+_MOST_MOVED = 1000  # atoms; to try so many takes as long as the rest of a search
+# Repairs leave the mates as they are. They are found anew when this share of the atoms has moved by so many Å.
+_DISPLACED_SHARE, _DISPLACED_FROM = 0.1, 1.0
+
+
+class Neighbours(NamedTuple):
+    """Pairs of a centre and an atom near it, in no order."""
+
+    centre: NDArray  # index into the centres
+    atom: NDArray  # index into the structure; for a symmetry mate, that of the original
+    xyz: NDArray  # (pairs, 3) float32: where the atom, or its mate, is
+    copy: NDArray  # index into `operators`; 0 is the model itself
+    operators: NDArray  # (copies, 4, 4)
+
+
+class _Packings(NamedTuple):
+    xyz: NDArray  # the coordinates that they hold for
+    by_group: dict[int, Packing | None]  # filled when first asked for
+
+
+@dataclass(frozen=True, eq=False)
+class _Index:
+    xyz: NDArray  # a copy of the coordinates in the grid
+    grid: Grid  # of the heavy atoms, by contact group
+    box: NDArray
+    packings: _Packings
+
+
+_indices: WeakKeyDictionary[Topology, _Index] = WeakKeyDictionary()
+
+
+def neighbours_of(topology: Topology, xyz: NDArray, centres: NDArray, reach: float, groups: NDArray) -> Neighbours:
+    """The heavy atoms within `reach` Å of `centres` (n, 3), each in its own one of the contact `groups` (n,)."""
+    xyz, centres = np.ascontiguousarray(xyz, np.float32), centres.astype(np.float32)
+    index, moved = _index_for(topology, xyz, reach)
+    box = box_around(np.vstack([index.box, xyz[moved][_is_placed(xyz[moved])]]), reach)
+
+    def search(points: NDArray, group: NDArray) -> tuple[NDArray, NDArray]:
+        counts, places, _, _ = index.grid.near(points, reach, group)
+        point, atom = np.arange(len(points)).repeat(counts), index.grid.given.take(places)
+        if not len(moved):
+            return point, atom
+        stayed = moved.take(moved.searchsorted(atom), mode="clip") != atom
+        i, j, _ = close_pairs(points, xyz[moved], reach, group, topology.atom_contact_group[moved])
+        return np.append(point[stayed], i), np.append(atom[stayed], moved[j])
+
+    centre, atom = search(centres, groups)
+    parts, operators = [(centre, atom, xyz[atom], np.zeros(len(atom), int))], np.eye(4)[None]
+    placed = _is_placed(centres)
+    for group in distinct(groups[placed]).tolist() if topology.given.has_symmetry else ():
+        if not (packing := _packing_of(topology, index.packings, group)):
+            continue
+        mine = np.flatnonzero((groups == group) & placed)
+        copies = packing.copies(box, box_around(centres[mine]))
+        copy, centre, there = copies.seen_from_model(centres[mine], box)
+        if not len(copy):
+            continue
+        point, atom = search(there, groups[mine[centre]])
+        new = packing.is_new(copies, copy[point], atom)
+        copy, centre, atom = copy[point[new]], mine[centre[point[new]]], atom[new]
+        points = np.einsum("nij,nj->ni", copies.operators[copy, :3, :3], xyz[atom]) + copies.operators[copy, :3, 3]
+        parts.append((centre, atom, points.astype(np.float32), copy + len(operators)))
+        operators = np.concatenate([operators, copies.operators])
+    centre, atom, points, copy = map(np.concatenate, zip(*parts, strict=True))
+    return Neighbours(centre, atom, points, copy, operators)
+
+
+def _index_for(topology: Topology, xyz: NDArray, reach: float) -> tuple[_Index, NDArray]:
+    """An index that serves, and the heavy atoms that are not where it has them, in rising order."""
+    index, packings = _indices.get(topology), None
+    if index is not None:
+        # Bit for bit, so that NaN stays put.
+        changed = np.flatnonzero(xyz.view(np.uint32) != index.xyz.view(np.uint32))
+        if len(changed) <= 3 * min(_MOST_MOVED, _DISPLACED_SHARE * len(xyz)) and reach <= index.grid.width:
+            moved = distinct(changed // 3)
+            return index, moved[topology.element[moved] > HYDROGEN]
+        if np.mean(distances(xyz, index.packings.xyz) > _DISPLACED_FROM) < _DISPLACED_SHARE:
+            packings = index.packings
+    xyz = xyz.copy()
+    heavy = np.flatnonzero(topology.element > HYDROGEN)
+    grid = grid_of(xyz[heavy], reach, topology.atom_contact_group[heavy])
+    grid = grid._replace(given=heavy[grid.given])
+    box = box_around(grid.points.T) if len(grid.given) else np.zeros((2, 3))
+    _indices[topology] = index = _Index(xyz, grid, box, packings or _Packings(xyz, {}))
+    return index, heavy[:0]
+
+
+def _packing_of(topology: Topology, packings: _Packings, group: int) -> Packing | None:
+    if group not in packings.by_group:
+        heavy = np.flatnonzero(topology.atom_contact_group == group)
+        heavy = heavy[(topology.element[heavy] > HYDROGEN) & _is_placed(packings.xyz[heavy])]
+        packings.by_group[group] = find_packing(topology, packings.xyz, heavy) if len(heavy) else None
+    return packings.by_group[group]
+
+
+def _is_placed(points: NDArray) -> NDArray:
+    return (np.abs(points) < FARTHEST).all(axis=1)
