@@ -13,7 +13,7 @@ from .backbone import (
     square_to,
     unit,
 )
-from .context import binds_metal, metals, model_sums, remembered
+from .context import model_sums, remembered
 from .kind import NAMED_FROM, Chances, Kind, Marker, Mistake, estimate_chances, in_ten, weights_digest
 from .weights import (
     FOLDER_VARIABLE,
@@ -44,7 +44,6 @@ __all__ = [
     "Mistake",
     "Weights",
     "backbone_of",
-    "binds_metal",
     "connectivity_of",
     "cross",
     "dot",
@@ -52,7 +51,6 @@ __all__ = [
     "forward",
     "in_ten",
     "load_weights",
-    "metals",
     "model_sums",
     "read_weights",
     "rectified",

@@ -32,7 +32,8 @@ def check_together(jobs: Sequence[Job]) -> list[Result | None]:
     }
     alike = defaultdict(list)
     for index, conformation in proteins.items():
-        alike[jobs[index].criteria if len(conformation.topology) <= _SMALL_UP_TO else index].append(index)
+        joins = len(conformation.topology) <= _SMALL_UP_TO and not jobs[index].atoms.has_symmetry
+        alike[jobs[index].criteria if joins else index].append(index)
     results: list[Result | None] = [None] * len(jobs)
     for group in alike.values():
         shares = _findings([proteins[index] for index in group], jobs[group[0]].criteria)

@@ -9,9 +9,8 @@ from .crystal import Crystal, as_operators
 from .edits import Edit, atoms_around
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SULFUR, is_metal
 from .layout import Layout
-from .links import COVALENT, DISULFIDE, LINK_REACH, LONGEST_LINK, METAL, Link, are_linked, describe_link, find_links
+from .links import COVALENT, DISULFIDE, LINK_REACH, METAL, Link, are_linked, describe_link, find_links, rows_facing
 from .neighbours import Grid, close_pairs, grid_of, maybe_near
-from .search import neighbours_of
 from .sidechain import SideChain, side_chain
 from .sources import from_gemmi, gemmi_crystal, to_atoms
 from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, C, N
@@ -28,7 +27,6 @@ __all__ = [
     "DISULFIDE",
     "HYDROGEN",
     "LINK_REACH",
-    "LONGEST_LINK",
     "METAL",
     "NAME",
     "NITROGEN",
@@ -72,11 +70,11 @@ __all__ = [
     "measure",
     "move",
     "moved_atoms",
-    "neighbours_of",
     "number_by_appearance",
     "number_runs",
     "overlap",
     "row_keys",
+    "rows_facing",
     "run_starts",
     "side_chain",
     "surroundings",

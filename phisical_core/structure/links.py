@@ -19,7 +19,7 @@ from .search import neighbours_of
 from .topology import Topology
 
 DISULFIDE, COVALENT, METAL = "disulfide", "covalent link", "metal bond"
-_SHORTEST_TO_METAL, LONGEST_LINK = 1.6, 3.0  # Å; potassium's bonds are the longest
+_SHORTEST_TO_METAL, _LONGEST = 1.6, 3.0  # Å; potassium's bonds are the longest
 LINK_REACH = 5.0  # Å: an atom's covalent partner, and the atoms bonded to that
 
 _RADII = {BORON: 0.84, CARBON: 0.76, NITROGEN: 0.70, OXYGEN: 0.66}  # covalent, in Å
@@ -80,7 +80,7 @@ def find_links(topology: Topology, atoms: NDArray, around: Surroundings) -> list
     peptide bond between two rows is not listed, but one to a cap is.
     """
     asked = np.flatnonzero(np.isin(around.atom, atoms) & ~around.mate)
-    place, partner = np.nonzero(squared_distances(around.xyz[asked], around.xyz) < LONGEST_LINK**2)
+    place, partner = np.nonzero(squared_distances(around.xyz[asked], around.xyz) < _LONGEST**2)
     own = asked[place]
     apart = distances(around.xyz[own], around.xyz[partner])
     metal, covalent = _candidates(topology, around.atom[own], around.atom[partner], around.mate[partner], apart)
@@ -93,7 +93,9 @@ def find_links(topology: Topology, atoms: NDArray, around: Surroundings) -> list
 
 def are_linked(topology: Topology, xyz: NDArray, atoms: NDArray, rows: NDArray) -> NDArray:
     """For many atoms at once, each as seen by one of `rows`: whether `find_links` finds any for it."""
-    near = neighbours_of(topology, xyz, xyz[atoms], LONGEST_LINK, topology.contact_group[rows])
+    if not len(atoms):
+        return np.zeros(0, bool)
+    near = neighbours_of(topology, xyz, xyz[atoms], _LONGEST, topology.contact_group[rows])
     apart, linked = distances(xyz[atoms[near.centre]], near.xyz), np.zeros(len(atoms), bool)
     metal, covalent = _candidates(topology, atoms[near.centre], near.atom, near.copy > 0, apart)
     linked[near.centre[metal]] = True
@@ -101,6 +103,16 @@ def are_linked(topology: Topology, xyz: NDArray, atoms: NDArray, rows: NDArray) 
         around = surroundings(topology, xyz, rows[index], LINK_REACH, xyz[atoms[index]])
         linked[index] = bool(find_links(topology, atoms[index : index + 1], around))
     return linked
+
+
+def rows_facing(topology: Topology, xyz: NDArray, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
+    """A mask of the rows whose links across symmetry may have changed when the atoms with indices `moved` did."""
+    facing = np.zeros(len(topology), bool)
+    if len(moved) and topology.given.has_symmetry:
+        places, groups = np.concatenate([earlier_xyz[moved], xyz[moved]]), topology.atom_contact_group[moved]
+        near = neighbours_of(topology, xyz, places, LINK_REACH, np.tile(groups, 2))
+        facing[topology.places_in_heavy(distinct(near.atom[near.copy > 0]))[0]] = True
+    return facing
 
 
 def describe_link(topology: Topology, link: Link, around: Surroundings) -> str:
@@ -117,7 +129,7 @@ def _candidates(
     possible = mate | (topology.atom_site[own] != topology.atom_site[partner])
     possible &= mate | _coexist(topology.atoms.altloc[own], topology.atoms.altloc[partner])
     metal = (is_metal(first) & is_donor(second)) | (is_metal(second) & is_donor(first))
-    metal &= (apart >= _SHORTEST_TO_METAL) & (apart < LONGEST_LINK)
+    metal &= (apart >= _SHORTEST_TO_METAL) & (apart < _LONGEST)
     tolerance = np.where(_IS_CHALCOGEN[first] & _IS_CHALCOGEN[second], _DISULFIDE_TOLERANCE, _TOLERANCE)
     covalent = np.abs(apart - _RADIUS[first] - _RADIUS[second]) <= tolerance
     covalent &= ~topology.is_water[own] & ~topology.is_water[partner]
@@ -135,7 +147,7 @@ def _covalent_kind(topology: Topology, around: Surroundings, pair: tuple[int, in
     site, altloc = topology.atom_site[around.atom], topology.atoms.altloc[around.atom]
     for end, (here, there) in zip((one, other), (pair, pair[::-1]), strict=True):
         apart = distances(around.xyz, around.xyz[here])
-        near = np.flatnonzero((apart > COINCIDENT_UNDER) & (apart < LONGEST_LINK) & ~around.water)
+        near = np.flatnonzero((apart > COINCIDENT_UNDER) & (apart < _LONGEST) & ~around.water)
         # Of alternate locations, those of the two ends count, or else the first.
         label = altloc[here] or altloc[there] or min(filter(None, altloc[near]), default="")
         near = near[_coexist(altloc[near], label) & (near != there)]

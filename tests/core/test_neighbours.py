@@ -22,12 +22,12 @@ def test_close_pairs_are_those_that_trying_all_finds(counts, groups):
 
 
 @pytest.mark.parametrize("origin", [0, -9000])
-def test_a_grid_gives_each_centre_the_points_within_its_own_reach(origin):
+def test_a_grid_gives_each_centre_the_points_within_reach(origin):
     rng = np.random.default_rng(1)
     centres, points = (rng.uniform(origin - 20, origin + 20, (count, 3)).astype(np.float32) for count in (80, 2000))
-    reach, grid = rng.uniform(1, 8, len(centres)), grid_of(points, 8)
+    reach, grid = rng.uniform(1, 8), grid_of(points, 8)
     counts, places, offsets, _ = grid.near(centres, reach, 0)
     i, j = np.arange(len(centres)).repeat(counts), grid.given[places]
-    expected = np.argwhere(np.linalg.norm(centres[:, None] - points, axis=2) < reach[:, None])
+    expected = np.argwhere(np.linalg.norm(centres[:, None] - points, axis=2) < reach)
     assert sorted(np.column_stack([i, j]).tolist()) == expected.tolist()
     np.testing.assert_array_equal(offsets.T, points[j] - centres[i])

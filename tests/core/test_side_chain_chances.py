@@ -9,8 +9,7 @@ from phisical_core.geometry import distances, wrap
 from phisical_core.kinds import KINDS, kind_named
 from phisical_core.kinds.sidechain import chance as sidechain
 from phisical_core.kinds.sidechain.advice import sidechain_names, sidechain_sentences, truth_chances
-from phisical_core.kinds.sidechain.bonds import is_held
-from phisical_core.kinds.sidechain.chance import TRUE_CELL
+from phisical_core.kinds.sidechain.chance import TRUE_CELL, is_held
 from phisical_core.kinds.sidechain.features import features_of
 from phisical_core.kinds.sidechain.repairs.suggest import side_chain_repairs
 from phisical_core.mistakes import Mistake, estimate_chances, load_weights
@@ -100,11 +99,11 @@ def test_a_row_has_the_same_findings_whichever_others_are_asked_for(chances):
 def test_a_disulfide_holds_both_its_cysteines_and_a_sulfur_too_near_holds_neither(chances):
     conformation = chances.conformation
     rows = np.flatnonzero(conformation.topology.restype == RESTYPES["CYS"])
-    assert is_held(conformation, rows, np.ones(len(rows), bool)).all()
+    assert is_held(conformation, rows).all()
     sulfurs, xyz = conformation.topology.heavy[rows, 5], conformation.xyz.copy()
     pair = np.flatnonzero(distances(xyz[sulfurs], xyz[sulfurs[0]]) < 2.5)
     xyz[sulfurs[0]] += 0.4 * (xyz[sulfurs[pair[1]]] - xyz[sulfurs[0]])
-    assert not is_held(move(conformation, xyz)[0], rows[pair], np.ones(2, bool)).any()
+    assert not is_held(move(conformation, xyz)[0], rows[pair]).any()
 
 
 @pytest.mark.parametrize(("name", "degrees"), [("THR", [180]), ("VAL", [180]), ("ILE", [180, 0]), ("LEU", [35, -140])])

@@ -17,7 +17,6 @@ from ...mistakes import (
     Backbone,
     Weights,
     backbone_of,
-    binds_metal,
     connectivity_of,
     forward,
     model_sums,
@@ -25,7 +24,7 @@ from ...mistakes import (
     sigmoid,
     softmax,
 )
-from ...structure import Conformation, Topology, close_pairs, is_metal
+from ...structure import Conformation, Topology, are_linked, close_pairs, is_metal, rows_facing
 from .features import BIN_ANGLES, BINS, Windows, angle_in, features, windows_of
 from .surroundings import PEPTIDE_REACH, POLAR, POLAR_REACH, surroundings
 
@@ -37,7 +36,6 @@ _UNHEARD_OF = -12.0  # the log-odds of a mistake that nothing speaks for
 _FOREIGN_DISCOUNT = 4.0  # off the log-odds, where the chemistry is none that the networks have seen
 _BLOCK = 1024  # rows at a time, to stay in the cache
 _HELD_BY_METAL = -5.0  # the most log-odds for a C=O that binds one: it points where no network would expect
-_METAL_BOND_UNDER = 3.0  # Å; potassium's are the longest
 # A model's rate of mistakes is shrunk towards the labelled set's, as if this many had been seen at that rate.
 _PRIOR_MISTAKES = 2.0
 
@@ -118,7 +116,7 @@ def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDAr
         closer[_isomer_is_unknown(conformation.topology).take(rows), ISOMER] = _UNHEARD_OF
         held = np.flatnonzero(closer.max(axis=1) > _HELD_BY_METAL)
         oxygens = conformation.topology.heavy[backbone.previous[rows[held]], 3]
-        held = held[binds_metal(conformation, oxygens, 0, _METAL_BOND_UNDER)]
+        held = held[are_linked(conformation.topology, conformation.xyz, oxygens, rows[held])]
         closer[held] = closer[held].clip(max=_HELD_BY_METAL)
         found[doubtful] += share[doubtful, None] * (closer - found[doubtful])
     findings[judged] = found - _FOREIGN_DISCOUNT * foreign[:, None]
@@ -132,7 +130,9 @@ def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) 
     changed[row], in_backbone[row[slot < 4]] = True, True
     stale = changed[:-1] | changed.take(topology.previous)
     polar = topology.heavy[row, slot][POLAR[topology.restype[row], slot]]
-    seen = np.concatenate([polar, moved[is_metal(topology.element[moved])]])
+    metals = moved[is_metal(topology.element[moved])]
+    stale |= np.append(rows_facing(topology, xyz, earlier_xyz, metals), False).take(topology.previous)
+    seen = np.concatenate([polar, metals])
     places, reach = [xyz[seen], earlier_xyz[seen]], POLAR_REACH
     if in_backbone.any():
         stale |= in_backbone.take(now.window[:, :-1]).any(axis=0)

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from ...chemistry import AMINO_ACIDS
 from ...mistakes import Weights, backbone_of, forward, model_sums, sigmoid, softmax
-from ...structure import HYDROGEN, Conformation, close_pairs, maybe_near
-from .bonds import is_held, may_be_linked
+from ...structure import HYDROGEN, Conformation, are_linked, close_pairs, maybe_near, rows_facing
 from .cells import CELLS, CHI_COUNT
 from .environment import REACH
 from .features import Features, can_be_judged, features_of
@@ -62,18 +61,26 @@ def log_rate(raw: NDArray, model: NDArray) -> NDArray:
 
 def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDArray:
     findings = np.full((len(rows), 2 + CELLS), np.nan, np.float32)
-    judged, close = np.flatnonzero(can_be_judged(conformation, rows)), np.zeros(len(rows), bool)
+    judged = np.flatnonzero(can_be_judged(conformation, rows))
     for block, features in features_of(conformation, rows[judged]):
         fit, truth = cell_scores(weights.networks, features)
         raw = log_odds_of_mistake(truth)
         table = evidence(features, fit, raw, weights.arrays["bond_means"], weights.arrays["bond_spreads"])
         corrected = raw + forward(weights.networks["correction"], table)[:, 0]
         findings[judged[block]] = np.column_stack([raw, corrected, softmax(truth[:, 1:])])
-        close[judged[block]] = may_be_linked(features)
     doubtful = np.flatnonzero(findings[:, CORRECTED] > _HELD)
-    held = doubtful[is_held(conformation, rows[doubtful], close[doubtful])]
+    held = doubtful[is_held(conformation, rows[doubtful])]
     findings[held, RAW] = findings[held, CORRECTED] = _HELD
     return findings
+
+
+def is_held(conformation: Conformation, rows: NDArray) -> NDArray:
+    """Which of these side chains bind a metal or have a covalent link. To the network, that can look like a clash."""
+    topology = conformation.topology
+    outer = topology.heavy[rows, 5:]
+    place, slot = np.nonzero(outer >= 0)
+    linked = are_linked(topology, conformation.xyz, outer[place, slot], rows[place])
+    return np.bincount(place[linked], minlength=len(rows)) > 0
 
 
 def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
@@ -86,6 +93,7 @@ def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) 
         stale[row[slot < 3]] = True
         stale = topology.within_reach(stale, 2)
     stale[row] = True
+    stale |= rows_facing(topology, xyz, earlier_xyz, moved)
     margin = np.zeros(len(moved), np.float32)
     margin[moved.searchsorted(topology.heavy[row, slot][slot < 3])] = _TO_AMIDE_H
     places, margin = np.concatenate([earlier_xyz[moved], xyz[moved]]), np.concatenate([margin, margin])

@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...aliases import WATERS
 from ...chemistry import AMINO_ACIDS, RESTYPES
 from ...geometry import unit
 from ...mistakes import rectified, remembered
-from ...structure import HYDROGEN, Conformation, Grid, Topology, as_names, code_points, grid_of, maybe_near
+from ...structure import HYDROGEN, Conformation, Grid, Topology, code_points, grid_of, maybe_near
 from .frames import ATOM_NAMES, squared_lengths
 
 REACH = 8.0  # Å from a side chain's centre; an atom's weight fades to nothing on the way
@@ -56,14 +55,6 @@ def _ramps_to_shells() -> NDArray:
 
 
 _RAMPS_TO_SHELLS = _ramps_to_shells()
-# The root of the count that an atom gives from within about 1.95 Å, or a sulfur from within 2.65 Å.
-_OF_A_BOND = np.full(2 * _SORTS, np.inf, np.float32)
-_OF_A_BOND[:_SORTS], _OF_A_BOND[_AMIDE_H], _OF_A_BOND[_SORTS + _SULFUR] = 0.24, np.inf, 0.05
-
-
-def is_within_bond(shells: NDArray) -> NDArray:
-    """For counts (..., COUNTS): whether a heavy atom lies as near as a bonded one."""
-    return np.logical_or.reduce(shells[..., : len(_OF_A_BOND)] > _OF_A_BOND, axis=-1)
 
 
 class _Members(NamedTuple):
@@ -158,7 +149,7 @@ def _rectified_sums(factors: NDArray, terms: NDArray, weights: NDArray, counts: 
 
 @remembered
 def _members(topology: Topology) -> _Members:
-    atoms, heavy = topology.atoms, topology.heavy
+    heavy = topology.heavy
     donors = ((topology.previous >= 0) & (topology.restype != RESTYPES["PRO"]) & (heavy[:, 1] >= 0)).nonzero()[0]
     amide = np.stack([heavy[donors, 0], heavy[donors, 1], heavy[topology.previous[donors], 2]])
     # Both have a spare last place, which takes what is written for the missing atoms.
@@ -166,8 +157,7 @@ def _members(topology: Topology) -> _Members:
     owner = np.full(len(sort), -1, np.int32)
     sort[heavy] = _BY_SLOT[topology.restype]
     owner[np.delete(heavy, 3, axis=1)] = topology.residue[:, None]  # its own carbonyl can bind a side chain
-    water = (atoms.residues.name.view(np.uint64) == as_names(list(WATERS)).view(np.uint64)[:, None]).any(axis=0)
-    counts = (topology.element > HYDROGEN) & ~water.take(atoms.residue)
+    counts = (topology.element > HYDROGEN) & ~topology.is_water
     group = topology.atom_contact_group
     return _Members(
         counts, sort, owner, np.append(group, group[amide[0]]), *_conformers(topology, counts, donors), amide

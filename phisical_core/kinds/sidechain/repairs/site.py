@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ....chemistry import CHI_PATHS
 from ....geometry import distances
 from ....repair import refuse
-from ....structure import SideChain, Surroundings, covalent_link, side_chain, surroundings
+from ....structure import METAL, SideChain, Surroundings, describe_link, find_links, side_chain, surroundings
 from ....verdicts import CHECKS, SIDE_CHAIN_CHECKS, Assessment, missing_atoms, reason_unscored, rotatable_terms
 from .proline import can_close, moved_by_pucker
 
@@ -73,8 +73,9 @@ def find_site(assessment: Assessment, row: int) -> Site:
     if reason := _obstacle(assessment, row):
         refuse(topology, row, reason)
     chain, around = side_chain(assessment.conformation, row), surroundings(topology, assessment.xyz, row)
-    if link := covalent_link(topology, chain, around[~around.own & ~around.water]):
-        refuse(topology, row, f"turning it would break {link}")
+    for link in find_links(topology, chain.atoms[chain.depth > 1], around):
+        if link.kind != METAL:
+            refuse(topology, row, f"turning it would break {describe_link(topology, link, around)}")
     free, inverted = _free_chi(assessment, row, chain), assessment.torsions.inverted_cb[row]
     if not free[: 1 if inverted else len(rotatable_terms(chain.amino_acid))].any():
         refuse(topology, row, "its side chain is shared with another conformer")
