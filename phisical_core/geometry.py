@@ -74,7 +74,7 @@ def angle_between_planes(first: NDArray, near: NDArray, far: NDArray, square: ND
 
 
 def dihedral_and_slopes(points: NDArray) -> tuple[NDArray, NDArray]:
-    """For four points (4, 3, ...), with their coordinates first: the torsion in radians, and its gradient (4, 3, ...)."""
+    """For four points (4, 3, ...), coordinates first: the torsion in radians, and its gradient (4, 3, ...)."""
     first, middle, last = np.diff(points, axis=0)
     near, far, square = cross(first, middle, 0), cross(middle, last, 0), dot(middle, middle, 0) + 1e-9
     start, end = (normal * (np.sqrt(square) / (dot(normal, normal, 0) + 1e-3)) for normal in (near, far))
