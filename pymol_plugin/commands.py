@@ -20,6 +20,21 @@ if TYPE_CHECKING:
     from .viewer import PymolViewer
 
 _MAP_FILES = (".mtz", ".ccp4", ".map", ".mrc")
+# ChimeraX needs no such command: its legend is part of the scene.
+_PNG = Command(
+    "png",
+    f"{__package__}.figures:save_picture",
+    "Save a picture with the legend",
+    "Saves the picture that png would, with the legend of the colours in its emptiest corner. It needs matplotlib.",
+    (
+        Argument("path", ValueType.FILE_TO_WRITE, "the PNG file", pymol="filename", required=True),
+        Argument("width", ValueType.WORD, "in pixels, or with the unit in or cm; by default the view's", 0),
+        Argument("height", ValueType.WORD, "in pixels, in or cm; by default in the view's proportion", 0),
+        Argument("dpi", ValueType.NUMBER, "dots per inch, which a size in in or cm needs", -1),
+        Argument("ray", ValueType.SWITCH, "ray traces first", False),
+    ),
+    ("figure.png", "figure.png, 10cm, dpi=300, ray=1"),
+)
 
 
 @functools.cache
@@ -32,7 +47,7 @@ def viewer() -> "PymolViewer":
 
 def register() -> None:
     first_time = "phisical_color" not in cmd.keyword
-    for command in COMMANDS.values():
+    for command in (*COMMANDS.values(), _PNG):
         function = _function(command)
         # PyMOL completes only the first four.
         cmd.extendaa(*[_completion(each) for each in command.arguments_in("pymol").values()][:4])(function)

@@ -2,6 +2,8 @@
 
 import importlib.util
 import io
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,27 +13,32 @@ from phisical_core.errors import PhisicalError
 from phisical_core.files import check_output, writing
 from phisical_core.palette import Key, rgb
 
+from . import markers
+
 _LINES = 46  # of the legend's text would fill the image's height
 _SMALLEST_TEXT = 8  # pixels
 _FINER = 3  # it is drawn so much larger, and shrunk, for smooth edges
 
 
-def save_picture(path: str, key: Key | None, width: Any, height: Any, dpi: Any, ray: bool) -> str:
-    """Save what PyMOL's `png` would, with the legend in its emptiest corner. Returns the file's name."""
-    if not key:
+def save_picture(inspector: Any, path: str, width: int | str, height: int | str, dpi: float, ray: bool) -> None:
+    """The action of `phisical_png`."""
+    markers.follow()
+    if not (key := inspector.viewer.legend()):
         raise PhisicalError("nothing is coloured, so there is no legend: run phisical_color first")
     if not importlib.util.find_spec("matplotlib"):
         raise PhisicalError("the legend needs matplotlib in PyMOL's Python: pip install matplotlib")
     path = path if path.lower().endswith(".png") else f"{path}.png"
     check_output(path)
-    try:
-        png = cmd.png(None, width, height, dpi, int(ray))
-    except ValueError:
-        raise PhisicalError("width and height must be in pixels, in or cm, and dpi a number") from None
-    png = _with_legend(png, key)
+    with tempfile.TemporaryDirectory() as folder:  # PyMOL returns no bytes for a picture that it draws to a size
+        plain = Path(folder, "plain.png")
+        try:
+            cmd.png(str(plain), width, height, dpi, int(ray))
+        except ValueError:
+            raise PhisicalError("give the width and height in whole pixels, or with in or cm") from None
+        png = _with_legend(plain.read_bytes(), key)
     with writing(path) as file:
         file.write(png)
-    return path
+    inspector.viewer.say(f"saved {path}")
 
 
 def _with_legend(png: bytes, key: Key) -> bytes:

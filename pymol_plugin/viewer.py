@@ -193,21 +193,24 @@ class PymolViewer:
 
     # Keeping up with what PyMOL does not tell us.
 
-    def _key(self) -> Key | None:
-        """The legend, unless it is switched off. It may be asked outside a batch."""
-        if not self._legend or self._session_was_loaded:
-            return None
-        whole, *switches = self._legend
+    def legend(self) -> Key | None:
+        """That of the latest colouring, which a session may have brought."""
+        whole = self._legend[0] if self._legend else (mode := _noted_mode()) and key(mode)
         enabled = cmd.get_names("objects", enabled_only=1)
         marked = any((objects.role_of(name) or "").startswith(markers.MARKERS) for name in enabled)
-        return (whole if marked else whole._replace(markers=())) if set(switches) <= set(enabled) else None
+        return (whole if marked else whole._replace(markers=())) if whole else None
+
+    def _key(self) -> Key | None:
+        """The legend for the window, unless it is switched off. It may be asked outside a batch."""
+        if not self._legend or self._session_was_loaded:
+            return None
+        return self.legend() if set(self._legend[1:]) <= set(cmd.get_names("objects", enabled_only=1)) else None
 
     def _catch_up(self) -> None:
         if self._anchor or self._session_was_loaded:
             with batches.batch():  # which does nearly all, as it starts and ends
                 if not self._legend and objects.find(drawing.LEGEND):  # a session has brought it
-                    modes = [json.loads(note).get("mode") for note in memory.notes().values()]
-                    self.show_legend(next((mode for mode in modes[::-1] if mode in MODES), None))
+                    self.show_legend(_noted_mode())
 
     def _start_batch(self) -> None:
         if self._session_was_loaded or (self._anchor and not selections.exists(self._anchor)):
@@ -246,3 +249,8 @@ class PymolViewer:
         from .live import reloads
 
         return reloads(self.workspace)
+
+
+def _noted_mode() -> str | None:
+    modes = [json.loads(note).get("mode") for note in memory.notes().values()]
+    return next((mode for mode in modes[::-1] if mode in MODES), None)

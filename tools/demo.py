@@ -10,8 +10,7 @@ cmd.phisical_color()
 cmd.show("sticks", "phisical_outlier and (sidechain or name CA)")
 if pymol.invocation.options.no_gui:
     cmd.phisical_report()
-    cmd.png("demo.png", 1200, 900, ray=1)
-    print(" Saved demo.png")
+    cmd.phisical_png("demo.png", 1200, 900, ray=1)
 else:
     cmd.phisical_inspect()
     cmd.orient("1tii")  # the whole of it first: Next goes to the problems

@@ -106,3 +106,9 @@ def test_the_zip_installs_and_needs_only_numpy(home, model_file, tmp_path):
     assert "Traceback" not in output
     later = "from pymol import plugins; plugins.set_startup_path(['plugins'], False)"
     assert SUMMARY in pymol(home, model_file, "-d", "plugin_load phisical; phisical_color", first=later)
+
+
+def test_a_pymol_before_3_is_told_so(home):
+    first = "pymol.cmd.get_version = lambda *_, **__: ('2.5.0', 2.5)"
+    output = pymol(home, "-d", "/import phisical_pymol as p; p.__init_plugin__()", "-d", "phisical_color", first=first)
+    assert output.count("it needs PyMOL 3.0 or later, and this is PyMOL 2.5.0") == 2

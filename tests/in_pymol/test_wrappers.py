@@ -3,9 +3,13 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from matplotlib.image import imread
 
-from support.pymol_looks import each
+from phisical_core import palette
+
+from support.pymol_looks import each, on_their_atoms
 
 pytest.importorskip("pymol", exc_type=ImportError)
 
@@ -90,3 +94,44 @@ def test_a_coloured_session_exports_the_users_colours_before_any_command(cmd, mo
     run(tmp_path, "cmd.load('a.pse'); cmd.save('a.mmtf')")
     cmd.load(str(tmp_path / "a.mmtf"), "again")
     assert each("again", "color") == own
+
+
+@pytest.mark.parametrize("mode", ["category", "mistakes"])
+def test_a_picture_has_the_legend_only_when_asked(cmd, model, tmp_path, mode):
+    def colors(command, shape=(400, 500)):
+        assert cmd._parser.parse(command.format(tmp_path / "a.png")) == 1
+        pixels = (255 * imread(tmp_path / "a.png")[..., :3]).round().astype(int)
+        assert pixels.shape[:2] == shape
+        return [np.abs(pixels - palette.rgb(color)).max(axis=2).min() < 12 for color, _ in palette.key(mode).colors]
+
+    cmd.phisical_color(mode=mode)
+    cmd.disable(model)
+    assert not any(colors("png {}, 500, 400, ray=1") + colors("ray 500, 400; save {}"))
+    assert all(colors("ray 500, 400; phisical_png {}"))
+    assert all(colors("phisical_png {}, 2.5in, 2in, dpi=100, ray=1", (200, 250)))
+    cmd.disable("phisical_legend")
+    cmd.save(str(tmp_path / "a.pse"))
+    cmd.load(str(tmp_path / "a.pse"))
+    assert all(colors("phisical_png {}, 500, 400"))
+
+
+def test_a_picture_with_the_legend_has_the_markers_in_place(cmd, model, tmp_path):
+    cmd.phisical_color(step=10)
+    cmd.translate([5, 0, 0], model)
+    cmd.phisical_png(tmp_path / "a.png", 300, 300, ray=1)
+    first = imread(tmp_path / "a.png")
+    assert on_their_atoms()
+    cmd.phisical_png(tmp_path / "a", 300, 300, ray=1)
+    assert np.array_equal(imread(tmp_path / "a.png"), first)
+
+
+def test_a_picture_that_cannot_have_the_legend_is_refused(cmd, model, tmp_path):
+    from pymol import CmdException
+
+    with pytest.raises(CmdException, match="nothing is coloured"):
+        cmd.phisical_png(tmp_path / "a.png")
+    cmd.phisical_color()
+    for size, reason in (((60, 40), "too small"), (("1.5.", 0), "whole pixels"), (("5cm", 0), "dpi")):
+        with pytest.raises(CmdException, match=reason):
+            cmd.phisical_png(tmp_path / "a.png", *size, ray=1)
+    assert not (tmp_path / "a.png").exists()
