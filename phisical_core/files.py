@@ -39,14 +39,23 @@ def unpacking(path: PathLike) -> Iterator[BinaryIO]:
         yield cast(BinaryIO, gzip.GzipFile(fileobj=file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    """Raise `PhisicalError` if `path` must not be replaced: it is read-only, a structure, a map, or among `inputs`."""
+def is_same_file(first: PathLike, second: PathLike) -> bool:
+    """Whether both exist and are one file, by whatever names and links."""
+    paths = [*map(os.path.expanduser, (first, second))]
+    return all(map(os.path.exists, paths)) and os.path.samefile(*paths)
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike] = (), is_model: bool = False) -> None:
+    """Raise `PhisicalError` if `path` must not be replaced: it is read-only, a structure, a map, or among `inputs`.
+
+    An output that `is_model` may take the place of another structure.
+    """
     target = os.path.expanduser(path)
     if _descriptor(target) is not None or not os.path.isfile(target):
         return
-    if any(os.path.exists(other) and os.path.samefile(other, target) for other in map(os.path.expanduser, inputs)):
+    if any(is_same_file(other, target) for other in inputs):
         raise PhisicalError(f"{path} is an input: the output will not replace it")
-    if _is_structure_or_map(target):
+    if not is_model and _is_structure_or_map(target):
         raise PhisicalError(f"{path} is a structure or map file: the output will not replace it")
     # The mode counts too, since root has access to everything.
     if not (os.access(target, os.W_OK) and os.stat(target).st_mode & 0o222):
@@ -54,7 +63,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
 
 
 @contextmanager
-def writing(path: PathLike) -> Iterator[BinaryIO]:
+def writing(path: PathLike, is_model: bool = False) -> Iterator[BinaryIO]:
     """Open an output that a user has named. It is gzipped if its name ends in .gz.
 
     A file is replaced as by `replacing`. A name such as /dev/stdout is written where that stream stands.
@@ -65,7 +74,7 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
     with _as_one_line(path), ExitStack() as stack:
         # Opening such a name anew would empty a file that the shell is appending to.
         descriptor = _descriptor(os.path.expanduser(path))
-        place = stack.enter_context(replacing(path)) if descriptor is None else os.dup(descriptor)
+        place = stack.enter_context(replacing(path, is_model)) if descriptor is None else os.dup(descriptor)
         file: Any = stack.enter_context(open(place, "wb"))
         if suffix == ".gz":
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
@@ -80,14 +89,14 @@ def writing_text(path: PathLike) -> Iterator[TextIO]:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
+def replacing(path: PathLike, is_model: bool = False) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has ended without an error.
 
     It gets the permissions of the file that it replaces. What `check_output` refuses is never replaced.
     """
     target = Path(os.path.expanduser(path))
     with _as_one_line(path):
-        check_output(path)
+        check_output(path, is_model=is_model)
         if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
             yield target
             return

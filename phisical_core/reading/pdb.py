@@ -3,7 +3,9 @@
 gemmi reads only the header. It takes any text in an atom's columns for a number, so it cannot vouch for those lines.
 """
 
-import gemmi
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,10 +16,29 @@ from .pdb_labels import Labels, read_labels
 from .pdb_lines import Lines, atom_columns, lost_atoms
 from .pdb_loose import read_loose
 
+# By atomic number, with X for an unknown one.
+_PERIODIC_TABLE = (
+    "X H HE LI BE B C N O F NE NA MG AL SI P S CL AR K CA SC TI V CR MN FE CO NI CU ZN GA GE AS SE BR KR RB SR Y ZR "
+    "NB MO TC RU RH PD AG CD IN SN SB TE I XE CS BA LA CE PR ND PM SM EU GD TB DY HO ER TM YB LU HF TA W RE OS IR "
+    "PT AU HG TL PB BI PO AT RN FR RA AC TH PA U NP PU AM CM BK CF ES FM MD NO LR RF DB SG BH HS MT DS RG CN NH FL "
+    "MC LV TS OG "
+)
+ELEMENTS = _PERIODIC_TABLE.split()
+ATOMIC_NUMBERS = {symbol: number for number, symbol in enumerate(ELEMENTS)} | {"D": 1}
+
 
 def parse_pdb(text: str) -> Atoms:
-    """One atom for each ATOM and HETATM line. Raises for the first line that cannot be accounted for."""
+    """The atoms, with what the header adds to them."""
     lines = Lines.of(text)
+    atoms, header = pdb_atoms(lines), _header(lines)
+    names = atoms.residues.name
+    for full, shortened in header.shortened_ccd_codes:
+        names[names == shortened.encode()] = full
+    return replace(atoms, crystal=from_gemmi(header).crystal)
+
+
+def pdb_atoms(lines: Lines) -> Atoms:
+    """One atom for each ATOM and HETATM line. Raises for the first line that cannot be accounted for."""
     faults = list(lost_atoms(lines))
     if lines.is_atom.any():
         try:
@@ -66,21 +87,16 @@ def _atoms(lines: Lines) -> Atoms:
     _blank_foreign_columns(field)
     firsts = breaks | changes(field[72:76])
     firsts[starts] |= run_starts(labels.name, labels.chain, labels.number, labels.icode)
-    header = _header(lines)
-    names = labels.name[run[firsts]]
-    for full, shortened in header.shortened_ccd_codes:
-        names[names == shortened.encode()] = full
     residues = Residues(
         model=run_starts(frame[firsts]).cumsum(),
         segment=_text(as_words(field[72:76, firsts])),
         chain=_text(labels.chain[run[firsts]]),
         number=labels.number[run[firsts]].astype(np.int64),
         icode=_text(labels.icode[run[firsts]]),
-        name=names,
+        name=labels.name[run[firsts]],
     )
     altloc = (field[16] * (field[16] != BLANK)).astype(np.uint32).view("U1")
-    crystal = from_gemmi(header).crystal
-    return Atoms(name, altloc, xyz, firsts.cumsum() - 1, residues, _elements(field), occupancy, b_factor, crystal)
+    return Atoms(name, altloc, xyz, firsts.cumsum() - 1, residues, _elements(field), occupancy, b_factor)
 
 
 def _coordinates(field: NDArray) -> NDArray:
@@ -122,13 +138,14 @@ def _elements(field: NDArray) -> NDArray:
     code = field[76].astype(np.intp) * 256 + field[77]
     numbers = np.zeros(256 * 256, np.uint8)
     for each in np.flatnonzero(np.bincount(code)).tolist():
-        if (symbol := each.to_bytes(2, "big").decode().strip()).isalpha():
-            numbers[each] = gemmi.Element(symbol).atomic_number
+        numbers[each] = ATOMIC_NUMBERS.get(each.to_bytes(2, "big").decode().strip().upper(), 0)
     return numbers[code]
 
 
-def _header(lines: Lines) -> gemmi.Structure:
-    """The cell, its symmetry, and the full names of residues."""
+def _header(lines: Lines) -> Any:
+    """The cell, its symmetry, and the full names of residues, as a `gemmi.Structure`."""
+    import gemmi  # saving from a viewer does without
+
     indices = np.flatnonzero(lines.begin_with("CRYST1", "SCALE", "MTRIX", "HETNAM")).tolist()
     try:
         return gemmi.read_pdb_string("".join(f"{lines[index]}\n" for index in indices) + "END\n")

@@ -57,12 +57,13 @@ def _numbers(field: NDArray) -> tuple[NDArray, NDArray]:
     odd = np.isnan(number)
     texts, inverse = np.unique(as_bytes(field[:, odd]), return_inverse=True)
     if len(texts):
-        values, codes = zip(*(_odd_number(text.decode()) for text in texts), strict=True)
+        values, codes = zip(*(residue_number(text.decode()) for text in texts), strict=True)
         number[odd], icode[odd] = np.array(values)[inverse], np.array(codes, "S1")[inverse]
     return number, icode
 
 
-def _odd_number(text: str) -> tuple[float, str]:
+def residue_number(text: str) -> tuple[float, str]:
+    """The number, or NaN, and the insertion code in the eight columns from a residue's number on."""
     if match := re.fullmatch(r"([ \d-]{3}\d|\d[ \d]{3})(\D).*|(\d{5})([A-Za-z]) *", text):
         digits = (match[1] or match[3]).strip()
         if re.fullmatch(r"-?\d+", digits) and not re.search(r"\d", text[5:]):

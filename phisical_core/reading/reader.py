@@ -5,12 +5,14 @@ import io
 import os
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from ..errors import PhisicalError
 from ..files import PathLike, unpacking
 from ..structure import Atoms
 from .faults import NOT_A_STRUCTURE, LineError
-from .mmcif import parse_mmcif
 from .pdb import parse_pdb
 
 MAX_BYTES = 1 << 30
@@ -18,27 +20,65 @@ MAX_BYTES = 1 << 30
 _CIF_START = re.compile(r"(?:\s*#[^\n]*\n)*\s*data_", re.IGNORECASE)
 
 
-def read_atoms(path: PathLike) -> Atoms:
-    """Read a PDB or mmCIF file, gzipped or not. Its content decides the format, not its name."""
-    location = os.path.expanduser(path)
-    try:
-        if os.path.isdir(location):
-            os.listdir(location)  # one that cannot be opened says so
-            raise ValueError("no PDB or mmCIF files in this folder")
-        text = _without_padding(_read_text(location))
+@dataclass(frozen=True, eq=False)
+class StructureFile:
+    """A PDB or mmCIF file as it was when it was read. Its content decides the format, not its name."""
+
+    name: str  # as the user gave it
+    location: str  # absolute
+    data: bytes = field(repr=False)  # unpacked
+
+    @classmethod
+    def read(cls, path: PathLike) -> "StructureFile":
+        location = os.path.expanduser(path)
+        with naming_faults(path):
+            if os.path.isdir(location):
+                os.listdir(location)  # one that cannot be opened says so
+                raise ValueError("no PDB or mmCIF files in this folder")
+            return cls(os.fspath(path), os.path.realpath(location), _read_bytes(location))
+
+    def text(self) -> str:
+        """Its lines are those of `data.splitlines()`, and have the same columns."""
+        decoded = io.TextIOWrapper(io.BytesIO(self.data), "utf-8-sig", "replace").read()
+        # No-break spaces come from pasting, and byte-order marks in mid-file from joining files.
+        text = _without_padding(decoded.replace("\xa0", " ").replace("\ufeff", ""))
         if not text or text.isspace():
             raise ValueError("the file is empty")
-        return parse_mmcif(text) if _CIF_START.match(text) or "\n_atom_site." in text else parse_pdb(text)
+        return text
+
+    def atoms(self) -> Atoms:
+        from .mmcif import parse_mmcif  # it needs gemmi, which saving from a viewer does without
+
+        with naming_faults(self.name):
+            text = self.text()
+            return parse_mmcif(text) if is_mmcif(text) else parse_pdb(text)
+
+
+def read_atoms(path: PathLike) -> Atoms:
+    """Read a PDB or mmCIF file, gzipped or not."""
+    return StructureFile.read(path).atoms()
+
+
+def is_mmcif(text: str) -> bool:
+    return bool(_CIF_START.match(text)) or "\n_atom_site." in text
+
+
+@contextmanager
+def naming_faults(path: PathLike) -> Iterator[None]:
+    """Whatever is wrong with a file comes out of this block as one line that begins with its name."""
+    try:
+        yield
+        return
     except (EOFError, zlib.error, gzip.BadGzipFile):
         cause = "the gzip data is truncated or damaged"
     except OSError as error:
         cause = error.strerror or str(error)
     except (RuntimeError, ValueError) as error:
         cause = " ".join(str(error).split())
-    raise PhisicalError(f"{path}: {cause}")
+    raise PhisicalError(f"{path}: {cause}") from None
 
 
-def _read_text(path: str) -> str:
+def _read_bytes(path: str) -> bytes:
     too_large = ValueError("larger than the limit of 1 GiB, uncompressed")
     if os.path.getsize(path) > MAX_BYTES:
         raise too_large
@@ -48,9 +88,7 @@ def _read_text(path: str) -> str:
             if data.tell() + len(chunk) > MAX_BYTES:
                 raise too_large
             data.write(chunk)
-    data.seek(0)
-    # No-break spaces come from pasting, and byte-order marks in mid-file from joining files.
-    return io.TextIOWrapper(data, "utf-8-sig", "replace").read().replace("\xa0", " ").replace("\ufeff", "")
+    return data.getvalue()
 
 
 def _without_padding(text: str) -> str:
