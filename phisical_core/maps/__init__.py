@@ -1,6 +1,6 @@
 """Crystallographic and cryo-EM maps: looking them up, matching them to a model, and the model's fit in them."""
 
-from .fit import IN_DENSITY_FROM, NO_DENSITY_BELOW, MapFit, density_sentences
+from .fit import IN_DENSITY_FROM, NO_DENSITY_BELOW, PEAK_HEIGHTS, MapFit, density_sentences
 from .grid import Borrowed
 from .local import LocalDensity, local_density
 from .map import Box, Map, read_difference_map, read_map
@@ -9,6 +9,7 @@ from .matching import Match, choose, match
 __all__ = [
     "IN_DENSITY_FROM",
     "NO_DENSITY_BELOW",
+    "PEAK_HEIGHTS",
     "Borrowed",
     "Box",
     "LocalDensity",

@@ -7,13 +7,13 @@ from .conformation import Conformation, conformation_of, move, moved_atoms
 from .contacts import Surroundings, overlap, surroundings
 from .crystal import Crystal, as_operators
 from .edits import Edit, atoms_around
-from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SULFUR, is_metal
+from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR, is_donor, is_metal
 from .layout import Layout
 from .links import COVALENT, DISULFIDE, LINK_REACH, METAL, Link, are_linked, describe_link, find_links, rows_facing
 from .neighbours import Grid, close_pairs, grid_of, maybe_near
 from .sidechain import SideChain, side_chain
 from .sources import from_gemmi, gemmi_crystal, to_atoms
-from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, C, N
+from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, TORSION_STARTS, Branch, C, N
 from .topology import Topology, build_topology
 
 __all__ = [
@@ -32,9 +32,12 @@ __all__ = [
     "NITROGEN",
     "N_AFTER",
     "OXYGEN",
+    "SELENIUM",
     "SIDE_CHAIN",
     "SULFUR",
+    "TORSION_STARTS",
     "Atoms",
+    "Branch",
     "C",
     "Conformation",
     "Crystal",
@@ -65,6 +68,7 @@ __all__ = [
     "from_gemmi",
     "gemmi_crystal",
     "grid_of",
+    "is_donor",
     "is_metal",
     "maybe_near",
     "measure",
