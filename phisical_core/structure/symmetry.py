@@ -88,8 +88,7 @@ def find_packing(topology: Topology, xyz: NDArray, heavy: NDArray) -> Packing | 
     ncs, found = atoms.ncs[np.abs(np.linalg.det(atoms.ncs) - 1) < 0.01], None
     if len(ncs):
         packing, share = try_packing(topology, xyz, heavy, ncs, None)
-        # A file may have all the copies, and yet not mark them as given.
-        if share <= _MOST_BURIED_SHARE and len(packing.present) < len(packing.generators) - 1:
+        if share <= _MOST_BURIED_SHARE and not _are_all_given(packing, xyz[heavy].mean(axis=0)):
             found = packing
     if atoms.crystal:
         packing, share = try_packing(topology, xyz, heavy, ncs if found else ncs[:0], atoms.crystal)
@@ -125,6 +124,18 @@ def try_packing(
     buried &= ~(atoms.occupancy[probe] + atoms.occupancy[met] < 1.01) | ~atoms.occupancy.any()
     is_local = len(distinct(topology.atom_site[probe[buried]])) < _FEWEST_BURIED
     return packing, 0.0 if is_local else len(distinct(probe[buried])) / len(probes)
+
+
+def _are_all_given(packing: Packing, centre: NDArray) -> bool:
+    """Whether the operators only relate molecules that the model has, though its file did not mark them so.
+
+    Those of a whole ring or shell, which include their inverses, also relate the molecules of a part of it.
+    """
+    generators, present = packing.generators, list(packing.present.values())
+    if len(present) < len(generators) - 1:
+        return False
+    is_whole = len(_distinct(np.concatenate([generators, np.linalg.inv(generators)]), None, centre)) == len(generators)
+    return not is_whole or bool(np.all(present, axis=0).any())
 
 
 def _distinct(generators: NDArray, lattice: NDArray | None, centre: NDArray) -> NDArray:
