@@ -34,7 +34,8 @@ def parse_pdb(text: str) -> Atoms:
     names = atoms.residues.name
     for full, shortened in header.shortened_ccd_codes:
         names[names == shortened.encode()] = full
-    return replace(atoms, crystal=from_gemmi(header).crystal)
+    stated = from_gemmi(header)
+    return replace(atoms, crystal=stated.crystal, ncs=stated.ncs)
 
 
 def pdb_atoms(lines: Lines) -> Atoms:

@@ -143,6 +143,7 @@ def _differ_only_in_place(first: Atoms, second: Atoms) -> bool:
             atoms.element,
             atoms.occupancy,
             atoms.b_factor,
+            atoms.ncs,
             *((atoms.crystal.cell, atoms.crystal.operators) if atoms.crystal else ((), ())),
             atoms.crystal.frame if atoms.crystal and atoms.crystal.frame is not None else (),
         )

@@ -3,6 +3,7 @@
 import shutil
 import threading
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from support.peptides import change, flawed, peptide, shifted, write
 from support.places import shipped_with_pymol
 from support.pymol_looks import each, numbers, on_their_atoms, painted, reported, turn
 from support.pymol_window import run_for, run_until
+from support.symmetry import distances_around
 
 MARKERS = "phisical_markers_model_1"
 
@@ -262,12 +264,7 @@ def test_the_crystal_is_that_of_the_file_and_goes_with_the_object(cmd):
     cmd.copy("two", "one")
     cmd.rotate("y", 30, object="two")
     here, there = (PymolMolecule(name).atoms for name in ("one", "two"))
-    outermost = np.argmax(here.xyz[:, 2])
-    mates = [list(atoms.crystal.mates(atoms.xyz, atoms.xyz[outermost], 15)) for atoms in (here, there)]
-    apart = [
-        np.sort(np.linalg.norm(np.vstack([points for _, points in found]) - atoms.xyz[0], axis=1))
-        for found, atoms in zip(mates, (here, there), strict=True)
-    ]
-    assert apart[1] == pytest.approx(apart[0], abs=0.01)
+    assert len(distances_around(here, reach=30)) > len(distances_around(replace(here, crystal=None), reach=30))
+    assert distances_around(there, reach=30) == pytest.approx(distances_around(here, reach=30), abs=0.01)
     cmd.set_symmetry("one", 1, 1, 1, 90, 90, 90, "P 1")
     assert PymolMolecule("one").atoms.crystal is None
