@@ -3,11 +3,15 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, NoReturn
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import SIDECHAIN
 from ..errors import PhisicalError
-from ..structure import Topology
+from ..geometry import distances
+from ..structure import Conformation, Topology, moved_atoms
+
+_TWO_BONDS = 2.6  # Å: the atoms within this of one that a repair moves set its bonds and angles
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -28,6 +32,24 @@ class Suggestion:
     atoms: NDArray = field(repr=False)  # the indices of the atoms that would move, in the source's order
     xyz: NDArray = field(repr=False)  # (atoms, 3): where they would go
     sticks: NDArray = field(repr=False)  # (bonds, 2, 3): the heavy-atom bonds, for a preview
+    made_for: Conformation | None = field(default=None, repr=False)
+
+    def applied_to(self, conformation: Conformation) -> NDArray:
+        """All the coordinates with this in place, shape (atoms, 3). Repairs elsewhere may have been made meanwhile."""
+        atoms, made_for = conformation.topology.given, self.made_for or conformation
+        is_same = made_for.topology.given is atoms or made_for.topology.given.has_labels_of(atoms)
+        if not is_same or self.atoms.max(initial=0) >= len(atoms):
+            raise PhisicalError(f"the suggestion {self.name!r} was made for another structure")
+        since = np.flatnonzero(moved_atoms(made_for.xyz, conformation.xyz))
+        is_near = distances(made_for.xyz[since, None], made_for.xyz[self.atoms]) < _TWO_BONDS
+        coexists = (atoms.altloc[since] == "") | np.isin(atoms.altloc[since], atoms.altloc[self.atoms])
+        if is_near[coexists | (atoms.altloc[self.atoms] == "").any()].any():
+            raise PhisicalError(
+                f"the suggestion {self.name!r} was made for other coordinates: ask for suggestions anew"
+            )
+        xyz = conformation.xyz.copy()
+        xyz[self.atoms] = self.xyz
+        return xyz
 
 
 class Repairs(NamedTuple):

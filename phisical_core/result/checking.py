@@ -1,6 +1,7 @@
 """`check`: from any source to a result."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from ..errors import NoProteinError
@@ -33,11 +34,15 @@ def check(
         return check(source, query, step, models, map).with_marks(marks)
     criteria = make_criteria(query, step, models)
     if isinstance(source, str | os.PathLike):
-        from ..reading import read_atoms  # a viewer may lack gemmi
+        from ..reading import StructureFile  # a viewer reads no file, and starts sooner
 
-        return check_atoms(read_atoms(source), criteria, os.fspath(source)).with_map(map)
-    name = "atoms" if isinstance(source, Atoms) else str(getattr(source, "id", getattr(source, "name", "")))
-    return check_atoms(to_atoms(source), criteria, name).with_map(map)
+        origin: Any = StructureFile.read(source)
+        atoms, name = origin.atoms(), os.fspath(source)
+    else:
+        atoms = to_atoms(source)
+        origin = source.clone() if hasattr(source, "make_mmcif_document") else None
+        name = "atoms" if isinstance(source, Atoms) else str(getattr(source, "id", getattr(source, "name", "")))
+    return replace(check_atoms(atoms, criteria, name), origin=origin).with_map(map)
 
 
 def check_atoms(atoms: Atoms, criteria: Criteria, source: str) -> Result:

@@ -1,9 +1,10 @@
 """The result that every interface reads from."""
 
+import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,6 +25,9 @@ from .findings import Findings
 from .summary import summarise
 from .worklist import order_work
 
+if TYPE_CHECKING:
+    from ..writing import Saved
+
 
 class Score(NamedTuple):
     """Bits of compression, and their range under the perturbation."""
@@ -40,6 +44,7 @@ class Result:
     source: str
     findings: Findings
     rows: NDArray
+    origin: Any = field(default=None, kw_only=True)  # the file or `gemmi.Structure` that `save` starts from
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -77,7 +82,38 @@ class Result:
                 refuse(topology, row, f"the {mistake.kind.noun} here has to be rebuilt first")
         if not kind.repairs:
             refuse(topology, row, f"a {kind.noun} has to be rebuilt")
-        return kind.repairs(self.assessment, self.chances, row, self.findings.fit)
+        present, suggestions = kind.repairs(self.assessment, self.chances, row, self.findings.fit)
+        present, *suggestions = (
+            replace(each, made_for=self.assessment.conformation) for each in (present, *suggestions)
+        )
+        return Repairs(present, suggestions)
+
+    def apply(self, suggestion: Suggestion) -> "Result":
+        """The result after one of the repairs from `suggest`. This result, and its source, stay as they are.
+
+        Raises `PhisicalError` if it was made for another structure, or if its residues have moved since.
+
+        >>> mended = result.apply(result.suggest(result.find("A", 253))[0])
+        """
+        if not isinstance(suggestion, Suggestion):
+            raise PhisicalError(f"expected one of the suggestions from `suggest`, not a {type(suggestion).__name__}")
+        return self.moved(suggestion.applied_to(self.assessment.conformation))
+
+    def save(self, path: PathLike, overwrite: bool = False) -> "Saved":
+        """Write the source file with only what has changed: the moved atoms, and the records that go with them.
+
+        `path` ends in .pdb or .cif, with or without .gz. It may be the source itself only with `overwrite`.
+        Returns what was written. If the source has changed or gone, it is saved as it was read, with a warning.
+
+        >>> print(mended.save("mended.pdb"))
+        saved mended.pdb: model.pdb with 4 atoms moved
+        """
+        from ..writing import save_moved  # most runs save no model, and start sooner
+
+        saved = save_moved(path, replace(self.assessment.topology.given, xyz=self.xyz), self.origin, overwrite)
+        for note in saved.notes:
+            warnings.warn(note, stacklevel=2)
+        return saved
 
     # Which rows.
 

@@ -7,7 +7,7 @@ from .conformation import Conformation, conformation_of, move, moved_atoms
 from .contacts import Surroundings, overlap, surroundings
 from .crystal import Crystal, as_operators
 from .edits import Edit, atoms_around
-from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR, is_donor, is_metal
+from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR, elements_of, is_donor, is_metal
 from .layout import Layout
 from .links import COVALENT, DISULFIDE, LINK_REACH, METAL, Link, are_linked, describe_link, find_links, rows_facing
 from .neighbours import Grid, close_pairs, grid_of, maybe_near
@@ -64,6 +64,7 @@ __all__ = [
     "conformation_of",
     "describe_link",
     "distinct",
+    "elements_of",
     "find_links",
     "from_gemmi",
     "gemmi_crystal",

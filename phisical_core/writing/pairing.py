@@ -1,0 +1,160 @@
+"""Which atom of a file each atom of an edited model is, and in which frame the two agree.
+
+Any label may have been edited, and any atom moved, but seldom both. So an atom is known by its place first, and then
+by its name within a residue that is known already.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..geometry import superpose
+from ..structure import Atoms, run_starts
+
+# One value for each atom, under the names that `Atoms.from_columns` takes.
+Columns = dict[str, NDArray]
+
+SITE = ("chain", "number", "icode")
+_RESIDUE = ("model", "segment", *SITE, "residue")
+_LABELS = ("model", *SITE, "name", "altloc")
+# Å along each axis. Files have three decimals; a model that was superposed may have been rounded to them once more.
+UNMOVED_WITHIN, CARRIED_WITHIN = 0.0005, 0.002
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def columns_of(atoms: Atoms) -> Columns:
+    columns = {name: getattr(atoms.residues, name)[atoms.residue] for name in ("model", "segment", *SITE)}
+    columns["residue"] = atoms.residues.name[atoms.residue]
+    return columns | {
+        name: getattr(atoms, name) for name in ("name", "altloc", "xyz", "element", "occupancy", "b_factor")
+    }
+
+
+def taken(columns: Columns, atoms: NDArray) -> Columns:
+    return {name: column[atoms] for name, column in columns.items()}
+
+
+def keys(columns: Columns, names: Iterable[str]) -> NDArray:
+    """A 64-bit hash of each atom's values in these columns. Coordinates count to three decimals."""
+    total = np.zeros(len(columns["name"]), np.uint64)
+    for name in names:
+        total = (total ^ (total >> np.uint64(29))) * _MIXER
+        weight = int(_MIXER)
+        for word in _words(columns[name]):
+            total += word * np.uint64(weight)  # so the padding of a wider text type adds nothing
+            weight = weight * int(_MIXER) % 2**64
+    return total
+
+
+def _words(column: NDArray) -> NDArray:
+    """Shape (words, atoms), unsigned."""
+    column = np.ascontiguousarray(column)
+    if column.dtype.kind == "S":
+        return column.view(np.uint64)[None]
+    if column.dtype.kind == "U":
+        return column.view(np.uint32).reshape(len(column), column.itemsize // 4).T.astype(np.uint64)
+    if column.dtype.kind == "f":
+        return np.rint(np.nan_to_num(column.T.astype(float)).clip(-1e9, 1e9) * 1000).astype(np.int64).view(np.uint64)
+    return column.astype(np.int64).view(np.uint64)[None]
+
+
+def join(mine: NDArray, theirs: NDArray) -> NDArray:
+    """For each of my keys, its index among theirs, or -1. Equal keys pair off in their order."""
+    if np.array_equal(mine, theirs):
+        return np.arange(len(mine))
+    found = np.full(len(mine), -1)
+    if len(mine) and len(theirs):
+        order, their_order = np.argsort(mine, kind="stable"), np.argsort(theirs, kind="stable")
+        mine, theirs, count = mine[order], theirs[their_order], np.arange(len(mine))
+        place = theirs.searchsorted(mine) + count - np.maximum.accumulate(count * run_starts(mine))
+        equal = (place < len(theirs)) & (theirs.take(place, mode="clip") == mine)
+        found[order[equal]] = their_order[place[equal]]
+    return found
+
+
+def pair(now: Columns, old: Columns) -> NDArray:
+    """For each atom of `now`, its index in `old`, or -1 for one that is new."""
+    found = join(keys(now, (*_LABELS, "xyz")), keys(old, (*_LABELS, "xyz")))
+    if (found >= 0).all():
+        return found
+    now, old = (each | {"group": keys(each, _RESIDUE)} for each in (now, old))
+    _pair_the_rest(found, now, old, ("model", "xyz"), found < 0)
+    relative = relatives(now["group"], found >= 0)
+    now["group"] = old["group"][found[relative]]
+    _pair_the_rest(found, now, old, ("group", "name", "altloc"), relative >= 0)
+    _pair_the_rest(found, now, old, _LABELS, relative < 0)
+    return found
+
+
+def _pair_the_rest(found: NDArray, now: Columns, old: Columns, names: tuple[str, ...], allowed: NDArray) -> None:
+    free = np.ones(len(old["name"]), bool)
+    free[found[found >= 0]] = False
+    mine, theirs = np.flatnonzero((found < 0) & allowed), np.flatnonzero(free)
+    found[mine] = np.append(theirs, -1)[join(keys(taken(now, mine), names), keys(taken(old, theirs), names))]
+
+
+def relatives(groups: NDArray, chosen: NDArray) -> NDArray:
+    """For each atom, the last of the chosen ones that has its key in `groups`, or -1. A chosen one has itself."""
+    found = np.where(chosen, np.arange(len(groups)), -1)
+    others = np.flatnonzero(~chosen)
+    if len(others) and chosen.any():
+        members = np.flatnonzero(chosen)
+        members = members[np.argsort(groups[members], kind="stable")]
+        last = members[groups[members].searchsorted(groups[others], side="right") - 1]
+        found[others] = np.where(groups[last] == groups[others], last, -1)
+    return found
+
+
+def residue_keys(columns: Columns) -> NDArray:
+    return keys(columns, _RESIDUE)
+
+
+def in_files_frame(now: Columns, old: Columns, from_file: NDArray) -> tuple[NDArray, bool]:
+    """The coordinates of `now` in the frame of `old`, and whether that is another than their own.
+
+    `from_file` is the 4 x 4 matrix that the viewer has on record. It misses some ways of moving a whole model, and
+    does not apply to a file that was saved after the move. So the atoms decide.
+    """
+    xyz = now["xyz"]
+    options = [xyz]
+    if not np.allclose(from_file, np.eye(4), atol=1e-6):
+        options.append((xyz - from_file[:3, 3]) @ from_file[:3, :3])
+    places = keys(old, ["xyz"])
+    # A sample tells the frames apart as well as all atoms do.
+    sample = np.arange(0, len(xyz), len(xyz) // 500 + 1)
+    found = [np.isin(keys({"name": sample, "xyz": each[sample]}, ["xyz"]), places).sum() for each in options]
+    if max(found) >= min(3, len(sample)):
+        return options[best := int(np.argmax(found))], best > 0
+    paired = join(keys(now, _LABELS), keys(old, _LABELS))
+    usable = np.flatnonzero((paired >= 0) & np.isfinite(xyz).all(1) & np.isfinite(old["xyz"][paired]).all(1))
+    if len(usable) >= 3:
+        moving, fixed = xyz[usable].astype(float), old["xyz"][paired[usable]].astype(float)
+        core = np.ones(len(usable), bool)
+        for _ in range(8):  # each round leaves out the atoms that were edited, as far as the last one shows them
+            motion = superpose(moving[core], fixed[core])
+            off = np.abs(motion.apply(moving) - fixed).max(1)
+            core = off <= max(np.median(off), CARRIED_WITHIN)
+        if np.median(off) <= CARRIED_WITHIN:
+            return motion.apply(xyz), True
+    return options[-1], len(options) > 1
+
+
+def models_in_file(now: Columns, old: Columns, shown: int) -> Columns:
+    """The atoms of `now` that the file has a model for, under that model's number.
+
+    A viewer may hold only some of a file's models, or a whole trajectory for a file with one: then `shown` is saved.
+    """
+    mine, count = np.flatnonzero(np.bincount(now["model"])), int(old["model"].max())
+    if len(mine) > count:
+        now, mine = taken(now, np.flatnonzero(now["model"] == shown)), np.array([shown])
+    numbers = np.zeros(mine.max() + 1, int)
+    numbers[mine] = np.arange(1, len(mine) + 1)
+    if len(mine) < count:
+        places, own = keys(old, ["xyz"]), keys(now, ["xyz"])
+        for model in mine.tolist():
+            votes = np.bincount(old["model"], np.isin(places, own[now["model"] == model]))
+            votes[min(model, count)] += 0.5
+            votes[numbers[mine[mine < model]]] = -1
+            numbers[model] = votes.argmax()
+    return now | {"model": numbers[now["model"]]}
