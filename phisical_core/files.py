@@ -5,6 +5,7 @@ import io
 import os
 import re
 import stat
+import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,6 +25,9 @@ _PROTECTED_CONTENT = re.compile(
     rb"|\AMTZ |\A[\s\S]{208}MAP ",
     re.MULTILINE,
 )
+MARKS_FORMAT = "phisical-marks"
+_MARKS_CONTENT = re.compile(rf'"format"\s*:\s*"{MARKS_FORMAT}"'.encode())
+_LOCK_EXPIRES = 10.0  # s. An update takes milliseconds, so whoever holds a lock this long has died.
 _OTHER_PACKING = (".bz2", ".xz", ".zst", ".zip")
 
 
@@ -45,10 +49,12 @@ def is_same_file(first: PathLike, second: PathLike) -> bool:
     return all(map(os.path.exists, paths)) and os.path.samefile(*paths)
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike] = (), is_model: bool = False) -> None:
-    """Raise `PhisicalError` if `path` must not be replaced: it is read-only, a structure, a map, or among `inputs`.
+def check_output(
+    path: PathLike, inputs: Iterable[PathLike] = (), is_model: bool = False, is_marks: bool = False
+) -> None:
+    """Raise `PhisicalError` if `path` must not be replaced: it is read-only, a structure, a map, marks or an input.
 
-    An output that `is_model` may take the place of another structure.
+    An output that `is_model` may take the place of another structure, and one that `is_marks` that of marks.
     """
     target = os.path.expanduser(path)
     if _descriptor(target) is not None or not os.path.isfile(target):
@@ -57,13 +63,15 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), is_model: bool
         raise PhisicalError(f"{path} is an input: the output will not replace it")
     if not is_model and _is_structure_or_map(target):
         raise PhisicalError(f"{path} is a structure or map file: the output will not replace it")
+    if not is_marks and _MARKS_CONTENT.search(_beginning(target)):
+        raise PhisicalError(f"{path} is a file of marks: the output will not replace it")
     # The mode counts too, since root has access to everything.
     if not (os.access(target, os.W_OK) and os.stat(target).st_mode & 0o222):
         raise PhisicalError(f"cannot write {path}: it is read-only")
 
 
 @contextmanager
-def writing(path: PathLike, is_model: bool = False) -> Iterator[BinaryIO]:
+def writing(path: PathLike, is_model: bool = False, is_marks: bool = False) -> Iterator[BinaryIO]:
     """Open an output that a user has named. It is gzipped if its name ends in .gz.
 
     A file is replaced as by `replacing`. A name such as /dev/stdout is written where that stream stands.
@@ -74,7 +82,7 @@ def writing(path: PathLike, is_model: bool = False) -> Iterator[BinaryIO]:
     with _as_one_line(path), ExitStack() as stack:
         # Opening such a name anew would empty a file that the shell is appending to.
         descriptor = _descriptor(os.path.expanduser(path))
-        place = stack.enter_context(replacing(path, is_model)) if descriptor is None else os.dup(descriptor)
+        place = stack.enter_context(replacing(path, is_model, is_marks)) if descriptor is None else os.dup(descriptor)
         file: Any = stack.enter_context(open(place, "wb"))
         if suffix == ".gz":
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
@@ -89,14 +97,14 @@ def writing_text(path: PathLike) -> Iterator[TextIO]:
 
 
 @contextmanager
-def replacing(path: PathLike, is_model: bool = False) -> Iterator[Path]:
+def replacing(path: PathLike, is_model: bool = False, is_marks: bool = False) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has ended without an error.
 
     It gets the permissions of the file that it replaces. What `check_output` refuses is never replaced.
     """
     target = Path(os.path.expanduser(path))
     with _as_one_line(path):
-        check_output(path, is_model=is_model)
+        check_output(path, is_model=is_model, is_marks=is_marks)
         if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
             yield target
             return
@@ -109,6 +117,39 @@ def replacing(path: PathLike, is_model: bool = False) -> Iterator[Path]:
             os.replace(scratch, real)
         finally:
             scratch.unlink(missing_ok=True)
+
+
+def has_content(path: PathLike) -> bool:
+    """Whether it is an ordinary file, and not empty."""
+    target = os.path.expanduser(path)
+    return _descriptor(target) is None and os.path.isfile(target) and os.path.getsize(target) > 0
+
+
+@contextmanager
+def locking(path: PathLike) -> Iterator[None]:
+    """Take turns with other programs that read `path` and then replace it.
+
+    The lock is a file beside it, which unlike `flock` works on Windows and on network drives.
+    """
+    target = Path(os.path.expanduser(path))
+    if _descriptor(str(target)) is not None or (target.exists() and not target.is_file()):
+        yield
+        return
+    real = Path(os.path.realpath(target))
+    lock, first_seen = real.with_name(f".{real.name[-50:]}.lock"), dict[int, float]()
+    with _as_one_line(path):
+        while True:
+            with suppress(FileExistsError):
+                lock.touch(exist_ok=False)
+                break
+            with suppress(FileNotFoundError):  # by our own clock, as a file server's may differ
+                if time.monotonic() - first_seen.setdefault(lock.stat().st_mtime_ns, time.monotonic()) > _LOCK_EXPIRES:
+                    lock.unlink()
+            time.sleep(0.01)
+    try:
+        yield
+    finally:
+        lock.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -147,6 +188,10 @@ def _descriptor(path: str) -> int | None:
 def _is_structure_or_map(path: str) -> bool:
     if _PROTECTED_NAME.search(path) or _PROTECTED_NAME.search(os.path.realpath(path)):
         return True
+    return bool(_PROTECTED_CONTENT.search(_beginning(path)))
+
+
+def _beginning(path: str) -> bytes:
     with suppress(OSError, EOFError, zlib.error), unpacking(path) as file:
-        return bool(_PROTECTED_CONTENT.search(file.read(1 << 20)))
-    return False
+        return file.read(1 << 20)
+    return b""

@@ -2,15 +2,20 @@
 
 from collections import defaultdict
 from functools import lru_cache
+from typing import Any
 
 import pymol
 from pymol import cmd
+
+from phisical_core.rounds import joined_texts
 
 from . import census, objects, selections
 from .watching import Watch
 
 # An empty selection, which goes with `delete all` and `reinitialize`. PyMOL's own store for sessions outlasts those.
 MAP_CHOSEN = objects.hidden_name("map")
+_MARKS = "phisical_marks"
+_latest: dict[str, str | None] = {}  # our own copy of what a loaded session would overwrite
 
 
 def remember(name: str, watch: Watch | None, note: str | None) -> None:
@@ -30,11 +35,19 @@ def recall(name: str) -> str | None:
 
 
 def remember_marks(text: str | None) -> None:
-    vars(pymol.session)["phisical_marks"] = text
+    vars(pymol.session)[_MARKS] = _latest[_MARKS] = text
+    if _keep_marks not in pymol._session_restore_tasks:
+        pymol._session_restore_tasks.append(_keep_marks)
 
 
 def recall_marks() -> str | None:
-    return vars(pymol.session).get("phisical_marks")
+    return vars(pymol.session).get(_MARKS)
+
+
+def _keep_marks(*_: Any, **__: Any) -> bool:
+    """A session that was just loaded has replaced PyMOL's store, and with it marks that may be saved nowhere."""
+    remember_marks(joined_texts(_latest[_MARKS], recall_marks(), lambda text: print(f" PhiSiCal: {text}")))
+    return True
 
 
 def remember_map(note: str | None) -> None:

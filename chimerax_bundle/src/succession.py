@@ -28,7 +28,7 @@ class Succession:
         self._removed: WeakSet[Any] = WeakSet()
         # By model number, until that is taken again: `split` gives it to the group of the parts.
         self._left: dict[tuple, tuple[str | None, OwnColors]] = {}
-        self._own_marks: str | None = None  # while another session is being combined with this one
+        self._own_marks: str | None = None  # while another session is being opened
         self._note_ids()
         callbacks: dict[str, Any] = {
             ADD_MODELS: self._on_added,
@@ -44,16 +44,15 @@ class Succession:
             handler.remove()
 
     def _before_session(self, *_: Any) -> None:
-        combined = self._session.restore_options.get("combine")
-        self._own_marks = self._session.metadata.get(attributes.MARKS) if combined else None
+        self._own_marks = self._session.metadata.get(attributes.MARKS)
 
     def _after_session(self, *_: Any) -> None:
-        """Its marks have taken the place of ours, and should join them."""
-        if self._own_marks and (theirs := self._session.metadata.get(attributes.MARKS)):
-            from phisical_core.rounds import Marks
+        """Its marks have taken the place of ours, which may be saved nowhere."""
+        if self._own_marks:
+            from phisical_core.rounds import joined_texts
 
-            both = Marks.from_text(self._own_marks) | Marks.from_text(theirs)
-            self._session.metadata[attributes.MARKS] = both.to_text()
+            metadata, warn = self._session.metadata, self._session.logger.warning
+            metadata[attributes.MARKS] = joined_texts(self._own_marks, metadata.get(attributes.MARKS), warn)
 
     def _note_ids(self, _: str = "", model: Any = None) -> None:
         models = self._session.models.list() if model is None else model.all_models()

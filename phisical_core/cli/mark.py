@@ -1,12 +1,11 @@
 """`phisical mark`: add, remove and list the marks of a file."""
 
 import argparse
-import os
 
 from ..errors import PhisicalError
 from ..reports import marks_text
 from ..result import check
-from ..rounds import Marks
+from ..rounds import Marks, stored_marks
 from .options import RESIDUE_HELP, parse_residue
 
 
@@ -18,14 +17,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--comment", "-c", metavar="TEXT", help="why they are real")
     action.add_argument("--remove", action="store_true", help="take the residues' marks away")
-    parser.add_argument("--prune", action="store_true", help="forget marks that have lapsed or are not in this model")
+    parser.add_argument("--prune", action="store_true", help="forget this protein's lapsed and not found marks")
 
 
 def run(args: argparse.Namespace) -> int:
     if not args.residues and (args.remove or args.comment is not None):
         raise PhisicalError(f"name the residues: {RESIDUE_HELP}")
-    is_new = args.residues and not args.remove and not os.path.exists(os.path.expanduser(args.marks))
-    result = check(args.path, marks=Marks() if is_new else Marks.load(args.marks))
+    adding = args.residues and not args.remove
+    result = check(args.path, marks=stored_marks(args.marks) if adding else Marks.load(args.marks))
     rows = [result.find(*parse_residue(text), segment=args.segment) for text in args.residues]
     if args.remove and (unmarked := [row for row in rows if row not in result.review.marks]):
         raise PhisicalError(f"{args.path}: {result.label(unmarked[0])} has no mark")
@@ -34,6 +33,6 @@ def run(args: argparse.Namespace) -> int:
     if args.prune:
         result = result.unmark()
     if rows or args.prune:
-        result.marks.save(args.marks)
+        result = result.with_marks(result.marks.save(args.marks))
     print(marks_text(result))
     return 0

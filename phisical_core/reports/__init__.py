@@ -1,10 +1,9 @@
 """Results as text, JSON, CSV and HTML."""
 
-from .comparison import COMPARISON_FORMATS, comparison_text, render_comparison, save_comparison
 from .formats import FORMATS, format_of, render, render_failure, save_results, write_report
-from .marks import marks_text
 from .overview import overview_cells, with_overview
 from .problems import problems_table
+from .rounds import COMPARISON_FORMATS, comparison_text, marks_table, marks_text, render_comparison, save_comparison
 from .suggestions import suggestion_table, suggestions_text
 from .tables import MOST_SUMMARIES, html_table, paper_table, shares_table, structures_table
 from .text import WORST, briefs, describe, report_text
@@ -19,6 +18,7 @@ __all__ = [
     "describe",
     "format_of",
     "html_table",
+    "marks_table",
     "marks_text",
     "overview_cells",
     "paper_table",

@@ -185,7 +185,7 @@ def compare(
         raise PhisicalError(f"{first.source} and {second.source} were judged by different queries or models")
     if marks is not None:
         first = first.with_marks(marks)
-    if marks is not None or not second.marks:
+    if marks is not None or second.marks == Marks():
         second = second.with_marks(first.marks)
     return Comparison(first, second)
 

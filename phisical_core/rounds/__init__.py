@@ -1,7 +1,7 @@
 """What spans rounds of building, and frames: which residue is which, a builder's marks, and whole-model scores."""
 
 from .frames import Shares, shares_over_frames, shares_over_models
-from .marks import Mark, Marks, to_marks
+from .marks import Mark, Marks, joined_texts, stored_marks, to_marks
 from .matching import match_residues
 from .outline import Places, outline_of, places_of
 from .review import Marking, Review
@@ -17,11 +17,13 @@ __all__ = [
     "Review",
     "Shares",
     "gather_evidence",
+    "joined_texts",
     "match_residues",
     "outline_of",
     "places_of",
     "shares_over_frames",
     "shares_over_models",
+    "stored_marks",
     "to_marks",
     "z_scores",
 ]

@@ -4,30 +4,41 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..geometry import distances
-from ..structure import Conformation
+from .alignment import common_stretches
 from .marks import Group, Mark, Piece
-from .outline import Outline, Places, outline_of
+from .outline import Outline
 
 _CAS_KEPT = 10  # of each piece
-_OTHER_PIECES_KEPT = 8  # the nearest, which tell the marked ones from their copies
+_OTHER_PIECES_KEPT = 8  # the nearest, which place the marked ones
 
 
-def make_group(found: dict[int, Mark], places: Places, conformation: Conformation) -> Group:
-    outline, marked = outline_of(conformation, places), np.array(sorted(found))
+def make_group(marks: list[Mark], outline: Outline) -> Group:
+    """For marks whose places are those of `outline`. All copies of their pieces are kept, so none is taken for them."""
+    marks = sorted(marks, key=lambda mark: mark.place)
+    marked = np.array([mark.place for mark in marks])
     starts, ends = outline.bounds[:-1], outline.bounds[1:]
-    own = np.searchsorted(starts, marked, side="right") - 1
+    own = _piece_of(outline, marked)
+
+    def pieces(which: NDArray) -> tuple[Piece, ...]:
+        return tuple(_piece(outline, starts[each], ends[each], marked[own == each].tolist()) for each in which)
+
     middles = outline.ca[(starts + ends) // 2]
     remoteness = np.nan_to_num(distances(middles[:, None], outline.ca[marked]), nan=np.inf).min(axis=1)
     remoteness[own] = -1
-    kept = np.sort(np.argsort(remoteness, kind="stable")[: len(set(own.tolist())) + _OTHER_PIECES_KEPT])
-    pieces = tuple(_piece(outline, starts[each], ends[each], marked[own == each].tolist()) for each in kept)
+    nearest = np.argsort(remoteness, kind="stable")[: len(np.unique(own)) + _OTHER_PIECES_KEPT]
+    stretches = common_stretches(kept_outline(Group((), pieces(np.unique(own)))), outline)
+    kept = np.unique(np.concatenate([nearest, *(_piece_of(outline, each.after) for each in stretches)]))
     lengths = (ends - starts)[kept]
-    renumbered = marked - starts[own] + (lengths.cumsum() - lengths)[np.searchsorted(kept, own)]
-    keys = conformation.topology.keys(places.first_row[marked])
-    each = zip(marked.tolist(), keys, renumbered.tolist(), strict=True)
-    return Group(tuple(found[old]._replace(key=key, place=new) for old, key, new in each), pieces)
+    places = marked - starts[own] + (lengths.cumsum() - lengths)[np.searchsorted(kept, own)]
+    renumbered = (mark._replace(place=place) for mark, place in zip(marks, places.tolist(), strict=True))
+    return Group(tuple(renumbered), pieces(kept))
+
+
+def _piece_of(outline: Outline, places: NDArray) -> NDArray:
+    return np.searchsorted(outline.bounds, places, side="right") - 1
 
 
 def _piece(outline: Outline, start: int, end: int, marked: Iterable[int]) -> Piece:
@@ -40,7 +51,8 @@ def _piece(outline: Outline, start: int, end: int, marked: Iterable[int]) -> Pie
     return Piece(str(outline.chain[start]), int(outline.number[start]), outline.sequence[start:end], ca)
 
 
-def kept_outline(pieces: tuple[Piece, ...]) -> Outline:
+def kept_outline(group: Group) -> Outline:
+    pieces = group.pieces
     lengths = [len(piece.sequence) for piece in pieces]
     bounds = np.cumsum([0, *lengths])
     ca, number = np.full((bounds[-1], 3), np.nan), np.empty(bounds[-1], int)
@@ -49,4 +61,4 @@ def kept_outline(pieces: tuple[Piece, ...]) -> Outline:
         for position, *xyz in piece.ca:
             ca[start + position] = xyz
     chain = np.repeat([piece.chain for piece in pieces], lengths)
-    return Outline("".join(piece.sequence for piece in pieces), chain, number, ca, bounds)
+    return Outline("".join(piece.sequence for piece in pieces), chain, number, ca, bounds, group.all_copies)

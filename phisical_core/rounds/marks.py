@@ -1,19 +1,26 @@
-"""Marks, which say "looked at, and real", as plain data and as a file."""
+"""Marks, which say "looked at, and real", as plain data and as a file.
 
+Each act of marking has an id, and taking a mark off records that id. So any two sets can be joined, in any order,
+and neither a mark nor a removal is lost.
+"""
+
+import hashlib
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from ..chemistry import TERMS
 from ..errors import PhisicalError
-from ..files import PathLike, unpacking, writing_text
+from ..files import MARKS_FORMAT, PathLike, has_content, locking, unpacking, writing
 from ..structure import Label, ResidueKey
 
-FORMAT = "phisical-marks"
-VERSION = 1
+VERSION = 2
+ID_BYTES = 6
 
 
 class Seen(NamedTuple):
@@ -25,10 +32,11 @@ class Seen(NamedTuple):
 
 
 class Mark(NamedTuple):
-    key: ResidueKey  # in the model that the marks were last written for
+    key: ResidueKey  # in the model that it was made on
     comment: str
     seen: tuple[Seen, ...]
     place: int  # in the pieces of its group, counted through from 0
+    ids: frozenset[str]  # several, if the very same mark was made more than once
 
     def __str__(self) -> str:
         return str(Label(1, *self.key, "", self.seen[0].residue))
@@ -44,17 +52,24 @@ class Piece(NamedTuple):
 
 
 class Group(NamedTuple):
-    """The marks of one structure, and what it takes to find them in its next round."""
+    """The marks that were made on one model, and what it takes to find them in its next round."""
 
     marks: tuple[Mark, ...]
     pieces: tuple[Piece, ...]
+    all_copies: bool = True  # of the marked pieces are among them
 
 
 @dataclass(frozen=True)
 class Marks:
-    """Residues that were looked at and found real. `Result.mark` adds to them, and `a | b` joins two sets."""
+    """Residues that were looked at and found real. `Result.mark` adds to them, and `a | b` joins two sets.
+
+    Example:
+        >>> result = pc.check("model.pdb", marks=pc.Marks.load("mine.json") | pc.Marks.load("theirs.json"))
+        >>> result.mark(result.find("A", 11), "clear density").marks.save("mine.json")
+    """
 
     groups: tuple[Group, ...] = ()
+    removed: frozenset[str] = frozenset()  # the ids of marks that were taken off
 
     def __iter__(self) -> Iterator[Mark]:
         return (mark for group in self.groups for mark in group.marks)
@@ -63,7 +78,28 @@ class Marks:
         return sum(len(group.marks) for group in self.groups)
 
     def __or__(self, other: "Marks") -> "Marks":
-        return Marks(tuple(dict.fromkeys(self.groups + other.groups)))
+        """The marks of both, but for those that either has taken off. Of a mark in both, `other` has the comment."""
+        removed = self.removed | other.removed
+        comments = {each: mark.comment for mark in other for each in mark.ids}
+        joined: dict[Group, dict[Mark, frozenset[str]]] = {}
+        met = set(removed)
+        for group in self.groups + other.groups:
+            own = joined.setdefault(group._replace(marks=()), {})
+            for mark in group.marks:
+                if ids := mark.ids - met:
+                    met |= ids
+                    content = mark._replace(comment=comments.get(min(ids), mark.comment), ids=frozenset())
+                    own[content] = ids.union(own.get(content, ()))
+        groups = (
+            group._replace(marks=tuple(mark._replace(ids=ids) for mark, ids in own.items()))
+            for group, own in joined.items()
+            if own
+        )
+        return Marks(tuple(groups), removed)
+
+    def without(self, marks: Iterable[Mark]) -> "Marks":
+        """With these taken off, so that they stay off when it is joined with a set that still has them."""
+        return self | Marks(removed=frozenset(each for mark in marks for each in mark.ids))
 
     def __repr__(self) -> str:
         return f"<Marks: {', '.join(map(str, self)) or 'none'}>"
@@ -72,21 +108,24 @@ class Marks:
         """JSON, with one mark to a line."""
         groups = (
             f' {{"marks": {_lines(map(_mark_content, group.marks))},\n'
+            f'  "all_copies": {json.dumps(group.all_copies)},\n'
             f'  "pieces": {_lines(piece._asdict() for piece in group.pieces)}}}'
             for group in self.groups
         )
-        return f'{{"format": "{FORMAT}", "version": {VERSION}, "structures": [\n' + ",\n".join(groups) + "\n]}\n"
+        head = f'"format": "{MARKS_FORMAT}", "version": {VERSION}'
+        structures = ",\n".join(groups)
+        return f'{{{head}, "structures": [\n{structures}\n], "removed": {json.dumps(sorted(self.removed))}}}\n'
 
     @classmethod
     def from_text(cls, text: str | bytes, source: str = "marks") -> "Marks":
         """The reverse of `to_text`. `source` names the text in the `PhisicalError` that a bad one raises."""
         try:
             content = json.loads(text)
-            if not isinstance(content, dict) or content.get("format") != FORMAT:
+            if not isinstance(content, dict) or content.get("format") != MARKS_FORMAT:
                 raise PhisicalError(f"{source}: not a file of PhiSiCal's marks")
             if content["version"] > VERSION:
                 raise PhisicalError(f"{source}: marks format {content['version']} is newer than this PhiSiCal reads")
-            return cls(tuple(group for group in map(_read_group, content["structures"]) if group.marks))
+            return cls(tuple(map(_read_group, content["structures"]))) | cls(removed=_ids(content.get("removed", [])))
         except PhisicalError:
             raise
         except KeyError as error:
@@ -96,15 +135,39 @@ class Marks:
 
     @classmethod
     def load(cls, path: PathLike) -> "Marks":
+        """The marks in the file `path`, which may be gzipped."""
         try:
             with unpacking(os.path.expanduser(path)) as file:
                 return cls.from_text(file.read(), os.fspath(path))
         except (EOFError, OSError) as error:
             raise PhisicalError(f"{path}: cannot read the marks: {getattr(error, 'strerror', 0) or error}") from None
 
-    def save(self, path: PathLike) -> None:
-        with writing_text(path) as file:
-            file.write(self.to_text())
+    def save(self, path: PathLike) -> "Marks":
+        """Add these to the marks in the file `path`, which is made if need be, and return all that it then has.
+
+        Those that were taken off here go from the file too. Any number of programs may save to one file at once.
+        """
+        with locking(path):
+            both = self | stored_marks(path)
+            with writing(path, is_marks=True) as file:
+                file.write(both.to_text().encode(errors="backslashreplace"))
+        return both
+
+
+def stored_marks(path: PathLike) -> Marks:
+    """Those of a file that need not exist yet."""
+    return Marks.load(path) if has_content(path) else Marks()
+
+
+def joined_texts(own: str | None, brought: str | None, say: Callable[[str], None]) -> str | None:
+    """A viewer's marks, with those of a session that it has just opened. Ours stay even if those cannot be read."""
+    if not (own and brought):
+        return own or brought
+    try:
+        return (Marks.from_text(own) | Marks.from_text(brought, "the opened session")).to_text()
+    except PhisicalError as error:
+        say(str(error))
+        return own
 
 
 def to_marks(marks: Marks | PathLike | None) -> Marks:
@@ -113,7 +176,7 @@ def to_marks(marks: Marks | PathLike | None) -> Marks:
         return Marks.load(marks)
     if not isinstance(marks, Marks | None):
         raise PhisicalError(f"marks must be a path or Marks, not {type(marks).__name__}")
-    return marks or Marks()
+    return Marks() if marks is None else marks
 
 
 def _lines(entries: Iterable[dict]) -> str:
@@ -128,16 +191,18 @@ def _mark_content(mark: Mark) -> dict[str, Any]:
         for each in mark.seen
     ]
     key = {name: value for name, value in mark.key._asdict().items() if value != "" or name == "chain"}
-    return {**key, "comment": mark.comment, "seen": seen, "place": mark.place}
+    return {**key, "comment": mark.comment, "seen": seen, "place": mark.place, "ids": sorted(mark.ids)}
 
 
 def _read_group(content: dict) -> Group:
     pieces = tuple(map(_read_piece, content["pieces"]))
     marks = tuple(map(_read_mark, content["marks"]))
-    places = sum(len(piece.sequence) for piece in pieces)
-    if not all(mark.seen and 0 <= mark.place < places for mark in marks):
+    ends = [0, *accumulate(len(piece.sequence) for piece in pieces)]
+    if not all(mark.seen and 0 <= mark.place < ends[-1] for mark in marks):
         raise ValueError("a mark has no angles, or a place outside the pieces")
-    return Group(marks, pieces)
+    # Format 1 kept the marked pieces and the eight nearest, so only with fewer is it sure to have kept them all.
+    marked = {bisect_right(ends, mark.place) for mark in marks}
+    return Group(marks, pieces, bool(content.get("all_copies", len(pieces) < len(marked) + 8)))
 
 
 def _read_mark(content: dict) -> Mark:
@@ -150,7 +215,16 @@ def _read_mark(content: dict) -> Mark:
         )
         for each in content["seen"]
     )
-    return Mark(ResidueKey(segment, chain, int(content["number"]), icode), comment, seen, int(content["place"]))
+    key = ResidueKey(segment, chain, int(content["number"]), icode)
+    # Format 1 has no ids. Its marks get theirs from what they say, so that each has one id in a file and in a session.
+    ids = content.get("ids") or [hashlib.shake_128(json.dumps([key, comment, seen]).encode()).hexdigest(ID_BYTES)]
+    return Mark(key, comment, seen, int(content["place"]), _ids(ids))
+
+
+def _ids(content: Any) -> frozenset[str]:
+    if not isinstance(content, list):
+        raise ValueError("ids must be a list")
+    return frozenset(map(str, content))
 
 
 def _read_piece(content: dict) -> Piece:

@@ -28,6 +28,7 @@ class Outline(NamedTuple):
     number: NDArray
     ca: NDArray  # (places, 3) in Å; another atom stands in for a missing CA, and NaN for an unknown one
     bounds: NDArray  # (pieces + 1,) where each piece starts, and the last one ends
+    all_copies: bool = True  # false for part of a structure, whose pieces may have had further copies
 
 
 def places_of(topology: Topology) -> Places:

@@ -1,5 +1,12 @@
-"""Marks on a structure: where they lie, whether they still hold, and adding and removing them."""
+"""Marks on a structure: where they lie, whether they still hold, and adding and removing them.
 
+Coordinates cannot tell a model's next round from a relative, such as its apo form. So a mark stays with the model that
+it was made on, a residue can have one from each, and it shows that of the model most like its own.
+"""
+
+import secrets
+from collections import defaultdict
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -7,16 +14,18 @@ from numpy.typing import NDArray
 
 from ..aliases import identify
 from ..chemistry import AMINO_ACIDS, NO_RESTYPE, RESTYPES, TERMS, periods_of
-from ..geometry import wrap
+from ..geometry import distances, superpose, wrap
 from ..structure import Conformation, Topology
 from .groups import kept_outline, make_group
-from .marks import Mark, Marks, Seen
+from .marks import ID_BYTES, Mark, Marks, Seen
 from .matching import match_residues
-from .outline import Places, outline_of, places_of
+from .outline import Outline, Places, outline_of, places_of
 
 # Degrees. Refinement seldom turns a torsion this far, and rebuilding seldom turns it less.
 LAPSES_BEYOND = 15.0
-# (kinds, terms), with a last row for `NO_RESTYPE`.
+# Å between CAs. Less is the rounding of coordinates, or the effect of a few repairs on a superposition.
+_SAME_MODEL = 0.03
+# (residue types, terms), with a last row for `NO_RESTYPE`.
 _PERIODS = np.array([(*periods_of(name), *[360.0] * len(TERMS))[: len(TERMS)] for name in (*AMINO_ACIDS, "GLY")])
 
 
@@ -27,6 +36,8 @@ class _Placement(NamedTuple):
     marks: Marks
     places: Places
     place: NDArray  # (marks,), -1 for one that is not in the structure
+    deviation: NDArray  # (marks,) Å from the model that it was made on; infinite if that is another protein
+    is_own: NDArray  # (marks,) whether it was made on this very model
     # One entry for each marked row and each conformer that its mark has seen:
     mark: NDArray
     row: NDArray
@@ -41,43 +52,56 @@ class Review(NamedTuple):
     reviewed: NDArray  # (rows,) a mark holds
     lapsed: dict[int, str]  # by row: what has changed since it was marked
     marks: dict[int, Mark]  # by row, whether it holds or has lapsed
-    lost: list[Mark]  # those that are not in the structure
+    lost: list[Mark]  # those of this protein whose residue is not in the structure
+    foreign: list[Mark]  # those of other proteins
 
 
 class Marking:
     """Marks, with where they were last found. A live edit then only has to see whether they still hold."""
 
     def __init__(self, marks: Marks | None = None) -> None:
-        self.marks = marks or Marks()
+        self.marks = Marks() if marks is None else marks
         self._last: _Placement | None = None
 
     def review(self, conformation: Conformation) -> Review:
         if not self.marks:
-            return Review(np.zeros(len(conformation.topology), bool), {}, {}, [])
+            return Review(np.zeros(len(conformation.topology), bool), {}, {}, [], [])
         return _review(self._placement(conformation), conformation)
 
     def added(self, conformation: Conformation, rows: NDArray, comment: str | None) -> Marks:
         """With a mark on the residue of each of these rows, as it is now. Without a comment, an earlier one stays."""
-        placement = self._placement(conformation)
-        found, of_row = _by_place(placement), placement.places.of_row
-        for place in set(of_row[rows].tolist()):
-            earlier, own = found[place].comment if place in found else "", np.flatnonzero(of_row == place)
-            key = conformation.topology.keys(own[:1])[0]
-            found[place] = Mark(key, earlier if comment is None else str(comment), _seen(conformation, own), place)
-        return _written_for(conformation, placement.places, found) | _not_found(placement)
+        placement, shown = self._placement(conformation), self.review(conformation).marks
+        places, marks = placement.places, list(self.marks)
+        chosen = np.unique(places.of_row[rows])
+        renewed = placement.is_own & _holding(placement, conformation) & np.isin(placement.place, chosen)
+        # All marks of one model share one outline.
+        kept = np.flatnonzero(placement.is_own & ~renewed).tolist()
+        own = [marks[index]._replace(place=int(placement.place[index])) for index in kept]
+        keys = conformation.topology.keys(places.first_row[[mark.place for mark in own] + chosen.tolist()])
+        own = [mark._replace(key=key) for mark, key in zip(own, keys, strict=False)]
+        for place, key in zip(chosen.tolist(), keys[len(own) :], strict=True):
+            conformers = np.flatnonzero(places.of_row == place)
+            earlier = next((shown[row].comment for row in conformers.tolist() if row in shown), "")
+            text, ids = earlier if comment is None else str(comment), frozenset([secrets.token_hex(ID_BYTES)])
+            own.append(Mark(key, text, _seen(conformation, conformers), place, ids))
+        groups = (make_group(own, outline_of(conformation, places)),) if own else ()
+        return Marks(groups) | self._without(renewed)
 
     def removed(self, conformation: Conformation, rows: NDArray) -> Marks:
+        """Without the marks that hold on these rows' residues; or where none does, without those that have lapsed."""
         placement = self._placement(conformation)
-        gone = set(placement.places.of_row[rows].tolist())
-        kept = {place: mark for place, mark in _by_place(placement).items() if place not in gone}
-        return _written_for(conformation, placement.places, kept) | _not_found(placement)
+        chosen = np.isin(placement.place, placement.places.of_row[rows])
+        holding = _holding(placement, conformation)
+        return self._without(chosen & (holding | ~np.isin(placement.place, placement.place[holding])))
 
     def pruned(self, conformation: Conformation) -> Marks:
-        """Only those that hold."""
+        """Without those that a review lists as lapsed or lost."""
         placement = self._placement(conformation)
-        holding = set(placement.places.of_row[self.review(conformation).reviewed].tolist())
-        kept = {place: mark for place, mark in _by_place(placement).items() if place in holding}
-        return _written_for(conformation, placement.places, kept)
+        reviewed = placement.place[_holding(placement, conformation)]
+        return self._without(np.isfinite(placement.deviation) & ~np.isin(placement.place, reviewed))
+
+    def _without(self, mask: NDArray) -> Marks:
+        return self.marks.without(compress(self.marks, mask))
 
     def _placement(self, conformation: Conformation) -> _Placement:
         if self._last is None or self._last.topology is not conformation.topology:
@@ -89,10 +113,16 @@ def _place(marks: Marks, conformation: Conformation) -> _Placement:
     topology = conformation.topology
     places = places_of(topology)
     found: list[int] = []
-    if marks:
-        outline = outline_of(conformation, places)
-        for group in marks.groups:
-            found += match_residues(kept_outline(group.pieces), outline)[[mark.place for mark in group.marks]].tolist()
+    deviations: list[float] = []
+    is_own: list[bool] = []
+    outline = outline_of(conformation, places)
+    for group in marks.groups:
+        kept = kept_outline(group)
+        partner = match_residues(kept, outline, cautious=True)
+        deviation = _deviation(kept, outline, partner)
+        found += partner[[mark.place for mark in group.marks]].tolist()
+        deviations += [deviation] * len(group.marks)
+        is_own += [deviation < _SAME_MODEL and partner.min() >= 0] * len(group.marks)
     order = np.argsort(places.of_row, kind="stable")
     bounds = np.searchsorted(places.of_row[order], np.add.outer(found, [0, 1])).tolist()
     entries = [
@@ -109,26 +139,57 @@ def _place(marks: Marks, conformation: Conformation) -> _Placement:
     angles = np.array([seen.angles for seen in all_seen], float).reshape(-1, len(TERMS))
     inverted = np.array([seen.inverted for seen in all_seen], bool)
     same_type = same_name | (restypes == topology.restype[rows])
-    return _Placement(topology, marks, places, np.array(found, np.intp), index, rows, angles, inverted, same_type)
+    by_mark = np.array(found, np.intp), np.array(deviations), np.array(is_own, bool)
+    return _Placement(topology, marks, places, *by_mark, index, rows, angles, inverted, same_type)
+
+
+def _deviation(kept: Outline, outline: Outline, partner: NDArray) -> float:
+    """The median distance of matched CAs, once superposed."""
+    if partner.max() < 0:
+        return np.inf
+    both = np.array([kept.ca, outline.ca[partner]])
+    moving, fixed = both[:, (partner >= 0) & np.isfinite(both).all(axis=(0, 2))]
+    if not len(moving):  # the same protein, but nothing to measure by
+        return float(np.finfo(float).max)
+    return float(np.median(distances(superpose(moving, fixed).apply(moving), fixed)))
+
+
+def _changes(placement: _Placement, conformation: Conformation) -> tuple[NDArray, NDArray, NDArray]:
+    """For each entry: the largest turn, infinite for a new type or chirality; each term's; and if chirality is kept."""
+    rows = placement.row
+    turned = _turned(placement.angles, conformation.torsions.scored[:, rows].T, conformation.topology.restype[rows])
+    same_chirality = placement.inverted == _inverted(conformation, rows)
+    return np.where(placement.same_type & same_chirality, turned.max(axis=1), np.inf), turned, same_chirality
+
+
+def _holding(placement: _Placement, conformation: Conformation) -> NDArray:
+    """For each mark, whether it holds for any row."""
+    holds = _changes(placement, conformation)[0] <= LAPSES_BEYOND
+    return np.bincount(placement.mark[holds], minlength=len(placement.place)) > 0
 
 
 def _review(placement: _Placement, conformation: Conformation) -> Review:
     """A mark holds for a row that is still like one of the conformers that it has seen."""
-    rows, marks = placement.row, list(placement.marks)
-    turned = _turned(placement.angles, conformation.torsions.scored[:, rows].T, conformation.topology.restype[rows])
-    same_hand = placement.inverted == _inverted(conformation, rows)
-    change = np.where(placement.same_type & same_hand, turned.max(axis=1), np.inf)
-    order = np.argsort(-change, kind="stable")  # so that a row's least change comes last, and stays
-    nearest = dict(zip(rows[order].tolist(), order.tolist(), strict=True))
+    marks, (change, turned, same_chirality) = list(placement.marks), _changes(placement, conformation)
+    holds, deviation = change <= LAPSES_BEYOND, placement.deviation[placement.mark]
     reviewed = np.zeros(len(conformation.topology), bool)
-    reviewed[rows[change <= LAPSES_BEYOND]] = True
-    lapsed = {
-        row: _what_changed(turned[entry], placement.same_type[entry], same_hand[entry])
-        for row, entry in nearest.items()
-        if not reviewed[row]
-    }
-    lost = [mark for mark, place in zip(marks, placement.place.tolist(), strict=True) if place < 0]
-    return Review(reviewed, lapsed, {row: marks[placement.mark[entry]] for row, entry in nearest.items()}, lost)
+    reviewed[placement.row[holds]] = True
+    order = np.lexsort((change, deviation))
+    by_row = defaultdict(list)
+    for entry in order[(holds == reviewed[placement.row])[order]].tolist():
+        by_row[int(placement.row[entry])].append(entry)
+    shown, lapsed = {}, {}
+    for row, entries in by_row.items():
+        best = entries[0]
+        # Two people's marks on one model read as one.
+        alike = sorted(placement.mark[each] for each in entries if deviation[each] <= deviation[best] + _SAME_MODEL)
+        comments = dict.fromkeys(marks[index].comment for index in alike)
+        shown[row] = marks[placement.mark[best]]._replace(comment="; ".join(filter(None, comments)))
+        if not reviewed[row]:
+            lapsed[row] = _what_changed(turned[best], placement.same_type[best], same_chirality[best])
+    foreign = np.isinf(placement.deviation)
+    lost = list(compress(marks, (placement.place < 0) & ~foreign))
+    return Review(reviewed, lapsed, shown, lost, list(compress(marks, foreign)))
 
 
 def _turned(then: NDArray, now: NDArray, restypes: NDArray) -> NDArray:
@@ -141,8 +202,8 @@ def _inverted(conformation: Conformation, rows: NDArray) -> NDArray:
     return conformation.torsions.inverted_ca[rows] | conformation.torsions.inverted_cb[rows]
 
 
-def _what_changed(turned: NDArray, same_type: bool, same_hand: bool) -> str:
-    if not (same_type and same_hand):
+def _what_changed(turned: NDArray, same_type: bool, same_chirality: bool) -> str:
+    if not (same_type and same_chirality):
         return f"its {'chirality' if same_type else 'type'} has changed"
     term, degrees = TERMS[turned.argmax()], turned.max()
     return f"{term} has turned by {np.ceil(degrees):.0f} deg" if np.isfinite(degrees) else f"{term} has come or gone"
@@ -159,27 +220,3 @@ def _seen(conformation: Conformation, rows: NDArray) -> tuple[Seen, ...]:
         near = _turned(angles[:1], angles, restypes).max(axis=1) <= LAPSES_BEYOND / 2
         rows = rows[~(near & (restypes == restypes[0]) & (inverted == inverted[0]))]
     return tuple(seen)
-
-
-def _by_place(placement: _Placement) -> dict[int, Mark]:
-    """Two people's marks on one residue become one."""
-    found: dict[int, Mark] = {}
-    for place, mark in zip(placement.place.tolist(), placement.marks, strict=True):
-        if other := found.get(place):
-            comments = dict.fromkeys(filter(None, (other.comment, mark.comment)))
-            mark = mark._replace(comment="; ".join(comments), seen=tuple(dict.fromkeys(other.seen + mark.seen)))
-        if place >= 0:
-            found[place] = mark
-    return found
-
-
-def _written_for(conformation: Conformation, places: Places, found: dict[int, Mark]) -> Marks:
-    """Marks by place, with this structure's labels and outline, so that they never fall many rounds behind."""
-    return Marks((make_group(found, places, conformation),) if found else ())
-
-
-def _not_found(placement: _Placement) -> Marks:
-    """These stay as they are: they may be another structure's."""
-    where = iter(placement.place.tolist())
-    groups = [each._replace(marks=tuple(m for m in each.marks if next(where) < 0)) for each in placement.marks.groups]
-    return Marks(tuple(group for group in groups if group.marks))

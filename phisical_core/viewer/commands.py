@@ -281,7 +281,7 @@ _TABLE = (
         "Lists the marks; or clears, loads and saves them, in that order. They are saved with the session too.",
         (
             Argument("load", ValueType.FILE_TO_READ, "a file whose marks are added"),
-            Argument("save", ValueType.FILE_TO_WRITE, "a file to save the marks in", chimerax="save_file"),
+            Argument("save", ValueType.FILE_TO_WRITE, "a file that the marks are added to", chimerax="save_file"),
             Argument("clear", ValueType.SWITCH, "first forgets the present marks", False),
         ),
     ),

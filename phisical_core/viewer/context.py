@@ -28,7 +28,7 @@ class Context:
 
     @marks.setter
     def marks(self, marks: Marks) -> None:
-        self._text, self._marks = marks.to_text() if marks else None, marks
+        self._text, self._marks = marks.to_text() if marks != Marks() else None, marks
         self._viewer.remember_marks(self._text)
 
     def shares(self, molecule: Molecule, result: Result) -> dict[ResidueKey, float]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
-from ..reports import comparison_text, save_comparison
+from ..reports import comparison_text, marks_table, save_comparison
 from ..result import Comparison, Result, check
 from ..result import compare as compare_results
 from ..rounds import Marks
@@ -40,26 +40,25 @@ def mark(
 
 
 def manage_marks(inspector: Inspector, load: PathLike = "", save: PathLike = "", clear: bool = False) -> None:
-    """In this order: forget all marks, add those of a file, and save them all. With none of those, list them."""
+    """In this order: forget all marks, add those of a file, and save them into one. With none of those, list them."""
     context, say = inspector.workspace.context, inspector.viewer.say
     loaded = Marks.load(load) if load else Marks()
     if clear or load:
         context.marks = loaded if clear else context.marks | loaded
     inspector.workspace.refresh(check_labels=True)
     if save:
-        context.marks.save(save)
-        say(f"saved {counted(len(context.marks), 'mark')} to {save}")
+        if context.marks == Marks():
+            say(f"this session has no marks, so nothing was written to {save}")
+        else:
+            stored = context.marks.save(save)
+            say(f"saved {counted(len(context.marks), 'mark')} to {save}, which now has {len(stored):,}")
         return
     with suppress(NoProteinError):
         inspector.workspace.follow(inspector.in_view())
     lines = [f"this session has {counted(len(context.marks), 'mark')}"]
     for tracked in inspector.workspace.tracked:
-        review = tracked.result.review
-        for row, each in sorted(review.marks.items()):
-            state = f"lapsed: {review.lapsed[row]}" if row in review.lapsed else "holds"
-            lines.append(
-                printable(f"{tracked.molecule.title} {tracked.result.label(row)}: {state}. {each.comment}".strip())
-            )
+        for name, state, comment in marks_table(tracked.result):
+            lines.append(f"{printable(tracked.molecule.title)} {name}: {state}. {comment}".strip())
     say("\n".join(lines))
 
 

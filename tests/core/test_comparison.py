@@ -1,13 +1,16 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import phisical_core as pc
+from phisical_core.rounds.matching import match_residues
+from phisical_core.rounds.outline import Outline
 
 from support.peptides import change, peptide, table, without
 from support.places import entry
-from support.rounds import ECLIPSED, TURN, chain, disguised, rebuild, trimer
+from support.rounds import ECLIPSED, TURN, chain, disguised, rebuild, trimer, without_chain
 
 
 def compared(before, after, **options):
@@ -128,3 +131,51 @@ def test_a_peptide_that_is_newly_flipped_is_told_even_where_another_problem_rema
     assert named <= set(comparison.newly_named_rows.tolist()) <= set(after.mistakes.tolist())
     assert not len(pc.compare(after, after).newly_named_rows)
     assert not named & set(pc.compare(before, after.mark(sorted(named))).newly_named_rows.tolist())
+
+
+@pytest.mark.reads_files
+def test_deleting_a_chain_and_moving_the_rest_changes_no_problem():
+    comparison = pc.compare(entry("3h8g.pdb"), without_chain(entry("3h8g.pdb"), "A", 30))
+    assert (comparison.summary()["outliers"]["new"], comparison.summary()["outliers"]["fixed"]) == (0, 0)
+    assert {row["chain"] for row in comparison.records(["removed"])} == {"A"}
+    assert all(row["chain"] == row["before_chain"] for row in comparison.records())
+
+
+def ring(random, copies, length=30):
+    """The CAs (copies, length, 3) of a ring whose copies differ by 0.3 Å, as those of a crystal do."""
+    own = random.normal(0, 2, (length, 3)).cumsum(axis=0) + np.array([5 * copies, 0, 0])
+    turned = (own[:, 0] + 1j * own[:, 1]) * np.exp(2j * np.pi * np.arange(copies) / copies)[:, None]
+    ca = np.stack([turned.real, turned.imag, np.broadcast_to(own[:, 2], turned.shape)], axis=-1)
+    return ca + random.normal(0, 0.3, ca.shape)
+
+
+def outline(ca, names):
+    copies, length, _ = ca.shape
+    chains, numbers = np.repeat(names, length).astype(str), np.tile(np.arange(length), copies)
+    sequence = "ACDEFGHIKLMNPQRSTVWYWTRPMKHFDA" * copies
+    return Outline(sequence, chains, numbers, ca.reshape(-1, 3), np.arange(copies + 1) * length)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_part_of_a_ring_matches_itself_however_it_is_moved_and_named(seed):
+    random = np.random.default_rng(seed)
+    ca = ring(random, copies := int(random.integers(2, 15)))
+    kept = random.permutation(copies)[: random.integers(1, copies + 1)]
+    later = (ca[kept] + random.normal(0, 0.1, ca[kept].shape)) @ TURN + 30
+    whole, part = outline(ca, np.arange(copies)), outline(later, np.arange(len(kept)))
+    places = (30 * kept[:, None] + np.arange(30)).ravel()
+    assert match_residues(part, whole).tolist() == places.tolist()
+    partner = match_residues(whole, part)
+    assert (partner[places].tolist(), np.count_nonzero(partner >= 0)) == (list(range(len(places))), len(places))
+
+
+def test_the_memory_of_matching_is_proportional_to_the_chains():
+    peaks = []
+    for copies in (250, 1000):
+        ca, names = ring(np.random.default_rng(0), copies), np.arange(copies)
+        tracemalloc.start()
+        partner = match_residues(outline(ca, names), outline(ca @ TURN + 30, names))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert (partner == np.arange(30 * copies)).all()
+    assert peaks[1] < 5 * peaks[0]

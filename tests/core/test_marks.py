@@ -1,12 +1,16 @@
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import phisical_core as pc
+from phisical_core import files
 
-from support.peptides import change, table, with_conformers, without
-from support.rounds import ECLIPSED, chain, disguised, trimer
+from support.peptides import change, peptide, table, with_conformers, without
+from support.places import entry
+from support.rounds import ECLIPSED, MARKS_OF_2_0_0, chain, disguised, oligomer, trimer, without_chain
 
 
 def marked(atoms, name="A", comment="in good density"):
@@ -91,11 +95,12 @@ def test_two_peoples_marks_join():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "newer"),
+        ('"version": 2', '"version": 3', "newer"),
         ("phisical-marks", "other", "not a file of PhiSiCal's marks"),
         ('"place": 10', '"place": 99', "outside the pieces"),
         ('"seen"', '"sen"', "has no 'seen'"),
         ("]}\n", "", "damaged"),
+        ('"removed": []', '"removed": "abc"', "damaged"),
     ],
 )
 def test_bad_marks_are_refused(old, new, message):
@@ -108,3 +113,138 @@ def test_only_rows_can_be_marked():
     for rows in ("A:11", 21, -1, np.ones(21, bool)):
         with pytest.raises(pc.PhisicalError, match="expected rows"):
             result.mark(rows)
+
+
+def comments(atoms, marks):
+    rows = pc.check(table(atoms), marks=marks).records()
+    return {(row["chain"], row["number"]): row["comment"] for row in rows if row["reviewed"]}
+
+
+def test_saving_adds_to_a_file(tmp_path):
+    path, atoms = tmp_path / "marks.json.gz", trimer(ECLIPSED, ECLIPSED, None)
+    for marks in (marked(atoms, "A", "one").marks, marked(atoms, "B", "two").marks, pc.Marks()):
+        marks.save(path)
+    assert comments(atoms, path) == {("A", 11): "one", ("B", 11): "two"}
+    assert len(marked(atoms, "A", "one").marks.save(path)) == 2  # as when a script is run again
+    assert os.listdir(tmp_path) == [path.name]
+
+
+def test_a_removal_and_a_new_comment_outlast_a_save_of_the_older_marks(tmp_path):
+    path, atoms = tmp_path / "marks.json", chain(leucine=ECLIPSED)
+    older = marked(atoms).mark(2, "first")
+    older.marks.save(path)
+    older.unmark(10).mark(2, "second").marks.save(path)
+    older.marks.save(path)
+    assert comments(atoms, path) == {("A", 3): "second"}
+    pc.check(table(atoms), marks=path).unmark(2).with_b_factor().marks.save(path)
+    assert comments(atoms, path) == {}
+    marked(atoms).marks.save(path)  # made anew, by someone who never saw the removal
+    assert comments(atoms, path) == {("A", 11): "in good density"}
+
+
+def test_a_comment_that_was_edited_in_the_file_stays(tmp_path):
+    path, marks = tmp_path / "marks.json", marked(chain(), comment="typo").marks
+    path.write_text(marks.to_text().replace("typo", "edited"))
+    assert [mark.comment for mark in marks.save(path)] == ["edited"]
+
+
+def test_joining_in_any_order_gives_what_a_plain_tally_does():
+    random, plain = np.random.default_rng(0), pc.check(table(chain()))
+    people, made, gone = [plain] * 3, [set(), set(), set()], set()  # acts of marking that each knows of
+    for act in range(60):
+        who, other, row = *random.choice(3, 2, replace=False), int(random.integers(1, 6))
+        if (choice := random.random()) < 0.3:
+            people[who], made[who] = plain.with_marks(people[who].marks | people[other].marks), made[who] | made[other]
+            continue
+        gone |= {each for each in made[who] if each[0] == row}
+        people[who] = people[who].mark(row, str(act)) if choice < 0.7 else people[who].unmark(row)
+        made[who] |= {(row, str(act))} if choice < 0.7 else set()
+    expected = set.union(*made) - gone
+    assert min(len(expected), len(gone)) > 2
+    for one, two, three in ((0, 1, 2), (2, 0, 1)):
+        joined = people[one].marks | people[two].marks | people[three].marks
+        assert {(mark.key.number - 1, mark.comment) for mark in joined} == expected
+
+
+def test_saves_at_the_same_time_lose_nothing(tmp_path):
+    result = pc.check(table(chain()))
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda marks: marks.save(tmp_path / "m.json"), [result.mark(row).marks for row in range(16)]))
+    assert sorted(mark.key.number for mark in pc.Marks.load(tmp_path / "m.json")) == list(range(1, 17))
+
+
+def test_the_lock_of_a_program_that_died_expires(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_LOCK_EXPIRES", 0.05)
+    (tmp_path / ".m.json.lock").touch()
+    assert len(marked(chain()).marks.save(tmp_path / "m.json")) == 1
+    assert os.listdir(tmp_path) == ["m.json"]
+
+
+def test_marks_replace_no_other_file(tmp_path):
+    (path := tmp_path / "report.json").write_text('{"rows": []}')
+    with pytest.raises(pc.PhisicalError, match="not a file of PhiSiCal's marks"):
+        marked(chain()).marks.save(path)
+    assert path.read_text() == '{"rows": []}'
+
+
+@pytest.mark.parametrize("leucine", [ECLIPSED, {"chi1": 120, "chi2": 0}])
+def test_apo_and_holo_each_keep_their_mark(leucine):
+    apo, holo = chain(leucine=ECLIPSED), chain(leucine=leucine, n5={"psi": -30}, n16={"psi": -30})
+    both = pc.check(table(holo), marks=marked(apo, comment="apo").marks).mark(10, "holo")
+    assert (comments(apo, both.marks), comments(holo, both.marks)) == ({("A", 11): "apo"}, {("A", 11): "holo"})
+    assert comments(disguised(apo), both.unmark().marks) == {("B", 111): "apo"}
+    assert comments(holo, both.unmark(10).marks) == {}
+    if leucine != ECLIPSED:
+        assert comments(apo, both.unmark(10).marks) == {("A", 11): "apo"}
+
+
+def test_the_marks_of_one_model_share_one_outline():
+    result = marked(trimer(ECLIPSED, None, None)).mark(2).mark(30).mark(30, "again")
+    assert (len(result.marks), len(result.marks.groups)) == (3, 1)
+
+
+def test_the_marks_of_another_protein_are_neither_missed_nor_pruned():
+    other = pc.check(table(peptide("TRP TYR " * 10)), marks=marked(chain(shift=(0, 50, 0))).marks)
+    assert other.summary()["marks"] == {"lapsed": [], "not_found": []}
+    assert list(map(str, other.unmark().marks)) == ["LEU A 11"]
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize("shift", [0, 30])
+def test_the_mark_of_a_deleted_chain_goes_to_no_copy(stored, shift):
+    marks = pc.Marks.load(MARKS_OF_2_0_0) if stored else marked(oligomer()).mark(13).marks
+    rest = pc.check(table(change(oligomer("BCDEFGHIJK"), xyz=lambda atom: tuple(np.add(atom.xyz, shift)))), marks=marks)
+    assert (rest.reviewed.sum(), [mark.key.number for mark in rest.review.lost]) == (0, [11, 14])
+    assert reviewed(oligomer(), rest.mark(rest.find("C", 3)).marks) == [("A", 11), ("A", 14), ("C", 3)]
+
+
+def test_nor_to_a_copy_that_its_model_lacked():
+    assert reviewed(oligomer("BCD"), marked(oligomer("ABC")).marks) == []
+
+
+@pytest.mark.parametrize(("names", "expected"), [("ABC", "A"), ("BCA", "B")])
+def test_a_mark_follows_a_chain_that_moved_by_itself(names, expected):
+    moved = chain("A", ECLIPSED, (70, 0, 0)) + trimer(None, ECLIPSED, ECLIPSED)[len(chain()) :]
+    assert reviewed(disguised(moved, names), marked(trimer(ECLIPSED, ECLIPSED, ECLIPSED)).marks) == [(expected, 111)]
+
+
+def test_a_file_of_release_2_opens_whole_and_can_be_changed(tmp_path):
+    (path := tmp_path / "marks.json").write_bytes(MARKS_OF_2_0_0.read_bytes())
+    assert json.loads(path.read_bytes())["version"] == 1
+    assert comments(oligomer(), path) == {("A", 11): "clear density", ("A", 14): 'Å, "twice"'}
+    pc.check(table(oligomer()), marks=path).unmark(13).mark(2, "new").marks.save(path)
+    pc.Marks.load(MARKS_OF_2_0_0).save(path)  # as an old session would
+    assert comments(oligomer(), path) == {("A", 3): "new", ("A", 11): "clear density"}
+
+
+@pytest.mark.reads_files
+def test_real_relatives_and_real_copies():
+    first, second = pc.check(entry("1hvr.pdb")), pc.check(entry("1k6p.pdb"))
+    marks = second.with_marks(first.mark(first.find("A", 35), "1").marks).mark(second.find("A", 35), "2").marks
+    for result, comment in ((first, "1"), (second, "2")):
+        (record,) = result.with_marks(marks).records([result.find("A", 35)])
+        assert (record["reviewed"], record["comment"]) == (True, comment)
+    whole = pc.check(entry("3wip.cif"))
+    marks = whole.mark([whole.find("A", number) for number in range(20, 150, 10)]).marks
+    review = pc.check(without_chain(entry("3wip.cif"), "A"), marks=marks).review
+    assert (review.marks, len(review.lost)) == ({}, 13)

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
+import phisical_core as pc
 from phisical_core.palette import HALO_COLOR, SHADES, shades
 
 from support.peptides import at, change, peptide, without, write
-from support.rounds import ECLIPSED, chain, disguised
+from support.rounds import ECLIPSED, MARKS_OF_2_0_0, chain, disguised, oligomer
 
 
 def opened(cx, path, atoms, options=""):
@@ -103,3 +104,20 @@ def test_combining_sessions_keeps_the_marks_of_both(cx, structure, tmp_path):
     cx(f'phisical mark :11; save "{tmp_path / "a.cxs"}" ; phisical marks clear true; phisical mark :13')
     cx(f'open "{tmp_path / "a.cxs"}" combine true')
     assert sorted(mark.key.number for mark in cx.viewer.workspace.context.marks) == [11, 13]
+
+
+def test_opening_a_session_keeps_the_unsaved_marks_and_saving_adds_to_a_file(cx, structure, tmp_path):
+    none, one, path = (tmp_path / name for name in ("none.cxs", "one.cxs", "marks.json"))
+    cx(f'save "{none}" ; phisical mark :3; phisical marks saveFile "{path}" ; phisical marks clear true')
+    cx(f'phisical mark :11; save "{one}" ; phisical marks clear true; phisical mark :13')
+    cx(f'open "{one}" ; open "{none}" ; phisical marks saveFile "{path}"')
+    assert sorted(mark.key.number for mark in pc.Marks.load(path)) == [3, 11, 13]
+    cx(f'phisical mark :11,13 remove true; open "{one}" ; phisical marks saveFile "{path}"')
+    assert [mark.key.number for mark in pc.Marks.load(path)] == [3]
+
+
+def test_the_marks_in_a_session_of_release_2_open(cx, tmp_path):
+    opened(cx, tmp_path / "a.pdb", oligomer("ABC"))
+    cx.viewer.remember_marks(MARKS_OF_2_0_0.read_text("utf-8"))
+    cx(f'save "{tmp_path / "a.cxs"}" ; close session; open "{tmp_path / "a.cxs"}" ; phisical marks')
+    assert "LEU A 11: holds. clear density" in cx.said()

@@ -14,6 +14,7 @@ from support.peptides import ALL_TWENTY, change, peptide, write
 from support.places import entry
 from support.pymol_looks import balls, each, in_use, inspected, numbers, painted, reported
 from support.pymol_window import run_until
+from support.rounds import MARKS_OF_2_0_0, oligomer
 
 
 def marked(folder):
@@ -58,6 +59,43 @@ def test_marks_outlast_clear_sessions_and_files_and_lapse_with_an_edit(cmd, mode
     cmd.phisical_marks()
     assert "LEU A 11: lapsed" in capsys.readouterr().out
     assert list(marked(tmp_path)) == [13]
+
+
+def test_saving_adds_to_a_file_and_carries_removals(cmd, model, model_file, tmp_path):
+    def stored():
+        cmd.phisical_marks(save=path)
+        return sorted(mark.key.number for mark in pc.Marks.load(path))
+
+    cmd.phisical_marks(save=(path := tmp_path / "marks.json"))
+    assert not path.exists()
+    pc.check(model_file).mark(10).marks.save(path)
+    assert stored() == [11]
+    cmd.phisical_mark("resi 13")
+    assert stored() == [11, 13]
+    cmd.phisical_mark("resi 13", remove=1)
+    assert stored() == [11]
+
+
+@pytest.mark.parametrize("partial", [0, 1])
+def test_loading_a_session_keeps_the_unsaved_marks(cmd, model, tmp_path, partial):
+    cmd.save(str(tmp_path / "none.pse"))
+    cmd.phisical_mark("resi 11", "saved")
+    cmd.save(str(tmp_path / "one.pse"))
+    cmd.phisical_marks(clear=1)
+    cmd.phisical_mark("resi 13", "unsaved")
+    for name in ("one.pse", "none.pse"):
+        cmd.delete("all")
+        cmd.load(str(tmp_path / name), partial=partial)
+    assert marked(tmp_path) == {11: "saved", 13: "unsaved"}
+
+
+def test_the_marks_in_a_session_of_release_2_open(cmd, tmp_path):
+    cmd.load(str(write(tmp_path / "a.pdb", oligomer("ABC"))))
+    session = cmd.get_session()
+    session["session"].phisical_marks = MARKS_OF_2_0_0.read_text("utf-8")
+    cmd.phisical_mark("B/3/", "new")
+    cmd.set_session(session)
+    assert marked(tmp_path) == {3: "new", 11: "clear density", 14: 'Å, "twice"'}
 
 
 @pytest.mark.parametrize("text", ["real", "", "a, b; delete all\nquit", "'); cmd.delete('all'); ('", '"é" \\ # %s'])

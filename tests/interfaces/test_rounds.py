@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -42,8 +43,31 @@ def test_marks_are_made_carried_and_removed(run):
         ("C", "111", "'=strained")
     ]
     run("mark two.cif --marks marks.json --prune")
-    assert list(map(str, pc.Marks.load("marks.json"))) == ["LEU C 111"]
+    assert list(map(str, pc.Marks.load("marks.json"))) == ["LEU B 11"]
     assert run("mark one.pdb B:11 --marks marks.json --remove") == "no marks\n"
+
+
+@pytest.mark.parametrize("command", ["check one.pdb -o", "compare one.pdb two.cif -o", "check one.pdb -f csv -o"])
+@pytest.mark.parametrize("name", ["marks.json", "marks.json.gz"])
+def test_no_report_replaces_marks(run, command, name):
+    run(f"mark one.pdb A:11 --marks {name}")
+    assert "is a file of marks" in run(f"{command} {name}", 2)
+    assert len(pc.Marks.load(name)) == 1
+
+
+def test_runs_at_the_same_time_keep_every_mark_and_removal(run):
+    run("mark one.pdb A:11 --marks m.json")
+    command = [sys.executable, "-m", "phisical_core", "mark", "--marks", "m.json", "one.pdb"]
+    runs = [subprocess.Popen(command + each.split()) for each in ("B:11", "C:11", "A:11 --remove")]
+    assert [each.wait() for each in runs] == [0, 0, 0]
+    assert sorted(map(str, pc.Marks.load("m.json"))) == ["LEU B 11", "LEU C 11"]
+
+
+def test_the_marks_of_another_protein_are_only_counted(run, tmp_path):
+    write(tmp_path / "other.pdb", peptide("TRP TYR " * 10))
+    run("mark two.cif B:111 --marks m.json")
+    assert run("mark other.pdb --marks m.json --prune") == "1 mark of other proteins\n"
+    assert "not found" not in run("check other.pdb --marks m.json")
 
 
 @pytest.mark.parametrize(

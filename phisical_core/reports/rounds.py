@@ -1,11 +1,11 @@
-"""A comparison as text, JSON, CSV and HTML."""
+"""From round to round: a comparison as text, JSON, CSV and HTML, and the list of a structure's marks."""
 
 import json
 from typing import Any
 
 from ..errors import PhisicalError
 from ..files import PathLike, writing_text
-from ..result import COMPARISON_FIELDS, FIGURES, REMOVED, Comparison
+from ..result import COMPARISON_FIELDS, FIGURES, REMOVED, Comparison, Result
 from ..structure import Label
 from ..verdicts import shown_bits
 from ..wording import counted, listing, printable, remark, with_symbols
@@ -22,6 +22,25 @@ _TITLES = {
 }
 _HEADING = ("residue", "before", "after", "problem")
 _COLORS = {"fixed": "favored", "new": "outlier", "remains": "allowed"}
+
+
+def marks_table(result: Result) -> list[tuple[str, ...]]:
+    """Each mark of this protein: its residue as this model names it, whether it holds, and its comment."""
+    review = result.review
+    lines: dict[str, tuple[str, ...]] = {}
+    # In an ensemble, a mark that holds in any model is listed once, as holding.
+    for row in sorted(review.marks, key=lambda row: (row in review.lapsed, row)):
+        state = f"lapsed: {review.lapsed[row]}" if row in review.lapsed else "holds"
+        name = str(result.label(row))
+        lines.setdefault(name, (name, state, review.marks[row].comment))
+    lost = dict.fromkeys((str(mark), "not in this model", mark.comment) for mark in review.lost)
+    return [tuple(map(printable, line)) for line in (*lines.values(), *lost)]
+
+
+def marks_text(result: Result) -> str:
+    table, foreign = marks_table(result), len(result.review.foreign)
+    lines = text_table([("residue", "mark", "comment"), *table], "<<<") if table else []
+    return "\n".join([*lines, *[f"{counted(foreign, 'mark')} of other proteins"] * bool(foreign)]) or "no marks"
 
 
 def render_comparison(comparison: Comparison, form: str, worst: int | None = None) -> str:
