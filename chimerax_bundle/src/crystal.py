@@ -1,17 +1,16 @@
-"""The crystal that a structure's file stated. ChimeraX keeps the header, and has a table of space groups."""
+"""The symmetry that a structure's file stated. ChimeraX keeps the header, and has a table of space groups."""
 
 import re
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from phisical_core.structure import Crystal
+from phisical_core.structure import MATRIX_COLUMNS, MATRIX_ITEMS, Crystal, ncs_of_records, ncs_of_table
 
 _CELL_COLUMNS = ((6, 15), (15, 24), (24, 33), (33, 40), (40, 47), (47, 54))
-_SCALE_COLUMNS = ((10, 20), (20, 30), (30, 40), (45, 55))
 _CELL_ITEMS = ("length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma")
-_SCALE_ITEMS = ("matrix[{}][1]", "matrix[{}][2]", "matrix[{}][3]", "vector[{}]")
 
 
 def read_crystal(structure: Any) -> Crystal | None:
@@ -20,12 +19,19 @@ def read_crystal(structure: Any) -> Crystal | None:
     if "CRYST1" in header:
         line, rows = header["CRYST1"][0], (header.get(f"SCALE{row}", [""])[0] for row in "123")
         cell, group = tuple(line[start:stop] for start, stop in _CELL_COLUMNS), line[55:66]
-        scale = tuple(row[start:stop] for row in rows for start, stop in _SCALE_COLUMNS)
+        scale = tuple(row[start:stop] for row in rows for start, stop in MATRIX_COLUMNS)
     else:
         lengths, symmetry, sites = (_first_row(header, table) for table in ("cell", "symmetry", "atom_sites"))
         cell, group = tuple(lengths.get(item, "") for item in _CELL_ITEMS), symmetry.get("space_group_name_h-m", "")
-        scale = tuple(sites.get(f"fract_transf_{item.format(row)}", "") for row in "123" for item in _SCALE_ITEMS)
+        scale = tuple(sites.get(f"fract_transf_{item.format(row)}", "") for row in "123" for item in MATRIX_ITEMS)
     return _crystal(cell, group, scale)
+
+
+def read_ncs(structure: Any) -> NDArray:
+    header = structure.metadata
+    if "struct_ncs_oper" in header:
+        return ncs_of_table(header["struct_ncs_oper"][1:], header["struct_ncs_oper data"])
+    return ncs_of_records([line for row in "123" for line in header.get(f"MTRIX{row}", ())])
 
 
 def _first_row(header: dict, table: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from phisical_core.structure import Atoms, Residues, as_names
 
 from . import altlocs
-from .crystal import read_crystal
+from .crystal import read_crystal, read_ncs
 
 
 class Reading(NamedTuple):
@@ -48,6 +48,7 @@ def read_atoms(structure: Any) -> Reading:
             occupancy,
             b_factor,
             read_crystal(structure),
+            read_ncs(structure),
         ),
         source,
     )

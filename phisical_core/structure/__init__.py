@@ -5,11 +5,12 @@ from .arrays import NAME, code_points, distinct, number_by_appearance, number_ru
 from .atoms import Atoms, Label, ResidueKey, Residues, as_models, as_names
 from .conformation import Conformation, conformation_of, move, moved_atoms
 from .contacts import Surroundings, overlap, surroundings
-from .crystal import Crystal, as_operators
+from .crystal import Crystal
 from .edits import Edit, atoms_around
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR, elements_of, is_donor, is_metal
 from .layout import Layout
 from .links import COVALENT, DISULFIDE, LINK_REACH, METAL, Link, are_linked, describe_link, find_links, rows_facing
+from .ncs import MATRIX_COLUMNS, MATRIX_ITEMS, ncs_of_records, ncs_of_table, ncs_of_text
 from .neighbours import Grid, close_pairs, grid_of, maybe_near
 from .sidechain import SideChain, side_chain
 from .sources import from_gemmi, gemmi_crystal, to_atoms
@@ -27,6 +28,8 @@ __all__ = [
     "DISULFIDE",
     "HYDROGEN",
     "LINK_REACH",
+    "MATRIX_COLUMNS",
+    "MATRIX_ITEMS",
     "METAL",
     "NAME",
     "NITROGEN",
@@ -56,7 +59,6 @@ __all__ = [
     "are_linked",
     "as_models",
     "as_names",
-    "as_operators",
     "atoms_around",
     "build_topology",
     "close_pairs",
@@ -75,6 +77,9 @@ __all__ = [
     "measure",
     "move",
     "moved_atoms",
+    "ncs_of_records",
+    "ncs_of_table",
+    "ncs_of_text",
     "number_by_appearance",
     "number_runs",
     "overlap",

@@ -129,8 +129,8 @@ class Atoms:
         try:
             coordinates = as_coordinates(xyz).reshape(len(name), 3)
             altlocs, elements, occupancies, b_factors, *labels = (
-                np.broadcast_to(np.asarray(column, kind), len(name))
-                for column, kind in (
+                np.broadcast_to(np.asarray(column, dtype), len(name))
+                for column, dtype in (
                     (altloc, "U1"),
                     (element, np.uint8),
                     (occupancy, np.float32),

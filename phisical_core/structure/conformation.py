@@ -93,7 +93,7 @@ def moved_atoms(before: NDArray, after: NDArray) -> NDArray:
 
 
 def move(conformation: Conformation, xyz: ArrayLike) -> tuple[Conformation, NDArray | None]:
-    """The same atoms at new coordinates, which are copied; and a mask of the rows that have an atom which moved.
+    """Its atoms at new coordinates, which are copied; and a mask of the rows that have an atom which moved.
 
     The mask is None if all was measured anew: after most atoms have moved, or a bond has formed or broken.
     """

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import ATOM_ALIASES
+from ..chemistry import AMINO_ACIDS, MOST_HEAVY_ATOMS, heavy_atoms_of
 from ..geometry import bond_angle, distances, squared_distances
 from .arrays import distinct
 from .conformers import COINCIDENT_UNDER
@@ -57,6 +58,14 @@ _CROSS_LINKS = {
     for first in firsts.split()
     for second in seconds.split()
 }
+_LINKING = set(_PARTNERS).union(*_CROSS_LINKS)
+# By residue type and column of `Topology.heavy`. The last line, for a residue of no type, is alanine's.
+_TAKES_LINK = np.array(
+    [
+        [not _LINKING.isdisjoint((atom, f"{name}.{atom}")) for atom in (heavy_atoms_of(name) * 4)[:MOST_HEAVY_ATOMS]]
+        for name in (*AMINO_ACIDS, "ALA")
+    ]
+)
 # What crystals are grown and frozen in. None of these reacts with a side chain, but for formate.
 _ADDITIVES = "SO4 NO3 SCN GOL EDO PEG PGE PG4 1PE P6G MPD MRD DMS ACT FMT CIT FLC TRS EPE MES IMD"
 _SUGARS = "NAG NDG NGA A2G MAN BMA GLC BGC GAL GLA FUC FUL XYP XYS"  # on a protein by C1 alone
@@ -91,17 +100,21 @@ def find_links(topology: Topology, atoms: NDArray, around: Surroundings) -> list
     return links
 
 
-def are_linked(topology: Topology, xyz: NDArray, atoms: NDArray, rows: NDArray) -> NDArray:
-    """For many atoms at once, each as seen by one of `rows`: whether `find_links` finds any for it."""
-    if not len(atoms):
-        return np.zeros(0, bool)
-    near = neighbours_of(topology, xyz, xyz[atoms], _LONGEST, topology.contact_group[rows])
-    apart, linked = distances(xyz[atoms[near.centre]], near.xyz), np.zeros(len(atoms), bool)
-    metal, covalent = _candidates(topology, atoms[near.centre], near.atom, near.copy > 0, apart)
-    linked[near.centre[metal]] = True
-    for index in distinct(near.centre[covalent & ~linked[near.centre]]).tolist():
-        around = surroundings(topology, xyz, rows[index], LINK_REACH, xyz[atoms[index]])
-        linked[index] = bool(find_links(topology, atoms[index : index + 1], around))
+def are_linked(topology: Topology, xyz: NDArray, rows: NDArray, columns: slice) -> NDArray:
+    """For many rows at once: whether `find_links` finds any for their atoms in these columns of `Topology.heavy`."""
+    heavy, linked = topology.heavy[rows, columns], np.zeros(len(rows), bool)
+    able = _TAKES_LINK[topology.restype[rows], columns] | (is_donor(topology.element[heavy]) & topology.has_metal)
+    place, column = np.nonzero(able & (heavy >= 0))
+    if not len(atoms := heavy[place, column]):
+        return linked
+    near = neighbours_of(topology, xyz, xyz[atoms], _LONGEST, topology.contact_group[rows[place]])
+    own, place = atoms[near.centre], place[near.centre]
+    metal, covalent = _candidates(topology, own, near.atom, near.copy > 0, distances(xyz[own], near.xyz))
+    linked[place[metal]] = True
+    for pair in np.flatnonzero(covalent).tolist():
+        if not linked[place[pair]]:
+            around = surroundings(topology, xyz, rows[place[pair]], LINK_REACH, xyz[own[pair]])
+            linked[place[pair]] = bool(find_links(topology, own[[pair]], around))
     return linked
 
 

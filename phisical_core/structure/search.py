@@ -18,6 +18,7 @@ from .symmetry import Packing, box_around, find_packing
 from .topology import Topology
 
 _MOST_MOVED = 1000  # atoms; to try so many takes as long as the rest of a search
+_NARROWEST = 5.0  # Å: a grid of this width serves all the searches for links
 # Repairs leave the mates as they are. They are found anew when this share of the atoms has moved by so many Å.
 _DISPLACED_SHARE, _DISPLACED_FROM = 0.1, 1.0
 
@@ -97,7 +98,7 @@ def _index_for(topology: Topology, xyz: NDArray, reach: float) -> tuple[_Index, 
             packings = index.packings
     xyz = xyz.copy()
     heavy = np.flatnonzero(topology.element > HYDROGEN)
-    grid = grid_of(xyz[heavy], reach, topology.atom_contact_group[heavy])
+    grid = grid_of(xyz[heavy], max(reach, _NARROWEST), topology.atom_contact_group[heavy])
     grid = grid._replace(given=heavy[grid.given])
     box = box_around(grid.points.T) if len(grid.given) else np.zeros((2, 3))
     _indices[topology] = index = _Index(xyz, grid, box, packings or _Packings(xyz, {}))

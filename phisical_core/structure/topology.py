@@ -11,7 +11,7 @@ from ..chemistry import RESTYPES
 from .arrays import code_points, distinct, run_starts
 from .atoms import Atoms, ChainLabel, Label, ResidueKey, as_names
 from .conformers import Conformers, Links, find_conformers, link
-from .elements import CARBON, NITROGEN, elements_of
+from .elements import CARBON, NITROGEN, elements_of, is_metal
 from .neighbours import find_contact_groups
 from .sites import Sites, find_sites
 from .slotting import may_form_amide
@@ -143,6 +143,10 @@ class Topology:
         rows = np.full(len(self.given), -1)
         rows[atom] = row
         return rows
+
+    @cached_property
+    def has_metal(self) -> bool:
+        return bool(is_metal(self.element).any())
 
     @cached_property
     def is_water(self) -> NDArray:

@@ -132,8 +132,8 @@ def _place_strays(strays: list[_Atom], bodies: list[_Body]) -> list[_Body]:
         if hosts:
             min(hosts, key=lambda body: min(math.dist(own.xyz, atom.xyz) for own in body.atoms)).atoms.append(atom)
         else:
-            kind = atom.segment, None if atom.label else atom.template, nth if atom.in_copies else 0
-            headless.setdefault(kind, _Body(atom, [])).atoms.append(atom)
+            key = atom.segment, None if atom.label else atom.template, nth if atom.in_copies else 0
+            headless.setdefault(key, _Body(atom, [])).atoms.append(atom)
     return list(headless.values())
 
 

@@ -8,7 +8,16 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.reading import read_atoms
-from phisical_core.structure import COVALENT, DISULFIDE, METAL, build_topology, find_links, surroundings, to_atoms
+from phisical_core.structure import (
+    COVALENT,
+    DISULFIDE,
+    METAL,
+    build_topology,
+    find_links,
+    ncs_of_text,
+    surroundings,
+    to_atoms,
+)
 
 from support.density import crystal_of
 from support.peptides import Atom, at, change, peptide, place, rows, table, without, xyz_of
@@ -47,6 +56,17 @@ def test_copies_that_a_file_does_not_give_are_neighbours(tmp_path, suffix, given
     (path := tmp_path / f"ring{suffix}").write_text(with_ncs(subunit(), suffix, given=given))
     for atoms in (read_atoms(path), to_atoms(gemmi.read_structure(str(path)))):
         assert distances_around(atoms) == pytest.approx(ring_distances(subunit(), copies), abs=2e-3)
+
+
+def test_the_viewers_read_the_operators_that_gemmi_reads():
+    structure = gemmi.read_pdb_string(with_ncs(subunit(), ".pdb"))
+    texts = [structure.make_pdb_string(), structure.make_mmcif_document().as_string()]
+    assert [ncs_of_text(each)[-2:].tolist() for each in texts] == [RING[1:].tolist()] * 2
+    numbers = (f"matrix[{i + 1}][{j + 1}] {RING[1, i, j]}" for i, j in np.ndindex(3, 3))
+    pairs = ["code generate", "details\n;a _text\n;", *numbers, "vector[1] 5", "vector[2] 1 # 2", "vector[3] -6"]
+    text = "data_a" + "".join(f"\n_struct_ncs_oper.{each}" for each in pairs) + "\n_cell.length_a 3"
+    assert ncs_of_text(text).tolist() == [RING[1].tolist()]
+    assert not len(ncs_of_text(text.replace("-6", "?")))
 
 
 @pytest.mark.parametrize("built", [(0, 1), (0, 2), (0, 1, 2)])

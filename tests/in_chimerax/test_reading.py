@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from support.peptides import cif_text, pdb_text, peptide, with_conformers
+from support.symmetry import distances_around, ring_distances, subunit, with_ncs
 
 CRYST1 = "CRYST1{:9.3f}{:9.3f}{:9.3f}  90.00{:7.2f}  90.00 {:11}\n"
 CELL = """
@@ -73,6 +74,12 @@ def test_nor_is_a_cell_in_another_frame(cx, tmp_path, shift, is_crystal):
     scale = "".join(f"SCALE{n}    {x:10.6f}{y:10.6f}{z:10.6f}     {shift:10.5f}\n" for n, (x, y, z) in rows)
     text = CRYST1.format(30, 40, 50, 90, "P 21 21 21") + scale + pdb_text(peptide())
     assert (read(cx, tmp_path / "a.pdb", text)[1].crystal is not None) == is_crystal
+
+
+@pytest.mark.parametrize("suffix", [".pdb", ".cif"])
+def test_copies_that_the_file_does_not_give_are_neighbours(cx, tmp_path, suffix):
+    atoms = read(cx, tmp_path / f"a{suffix}", with_ncs(subunit(), suffix, given=(0, 1)))[1]
+    assert distances_around(atoms) == pytest.approx(ring_distances(subunit(), (0, 2)), abs=2e-3)
 
 
 def test_a_rhombohedral_group_follows_its_axes(cx, tmp_path):

@@ -115,8 +115,8 @@ def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDAr
         closer = np.hstack([forward(weights.networks[name], table) for name, table in told._asdict().items()])
         closer[_isomer_is_unknown(conformation.topology).take(rows), ISOMER] = _UNHEARD_OF
         held = np.flatnonzero(closer.max(axis=1) > _HELD_BY_METAL)
-        oxygens = conformation.topology.heavy[backbone.previous[rows[held]], 3]
-        held = held[are_linked(conformation.topology, conformation.xyz, oxygens, rows[held])]
+        before, oxygen = backbone.previous[rows[held]], slice(3, 4)
+        held = held[are_linked(conformation.topology, conformation.xyz, before, oxygen)]
         closer[held] = closer[held].clip(max=_HELD_BY_METAL)
         found[doubtful] += share[doubtful, None] * (closer - found[doubtful])
     findings[judged] = found - _FOREIGN_DISCOUNT * foreign[:, None]

@@ -76,11 +76,7 @@ def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDAr
 
 def is_held(conformation: Conformation, rows: NDArray) -> NDArray:
     """Which of these side chains bind a metal or have a covalent link. To the network, that can look like a clash."""
-    topology = conformation.topology
-    outer = topology.heavy[rows, 5:]
-    place, slot = np.nonzero(outer >= 0)
-    linked = are_linked(topology, conformation.xyz, outer[place, slot], rows[place])
-    return np.bincount(place[linked], minlength=len(rows)) > 0
+    return are_linked(conformation.topology, conformation.xyz, rows, slice(5, None))
 
 
 def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
