@@ -17,11 +17,14 @@ from .watching import shown_state
 
 _SAMPLED = 6  # values along each axis, by which a change is noticed
 _SIGNS = np.array(list(product((1, -1), repeat=3)))
+_WRAPPED_STEP = 192  # of 255
 _WHOLE = 0.01  # how far from a whole number of steps a cell's edge may come out
 
 
 class PymolMap:
     """The shown state of a map object, for the length of one batch."""
+
+    is_spare = False
 
     def __init__(self, name: str) -> None:
         self.key = self.label = name
@@ -38,10 +41,18 @@ class PymolMap:
         return object_matrix(self.key, self._state)
 
     def read(self) -> Map:
-        shape = self.stamp[2]
+        shape, from_file = self.stamp[2], "give the file to phisical_map"
+        if np.isnan(np.frombuffer(self.stamp[3], np.float32)).all() and np.isnan(np.asarray(self.values())).all():
+            cause = "its file has NaN, which PyMOL's normalising has spread over all of it"
+            cure = f"set normalize_ccp4_maps to 0 and load it again, or {from_file}"
+            raise PhisicalError(f"{self.key} has no values, as {cause}: {cure}")
+        if not np.isfinite(cmd.get_extent(f"%{self.key}")).all():
+            raise PhisicalError(f"{self.key} has no sampling (MX) in its header, so PyMOL cannot place it: {from_file}")
         corner, edges = self._box_from_extent(shape) or _box_from_session(self.key, self.stamp)
         placement = np.column_stack([edges / np.subtract(shape, 1), corner])
-        return Map(Borrowed(self.values), placement, stated_crystal(self.key, self._state), self.key)
+        unsigned = _as_unsigned(self.key, self.stamp)
+        values = Borrowed(self.values) if unsigned is None else unsigned
+        return Map(values, placement, stated_crystal(self.key, self._state), self.key, self._symmetry[:6] or None)
 
     def values(self) -> NDArray | None:
         """PyMOL's own memory, which it frees without warning: it must not be kept. None if it is no map now."""
@@ -79,10 +90,23 @@ class PymolMap:
 
 @lru_cache(maxsize=16)
 def _box_from_session(name: str, stamp: tuple) -> tuple[NDArray, NDArray]:
-    """The same from the corners that a session holds, at the cost of a passing copy of the values."""
+    """The first node and the edges, from a session's corners, at the cost of a passing copy of the values."""
     states = objects.session_data(name)[2]
     corners = np.reshape(states[stamp[0] - 1][6], (8, 3))
     return corners[0], (corners[[1, 2, 4]] - corners[0]).T
+
+
+@lru_cache(maxsize=4)
+def _as_unsigned(name: str, stamp: tuple) -> NDArray | None:
+    """The bytes of a map whose peaks PyMOL has wrapped round into troughs, by taking them as signed; or None."""
+    values = np.asarray(PymolMap(name).values())
+    if len(np.unique(values[len(values) // 2])) > 256 or not (span := np.ptp(values)) > 0:
+        return None
+    # Where they wrap, both ends of the range are reached, and the step between neighbours is nearly all of it.
+    signed = ((values - values.min()) * (255 / span)).round().astype(np.uint8)
+    unsigned = signed + np.uint8(128)
+    jumps = [np.count_nonzero(np.abs(np.diff(each.astype(np.int16))) > _WRAPPED_STEP) for each in (unsigned, signed)]
+    return unsigned if 2 * jumps[0] < jumps[1] else None
 
 
 def open_maps() -> list[PymolMap]:

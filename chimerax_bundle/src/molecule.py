@@ -12,7 +12,7 @@ from phisical_core.errors import PhisicalError
 from phisical_core.structure import Atoms
 from phisical_core.viewer import Change, Focus, Markup, Shapes
 
-from . import altlocs, attributes, camera, closeup, colors, drawing
+from . import altlocs, attributes, camera, clipper, closeup, colors, drawing
 from .frames import frames_of
 from .reading import Reading, is_submodel, read_atoms
 from .volumes import as_matrix
@@ -182,7 +182,8 @@ class ChimeraxMolecule:
             return np.array([self.atom(index).get_alt_loc_coord(self.atoms.altloc[index] or " ") for index in atoms])
 
     def store(self, atoms: NDArray, xyz: NDArray) -> None:
-        with self._in_own_frame(), altlocs.switching(self.structure):
+        moving = clipper.moving(self.structure.session, self._own(atoms))
+        with moving, self._in_own_frame(), altlocs.switching(self.structure):
             for index, position in zip(atoms, xyz, strict=True):
                 atom = self.atom(index)
                 atom.alt_loc = self.atoms.altloc[index] or atom.alt_loc

@@ -9,8 +9,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from phisical_core.errors import PhisicalError
 from phisical_core.maps import Map
 from phisical_core.structure import Crystal
+
+from . import clipper
 
 # ChimeraX shows a large map from a sample of its file. Reading more than this many bytes of it would be felt.
 _READ_UP_TO = 2**27
@@ -23,20 +26,52 @@ class ChimeraxMap:
         self.label = f"{volume.name} #{volume.id_string}"
 
     @property
+    def is_spare(self) -> bool:
+        return clipper.is_window(self._volume) and clipper.is_spare(self._volume)
+
+    @property
     def stamp(self) -> Hashable:
+        if clipper.is_window(self._volume):
+            earlier = _read.get(self._volume)
+            # A simulation has the maps worked out anew all the time, and reading a whole cell would make it stutter.
+            is_kept = earlier and clipper.is_simulating(self._volume.session)
+            return earlier[0] if earlier and is_kept else (self.label, clipper.stamp(self._volume))
         data = self._volume.data
         return self.label, self._volume._matrix_id, data.ijk_to_xyz_transform.matrix.tobytes(), _file_stamp(data)
 
     def read(self) -> Map:
         if _read.get(self._volume, (None,))[0] != self.stamp:
-            data = self._volume.data
-            # ChimeraX indexes a grid by z, y and x.
-            found = Map(_values(data).T, data.ijk_to_xyz_transform.matrix, _crystal(data), self.label)
+            found = clipper.whole_cell(self._volume, self.label) if clipper.is_window(self._volume) else self._map()
             _read[self._volume] = self.stamp, found
         return _read[self._volume][1]
 
     def to_scene(self) -> NDArray:
         return as_matrix(self._volume.scene_position)
+
+    def _map(self) -> Map:
+        data = self._volume.data
+        values, placement = _values(data).T, data.ijk_to_xyz_transform.matrix  # ChimeraX indexes by z, y and x
+        if not hasattr(data, "mrc_data"):
+            return Map(values, placement, name=self.label)
+        mrc = data.mrc_data
+        if min(mrc.unit_cell_size) <= 0:
+            self._check_steps()
+        # ChimeraX takes bytes as signed, whatever range the header states.
+        if values.dtype == np.int8 and mrc.min_intensity >= 0 and mrc.max_intensity > 127:
+            values = values.view(np.uint8)
+        cell = (*np.multiply(data.step, mrc.unit_cell_size).tolist(), *data.cell_angles)
+        return Map(values, placement, _crystal(mrc, cell), self.label, cell)
+
+    def _check_steps(self) -> None:
+        """Where a header gives no sampling, ChimeraX takes steps of 1 Å."""
+        data = self._volume.data
+        steps = np.divide([data.mrc_data.header[axis + "len"] for axis in "xyz"], data.size)
+        if tuple(data.step) == (1, 1, 1) and steps.min() > 0 and not np.allclose(steps, 1):
+            cure = f"volume #{self._volume.id_string} voxelSize {','.join(f'{each:.5g}' for each in steps)}"
+            if np.any(data.origin):  # ChimeraX would scale it with the steps
+                by_start = not any(data.mrc_data.header.get(axis + "origin") for axis in "xyz")
+                cure += f" origin {','.join(f'{each:.7g}' for each in np.multiply(data.origin, steps**by_start))}"
+            raise PhisicalError(f"{self.label} has no sampling (MX) in its header, so it is the wrong size: run {cure}")
 
 
 def open_maps(session: Any) -> list[ChimeraxMap]:
@@ -59,6 +94,8 @@ def as_matrix(place: Any) -> NDArray:
 
 def _is_usable(volume: Any) -> bool:
     """Not a flat image, a hidden member of a series, or a map that is neither in memory nor on disk."""
+    if clipper.is_window(volume):
+        return volume.xmap is not None
     data = volume.data
     if min(data.size) < 2 or (getattr(volume, "series", None) is not None and not volume.display):
         return False
@@ -97,11 +134,10 @@ def _values(data: Any) -> NDArray:
     return mrc.permute_matrix_to_xyz_axis_order(view)
 
 
-def _crystal(data: Any) -> Crystal | None:
-    """The cell and the operators that a CCP4/MRC file lists. Without them, the core tries the model's."""
-    if not hasattr(data, "mrc_data") or not len(operators := data.mrc_data.symmetry_matrices()):
+def _crystal(mrc: Any, cell: tuple[float, ...]) -> Crystal | None:
+    """By the operators that a CCP4/MRC file lists. Without them, the core tries the model's."""
+    if min(cell) <= 0 or not len(operators := mrc.symmetry_matrices()):
         return None
-    cell = (*np.multiply(data.step, data.unit_cell_size).tolist(), *data.cell_angles)
     axes = Crystal(cell, np.eye(3, 4)[None]).axes
     to_cartesian = np.block([[axes, np.zeros((3, 1))], [np.eye(4)[3]]])
     return Crystal.of(cell, (np.linalg.inv(axes) @ operators.array() @ to_cartesian).round(6))

@@ -1,12 +1,13 @@
 """Crystallographic and cryo-EM maps: looking them up, matching them to a model, and the model's fit in them."""
 
-from .fit import IN_DENSITY_FROM, NO_DENSITY_BELOW, PEAK_HEIGHTS, MapFit, density_sentences
+from .fit import FITTED_GROUPS, IN_DENSITY_FROM, NO_DENSITY_BELOW, PEAK_HEIGHTS, MapFit, Support, density_sentences
 from .grid import Borrowed
 from .local import LocalDensity, local_density
 from .map import Box, Map, read_difference_map, read_map
-from .matching import Match, choose, match
+from .matching import Match, match
 
 __all__ = [
+    "FITTED_GROUPS",
     "IN_DENSITY_FROM",
     "NO_DENSITY_BELOW",
     "PEAK_HEIGHTS",
@@ -16,7 +17,7 @@ __all__ = [
     "Map",
     "MapFit",
     "Match",
-    "choose",
+    "Support",
     "density_sentences",
     "local_density",
     "match",

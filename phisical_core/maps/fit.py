@@ -6,6 +6,7 @@ and 1 at the level of that main chain. No σ enters, so a mask, an offset or a w
 
 from copy import copy
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -14,19 +15,34 @@ from numpy.typing import NDArray
 from ..structure import Topology, distinct, moved_atoms
 from .map import Map
 
+FITTED_GROUPS = ("peptide", "sidechain", "backbone")  # each is a property of `MapFit`
 NO_DENSITY_BELOW = 0.15
-IN_DENSITY_FROM = 0.4
+IN_DENSITY_FROM = 0.4  # a residue's mesh is drawn at this fit
+LEAST_CONTOUR_SIGMAS = 0.7  # unless that is so near the background that a mesh would show the noise
+# An atom under this fit is clear of the mesh, though that is drawn through smoother values than a fit is read from.
+_CLEAR_OF_MESH = 0.3
 
 _NEIGHBOURS = 3  # residues on each side that set the local level
 # That level is at least this share of the whole model's, or a stretch built into nothing would be its own standard.
 _FLOOR = 0.4
 # Å from CA, outwards in the plane of N, CA and C and out of that plane. Some hit atoms: the weaker half do not.
 _PROBES = 2.8 * np.array([[1, 0], [0, 1], [0, -1], [-1, 0]], np.float32)
-_O, _CB = 3, 4  # in `Topology.heavy`
+_C, _O, _CB = 2, 3, 4  # in `Topology.heavy`
 
 # The height of an atom's peak, by atomic number, where carbon, nitrogen and oxygen have 1. Heavier atoms scatter
 # X-rays more strongly than they do electrons, so this lies between the two.
 PEAK_HEIGHTS = np.maximum(np.arange(256, dtype=np.float32) / 8, 1) ** 0.8
+
+
+class Support(IntEnum):
+    """What the map shows of a group of atoms. The fit and the mesh both bear it out."""
+
+    UNKNOWN = 0  # outside the map, or there are no such atoms
+    NONE = 1
+    PART_MISSING = 2
+    WEAK = 3
+    MOST = 4
+    ALL = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +82,10 @@ class MapFit:
         empty = _weaker_half(probes, np.isfinite(probes))
         height = main_chain.mean(axis=1) - empty
         # Where a map is masked, it has no more to say than beyond its edge.
-        usable = np.isfinite(height) & (main_chain != self.map.background).any(axis=1)
+        masked = (main_chain == self.map.grid.mask).any(axis=1)
+        usable = np.isfinite(height) & ~masked
         window = _window(self.topology)
-        counts = np.append(usable, False)[window].sum(axis=0)
+        counts = np.append(usable, False)[window].sum(axis=0) * ~masked
         empty, local = (
             np.append(np.where(usable, each, 0), 0)[window].sum(axis=0) / np.where(counts, counts, np.nan)
             for each in (empty, height)
@@ -79,12 +96,40 @@ class MapFit:
     @cached_property
     def backbone(self) -> NDArray:
         """Of N, CA, C and O."""
-        return self._of_columns("backbone", slice(_CB))
+        return self._of_rows("backbone")
 
     @cached_property
     def sidechain(self) -> NDArray:
         """Of the atoms beyond CB, which would be in the main chain's own density. NaN where there are none."""
-        return self._of_columns("sidechain", slice(_CB + 1, self.topology.heavy.shape[1]))
+        return self._of_rows("sidechain")
+
+    @cached_property
+    def peptide(self) -> NDArray:
+        """Of the C=O of the peptide before each row: that of its weaker atom."""
+        rows = np.arange(len(self.topology))
+        return self._fit(rows, *self._group("peptide", rows))
+
+    def contour(self, rows: NDArray | int) -> NDArray:
+        """The level, in the map's units, at which the mesh around each of these rows is drawn."""
+        empty, height = (each[rows] for each in self.scale)
+        return np.maximum(empty + IN_DENSITY_FROM * height, self.map.background + LEAST_CONTOUR_SIGMAS * self.map.rms)
+
+    def support(self, part: str, rows: NDArray) -> NDArray:
+        """The `Support` of the "backbone", "sidechain" or "peptide" of each of these rows."""
+        atoms, density = self._group(part, rows)
+        fit, count = self._fit(rows, atoms, density), (atoms >= 0).sum(axis=1)
+        empty, height = (each[rows, None] for each in self.scale)
+        inside = (density >= self.contour(rows)[:, None]).sum(axis=1)
+        clear = (density < empty + _CLEAR_OF_MESH * height).sum(axis=1)
+        poor, good = fit < NO_DENSITY_BELOW, fit >= IN_DENSITY_FROM
+        cases = {
+            Support.UNKNOWN: np.isnan(fit),
+            Support.NONE: poor & (clear == count),
+            Support.PART_MISSING: poor & (clear > 0),
+            Support.ALL: good & (inside == count),
+            Support.MOST: good & (2 * inside > count),
+        }
+        return np.select(list(cases.values()), list(cases), Support.WEAK)
 
     def of_poses(self, row: int, atoms: NDArray, poses: NDArray) -> NDArray:
         """The fit that heavy atoms in or beside a row would have in each of n poses (n, atoms, 3)."""
@@ -96,8 +141,18 @@ class MapFit:
         assert self.earlier
         return self.topology.places_in_heavy(np.flatnonzero(moved_atoms(self.earlier.xyz, self.xyz)))
 
-    def _of_columns(self, name: str, columns: slice) -> NDArray:
-        atoms, density = self.topology.heavy[:, columns], self.density[:, columns]
+    def _group(self, part: str, rows: NDArray | slice) -> tuple[NDArray, NDArray]:
+        """The atoms of a part of each row, -1 where there is none, and the density at them."""
+        heavy = self.topology.heavy
+        if part != "peptide":
+            columns = slice(_CB) if part == "backbone" else slice(_CB + 1, heavy.shape[1])
+            return heavy[rows, columns], self.density[rows, columns]
+        before = self.topology.previous[rows]
+        linked = before[:, None] >= 0
+        return np.where(linked, heavy[before, _C:_CB], -1), np.where(linked, self.density[before, _C:_CB], np.nan)
+
+    def _of_rows(self, name: str) -> NDArray:
+        atoms, density = self._group(name, slice(None))
         if not self.earlier or name not in vars(self.earlier):
             return self._fit(slice(None), atoms, density)
         now, before = (np.array(each.scale, float).view(np.int64) for each in (self, self.earlier))  # NaN equals NaN
@@ -145,29 +200,37 @@ def _weaker_half(density: NDArray, present: NDArray) -> NDArray:
     return np.where((half > 0) & np.isfinite(total), total / np.maximum(half, 1), np.nan)
 
 
-def density_sentences(fit: MapFit, rows: NDArray, doubted: NDArray, side_chain: NDArray) -> list[str]:
-    """What the map says of each row. A lack of density is always told; good density only of a row that is `doubted`.
+def density_sentences(fit: MapFit, rows: NDArray, doubted: NDArray) -> list[str]:
+    """What the map says of each row. `doubted` names the part of each that is in doubt, or is "".
 
-    `side_chain` marks the rows whose doubt is about the side chain, and not the main chain.
+    Of that part, all is told. Of the rest only a lack of density is, and of the main chain before the side chain.
     """
-    backbone, sidechain = fit.backbone[rows], fit.sidechain[rows]
-    # The C=O of a doubted peptide belongs to the row before.
-    before = np.append(fit.backbone, np.nan)[fit.topology.previous[rows]]
-    backbone = np.where(doubted & ~side_chain & (before < backbone), before, backbone)
-    return np.select(
-        [
-            backbone < NO_DENSITY_BELOW,
-            sidechain < NO_DENSITY_BELOW,
-            doubted & side_chain & (sidechain >= IN_DENSITY_FROM),
-            doubted & ~side_chain & (backbone >= IN_DENSITY_FROM),
-            doubted & np.isfinite(np.where(side_chain, sidechain, backbone)),
-        ],
-        [
-            "There is no density for part of this main chain.",
-            "There is no density for this side chain.",
-            "It sits in density.",
-            "Its main chain sits in density.",
-            "Its density is weak.",
-        ],
+    own, other = np.full((2, len(rows)), "", object)
+    supports = {part: fit.support(part, rows) for part in FITTED_GROUPS}
+    # φ rests on the C=O before it, so a main chain is not cleared while that is in poor density.
+    poorer = (supports["peptide"] > Support.UNKNOWN) & (supports["peptide"] < supports["backbone"])
+    doubted = np.where((doubted == "backbone") & poorer, "peptide", doubted)
+    for part, support in supports.items():
+        words = np.array(_sentences(part), object)
+        own = np.where(doubted == part, words[support], own)
+        if part != "peptide":
+            lacking = (doubted != part) & np.isin(support, (Support.NONE, Support.PART_MISSING))
+            other = np.where(lacking, words[support], other)
+    return [" ".join(filter(None, pair)) for pair in zip(own, other, strict=True)]
+
+
+def _sentences(part: str) -> list[str]:
+    """One for each `Support`."""
+    name, subject, weak = {
+        "sidechain": ("this side chain", "it", "Its density is weak."),
+        "backbone": ("this main chain", "its main chain", "Its density is weak."),
+        "peptide": ("this peptide's C=O", "the peptide's C=O", "The density of the peptide's C=O is weak."),
+    }[part]
+    return [
         "",
-    ).tolist()
+        f"There is no density for {name}.",
+        f"There is no density for part of {name}.",
+        weak,
+        f"Most of {subject} sits in density.",
+        f"{subject[0].upper()}{subject[1:]} sits in density.",
+    ]

@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 
 # The statistics of a grid come from at most this many of its nodes along each axis.
 _SAMPLED = 48
+# A mask's value has at least this share of the nodes, and this many times those of the next commonest value.
+_LEAST_MASKED, _MASK_OVER_NEXT = 0.01, 3
+# The step across a cell's face, over that between two layers: about 1 in a crystal, and 2 or more in a cut-out box.
+_SEAM_UP_TO = 1.4
 _CORNERS = np.array([[0], [1]])
 
 
@@ -29,7 +33,7 @@ class Borrowed:
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class DensityGrid:
     """Values at the nodes, and the crystal symmetry that extends them beyond the array."""
 
     values: NDArray | Borrowed  # three axes
@@ -43,6 +47,29 @@ class Grid:
         values = values[tuple(slice(None, None, -(-size // _SAMPLED)) for size in values.shape)].astype(np.float32)
         finite = values[np.isfinite(values)]
         return np.sort(finite) if len(finite) else np.zeros(1, np.float32)
+
+    @cached_property
+    def mask(self) -> float:
+        """The one value that a mask has put in the place of the density, or NaN if there is none."""
+        levels, counts = np.unique(self.sample, return_counts=True)
+        common = counts.argmax()
+        # In a map of few levels, such as bytes, each level near the solvent's is common.
+        rivals = np.delete(counts, common).max(initial=0)
+        stands_out = counts[common] > max(_LEAST_MASKED * len(self.sample), _MASK_OVER_NEXT * rivals)
+        return float(levels[common]) if stands_out else np.nan
+
+    def runs_on(self) -> bool:
+        """Whether the array holds a whole cell, and its faces join as smoothly as do the layers next to them."""
+        if self.periods is None or (self.periods > self.values.shape).any():
+            return False
+        seams, steps = [], []
+        for axis, period in enumerate(self.periods):
+            before, last, first, after = (
+                self.values[(slice(None),) * axis + (layer % period,)].astype(np.float32) for layer in (-2, -1, 0, 1)
+            )
+            seams.append(np.abs(first - last).mean())
+            steps.append(max(np.abs(last - before).mean(), np.abs(after - first).mean()))
+        return any(steps) and bool((np.array(seams) <= _SEAM_UP_TO * np.array(steps)).all())  # a mask's faces are flat
 
     def at_nodes(self, i: NDArray, j: NDArray, k: NDArray) -> NDArray:
         """The values at integer indices, which broadcast. NaN where neither the array nor its symmetry has one."""

@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import PhisicalError
 from ..files import PathLike
 from ..structure import Crystal
-from .grid import Borrowed, Grid
+from .grid import Borrowed, DensityGrid
 
 # How far from a whole number of nodes a cell edge or a symmetry operator may come out, as headers round the cell.
 _ON_GRID = 0.05
@@ -29,37 +30,49 @@ class Map:
 
     `values` is any three-dimensional array of numbers; it is kept, not copied. `placement`, of shape (3, 4) or (4, 4),
     takes an index (i, j, k, 1) of that array to Å. With a `crystal` whose cell the grid divides, the map continues
-    beyond the array by symmetry.
+    beyond the array by symmetry. `cell` (a, b, c in Å, then α, β, γ in degrees) is one that may be only a box: the map
+    is repeated by it if its values and the model bear that out. `name` stands for the map in messages.
+
+    Example, with steps of 0.8 Å and the first value at (-5, -5, -5)::
+
+        density = Map(values, [[0.8, 0, 0, -5], [0, 0.8, 0, -5], [0, 0, 0.8, -5]])
     """
 
     def __init__(
-        self, values: ArrayLike | Borrowed, placement: ArrayLike, crystal: Crystal | None = None, name: str = "map"
+        self,
+        values: ArrayLike | Borrowed,
+        placement: ArrayLike,
+        crystal: Crystal | None = None,
+        name: str = "map",
+        cell: Sequence[float] | None = None,
     ):
         array = values if isinstance(values, Borrowed) else np.asarray(values)
         if array.ndim != 3 or min(array.shape) < 2 or array.dtype.kind not in "fiu":
             raise PhisicalError(f"{name}: a map is a 3-D grid of numbers, not {array.dtype} {array.shape}")
-        self.name = name
+        self.name, self.cell = name, cell
         self._own_placement = self.placement = _affine(placement, name)
         self._to_index = np.linalg.inv(self.placement)
-        self.grid = Grid(array, *_symmetry_on_grid(self.placement, crystal))
+        self.grid = DensityGrid(array, *_symmetry_on_grid(self.placement, crystal))
         self.crystal = None if self.grid.periods is None else crystal
 
     def __repr__(self) -> str:
         return f"<Map {self.name!r}: {' x '.join(map(str, self.grid.values.shape))}>"
 
     def placed(self, transform: ArrayLike) -> "Map":
-        """The same map, for a model in another frame: `transform` takes the map's own Å to the model's.
+        """This map, for a model in another frame. It replaces any earlier transform.
 
-        It takes microseconds, and replaces any earlier transform.
+        `transform`, of shape (3, 4) or (4, 4), takes the map's own Å to the model's. For a model moved 2 Å along x::
+
+            density.placed([[1, 0, 0, 2], [0, 1, 0, 0], [0, 0, 1, 0]])
         """
         return self._with_placement(_affine(transform, self.name) @ self._own_placement)
 
     def in_crystal(self, crystal: Crystal | None) -> "Map":
-        """The same map with a model's symmetry, if it has none of its own and its grid divides that cell."""
-        if self.crystal is not None or crystal is None:
+        """This map with another symmetry; or as it is, if it has that already or its grid does not divide that cell."""
+        if crystal is None or crystal is self.crystal:
             return self
-        extended = Map(self.grid.values, self._own_placement, crystal, self.name)
-        return self if extended.crystal is None else extended._with_placement(self.placement)
+        other = Map(self.grid.values, self._own_placement, crystal, self.name, self.cell)
+        return self if other.crystal is None else other._with_placement(self.placement)
 
     @property
     def background(self) -> float:
@@ -72,7 +85,10 @@ class Map:
         return float(self.grid.sample.std())
 
     def at(self, xyz: ArrayLike) -> NDArray:
-        """The density at points of shape (..., 3), in Å, by trilinear interpolation. NaN outside the map."""
+        """The density at points of shape (..., 3), in Å, by trilinear interpolation. NaN outside the map.
+
+        Example: ``density.at(result.xyz)`` has a value for each atom.
+        """
         points = np.asarray(xyz, float)
         with np.errstate(invalid="ignore"):
             indices = self._to_index[:3, :3] @ points.reshape(-1, 3).T + self._to_index[:3, 3:]
@@ -88,7 +104,10 @@ class Map:
         return Map(self.grid.block(first, last, refinement), self.placement @ to_grid, name=self.name)
 
     def box(self, centre: ArrayLike, radius: float = 7.0, spacing: float = 0.5) -> Box:
-        """The cube within `radius` Å of a point, for a viewer to contour. What is outside the map is background."""
+        """The cube within `radius` Å of `centre`, in steps of `spacing` Å, to contour. Outside the map is background.
+
+        Example: ``values, origin, spacing = density.box([12.0, 3.5, 40.1], radius=5)``.
+        """
         count = int(np.ceil(radius / spacing))
         origin = np.asarray(centre, float) - count * spacing
         points = origin + spacing * np.moveaxis(np.indices([2 * count + 1] * 3), 0, -1)
@@ -105,11 +124,14 @@ def read_map(path: PathLike, labels: str | None = None) -> Map:
     """Read a CCP4/MRC map, gzipped or not, or compute one from the coefficients in an MTZ or mmCIF file.
 
     `labels` names the columns as "AMPLITUDE,PHASE" or "AMPLITUDE,PHASE,WEIGHT". By default they are the 2mFo-DFc
-    coefficients of REFMAC, Phenix, BUSTER or the wwPDB.
+    coefficients of REFMAC, Phenix, BUSTER or the wwPDB, or else the file's only amplitude and phase.
+
+    Example: ``read_map("refined.mtz", "FP,PHIB,FOM")``.
     """
     from ..reading import read_grid
 
-    return Map(*read_grid(path, labels), name=os.fspath(path))
+    values, placement, crystal, cell = read_grid(path, labels)
+    return Map(values, placement, crystal, os.fspath(path), cell)
 
 
 def read_difference_map(path: PathLike) -> Map | None:
@@ -117,7 +139,7 @@ def read_difference_map(path: PathLike) -> Map | None:
     from ..reading import read_difference_grid
 
     found = read_difference_grid(path)
-    return Map(*found, name=f"{os.fspath(path)} (difference)") if found else None
+    return Map(found.values, found.placement, found.crystal, f"{os.fspath(path)} (difference)") if found else None
 
 
 def _affine(matrix: ArrayLike, name: str) -> NDArray:

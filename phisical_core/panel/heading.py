@@ -8,7 +8,7 @@ import numpy as np
 
 from ..chemistry import CHI_TERMS, SYMBOLS
 from ..kinds import KINDS
-from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW
+from ..maps import FITTED_GROUPS, IN_DENSITY_FROM, NO_DENSITY_BELOW, Support
 from ..palette import CATEGORY_COLORS
 from ..result import Result
 from ..verdicts import CATEGORIES, CHECKS, categorise, shown_bits
@@ -35,8 +35,8 @@ _TIP = (
     "<p><b>bits</b>: how much likelier the angles are than random ones. The deciding check is bold.<br>"
     "<b>range</b>: the bits when the angles are moved by ± the step.<br>"
     f"<b>wrong</b>: the chance of {ANY_MISTAKE}.<br>"
-    f"<b>fit</b>: 1 is as dense as the main chain nearby. From {IN_DENSITY_FROM} it sits in density, "
-    f"and below {NO_DENSITY_BELOW} it has none.</p>"
+    f"<b>fit</b>: 1 is as dense as the main chain nearby. The mesh is drawn at {IN_DENSITY_FROM}, "
+    f"and below {NO_DENSITY_BELOW} atoms lack density. A peptide's is that of its C=O.</p>"
 )
 
 
@@ -104,6 +104,7 @@ class Explanation(QtWidgets.QScrollArea):
 def _score_lines(result: Result, row: int, record: Record, theme: Theme) -> list[dict[str, str]]:
     """One for each check. A part's chance and fit stand beside its bits, or under a query on a line of their own."""
     lines: dict[str, dict[str, str]] = {}
+    fit = result.fits
     for name, (bits, low, high) in result.scores(row).items():
         title = with_symbols(name) if len(with_symbols(name)) <= _LONGEST_NAME else "query"
         cells = {"check": f"{_dot(CATEGORIES[categorise(bits)])} {escape(title)}"}
@@ -115,10 +116,10 @@ def _score_lines(result: Result, row: int, record: Record, theme: Theme) -> list
         if (chance := record.get(f"{part}_chance")) is not None:
             text = escape(chance_text(chance))
             cells["wrong"] = colored(f"<b>{text}</b>", theme.mistake) if result.chances.named_as(part)[row] else text
-        if (fit := record.get(f"{part}_fit")) is not None:
-            text = "none " * (fit < NO_DENSITY_BELOW) + fit_text(fit)
-            color = theme.good if fit >= IN_DENSITY_FROM else CATEGORY_COLORS["outlier"]
-            cells["fit"] = text if NO_DENSITY_BELOW <= fit < IN_DENSITY_FROM else colored(text, color)
+        if fit and part in FITTED_GROUPS and (support := fit.support(part, np.array([row]))[0]):
+            text = "none " * int(support == Support.NONE) + fit_text(float(getattr(fit, part)[row]))
+            color = theme.good if support > Support.WEAK else CATEGORY_COLORS["outlier"]
+            cells["fit"] = text if support == Support.WEAK else colored(text, color)
         if cells:
             lines.setdefault(part, {"check": f"{_dot('unscored')} {part}"}).update(cells)
     return list(lines.values())

@@ -112,7 +112,9 @@ def _why(findings: Findings, rows: NDArray) -> list:
         np.where(follows, blames[causes.blamed[rows]], "").tolist(),
     ]
     if findings.fit:
-        parts.append(density_sentences(findings.fit, rows, causes.problem[rows], ~causes.main_chain[rows]))
+        of_peptide = (of_omega[:, rows] >= 0).any(axis=0) | np.isin(_check(findings, rows), ["peptide"])
+        doubted = np.where(causes.main_chain[rows], np.where(of_peptide, "peptide", "backbone"), "sidechain")
+        parts.append(density_sentences(findings.fit, rows, np.where(causes.problem[rows], doubted, "")))
     return [" ".join(filter(None, sentences)) for sentences in zip(*parts, strict=True)]
 
 

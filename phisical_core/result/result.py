@@ -405,6 +405,11 @@ class Result:
     def map(self) -> Map | None:
         return self.findings.fit.map if self.findings.fit else None
 
+    @property
+    def fits(self) -> MapFit | None:
+        """`.backbone`, `.sidechain` and `.peptide`: each row's fit, 0 in empty space and 1 in full density."""
+        return self.findings.fit
+
     def has_rows_of(self, other: "Result") -> bool:
         """Whether a row's index means the same in both: one came from the other, and no bond has formed or broken."""
         return self.assessment.topology is other.assessment.topology

@@ -39,10 +39,9 @@ class CloseUp:
 
     def draw_meshes(self) -> None:
         if self._shown:
-            tracked, _, _, focus = self._shown
-            self._viewer.show_meshes(
-                tracked.molecule, self._workspace.context.maps.meshes(tracked.molecule, focus.centre, focus.radius)
-            )
+            tracked, result, row, focus = self._shown
+            meshes = self._workspace.context.maps.meshes(tracked.molecule, result, row, focus.centre, focus.radius)
+            self._viewer.show_meshes(tracked.molecule, meshes)
 
     def _draw_caps(self) -> None:
         assert self._shown is not None
@@ -71,7 +70,7 @@ class CloseUp:
                 focus if result.has_rows_of(earlier) else focus_on(result, found, self._part),
             )
             self._draw_caps()
-            if result.map is not earlier.map:
+            if result.map is not earlier.map or self._workspace.context.maps.is_mesh_stale(result, found):
                 self.draw_meshes()
 
 

@@ -1,11 +1,13 @@
 """Which of the viewer's maps each structure is judged in, and the mesh around the residue in focus."""
 
+import re
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import PhisicalError
 from ..files import PathLike
 from ..maps import Match
 from ..palette import DIFFERENCE_COLORS, MESH_COLOR
@@ -13,7 +15,8 @@ from ..result import Result
 from .map_choice import NONE, MapChoice, MapFile
 from .protocol import Mesh, Molecule, OpenMap, Viewer
 
-_MESH_SPACING = 0.6  # Å
+_MESH_SPACING = 0.5  # Å
+_STALE_SIGMAS = 0.05  # a smaller change of level cannot be seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class Placements:
         self.mesh = True  # whether going to a residue draws one
         self._placements: dict[Hashable, Placement] = {}  # by the molecule's key
         self._told: set[str] = set()
+        self._drawn_at = np.nan  # the level of the last mesh
 
     def choose(self, choice: OpenMap | str) -> None:
         """One of the open maps, `AUTO` or `NONE`."""
@@ -53,8 +57,10 @@ class Placements:
         """Match the maps to a structure, and tell what is new. Unless `again`, only if a map has changed or moved."""
         earlier = self._placements.get(molecule.key, Placement())
         self._placements[molecule.key] = now = self._placed(molecule, result, earlier, again)
+        # While a map is dragged, its figures change in every frame.
+        is_new = now.message != earlier.message if again else _gist(now.message) != _gist(earlier.message)
         # That a map does not fit is told once, not for each of many structures.
-        if now.message and now.message != earlier.message and (now.main or now.message not in self._told):
+        if now.message and is_new and (now.main or now.message not in self._told):
             self._viewer.say(f"{molecule.title}: {now.message}")
             self._told.add(now.message)
         return now
@@ -63,6 +69,7 @@ class Placements:
         choice = self._choice.now()
         from_file = isinstance(choice, MapFile)
         open_maps = [] if from_file or choice == NONE else self._viewer.maps()
+        open_maps = [each for each in open_maps if each.key == choice or not each.is_spare]
         to_model = molecule.from_scene() if open_maps else np.eye(4)
         transforms = [molecule.from_file()] if from_file else [to_model @ each.to_scene() for each in open_maps]
         scene = (
@@ -76,33 +83,58 @@ class Placements:
         if isinstance(choice, MapFile):
             main, *others = (result.match_map(each.placed(transforms[0])) for each in choice if each)
             return _decide(scene, [main], others)
-        pairs = zip(open_maps, transforms, strict=True)
-        matches = {each.key: result.match_map(each.read().placed(transform)) for each, transform in pairs}
+        matches, unreadable = {}, {}
+        for each, transform in zip(open_maps, transforms, strict=True):
+            try:
+                matches[each.key] = result.match_map(each.read().placed(transform))
+            except PhisicalError as reason:
+                unreadable[each.key] = str(reason)
+        if choice in unreadable:
+            return _decide(scene, [], [], [unreadable[choice]])
         everything = list(matches.values())
-        return _decide(scene, [matches[choice]] if choice in matches else everything, everything)
+        if choice in matches:
+            return _decide(scene, [matches[choice]], everything)
+        return _decide(scene, everything, everything, unreadable.values())
 
-    def meshes(self, molecule: Molecule, centre: NDArray, radius: float) -> list[Mesh]:
+    def meshes(self, molecule: Molecule, result: Result, row: int, centre: NDArray, radius: float) -> list[Mesh]:
+        """Around a row, at the level that its words are judged by."""
         placement = self._placements.get(molecule.key, Placement())
         main, difference = placement.main, placement.difference
+        self._drawn_at = level = _contour(result, row)
         if not (main and self.mesh):
             return []
-        found = [Mesh(main.map.box(centre, radius, _MESH_SPACING), main.level, MESH_COLOR)]
+        box = main.map.box(centre, radius, _MESH_SPACING)
+        found = [Mesh(box, main.level if np.isnan(level) else level, MESH_COLOR)]
         if difference:
             box = difference.map.box(centre, radius, _MESH_SPACING)
             found += [Mesh(box, sign * difference.level, color) for sign, color in DIFFERENCE_COLORS.items()]
         return found
 
+    def is_mesh_stale(self, result: Result, row: int) -> bool:
+        """Whether the main chain has moved so that the last mesh is at the wrong level for its row."""
+        return bool(result.map and abs(_contour(result, row) - self._drawn_at) > _STALE_SIGMAS * result.map.rms)
 
-def _decide(scene: object, candidates: list[Match], others: list[Match]) -> Placement:
+
+def _contour(result: Result, row: int) -> float:
+    return float(result.fits.contour(row)) if result.fits else np.nan
+
+
+def _gist(message: str) -> str:
+    return re.sub(r"-?\d+(\.\d+|%)", "", message)
+
+
+def _decide(scene: object, candidates: list[Match], others: list[Match], unreadable: Iterable[str] = ()) -> Placement:
     showing = [each for each in candidates if each.belongs]
     if len(showing) > 1:
         names = ", ".join(each.map.name for each in showing)
         return Placement(scene, message=f"several maps fit ({names}): choose one with the map command")
     if not showing:
-        reasons = "; ".join(each.message for each in candidates)
+        reasons = "; ".join([*(each.message for each in candidates), *unreadable])
         return Placement(scene, message=f"no map is used: {reasons}" * bool(reasons))
     (main,) = showing
     difference = next((each for each in others if each.is_difference), None)
+    if difference:  # it shows no model, so its own values cannot tell which symmetry is right
+        difference = replace(difference, map=difference.map.in_crystal(main.map.crystal))
     also = f", with the difference map {difference.map.name}" if difference else ""
     return Placement(
         scene, main, difference, "; ".join(filter(None, [f"using the map {main.map.name}{also}", main.message]))

@@ -119,8 +119,12 @@ class OpenMap(Protocol):
     def stamp(self) -> Hashable:
         """Another one once its values, its extent or its name have changed."""
 
+    @property
+    def is_spare(self) -> bool:
+        """Whether it is a variant of another, such as a sharpened one, and so is used only when it is chosen."""
+
     def read(self) -> Map:
-        """In its own frame, with its name, and without a copy of its values."""
+        """In its own frame, with its name. Raises `PhisicalError`, with the cure, if the viewer has misread it."""
 
     def to_scene(self) -> NDArray:
         """The 4 x 4 matrix that takes its own frame to the scene's."""

@@ -1,6 +1,8 @@
 import gzip
+import re
 from dataclasses import replace
 from itertools import permutations
+from types import SimpleNamespace
 
 import gemmi
 import numpy as np
@@ -9,12 +11,13 @@ import pytest
 import phisical_core as pc
 from phisical_core.geometry import rotate
 from phisical_core.kinds.sidechain.repairs.weighing import chances_in_map
-from phisical_core.maps import choose, match, read_difference_map
+from phisical_core.maps import match, read_difference_map
 
 from support.density import OBLIQUE, as_map, coefficients, crystal_of, grid_of, map_of
 from support.flips import flipped, peptide_atoms
-from support.mrc import write_mrc
+from support.mrc import patched, write_mrc
 from support.peptides import ALL_TWENTY, at, peptide, rows, shifted, table, without
+from support.places import shared
 
 ATOMS = peptide(ALL_TWENTY)
 STRUCTURE = crystal_of(ATOMS)
@@ -99,13 +102,6 @@ def small_map(folder, values=SMALL, cell=(10, 12, 14, 90, 90, 90), **options):
     return write_mrc(folder / "small.mrc", values, cell, values.shape, start=(1, 2, 3), **options)
 
 
-def patched(path, word, data, extended=b""):
-    """With other bytes from a word of the header on, which count from 1, and with an extended header."""
-    whole, first = path.read_bytes(), 4 * (word - 1)
-    path.write_bytes(whole[:first] + data + whole[first + len(data) : 1024] + extended + whole[1024:])
-    return path
-
-
 def assert_is_small_map(path, values=SMALL):
     found = pc.read_map(path)
     assert np.array_equal(found.grid.values, values)
@@ -187,7 +183,7 @@ def test_an_mmcif_gives_its_map_its_difference_map_and_a_weighted_one(tmp_path, 
 
 
 def test_what_is_no_map_gets_one_plain_line(tmp_path):
-    unphased = coefficients(STRUCTURE, 4, ("FP", "PHIC"))
+    unphased = coefficients(STRUCTURE, 4, ("FC", "PHIC"))
     unphased.write_to_file(str(tmp_path / "odd.mtz"))
     unphased.remove_column(4)
     unphased.write_to_file(str(tmp_path / "data.mtz"))
@@ -200,9 +196,9 @@ def test_what_is_no_map_gets_one_plain_line(tmp_path):
     (tmp_path / "empty.mtz").touch()
     for name, labels, words in (
         ("data.mtz", None, "no phases"),
-        ("odd.mtz", None, "name an amplitude and a phase among FP PHIC"),
+        ("odd.mtz", None, "name an amplitude and a phase among FC PHIC"),
         ("odd.mtz", "F,PHI", "no columns F,PHI"),
-        ("odd.mtz", "PHIC,FP", "PHIC is a phase"),
+        ("odd.mtz", "PHIC,FC", "PHIC is a phase"),
         ("odd.mtz", "FP", "AMPLITUDE,PHASE"),
         ("good.mrc", "F,PHI", "no columns"),
         ("model.cif", None, "not a map"),
@@ -241,7 +237,8 @@ def test_maps_are_told_apart_by_their_values(grid, whole):
     difference = as_map(grid, grid.array - grid_of(crystal_of(wrong)).array + noise)
     foreign, blurred = map_of(shifted(ATOMS, (3, -4, 2))), map_of(ATOMS, 4.0)
     result = pc.check(table(ATOMS))
-    showing, differences = choose([foreign, difference, blurred, whole], result.assessment.topology, result.xyz)
+    matches = [result.match_map(each) for each in (foreign, difference, whole, blurred)]
+    showing, differences = [each for each in matches if each.belongs], [each for each in matches if each.is_difference]
     assert [each.map for each in showing] == [whole, blurred]
     assert [each.map for each in differences] == [difference]
     assert differences[0].level == pytest.approx(3 * difference.grid.values.std(), rel=0.05)
@@ -263,6 +260,55 @@ def test_beyond_the_edge_or_the_mask_there_is_no_fit(whole, masked):
     assert "covers about" in match(part, result.assessment.topology, result.xyz).message
     assert "covers about" in result.summary()["map"]["message"]
     assert [each.fit for each in result.suggest(17)][:1] == [None]
+
+
+@pytest.mark.parametrize("filling", [0, 0.3, np.nan])
+def test_a_small_mask_takes_the_fits_of_its_own_residues_only(whole, filling):
+    values, origin = cut_out(whole, XYZ.min(axis=0) - 5, XYZ.max(axis=0) + 5)
+    expected = fits(pc.check(table(ATOMS), map=without_symmetry(values.copy(), origin)))
+    nodes = origin + 0.7 * np.moveaxis(np.indices(values.shape), 0, -1)
+    hidden = np.array([atom.xyz for atom in ATOMS if atom.number >= 13 and atom.name == "CA"])
+    values[(np.linalg.norm(nodes[..., None, :] - hidden[1:], axis=-1) < 6).any(axis=-1)] = filling
+    result = pc.check(table(ATOMS), map=without_symmetry(values, origin))
+    assert fits(result)[:, :8] == pytest.approx(expected[:, :8], abs=0.01, nan_ok=True)
+    assert np.isnan(fits(result)[:, 13:]).all()
+    assert not any("density" in row["why"] for row in result.records()[13:])
+
+
+def test_a_local_box_is_found_on_a_model_of_any_size(whole):
+    """The box holds 8 residues of 6,300, of which a sample of 400 would have none."""
+    start = table(ATOMS)
+    topology = pc.check(start).assessment.topology
+    heavy = np.vstack([np.where(topology.heavy >= 0, topology.heavy + len(XYZ) * copy, -1) for copy in range(300)])
+    large = SimpleNamespace(heavy=heavy, atoms=start)
+    xyz = np.vstack([start.xyz + 200 * (copy - 7) for copy in range(300)])
+    inside = np.array([atom.xyz for atom in ATOMS if 3 <= atom.number <= 8])
+    found = match(without_symmetry(*cut_out(whole, inside.min(axis=0) - 2, inside.max(axis=0) + 2)), large, xyz)
+    assert found.belongs
+    assert 6 <= found.coverage * len(heavy) <= 10
+    assert "covers under 1% of the model" in found.message
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_map_out_of_register_is_told_with_its_shift(whole, seed):
+    result, direction = pc.check(table(ATOMS)), np.random.default_rng(seed).normal(size=3)
+    for length in (0, 0.2, 0.7, 1.2):
+        vector = length * direction / np.linalg.norm(direction)
+        found = result.match_map(whole.placed(np.column_stack([np.eye(3), vector])))
+        if length < 0.3:
+            assert found.message == ""
+        else:
+            told = re.search(r"is (\S+) A out of register: move it by \((\S+), (\S+), (\S+)\) A", found.message)
+            assert list(map(float, told.groups())) == pytest.approx([length, *-vector], abs=0.2)
+
+
+@pytest.mark.parametrize("resolution", [5, 7, 10])
+def test_a_coarse_map_is_no_difference_map(resolution):
+    """A crowded crystal: its troughs are as deep as its peaks are high."""
+    structure = crystal_of(ATOMS, (24, 26, 28, 90, 90, 90), "P 21 21 21")
+    found = pc.check(structure).match_map(as_map(grid_of(structure, resolution)))
+    assert not found.is_difference
+    assert found.belongs or "is too coarse" in found.message
 
 
 @pytest.mark.parametrize("resolution", [1.6, 3.0])
@@ -313,6 +359,41 @@ def test_the_sentence_says_whether_there_is_density():
         "There is no density for this side chain."
     )
     assert "density" not in rows(strained)[PHE]["why"]
+
+
+def test_a_side_chain_of_which_only_the_end_lacks_density_is_told_so():
+    stub = without(ATOMS, lambda atom: atom.name in ("CE", "NZ") and atom.residue == "LYS")
+    (row,) = (row for row in rows(ATOMS, map=map_of(stub, 1.6)) if "no density" in row["why"])
+    assert (row["residue"], row["why"]) == ("LYS", "There is no density for part of this side chain.")
+
+
+def test_a_peptides_fit_and_words_are_those_of_its_own_carbonyl():
+    atoms = peptide("ALA " * 9, {5: {"omega": 0}})
+    result = pc.check(table(atoms))
+    for number, words in ((4, "no density for part of this peptide's C=O"), (5, "The peptide's C=O sits in density")):
+        in_map = result.with_map(
+            map_of(without(atoms, lambda atom, n=number: (atom.number, atom.name) == (n, "O")), 1.5)
+        )
+        assert words in in_map.records([4])[0]["why"]
+        fit = in_map.fits.peptide[4]
+        assert fit == pytest.approx(in_map.repairs(4, "peptide").present.fit, abs=2e-3)
+        assert fit < 0.15 if number == 4 else fit > 0.7
+
+
+@pytest.mark.parametrize("entry", ["7cec", "3j6b", "3wap"])
+def test_the_words_agree_with_the_mesh_in_real_maps(entry):
+    folder = shared(f"maps/{entry}")
+    result = pc.check(next(folder.glob("model.*")), map=next(folder.glob("map.*")))
+    heavy, fit, told = result.assessment.topology.heavy, result.fits, []
+    for row, why in enumerate(result.columns(["why"])["why"]):
+        if (none := "no density for this side chain" in why) or "It sits in density" in why:
+            xyz = result.xyz[heavy[row, 5:][heavy[row, 5:] >= 0]]
+            values, origin, spacing = result.map.box(xyz.mean(axis=0), 4)
+            drawn = pc.Map(values, np.column_stack([spacing * np.eye(3), origin]))
+            depth = (drawn.at(xyz) - fit.contour(row)) / fit.scale[1][row]
+            assert (depth < 0 if none else depth > -0.03).all(), (row, why)  # an atom may lie on the mesh
+            told.append(none)
+    assert set(told) == {False, True}
 
 
 def test_a_box_for_a_mesh_has_the_maps_values_in_the_models_frame(grid, whole):

@@ -115,7 +115,7 @@ def test_choosing_among_maps_and_files(cmd, subject, files, capsys):
     expected = pc.check(files / "subject.pdb", map=pc.read_map(files / "a b.mtz", "F,PHI")).records()
     cmd._parser.parse(MOVES[0].format("subject"))
     assert_same_fits(reported(files), expected)
-    for wrong, words in (("subject", "not a map"), ("nothing", "neither"), (files / "a b.mtz", "F PHI")):
+    for wrong, words in (("subject", "not a map"), ("nothing", "neither"), (files / "subject.pdb", "not a map")):
         with pytest.raises(CmdException, match=words):
             cmd.phisical_map(wrong)
 

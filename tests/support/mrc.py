@@ -18,3 +18,10 @@ def write_mrc(
     header[52:54] = np.frombuffer(b"MAP " + machine, header.dtype)
     path.write_bytes(header.tobytes() + values.transpose(order).astype(kind).tobytes("F"))
     return path
+
+
+def patched(path, word, data, extended=b""):
+    """With other bytes from a word of the header on, which count from 1, and with an extended header."""
+    whole, first = path.read_bytes(), 4 * (word - 1)
+    path.write_bytes(whole[:first] + data + whole[first + len(data) : 1024] + extended + whole[1024:])
+    return path
