@@ -12,7 +12,7 @@ from scipy.optimize import lsq_linear
 from phisical_core import check, load_models
 from phisical_core.chemistry import AMINO_ACIDS
 from phisical_core.reading import find_structures
-from phisical_core.rounds.zscores import PARTS, SPANS, TABLE, Sample, gather_evidence, sample_of, z_score
+from phisical_core.rounds.zscores import SPANS, TABLE, Z_CHECKS, Sample, gather_evidence, sample_of, z_score
 
 # Structures differ by how they were refined, however large they are. Single chains are too small to show how much,
 # so their variance is not let fall below this, in bits squared.
@@ -31,7 +31,7 @@ GROUPS = {
 def samples_of(path: str) -> dict[str, Sample | None]:
     result = check(path)
     evidence = gather_evidence(result.assessment)
-    return {part: sample_of(evidence, part, result.assessment.topology.first_rows) for part in PARTS}
+    return {part: sample_of(evidence, part, result.assessment.topology.first_rows) for part in Z_CHECKS}
 
 
 def calibrate(samples: list[Sample]) -> dict[str, list]:
@@ -57,7 +57,7 @@ if __name__ == "__main__":
     structures = [samples_of(path) for path in find_structures(sys.argv[1:])]
     fitted, held_out = [each for index, each in enumerate(structures) if index % 3], structures[::3]
     table = {"models": load_models().digest, "structures": len(fitted)}
-    for part in PARTS:
+    for part in Z_CHECKS:
         table[part] = calibrate([each[part] for each in fitted if each[part]])
         for name, belongs in GROUPS.items():
             z = [z_score(each[part], table[part]).z for each in held_out if each[part] and belongs(each[part])]

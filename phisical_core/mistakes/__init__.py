@@ -13,8 +13,18 @@ from .backbone import (
     square_to,
     unit,
 )
-from .context import model_sums, remembered
-from .kind import NAMED_FROM, Chances, Kind, Marker, Mistake, estimate_chances, in_ten, weights_digest
+from .kind import (
+    NAMED_FROM,
+    Chances,
+    Kind,
+    Marker,
+    Mistake,
+    estimate_chances,
+    in_ten,
+    model_sums,
+    remembered,
+    weights_digest,
+)
 from .weights import (
     FOLDER_VARIABLE,
     Layers,

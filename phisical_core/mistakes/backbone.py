@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .. import geometry
 from ..chemistry import RESTYPES
 from ..structure import Conformation, Topology
-from .context import remembered
+from .kind import remembered
 
 # A window runs from the fifth residue before a row to the fourth after it: five on either side of its peptide.
 WINDOW, BEFORE, OWN = 10, 4, 5

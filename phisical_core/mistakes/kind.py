@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,9 @@ from .weights import Weights, load_weights
 NAMED_FROM = 0.5  # a mistake is named from this chance on
 # Where more than this share of the atoms moved, finding what they disturbed costs more than it saves.
 _AFRESH_FROM = 0.1
+
+Owner = TypeVar("Owner")
+Value = TypeVar("Value")
 
 
 class Mistake(NamedTuple):
@@ -224,6 +228,26 @@ def weights_digest(kinds: Sequence[Kind]) -> str:
 def in_ten(chance: float) -> str:
     """A chance as a builder would say it: "9 in 10". It never claims certainty, either way."""
     return "under 1 in 10" if chance < 0.05 else f"{min(int(10 * chance + 0.5), 9)} in 10"
+
+
+def remembered(work: Callable[[Owner], Value]) -> Callable[[Owner], Value]:
+    """Like `functools.cache`, but it keeps no argument alive. The value must not refer to the argument."""
+    known: WeakKeyDictionary[Owner, Value] = WeakKeyDictionary()
+
+    @wraps(work)
+    def recall(owner: Owner) -> Value:
+        if owner not in known:
+            known[owner] = work(owner)
+        return known[owner]
+
+    return recall
+
+
+def model_sums(values: NDArray, model: NDArray) -> NDArray:
+    """For each row, the sum of the values of its model's rows, in single precision. One number for a lone model."""
+    if (model == model[:1]).all():
+        return values.sum(dtype=np.float32)
+    return np.bincount(model, values).astype(np.float32).take(model)
 
 
 def _few_moved(now: Conformation, before: Conformation) -> NDArray | None:

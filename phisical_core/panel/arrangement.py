@@ -1,10 +1,10 @@
-"""Where the panel's four parts go: side by side, one above another, or behind tabs, as its size allows."""
+"""Where the panel's four panes go: side by side, one above another, or behind tabs, as its size allows."""
 
 from typing import Any, NamedTuple
 
 from .qt import Qt, QtCore, QtWidgets, box
 
-WHY, PLOTS, SUGGESTIONS, RESIDUES = PARTS = ("Why", "Plots", "Suggestions", "Residues")
+WHY, PLOTS, SUGGESTIONS, RESIDUES = PANES = ("Why", "Plots", "Suggestions", "Residues")
 _TABS = "tabs"
 # Sizes are in lines of text, so that they hold for any font and screen.
 _TWO_COLUMNS_FROM = 44
@@ -19,7 +19,7 @@ class Plan(NamedTuple):
 
     @property
     def tabbed(self) -> list[str]:
-        return [part for part in PARTS if part not in self.left + self.right]
+        return [pane for pane in PANES if pane not in self.left + self.right]
 
 
 def plan_for(width: float, height: float) -> Plan:
@@ -29,18 +29,18 @@ def plan_for(width: float, height: float) -> Plan:
             return Plan((WHY, RESIDUES), (PLOTS, SUGGESTIONS), _ROOMY_WHY)
         return Plan((WHY, _TABS) if height >= 20 else (_TABS,), (PLOTS,))
     if height >= 52:
-        return Plan(PARTS, (), _ROOMY_WHY)
+        return Plan(PANES, (), _ROOMY_WHY)
     if height >= 35:
         return Plan((WHY, PLOTS, _TABS))
     return Plan((WHY, _TABS) if height >= 24 else (_TABS,))
 
 
 class Arrangement(QtWidgets.QWidget):
-    def __init__(self, parts: dict[str, Any]) -> None:
+    def __init__(self, panes: dict[str, Any]) -> None:
         super().__init__()
         self.tabs = QtWidgets.QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)
-        self._parts = {**parts, _TABS: self.tabs}
+        self._panes = {**panes, _TABS: self.tabs}
         self._plan: Plan | None = None
         self._columns = [QtWidgets.QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False) for _ in range(2)]
         self._row = QtWidgets.QSplitter(childrenCollapsible=False)
@@ -58,9 +58,9 @@ class Arrangement(QtWidgets.QWidget):
         return QtCore.QSize(18 * line, 11 * line)
 
     def reveal(self, name: str) -> None:
-        """Bring a part to the front, if it is behind a tab."""
-        if self.tabs.indexOf(self._parts[name]) >= 0:
-            self.tabs.setCurrentWidget(self._parts[name])
+        """Bring a pane to the front, if it is behind a tab."""
+        if self.tabs.indexOf(self._panes[name]) >= 0:
+            self.tabs.setCurrentWidget(self._panes[name])
 
     def resizeEvent(self, event: Any) -> None:
         line = self.fontMetrics().lineSpacing()
@@ -71,17 +71,17 @@ class Arrangement(QtWidgets.QWidget):
         self._plan, front = plan, self.tabs.currentWidget()
         self.tabs.clear()
         for name in plan.tabbed:
-            self.tabs.addTab(self._parts[name], name)
-        if front is not None and front is not self._parts[WHY] and self.tabs.indexOf(front) >= 0:
+            self.tabs.addTab(self._panes[name], name)
+        if front is not None and front is not self._panes[WHY] and self.tabs.indexOf(front) >= 0:
             self.tabs.setCurrentWidget(front)
         why = round(plan.why_lines * self.fontMetrics().lineSpacing())
         self._columns[0].addWidget(self.tabs)
         self.tabs.hide()
         for column, names in zip(self._columns, (plan.left, plan.right), strict=True):
             for index, name in enumerate(names):
-                column.insertWidget(index, self._parts[name])
+                column.insertWidget(index, self._panes[name])
                 column.setStretchFactor(index, int(name != WHY))
-                self._parts[name].show()
+                self._panes[name].show()
             column.setVisible(bool(names))
         for column, names in zip(self._columns, (plan.left, plan.right), strict=True):
             room = (self.height() - why * (WHY in names)) / max(sum(_SHARES.get(name, 0) for name in names), 1)

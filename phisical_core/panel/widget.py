@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import PhisicalError
 from ..viewer import DragFollower, Inspector, Place, RowFilter, Tracked
 from ..wording import printable
-from .arrangement import PARTS, Arrangement
+from .arrangement import PANES, Arrangement
 from .heading import Explanation, heading_html
 from .plot_pane import PlotPane
 from .qt import Line, QtCore, QtGui, QtWidgets, box, button, lines
@@ -37,7 +37,7 @@ class Panel(QtWidgets.QWidget):
         self.residues = ResidueTable(lambda row: self._attempt(lambda: self._pick(row)), self._set_filter)
         self.suggestions = SuggestionList(inspector, self._run, self._show_state)
         self.parts = Arrangement(
-            dict(zip(PARTS, (self.explanation, self.plots, self.suggestions, self.residues), strict=True))
+            dict(zip(PANES, (self.explanation, self.plots, self.suggestions, self.residues), strict=True))
         )
         layout = box("column", self._buttons(), self.heading, self._advice_row(), self.parts, self._footer(), margin=4)
         layout.setStretchFactor(self.parts, 1)

@@ -1,12 +1,11 @@
 """Results as text, JSON, CSV and HTML."""
 
 from .formats import FORMATS, format_of, render, render_failure, save_results, write_report
-from .overview import overview_cells, with_overview
 from .problems import problems_table
 from .rounds import COMPARISON_FORMATS, comparison_text, marks_table, marks_text, render_comparison, save_comparison
 from .suggestions import suggestion_table, suggestions_text
 from .tables import MOST_SUMMARIES, html_table, paper_table, shares_table, structures_table
-from .text import WORST, briefs, describe, report_text
+from .text import WORST, briefs, describe, overview_cells, report_text, with_overview
 
 __all__ = [
     "COMPARISON_FORMATS",

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from ..errors import PhisicalError
 from ..files import PathLike, suffix_of, writing_text
 from ..result import FIELDS, FIGURES, Result, figures
-from .coot import OPENING, coot_list
+from .problems import COOT_OPENING, coot_list
 from .text import WORST, report_text
 
 FORMATS = ("text", "json", "csv", "html", "summary", "coot")
@@ -70,7 +70,7 @@ def write_report(parts: Iterable[str], form: str, stream: TextIO) -> None:
         "json": ('{"structures": [\n', ",\n", "\n]}\n"),
         "csv": (csv_text([("source", *FIELDS)]), "", ""),
         "summary": (csv_text([("source", *FIGURES, *_VERSIONS)]), "", ""),
-        "coot": (OPENING, "", ""),
+        "coot": (COOT_OPENING, "", ""),
     }[form]
     stream.write(opening)
     for index, part in enumerate(parts):

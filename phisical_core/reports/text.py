@@ -1,9 +1,11 @@
 """The text report: a summary, the worst problems, a block for a paper. Our own words are ASCII, for any console."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from tempfile import TemporaryFile
 from typing import Any
 
-from ..result import Result
+from ..result import Result, figures
 from ..verdicts import shown_bits
 from ..wording import (
     NOT_MOLPROBITY,
@@ -26,6 +28,8 @@ from .tables import MOST_SUMMARIES, models_table, paper_table, parts_table, shar
 WORST = 20
 _FIRST_MISTAKES = 3
 _MOST_MODELS = 50  # that get a line each
+
+_OVERVIEW = ("residues", "mistakes", "outlier", "outlier_percent", "favored_percent", "backbone_z", "sidechain_z")
 
 
 def report_text(result: Result, worst: int = WORST, summary: dict[str, Any] | None = None) -> str:
@@ -87,3 +91,32 @@ def describe(result: Result, row: int) -> str:
     if record["reviewed"]:
         line += ", reviewed" + f" ({record['comment']})" * bool(record["comment"])
     return printable(f"{line}. {remark(record)}".strip())
+
+
+def overview_cells(summary: dict[str, Any]) -> tuple[str, ...]:
+    """The main columns of `--format summary`."""
+    flat = figures(summary)
+    values = (flat[name] for name in _OVERVIEW)
+    return tuple(
+        "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value) for value in values
+    )
+
+
+def with_overview(reports: Iterable[tuple[str, tuple[str, ...], str]], sources: Iterable[str]) -> Iterator[str]:
+    """Many structures: a line for each, which `sort` can sort, and then their reports, which wait on disk.
+
+    `reports` gives each one's source, cells and text.
+    """
+    width = max(len(printable(source)) for source in ("source", *sources))
+
+    def line(source: str, cells: Iterable[str]) -> str:
+        padded = (cell.rjust(len(name)) for cell, name in zip(cells, _OVERVIEW, strict=True))
+        return "  ".join([printable(source).ljust(width), *padded]) + "\n"
+
+    yield line("source", _OVERVIEW)
+    with TemporaryFile("w+", encoding="utf-8") as waiting:
+        for source, cells, report in reports:
+            waiting.write("\n" + report)
+            yield line(source, cells)
+        waiting.seek(0)
+        yield from iter(partial(waiting.read, 1 << 16), "")

@@ -1,11 +1,10 @@
 """The façade: `check`, and the `Result` that all layers above read from. None of those sees the arrays behind it."""
 
-from .checking import check, check_atoms
+from .checking import Job, check, check_atoms, check_together
 from .comparison import CHANGES, COMPARISON_FIELDS, REMOVED, Comparison, compare
 from .fields import FIELDS
-from .figures import FIGURES, figures
 from .result import Result, Score
-from .together import Job, check_together
+from .summary import FIGURES, figures
 
 __all__ = [
     "CHANGES",

@@ -16,8 +16,8 @@ from ..rounds import Marks, match_residues, outline_of
 from ..structure import Label
 from ..verdicts import OUTLIER
 from .checking import check
-from .figures import figures
 from .result import Result
+from .summary import figures
 
 CHANGES = ("new", "remains", "fixed")
 # A problem whose residue, or whose angles, the later model no longer has is not fixed.

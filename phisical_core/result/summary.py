@@ -11,7 +11,7 @@ from ..chemistry import RESTYPES
 from ..kinds import KINDS
 from ..maps import match
 from ..mistakes import weights_digest
-from ..rounds import PARTS, z_scores
+from ..rounds import Z_CHECKS, z_scores
 from ..verdicts import (
     CATEGORIES,
     OUTLIER,
@@ -25,6 +25,36 @@ from ..verdicts import (
     unoccupied,
 )
 from .findings import Findings
+
+# Each figure's name, with its title.
+FIGURES = {
+    "residues": "residues",
+    "scored": "scored",
+    "mistakes": "named mistakes",
+    "expected_mistakes": "expected mistakes",
+    "outlier": "outliers",
+    "outlier_percent": "outliers (%)",
+    "allowed_percent": "allowed (%)",
+    "favored_percent": "favored (%)",
+    "backbone_z": "backbone Z",
+    "backbone_z_error": "error of backbone Z",
+    "backbone_outlier_percent": "backbone outliers (%)",
+    "backbone_allowed_percent": "backbone allowed (%)",
+    "backbone_favored_percent": "backbone favored (%)",
+    "sidechain_z": "side-chain Z",
+    "sidechain_z_error": "error of side-chain Z",
+    "sidechain_outlier_percent": "side-chain outliers (%)",
+    "sidechain_allowed_percent": "side-chain allowed (%)",
+    "sidechain_favored_percent": "side-chain favored (%)",
+    "cis_proline": "cis peptides before Pro",
+    "cis_other": "other cis peptides",
+    "twisted": "twisted peptides",
+    "chain_breaks": "chain breaks",
+    "inverted": "inverted centres",
+    "reviewed": "reviewed",
+    "lapsed_marks": "lapsed marks",
+    "b_factor": "mean B-factor or pLDDT",
+}
 
 
 class _Residues(NamedTuple):
@@ -86,7 +116,9 @@ def _residues(findings: Findings) -> _Residues:
         "inverted": in_any(torsions.inverted_ca).astype(int) + in_any(torsions.inverted_cb),
     }
     unscored = np.full(len(reviewed), np.nan)
-    bits = {part: assessment.verdicts.scores[0, checks.index(part)] if part in checks else unscored for part in PARTS}
+    bits = {
+        part: assessment.verdicts.scores[0, checks.index(part)] if part in checks else unscored for part in Z_CHECKS
+    }
     return _Residues(sums, {part: categorise(np.fmin.reduceat(each, first_rows)) for part, each in bits.items()})
 
 
@@ -166,3 +198,11 @@ def _map(findings: Findings) -> dict[str, Any] | None:
         return None
     found = match(fit.map, fit.topology, fit.xyz)
     return {"name": fit.map.name, "coverage": round(found.coverage, 2), "message": found.message}
+
+
+def figures(summary: dict[str, Any]) -> dict[str, float | None]:
+    """A summary as one flat line, by the names of `FIGURES`: what a triage sorts, and a comparison subtracts."""
+    flat = summary | {"lapsed_marks": len(summary["marks"]["lapsed"])}
+    for prefix, counts in (("", summary), ("backbone_", summary["backbone"]), ("sidechain_", summary["sidechain"])):
+        flat |= {f"{prefix}{name}_percent": share for name, share in counts["percent"].items()}
+    return {name: flat[name] for name in FIGURES}

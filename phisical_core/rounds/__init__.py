@@ -5,10 +5,10 @@ from .marks import Mark, Marks, joined_texts, stored_marks, to_marks
 from .matching import match_residues
 from .outline import Places, outline_of, places_of
 from .review import Marking, Review
-from .zscores import PARTS, Evidence, gather_evidence, z_scores
+from .zscores import Z_CHECKS, Evidence, gather_evidence, z_scores
 
 __all__ = [
-    "PARTS",
+    "Z_CHECKS",
     "Evidence",
     "Mark",
     "Marking",

@@ -18,7 +18,7 @@ from ..mixtures import load_models, parse_query, score_residues
 from ..structure import CA, Conformation, distinct, row_keys
 from ..verdicts import Assessment
 
-PARTS = {"backbone": ("phi", "psi"), "sidechain": ("chi1", "chi2", "chi3", "chi4")}  # with the terms that they score
+Z_CHECKS = {"backbone": ("phi", "psi"), "sidechain": ("chi1", "chi2", "chi3", "chi4")}  # with the terms that they score
 TABLE = Path(__file__).with_name("zscores.json")
 LEAST_RESIDUES = 10
 LEAST_BITS = -8.0  # so that one wild residue cannot outweigh many
@@ -69,7 +69,7 @@ def gather_evidence(assessment: Assessment) -> Evidence:
     atom = np.append(topology.slots[:, CA], -1)[neighbours[[_WINDOW - 2, _WINDOW + 2]]]
     span = np.where((atom >= 0).all(axis=0), distances(*assessment.xyz[atom]), np.nan)
     window = row_keys(*np.append(topology.restype, -2)[neighbours])
-    bits = {part: _whole_bits(assessment, part) for part in PARTS}
+    bits = {part: _whole_bits(assessment, part) for part in Z_CHECKS}
     return Evidence(bits, topology.restype, np.searchsorted(SPANS, span, side="right"), window, topology.molecule)
 
 
@@ -94,7 +94,7 @@ def z_score(sample: Sample, sound: dict[str, Any]) -> ZScore:
 
 def z_scores(evidence: Evidence, rows: NDArray) -> dict[str, ZScore | None]:
     """By part, for the residues of these rows."""
-    samples = {part: sample_of(evidence, part, rows) for part in PARTS}
+    samples = {part: sample_of(evidence, part, rows) for part in Z_CHECKS}
     return {part: sample and z_score(sample, _table()[part]) for part, sample in samples.items()}
 
 
@@ -115,16 +115,16 @@ def _whole_bits(assessment: Assessment, part: str) -> NDArray:
     else:
         prepro = assessment.topology.prepro
         bits = score_residues(load_models(), torsions.restype, torsions.scored, prepro, [parse_query(part)])[0, 0]
-    known = np.isfinite(torsions.scored[[TERMS.index(term) for term in PARTS[part]]]).sum(axis=0)
+    known = np.isfinite(torsions.scored[[TERMS.index(term) for term in Z_CHECKS[part]]]).sum(axis=0)
     return np.where(known == _term_counts(part)[torsions.restype], np.maximum(bits, LEAST_BITS), np.nan)
 
 
 @cache
 def _term_counts(part: str) -> NDArray:
-    return np.array([len(set(PARTS[part]) & set(terms_of(name))) for name in AMINO_ACIDS])
+    return np.array([len(set(Z_CHECKS[part]) & set(terms_of(name))) for name in AMINO_ACIDS])
 
 
 @cache
 def _table() -> dict[str, Any]:
     table = json.loads(TABLE.read_bytes())
-    return {part: {name: np.array(values) for name, values in table[part].items()} for part in PARTS}
+    return {part: {name: np.array(values) for name, values in table[part].items()} for part in Z_CHECKS}

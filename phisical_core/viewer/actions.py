@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..chemistry import PEPTIDE, SIDECHAIN
 from ..errors import PhisicalError
+from ..kinds import REPAIRABLE
 from ..reports import describe, save_results
 from ..result import Comparison, Result
 from ..verdicts import CHECKS
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..repair import Suggestion
 
 SOME_QUERIES = (*(check.name for check in CHECKS if check.graded), "joint", "omega", "phi+psi", "chi", "chi|phi+psi")
-REPAIRED_PARTS = (SIDECHAIN, PEPTIDE)
+REPAIRED_PARTS = REPAIRABLE
 
 
 def color(

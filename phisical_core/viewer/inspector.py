@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import SIDECHAIN
 from ..errors import PhisicalError
+from ..kinds import DEFAULT_KIND, kind_named
 from ..reports import describe, suggestions_text
 from ..result import Result
 from ..wording import CAUTION
@@ -141,13 +141,15 @@ class Inspector:
         Without a `part`, they are for the side chain of a residue that is named, and else for the part at fault.
         """
         tracked, result, row = self.inspect(targets, one_residue=True)
-        repairs = result.repairs(row, part.strip().lower() or (SIDECHAIN if targets else result.part_at_fault(row)))
+        at_fault = kind_named(result.part_at_fault(row))
+        repairs = result.repairs(row, part.strip().lower() or (DEFAULT_KIND if targets else at_fault).name)
         suggestions = repairs.suggestions
         if not (number := apply or preview):
             self.viewer.say("\n".join([describe(result, row), suggestions_text(repairs), CAUTION]))
-        if not part and repairs.present.part != result.part_at_fault(row):
+        if not part and at_fault.repairs and repairs.present.part != at_fault.name:
             self.viewer.say(
-                f"the fault of {result.label(row)} is in its main chain: for that, ask for the part peptide"
+                f"the fault of {result.label(row)} is in the {at_fault.subject}: "
+                f"for that, ask for the part {at_fault.name}"
             )
         if not number:
             return suggestions

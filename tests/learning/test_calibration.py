@@ -12,8 +12,10 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
+from phisical_core.chemistry import RESTYPES
 from phisical_core.geometry import unit
 from phisical_core.kinds.sidechain.cells import UNCLEAR, WRONG, compare
+from phisical_core.kinds.sidechain.chance import CORRECTED, RAW
 from phisical_core.kinds.sidechain.learning.decoys import degraded, pool_of, whole_residues
 
 from support.flips import peptide_atoms, spread_rows
@@ -97,6 +99,16 @@ def test_the_chances_are_neither_surer_nor_less_sure(labelled, kind, of_wrong, o
 def test_the_prior_of_a_sound_model_and_of_a_short_one(sound, kind, in_sound, in_short):
     assert np.nansum(sound.chances[kind]) == pytest.approx(in_sound, rel=0.1)
     assert np.nanmean(log_odds(pc.check(table(flawed())).chances[kind])) == pytest.approx(in_short, abs=0.1)
+
+
+def test_a_side_chain_that_is_bent_at_ca_is_more_suspect_than_its_surroundings_alone_make_it(sound):
+    """Refinement bends a wrong rotamer to fit its density, and only the correction has learnt that from real ones."""
+    topology, xyz = sound.assessment.topology, sound.xyz.copy()
+    rows = np.flatnonzero(np.isin(topology.restype, [RESTYPES[name] for name in ("ILE", "THR", "VAL")]))
+    for n, _, c, _, *side_chain in topology.heavy[rows]:
+        xyz[[atom for atom in side_chain if atom >= 0]] += 0.2 * unit(xyz[n] - xyz[c])
+    before, after = (each.chances.findings["sidechain"][rows] for each in (sound, sound.moved(xyz)))
+    assert np.nanmedian((after - before)[:, CORRECTED] - (after - before)[:, RAW]) > 0.3
 
 
 def test_the_benchmark_counts_as_by_hand():

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,11 +18,10 @@ from ....errors import PhisicalError
 from ....learning import Corpus, Example, family_folds, initial_layers, minibatches, train
 from ....mistakes import Layers, Weights, forward
 from .. import chance as sidechain
-from ..cells import RIGHT, UNCLEAR, WRONG
-from ..network import cell_scores
+from ..cells import CELLS, RIGHT, UNCLEAR, WRONG
+from ..network import SIDE_CHAIN_SIZES, cell_scores
 from .decoys import SideChains, pool_of, whole_residues
 from .examples import Cases, joined, real_cases, simulated_cases
-from .networks import Networks, averaged, pretrained, tuned
 
 _POOL_STRUCTURES, _SOUND_STRUCTURES = 500, 200
 _FOLDS, _FALSE_ALARMS = 4, 0.01
@@ -29,6 +29,12 @@ _BLOCK = 256
 _CALIBRATION_STEPS = 2500
 # In the calibration, a side chain of a sound structure counts as this share of one that is labelled right.
 _SOUND_WEIGHT = 0.1
+
+Networks = dict[str, Layers]
+
+_PRETRAINING_STEPS, _TUNING_STEPS = 14_000, 700
+# These pieces give scores, and start near 0. The others feed further layers.
+_SCORING = ("fit", "fit_in_context", "truth")
 
 
 class Judged(NamedTuple):
@@ -133,3 +139,34 @@ def _loss(heads: dict[str, Layers], *columns: Any) -> Any:
     judged = Judged(*columns)
     log_odds = _log_odds(heads, judged)
     return (judged.weight * (jax.nn.softplus(log_odds) - log_odds * (judged.verdict == WRONG))).mean()
+
+
+def pretrained(simulated: Cases, rng: np.random.Generator, effort: float) -> Networks:
+    networks: Networks = {}
+    for name, sizes in SIDE_CHAIN_SIZES.items():
+        gain = 1 if name in _SCORING else 3
+        networks[name] = [(gain * weights, bias) for weights, bias in initial_layers(sizes, rng)]
+    steps = max(1, round(effort * _PRETRAINING_STEPS))
+    return train(networks, _network_loss, minibatches(simulated, 256, rng), steps, rate=3e-3, decay=0.04)
+
+
+def tuned(networks: Networks, real: Cases, simulated: Cases, rng: np.random.Generator, effort: float) -> Networks:
+    """Simulated cases stay in the mix. Only they have exposed side chains, and mistakes that nothing has refined."""
+    draws = minibatches(real, 128, rng), minibatches(simulated, 64, rng)
+    steps = max(1, round(effort * _TUNING_STEPS))
+    return train(
+        networks, _network_loss, lambda: joined([Cases(*draw()) for draw in draws]), steps, rate=1e-3, decay=0.02
+    )
+
+
+def averaged(many: list[Networks]) -> Networks:
+    """Networks that were tuned from one start lie close together, and their mean is better than any of them."""
+    return jax.tree.map(lambda *arrays: np.mean(arrays, axis=0), *many)
+
+
+def _network_loss(networks: Networks, *columns: Any) -> Any:
+    cases = Cases(*columns)
+    fit, truth = cell_scores(networks, cases.features())
+    true_cell = jax.nn.one_hot(cases.truth, CELLS)
+    told = jnp.where(cases.verdict == WRONG, (truth[:, 1:] * true_cell).sum(axis=1), truth[:, 0])
+    return -jnp.mean(0.5 * (fit * true_cell).sum(axis=1) + told * (cases.verdict != UNCLEAR))
