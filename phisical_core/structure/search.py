@@ -14,7 +14,7 @@ from ..geometry import distances
 from .arrays import distinct
 from .elements import HYDROGEN
 from .neighbours import FARTHEST, Grid, close_pairs, grid_of
-from .symmetry import Packing, box_around, find_packing
+from .symmetry import Packing, box_around, find_packing, is_inside
 from .topology import Topology
 
 _MOST_MOVED = 1000  # atoms; to try so many takes as long as the rest of a search
@@ -70,9 +70,13 @@ def neighbours_of(topology: Topology, xyz: NDArray, centres: NDArray, reach: flo
     for group in distinct(groups[placed]).tolist() if topology.given.has_symmetry else ():
         if not (packing := _packing_of(topology, index.packings, group)):
             continue
-        mine = np.flatnonzero((groups == group) & placed)
-        copies = packing.copies(box, box_around(centres[mine]))
-        copy, centre, there = copies.seen_from_model(centres[mine], box)
+        # Stray atoms among many centres would make a search of all the cells between.
+        mine = np.flatnonzero((groups == group) & placed & (is_inside(centres, packing.bounds) | (len(centres) == 1)))
+        if not len(mine):
+            continue
+        extent = box.clip(*(packing.bounds + np.array([[-reach], [reach]])))
+        copies = packing.copies(extent, box_around(centres[mine]))
+        copy, centre, there = copies.seen_from_model(centres[mine], extent)
         if not len(copy):
             continue
         point, atom = search(there, groups[mine[centre]])

@@ -18,7 +18,8 @@ _BURIED_UNDER, _MOST_BURIED_SHARE = 2.0, 0.01
 _FEWEST_BURIED = 6  # residues; a side chain that is built into a mate accounts for fewer
 _PROBES = 1500  # atoms, spread evenly, stand for a larger model
 _SAME_PLACE = 1.0  # Å between an atom's image and its namesake in a copy that the model already has
-_MOST_CELLS = 8000  # a search through more, for a model with stray atoms or a cell that is not its own, finds no mates
+_STRAY_FROM = 30.0  # Å beyond twice the box that holds the bulk of a model
+_MOST_CELLS = 8000  # a model that reaches into more is not of this cell, and has no mates
 
 
 class Copies(NamedTuple):
@@ -35,7 +36,7 @@ class Copies(NamedTuple):
         """
         with np.errstate(invalid="ignore", over="ignore"):
             there = self.inverses[:, :3, :3] @ points.T + self.inverses[:, :3, 3:]
-        copy, point = ((there > box[0, :, None]) & (there < box[1, :, None])).all(axis=1).nonzero()
+        copy, point = is_inside(there, box).nonzero()
         return copy, point, there[copy, :, point].astype(np.float32)
 
 
@@ -45,6 +46,7 @@ class Packing:
 
     generators: NDArray  # (n, 4, 4), in Å: the copies in one cell, the model itself first
     lattice: NDArray | None  # (3, 3): the cell's edges as columns, in the model's frame
+    bounds: NDArray  # (2, 3) corners: atoms beyond are strays, such as those at 9999, and have no mates
     # An assembly already has some of its own mates. These are masks over the atoms.
     repeats: NDArray  # those that are images of earlier ones, and so have no mates of their own
     present: dict[tuple[int, ...], NDArray]  # by a copy's key: those whose image in it is in the model
@@ -88,7 +90,9 @@ def find_packing(topology: Topology, xyz: NDArray, heavy: NDArray) -> Packing | 
     ncs, found = atoms.ncs[np.abs(np.linalg.det(atoms.ncs) - 1) < 0.01], None
     if len(ncs):
         packing, share = try_packing(topology, xyz, heavy, ncs, None)
-        if share <= _MOST_BURIED_SHARE and not _are_all_given(packing, xyz[heavy].mean(axis=0)):
+        if not _are_all_given(packing):
+            if share > _MOST_BURIED_SHARE:
+                return None
             found = packing
     if atoms.crystal:
         packing, share = try_packing(topology, xyz, heavy, ncs if found else ncs[:0], atoms.crystal)
@@ -102,15 +106,18 @@ def try_packing(
 ) -> tuple[Packing, float]:
     """The packing by this symmetry, and the share of the model's atoms that its mates would bury."""
     atoms = topology.given
-    box, lattice = box_around(xyz[heavy], _BURIED_UNDER), crystal.lattice if crystal else None
+    low, high = np.quantile(xyz[heavy[:: len(heavy) // _PROBES + 1]], (0.02, 0.98), axis=0)
+    bounds = np.array([low, high]) + np.array([[-1], [1]]) * (_STRAY_FROM + (high - low) / 2)
+    box, lattice = box_around(xyz[heavy], _BURIED_UNDER).clip(*bounds), crystal.lattice if crystal else None
     generators = np.concatenate([np.eye(4)[None], ncs])
     if crystal:
         generators = np.concatenate([generators, (crystal.in_space[:, None] @ generators).reshape(-1, 4, 4)])
-    packing = Packing(_distinct(generators, lattice, box.mean(axis=0)), lattice, np.zeros(len(xyz), bool), {})
+    packing = Packing(_distinct(generators, lattice, (low + high) / 2), lattice, bounds, np.zeros(len(xyz), bool), {})
     copies = packing.copies(box, box)
 
     dry = heavy[~topology.is_water[heavy]]
     probes = dry[:: len(dry) // _PROBES + 1]
+    probes = probes[is_inside(xyz[probes], bounds)]
     copy, probe, there = copies.seen_from_model(xyz[probes], box)
     i, j, apart = close_pairs(there, xyz[dry], _BURIED_UNDER)
     copy, probe, met = copy[i], probes[probe[i]], dry[j]
@@ -126,7 +133,7 @@ def try_packing(
     return packing, 0.0 if is_local else len(distinct(probe[buried])) / len(probes)
 
 
-def _are_all_given(packing: Packing, centre: NDArray) -> bool:
+def _are_all_given(packing: Packing) -> bool:
     """Whether the operators only relate molecules that the model has, though its file did not mark them so.
 
     Those of a whole ring or shell, which include their inverses, also relate the molecules of a part of it.
@@ -134,7 +141,8 @@ def _are_all_given(packing: Packing, centre: NDArray) -> bool:
     generators, present = packing.generators, list(packing.present.values())
     if len(present) < len(generators) - 1:
         return False
-    is_whole = len(_distinct(np.concatenate([generators, np.linalg.inv(generators)]), None, centre)) == len(generators)
+    with_inverses = np.concatenate([generators, np.linalg.inv(generators)])
+    is_whole = len(_distinct(with_inverses, None, packing.bounds.mean(axis=0))) == len(generators)
     return not is_whole or bool(np.all(present, axis=0).any())
 
 
@@ -171,6 +179,12 @@ def _without_repeats(
 def _are_namesakes(atoms: Atoms, one: NDArray, other: NDArray) -> NDArray:
     residues = atoms.residues.name
     return (atoms.name[one] == atoms.name[other]) & (residues[atoms.residue[one]] == residues[atoms.residue[other]])
+
+
+def is_inside(points: NDArray, box: NDArray) -> NDArray:
+    """For points with their coordinates along the second axis, (n, 3) or (n, 3, m), and two corners (2, 3)."""
+    low, high = box.reshape(2, 3, *[1] * (points.ndim - 2))
+    return ((points > low) & (points < high)).all(axis=1)
 
 
 def box_around(points: NDArray, margin: float = 0) -> NDArray:

@@ -132,6 +132,22 @@ def test_a_model_out_of_its_cell_has_no_mates_anywhere_and_has_them_again_when_i
     assert count_mates(topology, atoms.xyz) == at_home
 
 
+@pytest.mark.parametrize("shift", [3, 10, 30])
+def test_nor_has_the_subunit_of_a_virus_whose_crystal_alone_would_leave_it_room(shift):
+    atoms = read_atoms(shared("cases/5cvz_mtrix.pdb.gz"))
+    assert count_mates(build_topology(atoms), atoms.xyz + np.array([shift, -shift / 2, 0])) == 0
+
+
+@pytest.mark.parametrize("stray", [500, 9999, np.inf, np.nan])
+def test_a_stray_atom_changes_no_other_atoms_mates(toxin, stray):
+    atoms = to_atoms(toxin)
+    topology, xyz = build_topology(atoms), atoms.xyz.copy()
+    row = max(range(0, len(topology), 12), key=lambda row: surroundings(topology, xyz, row).mate.sum())
+    expected, xyz[-1] = found_distances(topology, xyz, row), stray
+    for each in (topology, build_topology(replace(atoms, xyz=xyz))):
+        assert found_distances(each, xyz, row) == pytest.approx(expected, abs=1e-3)
+
+
 def test_a_side_chain_that_is_built_into_a_mate_does_not_cost_the_model_its_mates(toxin):
     atoms = to_atoms(toxin)
     topology, xyz = build_topology(atoms), atoms.xyz.copy()
