@@ -1,8 +1,7 @@
 """Inferring the mixtures by minimum message length. Scoring never imports this package."""
 
 from .structures import read_structures
-from .table import read_table
+from .table import TrainingSet, read_table
 from .training import Settings, train
-from .training_set import TrainingSet
 
 __all__ = ["Settings", "TrainingSet", "read_structures", "read_table", "train"]

@@ -29,7 +29,7 @@ class Mixture:
         return Mixture(*(column[components] for column in self))
 
     def with_total_weight(self, total: float) -> "Mixture":
-        """The same components, with weights that sum to `total`."""
+        """With its weights scaled to sum to `total`."""
         return replace(self, weights=self.weights * (total / self.weights.sum()))
 
     @cached_property

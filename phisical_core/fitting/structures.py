@@ -12,8 +12,7 @@ from ..reading import find_structures, read_atoms
 from ..structure import build_topology, measure
 from ..workers import KILLED, in_parallel
 from .soundness import find_faults
-from .table import file_digest
-from .training_set import TrainingSet
+from .table import TrainingSet, file_digest
 
 
 def read_structures(source: Path, jobs: int, report: Callable[[str], None]) -> TrainingSet:

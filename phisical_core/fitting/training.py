@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ from .folder import Folder
 from .message import count_parameters, null_length
 from .mixture import Mixture, observe
 from .search import search
-from .training_set import TrainingSet, histograms
+from .table import TrainingSet
 
 MIN_ROWS = 5
 # With fewer residues, too few lie near the outlier line to say where it is.
@@ -124,3 +125,16 @@ def _fit(folder: Folder, settings: Settings, provenance: dict[str, str | int], r
     model = replace(to_model(fit.mixture, task.residue), provenance={**provenance, **outcome})
     folder.save(model, histograms(task.residue, task.angles))
     report(f"{task.residue}: search of {rows:,} residues ended at {state}")
+
+
+def histograms(residue: str, angles: NDArray) -> dict[str, NDArray]:
+    """Counts for the plots, from -180°: each term in 1° bins, and each pair of terms in 2° bins.
+
+    `angles` are (terms, rows) in degrees. The keys are like "phi" and "phi,psi".
+    """
+    terms = dict(zip(terms_of(residue), wrap(angles), strict=False))
+    found = {term: np.histogram(values, 360, (-180, 180))[0].astype("<u4") for term, values in terms.items()}
+    for first, second in combinations(terms, 2):
+        counts = np.histogram2d(terms[first], terms[second], 180, [(-180, 180)] * 2)[0]
+        found[f"{first},{second}"] = np.minimum(counts, np.iinfo("<u2").max).astype("<u2")
+    return found

@@ -1,6 +1,6 @@
 """The label table: what is known to be right or wrong in each residue of the labelled structures."""
 
-import csv
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..errors import PhisicalError
 from ..mistakes import Kind
 from ..structure import Topology
+from ..tables import is_absent, open_table, read_angle
 
 _REQUIRED = ("structure", "chain", "number")
 # By column, over the lines of one structure or, after `of_rows`, over its rows. No label is "" or NaN.
@@ -36,27 +37,38 @@ class LabelledStructure(NamedTuple):
 
 def read_labels(path: Path, kinds: Sequence[Kind]) -> dict[str, LabelledStructure]:
     """The table by structure, which is a file's name up to its first dot. With no family, a structure is its own."""
-    grouped = defaultdict(list)
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.DictReader(file, restval="")
-            if missing := [name for name in _REQUIRED if name not in (reader.fieldnames or ())]:
-                raise ValueError(f"it has no column {', '.join(missing)}")
-            for line in reader:
-                grouped[line["structure"]].append(line)
-        return {name: _structure(name, lines, kinds) for name, lines in grouped.items()}
-    except OSError as error:
-        raise PhisicalError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, csv.Error) as error:
-        raise PhisicalError(f"{path}: not a label table: {error}") from None
+    columns = {column: words for kind in kinds for column, words in kind.labels.items()}
+    grouped, families = defaultdict(list), dict[str, str]()
+    with open_table(path, _REQUIRED, ("icode", "family", *columns)) as records:
+        for line, (name, chain, number, icode, family, *cells) in records:
+            key = chain, _residue_number(number, line), "" if is_absent(icode) else icode
+            grouped[name].append((key, [_label(*each, line) for each in zip(cells, columns.items(), strict=True)]))
+            families.setdefault(name, name if is_absent(family) else family)
+    return {name: _structure(families[name], lines, columns) for name, lines in grouped.items()}
 
 
-def _structure(name: str, lines: list[dict[str, str]], kinds: Sequence[Kind]) -> LabelledStructure:
-    labels = {}
-    for column, words in (each for kind in kinds for each in kind.labels.items()):
-        cells = [*(line.get(column, "") for line in lines), ""]
-        if words and (unknown := set(cells) - {"", *words}):
-            raise ValueError(f"{column} is {min(unknown)!r} in {name}, not one of {', '.join(words)}")
-        labels[column] = np.array(cells) if words else np.array([float(cell or "nan") for cell in cells], np.float32)
-    keys = {(line["chain"], int(line["number"]), line.get("icode", "")): index for index, line in enumerate(lines)}
-    return LabelledStructure(lines[0].get("family") or name, keys, labels)
+def _residue_number(cell: str, line: int) -> int:
+    if not (whole := re.fullmatch(r"([-+]?\d+)([.,]0{1,2})?", cell.replace("−", "-"))):
+        raise PhisicalError(f"line {line}: number must be a whole number, with no separator of thousands, not {cell!r}")
+    return int(whole[1])
+
+
+def _label(cell: str, column: tuple[str, Sequence[str]], line: int) -> str | float:
+    """One of the column's words; or, if it has none, an angle."""
+    name, words = column
+    if not words:
+        return read_angle(cell, name, line)
+    if cell.lower() in words:
+        return cell.lower()
+    if is_absent(cell):
+        return ""
+    raise PhisicalError(f"line {line}: {name} must be {', '.join(words)} or empty, not {cell!r}")
+
+
+def _structure(family: str, lines: list[tuple], columns: Mapping[str, Sequence[str]]) -> LabelledStructure:
+    keys, rows = zip(*lines, strict=True)
+    labels = {
+        name: np.array([*cells, ""]) if words else np.array([*cells, np.nan], np.float32)
+        for (name, words), cells in zip(columns.items(), zip(*rows, strict=True), strict=True)
+    }
+    return LabelledStructure(family, {key: index for index, key in enumerate(keys)}, labels)

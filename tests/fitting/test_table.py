@@ -7,7 +7,7 @@ import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS, TERMS
 from phisical_core.cli import main
 from phisical_core.fitting.table import read_table
-from phisical_core.fitting.training_set import histograms
+from phisical_core.fitting.training import histograms
 
 from support import peptides
 
