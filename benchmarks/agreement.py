@@ -11,7 +11,7 @@ import pandas as pd
 
 import phisical_core as pc
 from phisical_core.reading import find_structures
-from phisical_core.verdicts.categories import CATEGORIES, UNSCORED, categorise
+from phisical_core.verdicts.subjects import CATEGORIES, UNSCORED, categorise
 
 # cctbx crashes in a process that has loaded gemmi.
 RAMALYZE = """

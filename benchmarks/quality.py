@@ -8,7 +8,7 @@ import argparse
 import pandas as pd
 
 import phisical_core as pc
-from phisical_core.verdicts.categories import FAVORED_FROM, OUTLIER_BELOW
+from phisical_core.verdicts.subjects import FAVORED_FROM, OUTLIER_BELOW
 
 # Percent of sound residues whose phi,psi has under 0 bits, in Fig. 1B of the Checkup paper.
 PAPER_PERCENT = {"GLY": 9.1, "VAL": 2.8, "ILE": 2.8, "PRO": 1.4}

@@ -5,7 +5,7 @@ import json
 from phisical_core import load_models
 from phisical_core.chemistry import AMINO_ACIDS
 from phisical_core.mixtures import DEFAULT_STEP
-from phisical_core.verdicts.expected import TABLE, sampled_shares
+from phisical_core.verdicts.judging import TABLE, sampled_shares
 
 SAMPLES = 50_000
 

@@ -2,10 +2,9 @@
 
 from .compression import BITS_PER_NAT
 from .curves import read_curves
-from .landscape import landscape
 from .model import DEFAULT_STEP, Angles, Model
 from .query import PREPRO, Query, parse_query
-from .scoring import score, score_residues, torsion_restraint
+from .scoring import landscape, score, score_residues, torsion_restraint
 from .store import SHIPPED, ModelSet, load_model, load_models, model_path, save_model
 from .vonmises import (
     FeatureParts,

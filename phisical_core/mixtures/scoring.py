@@ -1,6 +1,6 @@
-"""Scores for residues of mixed types, each under one or several queries."""
+"""Scores for residues of mixed types, each under one or several queries; and over a grid of angles, for plots."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,12 +10,12 @@ from ..aliases import identify
 from ..chemistry import AMINO_ACIDS, NO_RESTYPE, RESTYPES
 from ..errors import PhisicalError
 from ..files import PathLike
-from .compression import compression, make_points, sensitivity
+from .compression import BITS_PER_NAT, compression, make_points, sensitivity
 from .curves import is_curve, read_curves
-from .model import Angles, stack_angles
+from .model import Angles, Model, stack_angles
 from .query import PREPRO, Query, parse_query
 from .store import ModelSet, load_models
-from .vonmises import features, log_density_and_slope
+from .vonmises import features, log_density_and_slope, log_density_on_grid
 
 # Points at a time: their features stay in the cache, and memory does not grow with the input.
 _BATCH = 4096
@@ -128,3 +128,23 @@ def _from_mixtures(
         bits = compression(points, conditional) if step is None else sensitivity(points, step)
         scores[:, which * len(restypes) + rows] = bits
     return scores.reshape(len(scores), len(queries), len(restypes))
+
+
+def landscape(model: Model, query: Query, angles: Angles, axes: Mapping[str, NDArray]) -> NDArray:
+    """Bits for each residue in `angles` at each combination of the `axes` values: shape (*residues, *grid)."""
+    shape = np.shape(next(iter(angles.values()), 0.0))
+    nats = _swept_log_density(model, query.scored + query.given, angles, axes)
+    if query.given:
+        nats = nats - _swept_log_density(model, query.given, angles, axes)
+    grid = tuple(len(values) for values in axes.values())
+    return np.broadcast_to(nats * BITS_PER_NAT, (int(np.prod(shape)), *grid)).reshape(shape + grid)
+
+
+def _swept_log_density(model: Model, terms: tuple[str, ...], angles: Angles, axes: Mapping[str, NDArray]) -> NDArray:
+    """Over `terms`; its shape is (residues, *grid), with 1 along whatever it does not depend on."""
+    held = model.log_components({term: angles[term] for term in terms if term in angles and term not in axes})
+    tables = [held.reshape(len(held), -1)]
+    for term, values in axes.items():
+        swept = model.log_components({term: values}) - np.log(model.weights)[:, None] if term in terms else None
+        tables.append(np.zeros((len(held), 1)) if swept is None else swept)
+    return log_density_on_grid(tables)

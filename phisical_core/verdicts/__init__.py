@@ -1,7 +1,12 @@
 """Scores to verdicts: categories, the rows of a result, and its summary."""
 
 from .assessment import Assessment, assess, check_view, explain, reassess
-from .categories import (
+from .checks import CHECKS, SIDE_CHAIN_CHECKS, Criteria, make_criteria
+from .explain import is_cis_or_twisted, isomers
+from .judging import SHARES, Verdicts, expected_shares, judge
+from .notes import missing_atoms, notes, reason_unscored, unoccupied
+from .rotamers import BIN_CENTRES, name_rotamers, name_table, rotamer_names, rotatable_terms, staggered_terms
+from .subjects import (
     ALLOWED,
     CATEGORIES,
     FAVORED,
@@ -9,17 +14,10 @@ from .categories import (
     OUTLIER,
     OUTLIER_BELOW,
     UNSCORED,
+    View,
     categorise,
     shown_bits,
 )
-from .checks import CHECKS, SIDE_CHAIN_CHECKS
-from .criteria import Criteria, make_criteria
-from .expected import SHARES, expected_shares
-from .explain import is_cis_or_twisted, isomers
-from .judging import Verdicts, judge
-from .notes import missing_atoms, notes, reason_unscored, unoccupied
-from .rotamers import BIN_CENTRES, name_rotamers, name_table, rotamer_names, rotatable_terms, staggered_terms
-from .subjects import View
 
 __all__ = [
     "ALLOWED",

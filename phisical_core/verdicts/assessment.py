@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from ..chemistry import AMINO_ACIDS
 from ..errors import PhisicalError
 from ..structure import Conformation, Topology, Torsions, move
-from .categories import FAVORED
-from .criteria import Criteria
+from .checks import Criteria
 from .explain import blame, is_cis_or_twisted, isomers, peptide_finding
 from .judging import Verdicts, score_subjects
-from .subjects import Subjects, View
+from .subjects import FAVORED, Subjects, View
 
 
 @dataclass(frozen=True, eq=False)

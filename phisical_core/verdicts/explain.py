@@ -6,9 +6,8 @@ from numpy.typing import NDArray
 from ..chemistry import TERMS
 from ..geometry import wrap
 from ..mixtures import Query, landscape
-from .categories import FAVORED_FROM
 from .rotamers import staggered_terms
-from .subjects import Subjects, View
+from .subjects import FAVORED_FROM, Subjects, View
 
 # In degrees. The first two are MolProbity's limits for cis and twisted peptides.
 CIS_WITHIN = 30

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ..chemistry import NO_RESTYPE, RESTYPES, TERMS
 from ..structure import C_BEFORE, CA, N_AFTER, C, N, Topology
 from .assessment import Assessment
-from .categories import FAVORED
 from .explain import isomers
+from .subjects import FAVORED
 
 _CHI5 = TERMS.index("chi5")
 _IMPOSSIBLE_BOND = "impossible bond (torn by a periodic box, coincident or NaN coordinates)"

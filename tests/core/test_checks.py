@@ -12,7 +12,7 @@ from phisical_core.mixtures.curves import curves_path
 from phisical_core.result import check_atoms
 from phisical_core.verdicts import CATEGORIES, categorise, judge, make_criteria, shown_bits
 from phisical_core.verdicts.checks import Check
-from phisical_core.verdicts.expected import expected_shares, sampled_shares
+from phisical_core.verdicts.judging import expected_shares, sampled_shares
 
 from support import reference
 from support.peptides import ALL_TWENTY, at, change, peptide, rows, table

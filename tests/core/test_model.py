@@ -3,8 +3,8 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS, PLANAR_TWINS
-from phisical_core.mixtures.landscape import landscape
 from phisical_core.mixtures.query import Query, parse_query
+from phisical_core.mixtures.scoring import landscape
 
 from support import reference
 

@@ -4,9 +4,9 @@ import pytest
 import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS, TERMS
 from phisical_core.mixtures.query import Query, parse_query
-from phisical_core.verdicts.categories import CATEGORIES, categorise
-from phisical_core.verdicts.criteria import make_criteria
+from phisical_core.verdicts.checks import make_criteria
 from phisical_core.verdicts.judging import Verdicts, judge
+from phisical_core.verdicts.subjects import CATEGORIES, categorise
 
 from support import reference
 
