@@ -23,9 +23,10 @@ def __init_plugin__(app=None):  # type: ignore[no-untyped-def]
     elif sys.version_info < (3, 10):  # noqa: UP036
         need = "Python 3.10 or later, and this PyMOL has Python {}.{}".format(*sys.version_info)
     else:
-        from . import commands
+        from . import commands, wrappers
 
         commands.register()
+        wrappers.keep_ncs()
         if _after_session not in pymol._session_restore_tasks:
             pymol._session_restore_tasks.append(_after_session)
         return

@@ -13,6 +13,8 @@ from pymol import cmd
 
 from phisical_core.structure import Atoms, Crystal, Residues, as_names
 
+from .ncs import ncs_of
+
 # `iterate` costs by each name in its expression. So the labels that atoms share are numbered as they come, and what is
 # known beforehand is written in.
 _READ = "add((name, alt, protons, q, b, rank, index, number[{model}, {state}, segi, chain, resi, resn]))"
@@ -29,10 +31,17 @@ class Reading(NamedTuple):
         return cls(Atoms.from_columns([], [], [], []), np.empty(0, np.intp), np.empty(0, np.intp))
 
     def carried_to(self, name: str, state: int) -> "Reading":
-        """The same atoms with the same labels, where they now are in a state of an object."""
+        """Its atoms and labels, where they now are in a state of an object."""
         residues = replace(self.atoms.residues, model=np.full_like(self.atoms.residues.model, state))
-        xyz, crystal = cmd.get_coords(f"%{name}", state)[self.order], read_crystal(name, state)
-        return self._replace(atoms=replace(self.atoms, xyz=xyz, residues=residues, crystal=crystal))
+        atoms = replace(self.atoms, xyz=cmd.get_coords(f"%{name}", state)[self.order], residues=residues)
+        return self._replace(atoms=atoms).with_symmetry(name, state)
+
+    def with_symmetry(self, name: str, state: int) -> "Reading":
+        """It goes with an object that has been moved as a whole, as by `align`."""
+        crystal, frame = stated_crystal(name, state), object_matrix(name, state)
+        if crystal and not np.allclose(frame, np.eye(4), atol=1e-5):
+            crystal = replace(crystal, frame=frame)
+        return self._replace(atoms=replace(self.atoms, crystal=crystal, ncs=ncs_of(self.atoms.xyz, frame)))
 
 
 def read_atoms(only: str | None, states: Sequence[int]) -> dict[str, Reading]:
@@ -57,8 +66,7 @@ def read_atoms(only: str | None, states: Sequence[int]) -> dict[str, Reading]:
             xyz[start:end],
             residue[start:end] - first,
             _residues(*_columns(flat, _LABELS, first, first + count)[1:]),
-            read_crystal(name, states[0]),
-        )
+        ).with_symmetry(name, states[0])
         first += count
     return readings
 
@@ -89,12 +97,6 @@ def _columns(flat: list, width: int, start: int, end: int) -> list[list]:
     return [flat[width * start + column : width * end : width] for column in range(width)]
 
 
-def read_crystal(name: str, state: int) -> Crystal | None:
-    """It goes with an object that has been moved as a whole, as by `align`."""
-    crystal, frame = stated_crystal(name, state), object_matrix(name, state)
-    return replace(crystal, frame=frame) if crystal and not np.allclose(frame, np.eye(4), atol=1e-5) else crystal
-
-
 def stated_crystal(name: str, state: int) -> Crystal | None:
     *cell, space_group = cmd.get_symmetry(name, state) or [""]
     return _crystal(tuple(cell), space_group) if space_group else None
@@ -123,9 +125,7 @@ def _residues(model: list, segment: list, chain: list, resi: list, resn: list) -
     )  # fmt: skip
 
 
-def _reading(
-    columns: list[list], xyz: NDArray, residue: NDArray, residues: Residues, crystal: Crystal | None
-) -> Reading:
+def _reading(columns: list[list], xyz: NDArray, residue: NDArray, residues: Residues) -> Reading:
     name, altloc, protons, occupancy, b_factor, rank, index = columns
     order = np.lexsort((np.array(rank, np.intp), residues.model[residue]))
     atoms = Atoms(
@@ -137,6 +137,5 @@ def _reading(
         np.array(protons, np.int16).clip(0).astype(np.uint8)[order],
         np.array(occupancy, np.float32)[order],
         np.array(b_factor, np.float32)[order],
-        crystal,
     )
     return Reading(atoms, np.array(index, np.intp)[order], order)

@@ -1,4 +1,7 @@
-"""The public commands of PyMOL's that have to know of us. Each wrapper calls whatever was in force before it."""
+"""The public commands of PyMOL's that have to know of us. Each wrapper calls whatever was in force before it.
+
+This module is imported at PyMOL's start, so what needs NumPy is imported where it is used.
+"""
 
 import contextlib
 import functools
@@ -10,7 +13,7 @@ from pymol import cmd, exporting
 
 from phisical_core.errors import PhisicalError
 
-from . import batches, census, colors, objects
+from . import ncs
 from .threads import in_window_thread
 
 _RENDERING = ("png", "ray", "draw", "save")
@@ -21,6 +24,7 @@ Command = Callable[..., Any]
 
 def precede(name: str, action: Callable[[], None]) -> None:
     """Do something before each use of a command but our own."""
+    from . import batches
 
     def preceded(command: Command, /, *args: Any, **kwargs: Any) -> Any:
         if not batches.is_open():
@@ -41,8 +45,15 @@ def before_rendering(catch_up: Callable[[], None]) -> None:
         precede(name, in_window)
 
 
+@functools.cache
+def keep_ncs() -> None:
+    """From PyMOL's start, as a file is loaded before any command of ours is run."""
+    _wrap("load", ncs.load)
+
+
 def keep_alignto_working() -> None:
     """Given no selection, it takes every object that is shown, and fails on any that has no atoms, as ours have not."""
+    from . import batches, census, objects
 
     def alignto(
         command: Command, /, target: str = "", method: str = "cealign", selection: str = "", *args: Any, **kwargs: Any
@@ -59,6 +70,7 @@ def keep_alignto_working() -> None:
 @functools.cache
 def export_own_colors() -> None:
     """A file cannot hold the names in which we keep the user's colours, so it is given the colours themselves."""
+    from . import batches, colors
 
     def export(command: Command, /, *args: Any, **kwargs: Any) -> Any:
         def uncolored() -> Any:

@@ -60,7 +60,7 @@ print(*sorted(name for name, now in functions().items() if callable(now) and bef
     )
     assert (said.count("their save of typed.mmtf"), said.count("their save")) == (1, 1)
     assert len({(tmp_path / f"{name}.mmtf").read_bytes() for name in ("own", "typed", "api")}) == 1
-    wrapped = ["alignto", "draw", "png", "ray", "save"]
+    wrapped = ["alignto", "draw", "load", "png", "ray", "save"]
     expected = ["pymol.cmd.get_bytes", *(prefix + name for prefix in ("pymol.cmd.", "typed ") for name in wrapped)]
     assert said.splitlines()[-1].split(",") == sorted(expected)
 
