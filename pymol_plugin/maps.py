@@ -48,6 +48,8 @@ class PymolMap:
             raise PhisicalError(f"{self.key} has no values, as {cause}: {cure}")
         if not np.isfinite(cmd.get_extent(f"%{self.key}")).all():
             raise PhisicalError(f"{self.key} has no sampling (MX) in its header, so PyMOL cannot place it: {from_file}")
+        if not abs(np.linalg.det(self.to_scene())) > 1e-9:
+            raise PhisicalError(f"{self.key} is flat, as PyMOL took a word of its header for a skew: {from_file}")
         corner, edges = self._box_from_extent(shape) or _box_from_session(self.key, self.stamp)
         placement = np.column_stack([edges / np.subtract(shape, 1), corner])
         unsigned = _as_unsigned(self.key, self.stamp)

@@ -68,9 +68,9 @@ class ChimeraxMap:
         steps = np.divide([data.mrc_data.header[axis + "len"] for axis in "xyz"], data.size)
         if tuple(data.step) == (1, 1, 1) and steps.min() > 0 and not np.allclose(steps, 1):
             cure = f"volume #{self._volume.id_string} voxelSize {','.join(f'{each:.5g}' for each in steps)}"
-            if np.any(data.origin):  # ChimeraX would scale it with the steps
-                by_start = not any(data.mrc_data.header.get(axis + "origin") for axis in "xyz")
-                cure += f" origin {','.join(f'{each:.7g}' for each in np.multiply(data.origin, steps**by_start))}"
+            origin = np.array([data.mrc_data.header.get(axis + "origin", 0) for axis in "xyz"])
+            if origin.any():  # it is in Å, and ChimeraX would scale it with the steps
+                cure += f" originIndex {','.join(f'{each:.6g}' for each in -origin / steps)}"
             raise PhisicalError(f"{self.label} has no sampling (MX) in its header, so it is the wrong size: run {cure}")
 
 

@@ -19,8 +19,9 @@ FITTED_GROUPS = ("peptide", "sidechain", "backbone")  # each is a property of `M
 NO_DENSITY_BELOW = 0.15
 IN_DENSITY_FROM = 0.4  # a residue's mesh is drawn at this fit
 LEAST_CONTOUR_SIGMAS = 0.7  # unless that is so near the background that a mesh would show the noise
-# An atom under this fit is clear of the mesh, though that is drawn through smoother values than a fit is read from.
-_CLEAR_OF_MESH = 0.3
+# A mesh is drawn through smoother values than a fit is read from. So an atom is surely outside it only under the first
+# of these fits, and inside only this much above its level.
+_CLEAR_OF_MESH, _WITHIN_MESH = 0.3, 0.03
 
 _NEIGHBOURS = 3  # residues on each side that set the local level
 # That level is at least this share of the whole model's, or a stretch built into nothing would be its own standard.
@@ -119,7 +120,7 @@ class MapFit:
         atoms, density = self._group(part, rows)
         fit, count = self._fit(rows, atoms, density), (atoms >= 0).sum(axis=1)
         empty, height = (each[rows, None] for each in self.scale)
-        inside = (density >= self.contour(rows)[:, None]).sum(axis=1)
+        inside = (density >= self.contour(rows)[:, None] + _WITHIN_MESH * height).sum(axis=1)
         clear = (density < empty + _CLEAR_OF_MESH * height).sum(axis=1)
         poor, good = fit < NO_DENSITY_BELOW, fit >= IN_DENSITY_FROM
         cases = {

@@ -390,8 +390,7 @@ def test_the_words_agree_with_the_mesh_in_real_maps(entry):
             xyz = result.xyz[heavy[row, 5:][heavy[row, 5:] >= 0]]
             values, origin, spacing = result.map.box(xyz.mean(axis=0), 4)
             drawn = pc.Map(values, np.column_stack([spacing * np.eye(3), origin]))
-            depth = (drawn.at(xyz) - fit.contour(row)) / fit.scale[1][row]
-            assert (depth < 0 if none else depth > -0.03).all(), (row, why)  # an atom may lie on the mesh
+            assert ((drawn.at(xyz) < fit.contour(row)) == none).all(), (row, why)
             told.append(none)
     assert set(told) == {False, True}
 

@@ -1,7 +1,10 @@
 """Volumes as maps: the same fits as from their files, wherever they and the model are moved; and the local mesh."""
 
 import gzip
+import re
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,9 +12,9 @@ import pytest
 from phisical_core.palette import DIFFERENCE_COLORS, MESH_COLOR, rgba
 from phisical_core.structure import Crystal
 
-from support.mrc import write_mrc
+from support.mrc import patched, write_mrc
 from support.peptides import peptide, write
-from support.places import ROOT
+from support.places import ROOT, shared
 
 SEQUENCE = "ALA LEU PHE ASP SER LEU VAL"
 TRUE, SPOILT = peptide(SEQUENCE), peptide(SEQUENCE, {3: {"chi1": 60}})
@@ -198,11 +201,13 @@ def test_the_mesh_follows_the_residue_and_leaves_the_volumes_alone(cx, opened):
         return {tuple(part.color): part for part in cx.drawn("mesh").values()}
 
     before = looks()
-    cx("phisical color; phisical inspect :3")
+    (result,) = cx("phisical color")
+    cx("phisical inspect :3")
     assert "hides the residue" in cx.said()
     main, missing, extra = (meshes()[rgba(color)] for color in (MESH_COLOR, *DIFFERENCE_COLORS.values()))
     values = volumes[0].interpolated_values(main.vertices, main.scene_position)
     assert values == pytest.approx(float(main.name.split()[1]), abs=0.1)
+    assert float(main.name.split()[1]) == pytest.approx(result.fits.contour(2), rel=0.01)
     true, built = ([atom.xyz for atom in atoms if (atom.number, atom.name) == (3, "CZ")] for atoms in (TRUE, SPOILT))
     for mesh, near in ((missing, true), (extra, built)):
         level = float(mesh.name.split()[1])
@@ -220,3 +225,128 @@ def test_the_mesh_follows_the_residue_and_leaves_the_volumes_alone(cx, opened):
     assert structure.residues[2].phisical_sidechain_fit > 0.7
     cx("phisical clear")
     assert (structure.child_models(), looks()) == ([], before)
+
+
+def test_unsigned_bytes_and_a_header_without_sampling(cx, files, tmp_path, command_line):
+    structure, kind = cx(f'open "{files / "model.pdb"}"')[0], KINDS["origin"]
+    values = density(TRUE, **kind)
+    values = ((values - values.min()) * 255 / np.ptp(values)).round()
+    path = write_mrc(tmp_path / "a.mrc", values, sampling=SHAPE, kind="<u1", **kind)
+    patched(patched(path, 20, np.array([0, 255], "<f4").tobytes()), 8, bytes(12))
+    cx(f'open "{path}" ; phisical color')
+    cure = re.search(r"no sampling \(MX\).*?: run (volume #2 voxelSize \S+ originIndex \S+)", cx.said())[1]
+    cx(f"{cure}; phisical color")
+    expected = fits_in(command_line(files / "model.pdb", "--map", files / "origin.mrc"))
+    assert fits(structure) == pytest.approx(expected, abs=0.01, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        ("cases/maps/p22121.pdb.gz", "p22121_coot.map.gz"),
+        ("cases/maps/cell_p1.pdb.gz", "cell_p1.ccp4"),
+        *(
+            ("maps/3j6b/model.pdb.gz", f"{name}.mrc.gz")
+            for name in ("half_voxel", "word25", "no_map_word", "unsigned_bytes", "no_sampling", "nan_outside")
+        ),
+    ],
+)
+def test_real_maps_with_odd_headers(cx, tmp_path, command_line, model, name):
+    source, path = shared(f"cases/maps/{name}"), tmp_path / name.removesuffix(".gz").replace(".map", ".ccp4")
+    path.write_bytes(gzip.decompress(source.read_bytes()) if source.suffix == ".gz" else source.read_bytes())
+    cx(f'open "{shared(model)}" ; open "{path}" ; phisical color')
+    said = cx.said()
+    assert ("1.2 A out of register" in said) == ("half_voxel" in name)
+    if "no_sampling" in name:
+        cx(re.search(r"volume #2 voxelSize \S+ originIndex \S+", said)[0])
+    expected = fits_in(command_line(shared(model), "--map", source))
+    assert fits_in(cx("phisical report")[0].records()) == pytest.approx(expected, abs=0.02, nan_ok=True)
+
+
+@pytest.fixture
+def crystal(cx, files, monkeypatch):
+    """The model, and Clipper's usual maps of an oblique cell that the model sticks out of."""
+    from support import clipper
+
+    monkeypatch.setitem(sys.modules, "chimerax.clipper", SimpleNamespace(Coord_grid=clipper.CoordGrid))
+    kind, structure = KINDS["oblique"], cx(f'open "{files / "model.pdb"}"')[0]
+    true, built, left = (
+        np.roll(each, kind["start"], (0, 1, 2))
+        for each in (density(TRUE, **kind), density(SPOILT, **kind), difference(kind))
+    )
+    mapset = clipper.XmapSet(cx.session, kind["cell"], SHAPE)
+    maps = {
+        "(STATIC) FC, PHIC": built,
+        "(LIVE) MDFF potential": built,
+        "(STATIC) FWT, PHWT": built,
+        "(LIVE) 2mFo-DFc_sharp_29": built,
+        "(LIVE) 2mFo-DFc": true,
+        "(STATIC) DELFWT, PHDELWT": left,
+        "(LIVE) mFo-DFc": left,
+    }
+    volumes = {name: clipper.XmapHandler(mapset, name, each, each is left) for name, each in maps.items()}
+    return structure, volumes, built
+
+
+def test_clippers_whole_cell_is_read_wherever_its_window_is(cx, crystal, files, command_line):
+    structure, volumes, built = crystal
+    cx("phisical live")
+    assert "using the map (LIVE) 2mFo-DFc #2.5, with the difference map (LIVE) mFo-DFc #2.7" in cx.said()
+    expected = fits_in(command_line(files / "model.pdb", "--map", files / "oblique.mrc"))
+    assert fits(structure) == pytest.approx(expected, abs=2e-3, nan_ok=True)
+    plain = volumes["(LIVE) 2mFo-DFc"]
+    plain.move_window(np.array([31, -12, 5]))
+    cx("phisical inspect :3")
+    assert fits(structure) == pytest.approx(expected, abs=2e-3, nan_ok=True)
+    assert len(cx.drawn("mesh")) == 3
+    assert [each.xmap.exported // SHAPE.prod() for each in volumes.values()] == [0, 0, 0, 0, 1, 0, 1]
+    plain.recalculate(built)
+    cx.frame()
+    assert expected[2, 1] < 0.4 < 0.7 < fits(structure)[2, 1]
+
+
+def test_clippers_plainest_map_is_taken_unless_another_is_chosen(cx, crystal):
+    _, volumes, _ = crystal
+    cx("phisical map #2.2")
+    assert "using the map (LIVE) MDFF potential #2.2, with the difference map" in cx.said()
+    cx("phisical map auto")
+    for name in ("(LIVE) 2mFo-DFc", "(STATIC) FWT, PHWT", "(LIVE) 2mFo-DFc_sharp_29", "(LIVE) MDFF potential"):
+        assert cx("phisical color")[0].map.name == f"{name} #{volumes[name].id_string}"
+        cx(f"close #{volumes[name].id_string}")
+    assert cx("phisical color")[0].map is None  # the one that is left was calculated from the model
+
+
+def test_a_running_simulation_refuses_a_repair_and_a_paused_one_takes_it(cx, crystal, monkeypatch):
+    from chimerax.core.errors import UserError
+
+    from support.clipper import Simulation
+
+    structure, volumes, built = crystal
+    start, simulation = structure.atoms.coords, Simulation(cx.atoms(":2-4"))
+    cx("phisical live")
+    isolde = SimpleNamespace(simulation_running=True, sim_handler=simulation)
+    monkeypatch.setattr(cx.session, "isolde", isolde, raising=False)
+    for command in ("phisical suggest :3 apply 1", "phisical undo"):
+        before = structure.atoms.coords
+        with pytest.raises(UserError, match="pause or stop it first"):
+            cx(command)
+        assert np.array_equal(structure.atoms.coords, before)
+        simulation.pause = True
+        cx(command)
+        after = structure.atoms.coords
+        simulation.resume()
+        simulation.step()
+        assert np.array_equal(structure.atoms.coords, after)
+        assert np.abs(after - before).max() > 2
+    assert structure.atoms.coords == pytest.approx(start, abs=1e-4)
+
+    volumes["(LIVE) 2mFo-DFc"].recalculate(built)
+    cx.frame()
+    assert fits(structure)[2, 1] < 0.4  # the whole cell is not read again until the simulation rests
+    simulation.pause = True
+    cx.frame()
+    assert fits(structure)[2, 1] > 0.7
+
+    isolde.sim_handler = Simulation(cx.atoms(":7"))
+    cx("phisical suggest :3 apply 2")
+    assert np.abs(structure.atoms.coords - start).max() > 0.01

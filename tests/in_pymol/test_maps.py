@@ -7,7 +7,7 @@ import pytest
 import phisical_core as pc
 
 from support.density import OBLIQUE, coefficients, crystal_of, grid_of
-from support.mrc import write_mrc
+from support.mrc import patched, write_mrc
 from support.peptides import ALL_TWENTY, peptide, shifted
 from support.places import shared
 from support.pymol_looks import in_use, reported
@@ -173,3 +173,70 @@ def test_of_a_map_with_several_states_the_shown_one_is_used(cmd, subject, files)
     for state, name in enumerate(("oblique.ccp4", "boxed.mrc"), 1):
         cmd.set("state", state, "oblique")
         assert_same_fits(reported(files), pc.check(files / "subject.pdb", map=files / name).records())
+
+
+def test_the_mesh_is_at_the_level_that_the_residues_words_go_by(cmd, files):
+    weak = crystal_of(peptide(ALL_TWENTY))
+    for atom in (atom for residue in list(weak[0][0])[10:] for atom in residue):
+        atom.occ = 0.6
+    write_mrc(files / "weak.ccp4", np.array(grid := grid_of(weak)), OBLIQUE[0], grid.shape, group=4)
+    cmd.load(str(files / "subject.pdb"))
+    cmd.load(str(files / "weak.ccp4"))
+    levels = []
+    for number in (4, 18):
+        cmd.phisical_inspect(f"resi {number}")
+        levels.append(cmd.isolevel("phisical_mesh", query=1))
+        assert levels[-1] == pytest.approx(in_use().fits.contour(number - 1))
+    assert levels[1] / levels[0] == pytest.approx(0.6, abs=0.1)
+
+
+def test_a_map_that_pymol_misreads_is_mended_or_the_cause_and_cure_are_named(cmd, files, capsys):
+    boxed = pc.read_map(files / "boxed.mrc")
+    values, expected = boxed.grid.values, pc.check(files / "subject.pdb", map=boxed).records()
+
+    def load(values, word=1, data=b"", format="mrc", **options):
+        path = write_mrc(files / "odd.mrc", values, boxed.cell, values.shape, origin=boxed.placement[:3, 3], **options)
+        cmd.delete("odd")
+        cmd.load(str(patched(path, word, data)), format=format)
+        cmd.phisical_color()
+        return capsys.readouterr().out
+
+    cmd.load(str(files / "subject.pdb"))
+    load(((values - values.min()) * 255 / np.ptp(values)).round(), kind="<u1")
+    assert_same_fits(reported(files), expected)
+    load(((values - values.min()) * 255 / np.ptp(values)).round() - 128, kind="<i1")
+    assert_same_fits(reported(files), expected)
+    assert "no sampling (MX) in its header, so PyMOL cannot place it: give the file" in load(values, 8, bytes(8))
+    assert "took a word of its header for a skew" in load(
+        values, 25, np.array([1, 1016178642], "<i4").tobytes(), "ccp4"
+    )
+    values[-3:] = np.nan
+    assert "set normalize_ccp4_maps to 0 and load it again" in load(values)
+    cmd.set("normalize_ccp4_maps", 0)
+    load(values)
+    assert_same_fits(reported(files), expected)
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        ("cases/maps/p22121.pdb.gz", "p22121_coot.map.gz"),
+        ("cases/maps/cell_p1.pdb.gz", "cell_p1.ccp4"),
+        *(
+            ("maps/3j6b/model.pdb.gz", f"{name}.mrc.gz")
+            for name in ("half_voxel", "word25", "no_map_word", "unsigned_bytes", "nan_outside")
+        ),
+    ],
+)
+def test_real_maps_with_odd_headers(cmd, tmp_path, capsys, model, name):
+    path = shared(f"cases/maps/{name}")
+    expected = pc.check(shared(model), map=path)
+    if name == "cell_p1.ccp4":  # PyMOL cannot read half precision
+        values, cell = expected.map.grid.values, expected.map.cell
+        path = write_mrc(tmp_path / name, values, cell, values.shape)
+    cmd.set("normalize_ccp4_maps", "nan" not in name)
+    cmd.load(str(shared(model)), "subject")
+    cmd.load(str(path), "density")
+    cmd.hide()
+    assert_same_fits(reported(tmp_path), expected.records())
+    assert ("1.2 A out of register" in capsys.readouterr().out) == ("half_voxel" in name)
