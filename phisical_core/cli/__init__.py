@@ -13,7 +13,6 @@ from typing import TextIO
 
 from .. import __version__
 from ..errors import PhisicalError
-from ..loading import importing
 
 __all__ = ["main"]
 
@@ -87,10 +86,9 @@ def _run(arguments: list[str], own_process: bool) -> int:
     # Our matrix products are too small to gain from threads, which would only fight the worker processes.
     for library in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(library, "1")
-    with importing():
-        parser = _parser(arguments[:1])
+    parser = _parser(arguments[:1])
     if own_process:
-        gc.freeze()  # nor need the modules be searched later, or at exit
+        gc.freeze()  # the modules are then not searched for garbage at exit, which is 8% of checking a small file
     args = parser.parse_args(arguments)
     if output := getattr(args, "output", None):
         from ..files import check_output

@@ -1,7 +1,6 @@
-"""Grouping and looking up whole columns at once. These are the speed tricks that resolving a topology rests on."""
+"""Grouping and looking up whole columns at once."""
 
 from collections.abc import Sequence
-from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,32 +57,9 @@ def code_points(text: NDArray) -> NDArray:
     return np.ascontiguousarray(text, "U1").view(np.uint32)
 
 
-class NameIndex:
-    """Finds names in a fixed list, several times faster than a binary search does.
-
-    Read as an integer and multiplied by a large odd number, a name's top bits make a hash. Multipliers are tried until
-    no two of the listed names share a hash, so a look-up is one product and one comparison.
-    """
-
-    _HASH_BITS = 12
-    _GOLDEN_RATIO = 0x9E3779B97F4A7C15  # as a fraction of 2⁶⁴, which spreads similar names best
-
-    def __init__(self, names: Sequence[str]) -> None:
-        listed = np.array(names, NAME).view(np.uint64)
-        for multiplier in count(self._GOLDEN_RATIO, 1 << 40):
-            self._multiplier = np.uint64(multiplier)
-            if len(set(self._hash(listed).tolist())) == len(listed):
-                break
-        self._absent = np.int16(len(listed))
-        self._names = np.zeros(1 << self._HASH_BITS, np.uint64)
-        self._places = np.full(1 << self._HASH_BITS, self._absent)
-        self._names[self._hash(listed)], self._places[self._hash(listed)] = listed, np.arange(len(listed))
-
-    def find(self, names: NDArray) -> NDArray:
-        """The place of each name (an array of `NAME`) in the list; the list's length for one that is not in it."""
-        integers = names.view(np.uint64)
-        hashes = self._hash(integers)
-        return np.where(self._names.take(hashes) == integers, self._places.take(hashes), self._absent)
-
-    def _hash(self, integers: NDArray) -> NDArray:
-        return (integers * self._multiplier >> np.uint64(64 - self._HASH_BITS)).view(np.int64)
+def find_names(listed: Sequence[str], names: NDArray) -> NDArray:
+    """The place of each name (an array of `NAME`) in a list; the list's length for one that is not in it."""
+    known, wanted = np.array(listed, NAME).view(np.uint64), names.view(np.uint64)
+    order = np.argsort(known)
+    places = order.take(np.searchsorted(known[order], wanted), mode="clip")
+    return np.where(known[places] == wanted, places, len(known))

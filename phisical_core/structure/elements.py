@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..aliases import IDENTITIES, IONS, WATERS
-from .arrays import NAME, NameIndex, run_starts
+from .arrays import NAME, find_names, run_starts
 from .atoms import Atoms
 
 HYDROGEN, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SULFUR, SELENIUM = 1, 6, 7, 8, 15, 16, 34
@@ -16,7 +16,6 @@ _BY_LETTER[list(b"HDCNOFPSI")] = HYDROGEN, HYDROGEN, CARBON, NITROGEN, OXYGEN, 9
 # These names mean the same in any residue, such as a haem or a cluster.
 _ANYWHERE = {"MG": 12, "MN": 25, "FE": 26, "ZN": 30, "MO": 42, "SE": SELENIUM, "SED": SELENIUM, "SEG": SELENIUM}
 _ORGANIC = {name.encode() for name in (*IDENTITIES, *WATERS)}
-_ANYWHERE_INDEX = NameIndex(list(_ANYWHERE))
 _METAL = np.ones(256, bool)
 _METAL[[0, 1, 2, *range(5, 11), *range(14, 19), *range(33, 37), 52, 53, 54]] = False  # 0 is unknown
 _DONOR = np.isin(np.arange(256), (NITROGEN, OXYGEN, SULFUR, SELENIUM))
@@ -55,5 +54,5 @@ def elements_of(atoms: Atoms, which: NDArray | slice = slice(None)) -> NDArray:
 def _by_name(names: NDArray) -> NDArray:
     letters = names.view(np.uint8).reshape(-1, names.itemsize)
     numbered = letters[:, 0] <= ord("9")  # 1HB
-    whole_name = np.array([*_ANYWHERE.values(), 0], np.uint8)[_ANYWHERE_INDEX.find(names)]
+    whole_name = np.array([*_ANYWHERE.values(), 0], np.uint8)[find_names(list(_ANYWHERE), names)]
     return np.where(whole_name > 0, whole_name, _BY_LETTER[np.where(numbered, letters[:, 1], letters[:, 0])])

@@ -31,7 +31,7 @@ from ..chemistry import (
     TERMS,
     heavy_atoms_of,
 )
-from .arrays import NameIndex
+from .arrays import find_names
 
 # The first three slots belong to the neighbours, unless a cap is part of the residue, as in CHARMM. The residue's own
 # heavy atoms follow, in the order of `heavy_atoms_of`.
@@ -73,7 +73,6 @@ _BRANCHES = {
 _ATOM_NAMES = sorted(
     {"OXT", *CAP_ATOMS, *TERMINAL_ALIASES}.union(*map(heavy_atoms_of, AMINO_ACIDS), *ATOM_ALIASES.values())
 )
-_ATOM_INDEX = NameIndex(_ATOM_NAMES)
 
 
 class Template(NamedTuple):
@@ -137,4 +136,4 @@ def template(name: str, fits: bool = True) -> Template:
 def slots_by_name(templates: list[Template], template_index: NDArray, names: NDArray) -> NDArray:
     """The slot of each atom, or `NO_SLOT`, from its name and the index of its residue's template: both (atoms,)."""
     table = np.array([each.slots for each in templates])
-    return table.take(template_index * table.shape[1] + _ATOM_INDEX.find(names))
+    return table.take(template_index * table.shape[1] + find_names(_ATOM_NAMES, names))

@@ -29,7 +29,7 @@ def test_an_adapter_needs_only_its_viewer_numpy_and_for_pictures_matplotlib(adap
 
 # Lowest first. A module imports only from earlier entries, or from its own.
 LAYERS = (
-    *("errors", "loading", "files", "tables", "workers", "geometry", "chemistry", "aliases"),
+    *("errors", "files", "tables", "workers", "geometry", "chemistry", "aliases"),
     *("structure", "mixtures", "verdicts", "palette"),
     *("reading", "maps", "mistakes", "learning", "repair", "kinds", "wording", "writing"),
     *("rounds", "result", "plots", "reports", "viewer", "panel"),
