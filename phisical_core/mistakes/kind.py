@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..maps import MapFit
-from ..structure import Conformation, moved_atoms
+from ..structure import Conformation, moved_atoms, read_only
 from ..verdicts import Assessment
 from .weights import Weights, load_weights
 
@@ -99,9 +99,6 @@ class Chances:
     conformation: Conformation = field(repr=False)
     findings: Mapping[str, NDArray] = field(repr=False)  # by the kind's name: what `examine` gave for every row
 
-    def __post_init__(self) -> None:
-        self.values.flags.writeable = False
-
     def __getitem__(self, name: str) -> NDArray:
         return self.values[self._index(name)]
 
@@ -113,7 +110,7 @@ class Chances:
     @cached_property
     def highest(self) -> NDArray:
         """The highest of each row's chances."""
-        return np.fmax.reduce(self.values)
+        return read_only(np.fmax.reduce(self.values))
 
     @cached_property
     def first_rows(self) -> NDArray:
@@ -128,7 +125,7 @@ class Chances:
     @cached_property
     def named(self) -> NDArray:
         """Whether each row is in a named mistake."""
-        return self.first_rows.max(axis=0) >= 0
+        return read_only(self.first_rows.max(axis=0) >= 0)
 
     def named_as(self, name: str) -> NDArray:
         """Whether each row is in a named mistake of one kind."""
@@ -217,7 +214,7 @@ def estimate_chances(conformation: Conformation, kinds: tuple[Kind, ...], earlie
                 found[rows] = kind.examine(conformation, kind.weights, rows)
         findings[kind.name] = found
     values = np.array([kind.weigh(conformation, kind.weights, findings[kind.name]) for kind in kinds], np.float32)
-    return Chances(kinds, values, conformation, findings)
+    return Chances(kinds, read_only(values), conformation, findings)
 
 
 def weights_digest(kinds: Sequence[Kind]) -> str:

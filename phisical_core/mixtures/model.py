@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..chemistry import TERMS
 from ..errors import PhisicalError
 from ..geometry import wrap
+from ..structure import read_only
 from .compression import Points, compression, gradient, make_points, sensitivity
 from .query import PREPRO, VARIABLES, Query, parse_query
 from .vonmises import Kernel, features, log_components, make_kernel
@@ -39,6 +40,10 @@ class Model:
     kappas: NDArray = field(repr=False)  # (components, terms)
     prepro: NDArray = field(repr=False)  # (components,): the probability that the next residue is a proline
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        for name in ("weights", "means", "kappas", "prepro"):  # a loaded model is shared by every result
+            object.__setattr__(self, name, read_only(getattr(self, name)))
 
     @cached_property
     def columns(self) -> NDArray:

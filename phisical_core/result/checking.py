@@ -33,8 +33,11 @@ def check(
 
     The verdict is the worst of the default checks, or that of `query` alone. `step` is the perturbation, in degrees,
     that decides whether it is borderline. `models` is a folder to use in place of the shipped models.
-    `map` is a `Map`, or a file for `read_map`: it gives each row its fit, and suggestions are settled into it.
+    `map` is a `Map`, or a file for `read_map`: it gives each row its fit, and suggestions are refined in it.
     `marks` are those of this round or an earlier one, or their file.
+
+    >>> result = check("model.pdb", map="model.mtz")
+    >>> result.summary()["mistakes"]
     """
     if marks is not None:
         return check(source, query, step, models, map).with_marks(marks)
@@ -46,6 +49,7 @@ def check(
         atoms, name = origin.atoms(), os.fspath(source)
     else:
         atoms = to_atoms(source)
+        atoms = replace(atoms, xyz=atoms.xyz.copy())  # the caller may go on to edit its own
         origin = source.clone() if hasattr(source, "make_mmcif_document") else None
         name = "atoms" if isinstance(source, Atoms) else str(getattr(source, "id", getattr(source, "name", "")))
     return replace(check_atoms(atoms, criteria, name), origin=origin).with_map(map)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import TERMS
+from ..errors import PhisicalError
 from ..kinds import KINDS
 from ..maps import density_sentences
 from ..mistakes import Kind
@@ -189,6 +191,13 @@ def share_records(findings: Findings, rows: NDArray, shares: Shares) -> list[dic
 
 def columns(findings: Findings, rows: NDArray, names: Iterable[str]) -> dict[str, list]:
     """The values of the named fields, each as a list over the rows."""
+    names = [names] if isinstance(names, str) else list(names)
+    for name in names:
+        if not isinstance(name, str) or name not in FIELDS:
+            alike = get_close_matches(str(name), FIELDS) or FIELDS
+            raise PhisicalError(
+                f"a row has no field {name!r}: it has {', '.join(alike)}" + ", and others" * (alike is not FIELDS)
+            )
     found: dict[str, Any] = {name: FIELDS[name].column for name in names}
     if None in found.values():
         labels = dict(zip(Label._fields, findings.assessment.topology.label_columns(rows), strict=True))

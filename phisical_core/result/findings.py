@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..files import PathLike
 from ..kinds import KINDS
-from ..maps import MapFit
+from ..maps import Map, MapFit, Match, match, read_map
 from ..mistakes import Chances, estimate_chances
 from ..rounds import Evidence, Marking, Marks, Places, Review, Shares, gather_evidence, places_of, shares_over_models
+from ..structure import read_only
 from ..verdicts import Assessment, Criteria, assess, reassess
 from .worklist import Causes, find_causes
 
@@ -71,11 +73,13 @@ class Findings:
     @cached_property
     def shares(self) -> Shares | None:
         model = self.assessment.topology.model
-        return shares_over_models(self.assessment, self.places, self.named) if model.min() < model.max() else None
+        if model.min() == model.max():
+            return None
+        return _read_only(shares_over_models(self.assessment, self.places, self.named))
 
     @cached_property
     def review(self) -> Review:
-        return self.marking.review(self.assessment.conformation)
+        return _read_only(self.marking.review(self.assessment.conformation))
 
     def differs_from(self, other: "Findings") -> NDArray:
         """A mask over the rows. Every edit shifts every chance a little, through the prior: that is not counted."""
@@ -110,3 +114,33 @@ class Findings:
     def worst_rows(self) -> NDArray:
         """The worst conformer of each residue."""
         return self.assessment.topology.least_conformers(self.assessment.verdicts.bits)
+
+    def worst_of_residues(self, rows: NDArray) -> NDArray:
+        """The worst conformer of each residue that has one of these rows."""
+        chosen = np.zeros(len(self.worst_rows), bool)
+        chosen[self.assessment.topology.residue[rows]] = True
+        return self.worst_rows[chosen]
+
+    def rows_with(self, atom_mask: NDArray) -> NDArray:
+        """Those of the residues that have an atom in the mask."""
+        topology = self.assessment.topology
+        atom, residue, _ = topology.members
+        chosen = np.zeros(len(topology.first_rows), bool)
+        chosen[residue[atom_mask[atom]]] = True
+        return np.flatnonzero(chosen[topology.residue])
+
+    def worst_first(self, rows: NDArray) -> NDArray:
+        """These rows by rising bits, the unscored ones last."""
+        return rows[np.argsort(self.assessment.verdicts.bits[rows], kind="stable")]
+
+    def most_urgent_first(self, rows: NDArray) -> NDArray:
+        """These rows with the named mistakes first, and then by rising bits."""
+        return rows[np.argsort(self.causes.urgency[rows], kind="stable")]
+
+    def match(self, map: Map | PathLike) -> Match:
+        return match(map if isinstance(map, Map) else read_map(map), self.assessment.topology, self.assessment.xyz)
+
+
+def _read_only(values: Any) -> Any:
+    """A named tuple that is kept, and so must not be changed by a user who is handed it."""
+    return values._make(read_only(each) if isinstance(each, np.ndarray) else each for each in values)

@@ -2,8 +2,10 @@
 
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,12 +15,12 @@ from ..chemistry import TERMS
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..kinds import DEFAULT_KIND, KINDS, Directions, kind_named, likely_oxygens, peptide_directions
-from ..maps import Map, MapFit, Match, match, read_map
+from ..maps import Map, MapFit, Match
 from ..mistakes import Chances
 from ..mixtures import PREPRO, Model
 from ..repair import Repairs, Suggestion, refuse
 from ..rounds import Marks, Review, Shares, shares_over_frames, to_marks
-from ..structure import Label, Layout, ResidueKey
+from ..structure import Label, Layout, ResidueKey, read_only
 from ..verdicts import FAVORED, OUTLIER, Assessment, Criteria, View, check_view
 from .fields import FIELDS, columns, share_records
 from .findings import Findings
@@ -55,33 +57,161 @@ class Result:
     # What it says.
 
     def records(self, rows: ArrayLike | None = None, names: Iterable[str] = FIELDS) -> list[dict[str, Any]]:
-        """One dict per residue and alternate conformer, in the order of the file; or those of the given rows.
+        """One dict of fields for each row: by default every reported row, in the order of the file.
 
-        With `names`, only those fields are worked out.
+        `rows` are indices, as `find` or `worklist` gives them. With `names`, only those fields are worked out.
+        Angles are in degrees, and what is unknown is None.
+
+        >>> result.records(result.worklist, ["chain", "number", "why"])
         """
         table = self.columns(names, rows)
         return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
 
     def columns(self, names: Iterable[str], rows: ArrayLike | None = None) -> dict[str, list]:
-        """Some of the fields of `records`, each as a list. Only those are worked out."""
-        return columns(self.findings, self.rows if rows is None else np.asarray(rows, np.intp), names)
+        """The fields of `records` with these `names`, each as a list over the `rows`. Only those are worked out.
+
+        >>> result.columns(["phi", "psi"])["phi"]
+        """
+        return columns(self.findings, self.rows if rows is None else self._as_rows(rows), names)
 
     def summary(self) -> dict[str, Any]:
-        """Counts, shares and scores over all models, with the same for each model under "models"."""
-        return summarise(self.findings, self.residue_rows)
+        """Counts, shares in percent and Z-scores over all models, and for each model under "models".
+
+        >>> result.summary()["percent"]["outlier"]
+        """
+        return summarise(self.findings, self.findings.worst_of_residues(self.rows))
+
+    def label(self, row: int) -> Label:
+        """A row's model, segment, chain, number, insertion code, conformer and residue name.
+
+        >>> print(result.label(10))
+        LEU A 11
+        """
+        return self.assessment.topology.label(self._as_row(row))
+
+    @property
+    def xyz(self) -> NDArray:
+        """The coordinates that were scored: (atoms, 3) in Å, in the source's order. To edit them, make a copy.
+
+        >>> xyz = result.xyz.copy()
+        """
+        return read_only(self.assessment.xyz)
+
+    # Which rows.
+
+    def find(
+        self,
+        chain: str | None,
+        number: int,
+        icode: str = "",
+        altloc: str | None = None,
+        segment: str | None = None,
+        model: int | None = None,
+    ) -> int:
+        """The row of a residue, by its labels in the source. None matches anything.
+
+        Of several conformers or models, the worst is taken. Raises `PhisicalError` unless just one residue matches.
+
+        >>> row = result.find("H", 82, icode="A")
+        """
+        wanted = model, segment, chain, number, icode, altloc
+        topology = self.assessment.topology
+        numbered = np.flatnonzero(topology.given.residues.number[topology.entry] == number)
+        labels = dict(zip(numbered.tolist(), topology.labels(numbered), strict=True))
+        rows = [
+            row for row, label in labels.items() if all(a in (None, b) for a, b in zip(wanted, label, strict=False))
+        ]
+        name = f"{chain + ' ' if chain else ''}{number}{icode}"
+        if not rows:
+            raise PhisicalError(f"{self.source}: no amino-acid residue {name}")
+        if len(places := {labels[row].key: str(labels[row]) for row in rows}) > 1:
+            raise PhisicalError(f"{self.source}: {name} could be any of {', '.join(places.values())}")
+        return int(self.findings.worst_first(np.array(rows))[0])
+
+    @cached_property
+    def problems(self) -> NDArray:
+        """The reported rows that are outliers or only allowed, worst first.
+
+        >>> result.records(result.problems[:10])
+        """
+        unlikely = self.findings.assessment.verdicts.category[self.rows] < FAVORED
+        return read_only(self.findings.worst_first(self.rows[unlikely]))
+
+    @cached_property
+    def mistakes(self) -> NDArray:
+        """The reported rows with a named mistake, likeliest first. A stretch has its first row alone.
+
+        >>> result.mistake_sentences(result.mistakes)
+        """
+        named = self.chances.one_row_each(self.rows[self.chances.named[self.rows]])
+        return read_only(self.findings.most_urgent_first(named))
+
+    @cached_property
+    def worklist(self) -> NDArray:
+        """One reported row for each problem: named mistakes, likeliest first, then the rest that are not favored.
+
+        Neighbours that share a cause count once, and reviewed rows are left out.
+
+        >>> result.label(result.worklist[0])
+        """
+        return read_only(order_work(self.findings.causes, self.rows, self.review.reviewed))
+
+    # Mistakes and repairs.
+
+    @property
+    def chances(self) -> Chances:
+        """For each kind of mistake, an array over the rows: its chance from 0 to 1, or NaN if it cannot be judged.
+
+        They are worked out when first asked for.
+
+        >>> result.chances.peptide[result.find("A", 13)]
+        """
+        return self.findings.chances
+
+    def mistake_sentences(self, rows: ArrayLike) -> list[str]:
+        """For each of the `rows`, what a builder would say of its named mistakes, or an empty string.
+
+        >>> result.mistake_sentences([result.find("A", 13)])
+        ['The peptide between Lys 12 and Met 13 is probably flipped (9 in 10)']
+        """
+        return self.chances.sentences(self._as_rows(rows))
+
+    def peptide_directions(self, rows: ArrayLike) -> Directions:
+        """The likely directions of the C=O before each of the `rows`, with the present one, in degrees.
+
+        >>> directions = result.peptide_directions([row])
+        >>> directions.angles[directions.trans[0].argmax()], directions.present[0]
+        """
+        return peptide_directions(self.assessment.conformation, self._as_rows(rows))
+
+    def likely_oxygens(self, rows: ArrayLike) -> NDArray:
+        """Where the C and O before each of the `rows` belong, if its peptide is wrong: shape (rows, 2, 3), in Å.
+
+        >>> carbon, oxygen = result.likely_oxygens([row])[0]
+        """
+        return likely_oxygens(self.chances, self._as_rows(rows))
 
     def suggest(self, row: int, part: str = DEFAULT_KIND.name) -> list[Suggestion]:
-        """Better conformations for a row's "sidechain", or for the "peptide" before it, best first."""
+        """Better conformations for a row, best first. Raises `PhisicalError`, with the reason, if there is none.
+
+        `part` is the kind of mistake to repair: "sidechain", or the "peptide" before the row.
+
+        >>> result.suggest(result.find("A", 13), part="peptide")[0].name
+        'flip'
+        """
         return self.repairs(row, part).suggestions
 
     def repairs(self, row: int, part: str = DEFAULT_KIND.name) -> Repairs:
-        """The `suggestions`, with the `present` conformation in the same terms."""
+        """The list that `suggest` gives, as `suggestions`, beside the `present` conformation in the same terms.
+
+        >>> present, suggestions = result.repairs(result.find("A", 11))
+        """
         kind, topology = kind_named(part), self.assessment.topology
-        for mistake in self.chances.mistakes(self._as_rows(row)):
+        for mistake in self.chances.mistakes(np.array([self._as_row(row)])):
             if not mistake.kind.repairs and mistake.kind.precedence > kind.precedence:
                 refuse(topology, row, f"the {mistake.kind.noun} here has to be rebuilt first")
         if not kind.repairs:
-            refuse(topology, row, f"a {kind.noun} has to be rebuilt")
+            refuse(topology, row, f"the {kind.noun} here has to be rebuilt")
         present, suggestions = kind.repairs(self.assessment, self.chances, row, self.findings.fit)
         present, *suggestions = (
             replace(each, made_for=self.assessment.conformation) for each in (present, *suggestions)
@@ -115,66 +245,162 @@ class Result:
             warnings.warn(note, stacklevel=2)
         return saved
 
-    # Which rows.
+    # Ensembles and trajectories.
 
-    def find(
-        self,
-        chain: str | None,
-        number: int,
-        icode: str = "",
-        altloc: str | None = None,
-        segment: str | None = None,
-        model: int | None = None,
-    ) -> int:
-        """The row of a residue. None matches anything; of several conformers or models, the worst is taken."""
-        wanted = model, segment, chain, number, icode, altloc
-        topology = self.assessment.topology
-        numbered = np.flatnonzero(topology.given.residues.number[topology.entry] == number)
-        labels = dict(zip(numbered.tolist(), self.labels(numbered), strict=True))
-        rows = [
-            row for row, label in labels.items() if all(a in (None, b) for a, b in zip(wanted, label, strict=False))
-        ]
-        name = f"{chain + ' ' if chain else ''}{number}{icode}"
-        if not rows:
-            raise PhisicalError(f"{self.source}: no amino-acid residue {name}")
-        if len(places := {labels[row].key: str(labels[row]) for row in rows}) > 1:
-            raise PhisicalError(f"{self.source}: {name} could be any of {', '.join(places.values())}")
-        return int(self.worst_first(np.array(rows))[0])
+    @property
+    def shares(self) -> Shares | None:
+        """For each row, the share of an ensemble's models in which its residue is a problem. None for one model.
 
-    def worst_first(self, rows: NDArray) -> NDArray:
-        """These rows by rising bits, the unscored ones last."""
-        return rows[np.argsort(self.bits[rows], kind="stable")]
-
-    @cached_property
-    def problems(self) -> NDArray:
-        """The reported rows that are outliers or only allowed, worst first."""
-        return self.worst_first(self.rows[self.category[self.rows] < FAVORED])
-
-    @cached_property
-    def mistakes(self) -> NDArray:
-        """The reported rows with a named mistake, likeliest first. A stretch has its first row alone."""
-        return self.most_urgent_first(self.chances.one_row_each(self.rows[self.named[self.rows]]))
-
-    @cached_property
-    def worklist(self) -> NDArray:
-        """One reported row for each problem: named mistakes, likeliest first, then the rest that are not favored.
-
-        Neighbours that share a cause count once, and reviewed rows are left out.
+        >>> result.shares.outlier[row]
         """
-        return order_work(self.findings.causes, self.rows, self.reviewed)
+        return self.findings.shares
+
+    def over_frames(self, frames: Iterable[ArrayLike], mistakes: bool = True) -> Shares:
+        """For each row, the share of a trajectory's frames in which its residue is a problem. Memory stays flat.
+
+        Each of the `frames` is (atoms, 3) in Å, for the atoms of this result. Without `mistakes` only outliers are
+        counted, which is several times faster.
+
+        >>> shares = result.over_frames(frame.positions for frame in universe.trajectory)
+        """
+        return shares_over_frames(self.assessment, self.findings.places, frames, mistakes)
+
+    def by_share(self, shares: Shares) -> NDArray:
+        """The worst row of each residue that is a problem in any frame, most often first; not those reviewed.
+
+        `shares` come from `shares` or `over_frames`. A stretch has its first row alone.
+
+        >>> result.records(result.by_share(result.shares))
+        """
+        verdicts = self.assessment.verdicts
+        rows = self.rows[(shares.flagged[self.rows] > 0) & ~self.review.reviewed[self.rows]]
+        named = self.chances.named[rows] if shares.named[rows].any() else np.zeros(len(rows), bool)
+        order = np.lexsort(
+            (verdicts.bits[rows], ~(named | (verdicts.category[rows] == OUTLIER)), -shares.flagged[rows])
+        )
+        order = order[np.sort(np.unique(shares.residue[rows[order]], return_index=True)[1])]
+        rows, named = rows[order], named[order]
+        return rows[~named | np.isin(rows, self.mistakes)] if named.any() else rows
+
+    # Marks.
+
+    @property
+    def marks(self) -> Marks:
+        """The residues that were looked at and found real: to save, or to give to the next round.
+
+        >>> result.marks.save("marks.json")
+        """
+        return self.findings.marking.marks
+
+    @property
+    def review(self) -> Review:
+        """What the marks say here: which rows are `reviewed`, which have `lapsed` and why, and which marks are `lost`.
+
+        >>> result.review.reviewed[row]
+        """
+        return self.findings.review
+
+    def with_marks(self, marks: Marks | PathLike | None) -> "Result":
+        """This result with other `marks`, or those of a file, or None, in place of its own. Nothing is scored again.
+
+        >>> later = pc.check("round2.pdb").with_marks(result.marks)
+        """
+        return replace(self, findings=self.findings.with_marks(to_marks(marks)))
+
+    def mark(self, rows: ArrayLike, comment: str | None = None) -> "Result":
+        """This result with the residue of a row, or of each of the `rows`, marked as it is now: looked at, and real.
+
+        >>> marked = result.mark(result.find("A", 11), "clear density")
+        """
+        return self.with_marks(self.findings.marking.added(self.assessment.conformation, self._as_rows(rows), comment))
+
+    def unmark(self, rows: ArrayLike | None = None) -> "Result":
+        """This result without the marks of some `rows`; by default, without those that have lapsed or were not found.
+
+        >>> marked.unmark(result.find("A", 11))
+        """
+        marking, conformation = self.findings.marking, self.assessment.conformation
+        return self.with_marks(
+            marking.pruned(conformation) if rows is None else marking.removed(conformation, self._as_rows(rows))
+        )
+
+    # Other results.
+
+    def with_b_factor(self, least: float | None = None, most: float | None = None) -> "Result":
+        """This result, reporting only the residues whose mean B-factor (Å²) or pLDDT is from `least` to `most`.
+
+        >>> confident = result.with_b_factor(least=70)
+        """
+        if least is None and most is None:
+            return self
+        rows = self.findings.worst_of_residues(self.rows)
+        values = self.findings.b_factor[rows]
+        within = (values >= (-np.inf if least is None else least)) & (values <= (np.inf if most is None else most))
+        residue = self.assessment.topology.residue
+        return replace(self, rows=self.rows[np.isin(residue[self.rows], residue[rows[within]])])
+
+    def moved(self, xyz: ArrayLike) -> "Result":
+        """What `check` gives for new coordinates of the same atoms: (atoms, 3) in Å. Only what moved is scored again.
+
+        >>> xyz = result.xyz.copy()
+        >>> xyz[17] += 0.1
+        >>> result.moved(xyz).summary()
+        """
+        findings, topology = self.findings.moved(xyz), self.assessment.topology
+        if (now := findings.assessment.topology) is topology:
+            return replace(self, findings=findings)
+        if not len(now):
+            raise NoProteinError(f"{self.source}: no amino-acid residues to score")
+        if len(self) == len(topology):
+            return replace(self, findings=findings, rows=np.arange(len(now)))
+        reported = np.zeros(len(self.xyz), bool)
+        reported[topology.anchors(self.rows)] = True
+        return replace(self, findings=findings, rows=findings.rows_with(reported))
+
+    def with_map(self, map: Map | Match | PathLike | None) -> "Result":
+        """This result in another `map`, or that of a file, or None. No fit is worked out until it is asked for.
+
+        Raises `PhisicalError` for a map that does not show this model, such as a difference map.
+
+        >>> result.with_map("model.mtz").columns(["sidechain_fit"])
+        """
+        topology, xyz = self.assessment.topology, self.assessment.xyz
+        if map is None:
+            return replace(self, findings=self.findings.in_map(None))
+        accepted = (map if isinstance(map, Match) else self.findings.match(map)).accepted()
+        return replace(self, findings=self.findings.in_map(MapFit(accepted, topology, xyz)))
+
+    @property
+    def map(self) -> Map | None:
+        """The map that the fits come from, or None.
+
+        >>> result.map.name
+        """
+        return self.findings.fit.map if self.findings.fit else None
+
+    def _as_rows(self, rows: ArrayLike) -> NDArray:
+        count = len(self.assessment.topology)
+        with suppress(ValueError):  # from lists of different lengths
+            found = np.ravel(rows)
+            if not len(found) or (found.dtype.kind in "iu" and found.min() >= 0 and found.max() < count):
+                return found.astype(np.intp)
+        raise PhisicalError(f"expected rows from 0 to {count - 1}, as `find` gives them, not {shorten(repr(rows), 80)}")
+
+    def _as_row(self, row: int) -> int:
+        if len(found := self._as_rows(row)) != 1:
+            raise PhisicalError(f"expected one row, not {len(found)}")
+        return int(found[0])
+
+    # For viewers and reports. Arrays run over all rows, reported or not.
 
     def most_urgent_first(self, rows: NDArray) -> NDArray:
         """These rows with the named mistakes first, and then by rising bits."""
-        return rows[np.argsort(self.urgency[rows], kind="stable")]
+        return self.findings.most_urgent_first(rows)
 
     @cached_property
     def residue_rows(self) -> NDArray:
         """The worst conformer of each reported residue: what a summary counts."""
-        reported = np.zeros(len(self.findings.worst_rows), bool)
-        reported[self.assessment.topology.residue[self.rows]] = True
-        return self.findings.worst_rows[reported]
-
-    # Arrays over all rows, reported or not.
+        return self.findings.worst_of_residues(self.rows)
 
     @property
     def bits(self) -> NDArray:
@@ -206,7 +432,7 @@ class Result:
 
     @property
     def named(self) -> NDArray:
-        """Whether a mistake is named in the row's peptide or side chain."""
+        """Whether the row is in a named mistake."""
         return self.findings.named
 
     @property
@@ -220,11 +446,6 @@ class Result:
         return self.findings.b_factor
 
     @property
-    def chances(self) -> Chances:
-        """`.peptide` and `.sidechain`: that the part is built wrongly, from 0 to 1. Worked out when first asked for."""
-        return self.findings.chances
-
-    @property
     def has_chances(self) -> bool:
         """Whether `chances` costs little by now."""
         return self.findings.has_chances
@@ -232,11 +453,6 @@ class Result:
     def check_bits(self, name: str) -> NDArray:
         """Those of one of `criteria.checks`."""
         return self.assessment.verdicts.scores[0, list(self.criteria.checks).index(name)]
-
-    # One row, or a few.
-
-    def label(self, row: int) -> Label:
-        return self.assessment.topology.label(row)
 
     def labels(self, rows: NDArray) -> list[Label]:
         return self.assessment.topology.labels(rows)
@@ -277,133 +493,23 @@ class Result:
         """What to plot for one of those checks."""
         return check_view(self.assessment, row, check)
 
-    def mistake_sentences(self, rows: ArrayLike) -> list[str]:
-        """What a builder would say of each row's named mistakes, or an empty string."""
-        return self.chances.sentences(np.asarray(rows, np.intp))
-
-    def peptide_directions(self, rows: ArrayLike) -> Directions:
-        """The likely directions of the C=O before each of these rows, with the present one."""
-        return peptide_directions(self.assessment.conformation, np.asarray(rows, np.intp))
-
-    def likely_oxygens(self, rows: ArrayLike) -> NDArray:
-        """Where the C and O before each row belong, if its peptide is wrong: shape (rows, 2, 3), in Å."""
-        return likely_oxygens(self.chances, np.asarray(rows, np.intp))
-
-    # Ensembles and trajectories.
-
-    @property
-    def shares(self) -> Shares | None:
-        """Over the models of an ensemble: in how many each residue is a problem. None for a single model."""
-        return self.findings.shares
-
-    def over_frames(self, frames: Iterable[ArrayLike], mistakes: bool = True) -> Shares:
-        """The same over a trajectory, in flat memory. Each frame is (atoms, 3) in Å, for the atoms of this result.
-
-        Without `mistakes` only outliers are counted, which is several times faster.
-        """
-        return shares_over_frames(self.assessment, self.findings.places, frames, mistakes)
-
-    def by_share(self, shares: Shares) -> NDArray:
-        """The worst row of each residue that is a problem in any frame, most often first; not those reviewed."""
-        rows = self.rows[(shares.flagged[self.rows] > 0) & ~self.reviewed[self.rows]]
-        problem = (self.category[rows] == OUTLIER) | (self.named[rows] if shares.named[rows].any() else False)
-        rows = rows[np.lexsort((self.bits[rows], ~problem, -shares.flagged[rows]))]
-        return rows[np.sort(np.unique(shares.residue[rows], return_index=True)[1])]
-
     def share_records(self, shares: Shares) -> list[dict[str, Any]]:
         """One dict for each reported residue: its labels, `outlier_share`, `named_share` and `flagged_share`."""
         return share_records(
             self.findings, self.rows[np.unique(shares.residue[self.rows], return_index=True)[1]], shares
         )
 
-    # Marks.
-
-    @property
-    def marks(self) -> Marks:
-        """To save, or to give to the next round."""
-        return self.findings.marking.marks
-
-    @property
-    def review(self) -> Review:
-        """What the marks say here: which hold, which have lapsed and why, and which were not found."""
-        return self.findings.review
-
-    def with_marks(self, marks: Marks | PathLike | None) -> "Result":
-        """The same result with these marks in place of its own. Nothing is scored again."""
-        return replace(self, findings=self.findings.with_marks(to_marks(marks)))
-
-    def mark(self, rows: ArrayLike, comment: str | None = None) -> "Result":
-        """The same result, with the residue of a row (or of each) marked as it is now: looked at, and real."""
-        return self.with_marks(self.findings.marking.added(self.assessment.conformation, self._as_rows(rows), comment))
-
-    def unmark(self, rows: ArrayLike | None = None) -> "Result":
-        """The same result without the marks of these rows; or without those that have lapsed or were not found."""
-        marking, conformation = self.findings.marking, self.assessment.conformation
-        return self.with_marks(
-            marking.pruned(conformation) if rows is None else marking.removed(conformation, self._as_rows(rows))
-        )
-
-    def _as_rows(self, rows: ArrayLike) -> NDArray:
-        found = np.ravel(rows)
-        if len(found) and not (found.dtype.kind in "iu" and found.min() >= 0 and found.max() < len(self.bits)):
-            raise PhisicalError(f"expected rows from 0 to {len(self.bits) - 1}, as `find` gives them, not {rows!r}")
-        return found.astype(np.intp)
-
-    # Other results.
-
-    def with_b_factor(self, least: float | None = None, most: float | None = None) -> "Result":
-        """The same result, reporting only the residues whose mean B-factor or pLDDT lies within these limits."""
-        if least is None and most is None:
-            return self
-        rows = self.residue_rows
-        values = self.b_factor[rows]
-        within = (values >= (-np.inf if least is None else least)) & (values <= (np.inf if most is None else most))
-        residue = self.assessment.topology.residue
-        return replace(self, rows=self.rows[np.isin(residue[self.rows], residue[rows[within]])])
-
     def restricted(self, atom_mask: NDArray) -> "Result":
-        """The same result, reporting only the residues that have an atom in the mask."""
-        topology = self.assessment.topology
-        atom, residue, _ = topology.members
-        chosen = np.zeros(len(topology.first_rows), bool)
-        chosen[residue[atom_mask[atom]]] = True
-        return replace(self, rows=np.flatnonzero(chosen[topology.residue]))
-
-    def moved(self, xyz: ArrayLike) -> "Result":
-        """What `check` gives for new coordinates (atoms, 3) of the same atoms. Only what moved is scored again."""
-        moved = replace(self, findings=self.findings.moved(xyz))
-        if moved.has_rows_of(self):
-            return moved
-        if not len(moved.bits):
-            raise NoProteinError(f"{self.source}: no amino-acid residues to score")
-        if len(self) == len(self.bits):
-            return replace(moved, rows=np.arange(len(moved.bits)))
-        reported = np.zeros(len(self.assessment.xyz), bool)
-        reported[self.assessment.topology.anchors(self.rows)] = True
-        return moved.restricted(reported)
+        """This result, reporting only the residues that have an atom in the mask."""
+        return replace(self, rows=self.findings.rows_with(atom_mask))
 
     def judged_by(self, criteria: Criteria) -> "Result":
-        """The same atoms under another query, step or set of models. The chances and the map's fit are kept."""
+        """These atoms under another query, step or set of models. The chances and the map's fit are kept."""
         return self if criteria == self.criteria else replace(self, findings=self.findings.judged_by(criteria))
-
-    def with_map(self, map: Map | Match | PathLike | None) -> "Result":
-        """The same result in another map, or in none. No score is worked out again, and no fit until it is asked for.
-
-        Raises `PhisicalError` for a map that does not show this model, such as a difference map.
-        """
-        topology, xyz = self.assessment.topology, self.assessment.xyz
-        if map is None:
-            return replace(self, findings=self.findings.in_map(None))
-        accepted = (map if isinstance(map, Match) else self.match_map(map)).accepted()
-        return replace(self, findings=self.findings.in_map(MapFit(accepted, topology, xyz)))
 
     def match_map(self, map: Map | PathLike) -> Match:
         """Whether a map shows this model, how much of it, and at what level to contour it."""
-        return match(map if isinstance(map, Map) else read_map(map), self.assessment.topology, self.assessment.xyz)
-
-    @property
-    def map(self) -> Map | None:
-        return self.findings.fit.map if self.findings.fit else None
+        return self.findings.match(map)
 
     @property
     def fits(self) -> MapFit | None:
@@ -418,8 +524,6 @@ class Result:
         """For a result with the same rows: a mask of those with another score, or chance or fit to two decimals."""
         return self.findings.differs_from(earlier.findings)
 
-    # The plain data, which is for the layers below this one.
-
     @property
     def assessment(self) -> Assessment:
         return self.findings.assessment
@@ -427,8 +531,3 @@ class Result:
     @property
     def criteria(self) -> Criteria:
         return self.assessment.criteria
-
-    @property
-    def xyz(self) -> NDArray:
-        """The coordinates that were scored, shape (atoms, 3), in the source's order."""
-        return self.assessment.xyz

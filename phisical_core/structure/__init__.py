@@ -3,7 +3,7 @@
 from .angles import BOND_UNDER, Torsions, measure
 from .arrays import NAME, code_points, distinct, number_by_appearance, number_runs, row_keys, run_starts
 from .atoms import Atoms, Label, ResidueKey, Residues, as_models, as_names
-from .conformation import Conformation, conformation_of, move, moved_atoms
+from .conformation import Conformation, conformation_of, move, moved_atoms, read_only
 from .contacts import Surroundings, overlap, surroundings
 from .crystal import Crystal
 from .edits import Edit, atoms_around
@@ -83,6 +83,7 @@ __all__ = [
     "number_by_appearance",
     "number_runs",
     "overlap",
+    "read_only",
     "row_keys",
     "rows_facing",
     "run_starts",

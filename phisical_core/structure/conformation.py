@@ -82,6 +82,13 @@ def conformation_of(atoms: Atoms) -> Conformation:
     return Conformation(topology, atoms.xyz, measure(topology, atoms.xyz))
 
 
+def read_only(array: NDArray) -> NDArray:
+    """A view that refuses to be written to, for handing out what later answers depend on."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def moved_atoms(before: NDArray, after: NDArray) -> NDArray:
     """A mask of the atoms whose coordinates differ, of two (atoms, 3) float32 arrays. Bit for bit, so NaN stays put."""
     differs = before.view(np.uint32) != after.view(np.uint32)

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from numpy.typing import NDArray
 
-from ..chemistry import SIDECHAIN
 from ..errors import PhisicalError
+from ..kinds import kind_named
 from ..result import Result
 from ..structure import HYDROGEN
 from .advice import is_problem
@@ -76,8 +76,8 @@ class CloseUp:
 
 def _cure(result: Result, row: int, part: str) -> NDArray | None:
     """The heavy atoms of a side chain's first suggestion. A peptide's lies in the plane that is seen anyway."""
-    if part == SIDECHAIN and is_problem(result, row):
+    if not kind_named(part).main_chain and is_problem(result, row):
         with suppress(PhisicalError):
-            first = result.suggest(row)[0]
+            first = result.suggest(row, part)[0]
             return first.xyz[result.layout.elements(first.atoms) != HYDROGEN]
     return None

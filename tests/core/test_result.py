@@ -76,3 +76,41 @@ def test_find_names_what_is_missing_or_ambiguous():
         result.find(None, 3)
     with pytest.raises(pc.PhisicalError, match="no amino-acid residue C 3"):
         result.find("C", 3)
+
+
+def test_what_a_result_keeps_cannot_be_edited():
+    atoms = table(flawed() + change(flawed(), model=2))
+    result = pc.check(atoms)
+    before = result.xyz.copy()
+    atoms.xyz[:] += 1
+    assert np.array_equal(result.xyz, before)
+    kept = result.xyz, result.problems, result.mistakes, result.worklist, result.chances.peptide, result.chances.highest
+    for array in (*kept, result.shares.flagged, result.review.reviewed, pc.load_model("LEU").means):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 0
+
+
+def test_the_likely_oxygens_follow_a_move_of_what_surrounds_them():
+    before, after = (table(peptide(ALL_TWENTY, {9: {"psi": psi}})) for psi in (-45, 100))
+    result, every = pc.check(before), np.arange(1, 21)
+    first = result.likely_oxygens(every)
+    np.testing.assert_allclose(
+        result.moved(after.xyz).likely_oxygens(every), pc.check(after).likely_oxygens(every), atol=1e-3
+    )
+    assert np.array_equal(result.likely_oxygens(every), first)
+
+
+@pytest.mark.parametrize("bad", [[1.7], [-1], [5], ["A"], [True], [[0], [0, 1]]])
+@pytest.mark.parametrize(
+    "method", ["label", "suggest", "mistake_sentences", "likely_oxygens", "peptide_directions", "records"]
+)
+def test_what_is_no_row_is_refused(method, bad):
+    with pytest.raises(pc.PhisicalError, match="expected rows from 0 to 4"):
+        getattr(pc.check(table(peptide())), method)(bad)
+
+
+def test_an_unknown_field_is_refused_with_those_like_it():
+    result = pc.check(table(peptide()))
+    with pytest.raises(pc.PhisicalError, match="no field 'bit': it has bits, "):
+        result.columns(["bit"])
+    assert result.columns("bits") == result.columns(["bits"])
