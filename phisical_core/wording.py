@@ -82,11 +82,6 @@ def fit_text(fit: float) -> str:
     return f"{round(fit, 2) + 0.0:.2f}"
 
 
-def share_text(share: float) -> str:
-    """A percentage that is 0% only for none, and 100% only for all."""
-    return f"{share:.0%}" if share in (0, 1) else "<1%" if share < 0.005 else f"{min(share, 0.99):.0%}"
-
-
 def judged_by(summary: dict[str, Any]) -> str:
     basis = f"query {summary['query']}" if summary["query"] else "worst of the default checks"
     return f"{basis}, step {summary['step']:g} deg"

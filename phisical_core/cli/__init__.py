@@ -1,4 +1,4 @@
-"""The `phisical` command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`."""
+"""The `phisical` command. Each subcommand has `add_arguments(parser)` and `run(args)`."""
 
 import argparse
 import errno
@@ -6,29 +6,35 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from importlib import import_module
-from typing import TextIO
+from pkgutil import resolve_name
+from typing import NamedTuple, TextIO
 
 from .. import __version__
 from ..errors import PhisicalError
 
 __all__ = ["main"]
 
+# Where each is, as "module:" or "module:SUBCOMMAND", and its purpose.
 COMMANDS = {
-    "check": "score the residues of structure files",
-    "compare": "say which problems a round of building has fixed, and which are new",
-    "mark": "note that residues were looked at and are real, or list such marks",
-    "plot": "draw a structure, or one residue's pair plots",
-    "suggest": "list better conformations for one side chain",
-    "sample": "draw conformations from a model",
-    "train": "fit the 20 models to a table or a folder of structures",
-    "learn": "train the networks that find mistakes, on sound and labelled structures",
-    "install": "make PyMOL load the plugin at every start, or undo that",
-    "pymol": "start PyMOL with the plugin loaded; further arguments go to PyMOL",
+    "check": ("check:", "score the residues of structure files"),
+    "compare": ("rounds:COMPARE", "say which problems a round of building has fixed, and which are new"),
+    "mark": ("rounds:MARK", "note that residues were looked at and are real, or list such marks"),
+    "plot": ("check:PLOT", "draw a structure, or one residue's pair plots"),
+    "suggest": ("suggest:", "list better conformations for one side chain"),
+    "sample": ("sample:", "draw conformations from a model"),
+    "train": ("train:", "fit the 20 models to a table or a folder of structures"),
+    "learn": ("learn:", "train the networks that find mistakes, on sound and labelled structures"),
+    "install": ("pymol:", "make PyMOL load the plugin at every start, or undo that"),
+    "pymol": ("pymol:", "start PyMOL with the plugin loaded; further arguments go to PyMOL"),
 }
 OUTLIERS_FOUND, BAD_INPUT = 1, 2
+
+
+class Subcommand(NamedTuple):
+    add_arguments: Callable[[argparse.ArgumentParser], None]
+    run: Callable[[argparse.Namespace], int]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -94,7 +100,11 @@ def _run(arguments: list[str], own_process: bool) -> int:
         from ..files import check_output
 
         check_output(output, _inputs(args))
-    return import_module(f".{args.command}", __name__).run(args)
+    return _subcommand(args.command).run(args)
+
+
+def _subcommand(name: str) -> Subcommand:
+    return resolve_name(f"{__name__}.{COMMANDS[name][0]}")
 
 
 def _inputs(args: argparse.Namespace) -> Iterator[str]:
@@ -123,8 +133,8 @@ def _parser(chosen: list[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="phisical", description="Find unlikely conformations in protein models.")
     parser.add_argument("--version", action="version", version=f"phisical {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, purpose in COMMANDS.items():
+    for name, (_, purpose) in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
         if [name] == chosen:
-            import_module(f".{name}", __name__).add_arguments(command)
+            _subcommand(name).add_arguments(command)
     return parser

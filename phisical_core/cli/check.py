@@ -1,4 +1,4 @@
-"""`phisical check`: many files, on all cores, streamed into one report."""
+"""`phisical check`: many files, on all cores, streamed into one report. `phisical plot`: one, or a residue, drawn."""
 
 import argparse
 import io
@@ -21,12 +21,25 @@ from ..reports import (
     with_overview,
     write_report,
 )
-from ..result import Result, check_atoms
+from ..result import Result, check, check_atoms
 from ..rounds import Marks, to_marks
 from ..verdicts import OUTLIER, make_criteria
+from ..wording import coverage
 from ..workers import KILLED, cores, in_parallel
-from . import BAD_INPUT, OUTLIERS_FOUND, complain, explain
-from .options import add_criteria, add_map, add_output, add_reviewing, check_limits, open_map, open_output, reported
+from . import BAD_INPUT, OUTLIERS_FOUND, Subcommand, complain, explain
+from .options import (
+    RESIDUE_HELP,
+    add_criteria,
+    add_map,
+    add_output,
+    add_residue_details,
+    add_reviewing,
+    check_limits,
+    find_residue,
+    open_map,
+    open_output,
+    reported,
+)
 
 _criteria = lru_cache(maxsize=1)(make_criteria)
 _map = lru_cache(maxsize=1)(open_map)
@@ -142,3 +155,32 @@ def _to_report(
             statuses.append(OUTLIERS_FOUND)
         if done < total:
             print(f"{done:,} of {total:,} files checked", end="\r", file=progress, flush=True)
+
+
+def _add_plot_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", help="a PDB or mmCIF file")
+    parser.add_argument("residue", nargs="?", help=f"{RESIDUE_HELP} (default: draw the whole structure)")
+    parser.add_argument("--output", "-o", required=True, metavar="FILE", help="ending in .png, .svg or .pdf")
+    parser.add_argument(
+        "--plot", default="why", help="why (default), all, carbonyl, a check, or a pair such as chi1,chi2"
+    )
+    parser.add_argument("--given", action="store_true", help="show pairs given the other angles, not marginally")
+    add_residue_details(parser)
+    add_criteria(parser)
+    add_map(parser)
+
+
+def _run_plot(args: argparse.Namespace) -> int:
+    from ..plots import overview_figure, save_figure, save_residue  # a check need not wait for matplotlib
+
+    result = check(args.path, args.query, args.step, args.models, open_map(args.map, args.map_labels))
+    if args.residue:
+        save_residue(result, find_residue(result, args), args.output, args.plot, args.given)
+    elif result.unscored.all():
+        raise PhisicalError(f"{args.path}: {coverage(result.summary())}")
+    else:
+        save_figure(overview_figure(result), args.output)
+    return 0
+
+
+PLOT = Subcommand(_add_plot_arguments, _run_plot)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..result import Result
 from ..verdicts import CATEGORIES, shown_bits
 from ..viewer import Tracked
-from ..wording import ANY_MISTAKE, chance_text, fit_text, printable, share_text, verdict
+from ..wording import ANY_MISTAKE, chance_text, fit_text, printable, share_of_frames, verdict
 
 FRAMES = "Frames"
 
@@ -94,7 +94,7 @@ _CHECK = Column("Check", "The one that decides the category", "guanidinium", lam
 
 def _frames(shares: NDArray) -> Column:
     tip = "The share of the frames in which it is an outlier or a named mistake"
-    return _number(FRAMES, tip, "100%", lambda _: shares, share_text, -1)
+    return _number(FRAMES, tip, "100%", lambda _: shares, share_of_frames, -1)
 
 
 def has_b_factors(result: Result) -> bool:

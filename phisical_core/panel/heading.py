@@ -20,7 +20,7 @@ from ..wording import (
     odds,
     printable,
     remark,
-    share_text,
+    share_of_frames,
     verdict,
     with_symbols,
 )
@@ -81,7 +81,7 @@ class Explanation(QtWidgets.QScrollArea):
 
     def show_row(self, result: Result, row: int, record: Record, share: float, theme: Theme) -> None:
         """`share` is that of the frames in which it is a problem, or NaN if they have not been counted."""
-        often = "" if math.isnan(share) else f"An outlier or a mistake in {share_text(share)} of the frames. "
+        often = "" if math.isnan(share) else f"An outlier or a mistake in {share_of_frames(share)} of the frames. "
         self.sentence.setText(often + printable(with_symbols(remark(record))))
         chances = "<br>".join(f"{escape(name)}: {odds(score.bits)}" for name, score in result.scores(row).items())
         self.scores.setToolTip(f"{_TIP}<p>Against angles picked at random:<br>{chances}</p>")

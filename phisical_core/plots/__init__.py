@@ -1,6 +1,15 @@
 """Pictures, with matplotlib. `views` says what to plot, `field` computes it, and the other modules draw."""
 
-from . import available  # noqa: F401
+from importlib.util import find_spec
+
+from ..errors import PhisicalError
+
+if not find_spec("matplotlib"):
+    raise PhisicalError(
+        "plots and the panel need matplotlib: run 'pip install matplotlib' (or 'conda install matplotlib-base') "
+        "for this program's Python, and restart it. Colouring works without."
+    )
+
 from .charts import Chart, backbone_chart, sequence_chart
 from .field import Window
 from .figures import (
@@ -30,7 +39,6 @@ __all__ = [
     "AnyPlot",
     "Chart",
     "Gallery",
-    "PhisicalError",
     "Plot",
     "Window",
     "add_plot",
@@ -41,7 +49,6 @@ __all__ = [
     "chart_points",
     "choose_views",
     "field_of",
-    "find_spec",
     "has_carbonyl",
     "key_to",
     "kind_of",

@@ -12,10 +12,8 @@ from ..result import Result
 from ..structure import run_starts
 from ..verdicts import OUTLIER, UNSCORED, categorise
 from ..wording import printable
-from .field import BOUNDARIES, Window
-from .histograms import histogram
+from .field import BOUNDARIES, Window, histogram
 
-SHAPES = ("circle", "triangle", "diamond")  # any residue; Gly; a D-amino acid
 NAME_SIZE = 0.029  # of the font that names the worst dots, in heights of the chart
 
 _FLOOR = -16  # bits: worse residues are drawn here
@@ -51,7 +49,7 @@ class Chart:
     rows: NDArray  # (n,)
     points: NDArray  # (n, 2)
     category: NDArray  # (n,) indices into `CATEGORIES`
-    shape: NDArray  # (n,) indices into `SHAPES`
+    shape: NDArray  # (n,) 0 a circle, for most residues; 1 a triangle, for Gly; 2 a diamond, for a D-amino acid
     mistake: NDArray  # (n,) whether one is named, which earns the dot a ring
     background: NDArray | None = None  # an RGB image that fills the limits, with y upwards from row 0
     levels: tuple[int, ...] = ()  # horizontal lines, in bits

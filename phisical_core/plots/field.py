@@ -1,21 +1,24 @@
 """The numbers behind a plot, whatever draws it."""
 
+import zipfile
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from contourpy import contour_generator
 from numpy.typing import NDArray
 
-from ..chemistry import SYMBOLS
+from ..chemistry import SYMBOLS, periods_of, terms_of
+from ..errors import PhisicalError
 from ..geometry import wrap
 from ..mixtures import Angles, Model, landscape
 from ..palette import CATEGORY_COLORS
 from ..result import Result
 from ..verdicts import CATEGORIES, FAVORED_FROM, OUTLIER_BELOW, View, categorise, shown_bits, staggered_terms
-from .histograms import histogram
 from .views import known_terms
 
 # The range of each plotted term, in degrees. It may run past ±180°: the plot wraps round.
@@ -158,3 +161,41 @@ class Field:
         slopes = self.model.gradient(angles, self.view.query)
         shown = self.compression(angles) > min(LEVELS[0], self.bits) - 2
         return places[:, shown], np.array([slopes[term][shown] for term in self.view.terms])
+
+
+def histogram(folder: Path, amino_acid: str, terms: tuple[str, ...]) -> NDArray:
+    """The training set's counts, which lie beside the models: in equal bins from -180°, an axis to a term.
+
+    A 180° term's counts are shared between its two names.
+    """
+    path = folder / f"{amino_acid}.npz"
+    try:
+        status = path.stat()
+        return _read_histogram(path, (status.st_ino, status.st_mtime_ns, status.st_size), amino_acid, terms)
+    except (OSError, KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+        raise PhisicalError(f"{path}: the histograms are missing or damaged") from None
+
+
+@lru_cache(maxsize=128)
+def _read_histogram(path: Path, stamp: tuple[int, ...], amino_acid: str, terms: tuple[str, ...]) -> NDArray:
+    """`stamp` is only for the cache, which must miss once training has replaced the file."""
+    with np.load(path) as archive:
+        counts = archive[",".join(terms)].astype(np.float32)
+    for axis, term in enumerate(terms):
+        if periods_of(amino_acid)[terms_of(amino_acid).index(term)] == 180:
+            counts += np.roll(counts, counts.shape[axis] // 2, axis)
+    return counts
+
+
+def cut(counts: NDArray, window: Window) -> tuple[NDArray, list[NDArray]]:
+    """The bins that cover a window, wrapping round, and their edges along each axis."""
+    width = 360 / len(counts)
+    edges = [np.arange(np.floor(low / width), np.ceil(high / width) + 1) for low, high in window]
+    bins = [(each[:-1].astype(int) + len(counts) // 2) % len(counts) for each in edges]
+    return counts[np.ix_(*bins)], [each * width for each in edges]
+
+
+def shading(counts: NDArray, most: float) -> NDArray:
+    """A 2-D histogram as an RGB image, with y upwards from row 0: white where empty, then blue by the log count."""
+    depth = np.where(counts > 0, 0.12 + 0.88 * np.log1p(counts) / np.log1p(max(most, 1)), 0).T[..., None]
+    return (255 - depth * np.array([215, 135, 55], np.float32)).astype(np.uint8)

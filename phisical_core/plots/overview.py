@@ -15,7 +15,7 @@ from .charts import NAME_SIZE, Chart, backbone_chart, sequence_chart
 from .field import line_style
 from .plot import FONT_SIZE, INK
 
-_MARKERS = "o^D"  # for `SHAPES`
+_MARKERS = "o^D"  # by a dot's `shape`
 _WIDTH, _HEIGHT, _PLOT_HEIGHT = 12, 5, 3.55  # inches
 
 

@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.text import Text
 
-from .field import BITS_SHOWN, BOUNDARIES, Field, Window, line_style
-from .histograms import cut, shading
+from .field import BITS_SHOWN, BOUNDARIES, Field, Window, cut, line_style, shading
 
 ARROW_EVERY = 5  # degrees, at the closest
 _ARROW_ROOM = 13  # points between arrows, at the least

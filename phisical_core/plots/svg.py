@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from .charts import NAME_SIZE, Chart
-from .field import BITS_SHOWN, BOUNDARIES, Field, Window, line_style
-from .histograms import cut, shading
+from .field import BITS_SHOWN, BOUNDARIES, Field, Window, cut, line_style, shading
 
 SIDE = 360  # the height of every plot, in SVG units
 _GRID = 73

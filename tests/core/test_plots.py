@@ -4,9 +4,8 @@ from matplotlib.image import imread
 
 import phisical_core as pc
 from phisical_core.palette import CATEGORY_COLORS, rgb
-from phisical_core.plots.field import Field
+from phisical_core.plots.field import Field, cut
 from phisical_core.plots.figures import residue_figure, save_figure, save_residue
-from phisical_core.plots.histograms import cut
 from phisical_core.plots.overview import overview_figure
 from phisical_core.plots.views import choose_views, explaining_views
 

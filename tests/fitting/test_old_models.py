@@ -10,7 +10,7 @@ from scipy import stats
 
 import phisical_core as pc
 from phisical_core.cli import main
-from phisical_core.plots.histograms import histogram
+from phisical_core.plots.field import histogram
 
 from support import peptides
 

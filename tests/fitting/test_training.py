@@ -15,7 +15,7 @@ from phisical_core import fitting
 from phisical_core.chemistry import AMINO_ACIDS, TERMS
 from phisical_core.cli import main
 from phisical_core.mixtures.store import save_model
-from phisical_core.plots.histograms import histogram
+from phisical_core.plots.field import histogram
 
 from support import peptides
 
