@@ -1,5 +1,6 @@
 """The residue under inspection: choosing it, stepping through the problems, and trying other side chains."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +12,7 @@ from ..errors import PhisicalError
 from ..kinds import DEFAULT_KIND, kind_named
 from ..reports import describe, suggestions_text
 from ..result import Result
-from ..wording import CAUTION
+from ..wording import CAUTION, share_of_frames
 from .closeup import CloseUp
 from .filters import EVERY_RESIDUE, FILTERS, NEW_PROBLEMS, RowFilter
 from .history import History, Repair
@@ -115,8 +116,8 @@ class Inspector:
         index = (ahead or range(len(stops)))[0 if forward else -1]
         place = self.go(visited[stops[index].structure], stops[index].row, focus=True)
         among = "" if wanted == RowFilter().for_stepping() else f" ({wanted})"
-        shares = place.tracked.shares
-        often = "" if shares is None else f" A problem in {shares[place.row]:.0%} of the frames."
+        share = math.nan if place.tracked.shares is None else place.tracked.shares[place.row]
+        often = "" if math.isnan(share) else f" A problem in {share_of_frames(share)} of the frames."
         self.viewer.say(f"{index + 1} of {len(stops):,}{among}: {describe(place.result, place.row)}{often}")
         return place
 

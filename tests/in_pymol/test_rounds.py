@@ -138,6 +138,19 @@ def test_an_ensemble_is_coloured_by_its_share_of_states(cmd, tmp_path):
     assert numbers("phisical_outlier") == []
 
 
+def test_one_state_in_300_is_not_none(cmd, tmp_path, capsys):
+    cmd.load(str(write(tmp_path / "a.pdb", peptide(angles={2: {"chi1": 0, "chi2": 120}}))), "a")
+    cmd.load(str(write(tmp_path / "b.pdb", peptide())), "b")
+    for state in range(2, 301):
+        cmd.load_coordset(cmd.get_coordset("b"), "a", state)
+    cmd.delete("b")
+    cmd.phisical_color(mode="ensemble")
+    assert 2 in tour(cmd)
+    said = capsys.readouterr().out
+    assert "A problem in <1% of the frames" in said
+    assert " 0% of the frames" not in said
+
+
 @pytest.mark.parametrize("name", ["1l2y.pdb", "2ofg.cif"])
 def test_and_its_shares_are_those_of_the_file(cmd, name):
     from phisical_pymol.commands import viewer
