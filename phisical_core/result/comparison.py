@@ -177,7 +177,15 @@ def compare(
     """Compare two rounds of a model. Each is a `Result`, which is taken as it is, or anything that `check` takes.
 
     Residues are matched by sequence and geometry, so the format, frame, chain names and numbering may all differ.
-    Without `marks`, a later model that has none gets those of the earlier one.
+
+    Args:
+        before, after: the earlier and the later model.
+        query, step, models: as for `check`, with `step` in degrees. They apply to a model that is not yet a `Result`.
+        marks: `Marks` or their file, for both. Without, a later model that has none gets those of the earlier one.
+
+    Example:
+        >>> comparison = pc.compare("model.pdb", "next.pdb")
+        >>> [row["number"] for row in comparison.records(["new"])]
     """
     first, second = (each if isinstance(each, Result) else check(each, query, step, models) for each in (before, after))
     one, other = first.criteria, second.criteria

@@ -37,7 +37,7 @@ class _Placement(NamedTuple):
     places: Places
     place: NDArray  # (marks,), -1 for one that is not in the structure
     deviation: NDArray  # (marks,) Å from the model that it was made on; infinite if that is another protein
-    is_own: NDArray  # (marks,) whether it was made on this very model
+    is_whole: NDArray  # (marks,) whether all that it keeps of that model was found
     # One entry for each marked row and each conformer that its mark has seen:
     mark: NDArray
     row: NDArray
@@ -73,9 +73,10 @@ class Marking:
         placement, shown = self._placement(conformation), self.review(conformation).marks
         places, marks = placement.places, list(self.marks)
         chosen = np.unique(places.of_row[rows])
-        renewed = placement.is_own & _holding(placement, conformation) & np.isin(placement.place, chosen)
-        # All marks of one model share one outline.
-        kept = np.flatnonzero(placement.is_own & ~renewed).tolist()
+        is_own = placement.deviation < _SAME_MODEL
+        renewed = is_own & _holding(placement, conformation) & np.isin(placement.place, chosen)
+        # All marks of one model share one outline, unless that would forget a part which has since been deleted.
+        kept = np.flatnonzero(is_own & placement.is_whole & ~renewed).tolist()
         own = [marks[index]._replace(place=int(placement.place[index])) for index in kept]
         keys = conformation.topology.keys(places.first_row[[mark.place for mark in own] + chosen.tolist()])
         own = [mark._replace(key=key) for mark, key in zip(own, keys, strict=False)]
@@ -114,7 +115,7 @@ def _place(marks: Marks, conformation: Conformation) -> _Placement:
     places = places_of(topology)
     found: list[int] = []
     deviations: list[float] = []
-    is_own: list[bool] = []
+    is_whole: list[bool] = []
     outline = outline_of(conformation, places)
     for group in marks.groups:
         kept = kept_outline(group)
@@ -122,7 +123,7 @@ def _place(marks: Marks, conformation: Conformation) -> _Placement:
         deviation = _deviation(kept, outline, partner)
         found += partner[[mark.place for mark in group.marks]].tolist()
         deviations += [deviation] * len(group.marks)
-        is_own += [deviation < _SAME_MODEL and partner.min() >= 0] * len(group.marks)
+        is_whole += [partner.min() >= 0] * len(group.marks)
     order = np.argsort(places.of_row, kind="stable")
     bounds = np.searchsorted(places.of_row[order], np.add.outer(found, [0, 1])).tolist()
     entries = [
@@ -139,7 +140,7 @@ def _place(marks: Marks, conformation: Conformation) -> _Placement:
     angles = np.array([seen.angles for seen in all_seen], float).reshape(-1, len(TERMS))
     inverted = np.array([seen.inverted for seen in all_seen], bool)
     same_type = same_name | (restypes == topology.restype[rows])
-    by_mark = np.array(found, np.intp), np.array(deviations), np.array(is_own, bool)
+    by_mark = np.array(found, np.intp), np.array(deviations), np.array(is_whole, bool)
     return _Placement(topology, marks, places, *by_mark, index, rows, angles, inverted, same_type)
 
 

@@ -198,6 +198,12 @@ def test_apo_and_holo_each_keep_their_mark(leucine):
         assert comments(apo, both.unmark(10).marks) == {("A", 11): "apo"}
 
 
+def test_a_comment_can_be_changed_after_a_residue_was_deleted():
+    shorter = without(chain(), lambda atom: atom.number == 21)
+    marks = pc.check(table(shorter), marks=marked(chain(), comment="old").marks).mark(10, "new").marks
+    assert comments(shorter, marks) == {("A", 11): "new"}
+
+
 def test_the_marks_of_one_model_share_one_outline():
     result = marked(trimer(ECLIPSED, None, None)).mark(2).mark(30).mark(30, "again")
     assert (len(result.marks), len(result.marks.groups)) == (3, 1)

@@ -142,7 +142,7 @@ def test_one_state_in_300_is_not_none(cmd, tmp_path, capsys):
     cmd.load(str(write(tmp_path / "a.pdb", peptide(angles={2: {"chi1": 0, "chi2": 120}}))), "a")
     cmd.load(str(write(tmp_path / "b.pdb", peptide())), "b")
     for state in range(2, 301):
-        cmd.load_coordset(cmd.get_coordset("b"), "a", state)
+        cmd.create("a", "b", 1, state)
     cmd.delete("b")
     cmd.phisical_color(mode="ensemble")
     assert 2 in tour(cmd)
