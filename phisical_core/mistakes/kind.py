@@ -98,6 +98,7 @@ class Chances:
     values: NDArray  # (kinds, rows)
     conformation: Conformation = field(repr=False)
     findings: Mapping[str, NDArray] = field(repr=False)  # by the kind's name: what `examine` gave for every row
+    _kept: dict[str, NDArray] = field(default_factory=dict, repr=False)  # by the kind's name: see `kept`
 
     def __getitem__(self, name: str) -> NDArray:
         return self.values[self._index(name)]
@@ -181,6 +182,18 @@ class Chances:
                 said.update(zip(own, kind.sentences(self, own), strict=True))
         return _by_row(rows, said, ". ")
 
+    def kept(self, name: str, rows: NDArray, columns: int, work: Callable[[NDArray], NDArray]) -> NDArray:
+        """`work(rows)`, of shape (rows, columns): the one costly thing that a kind needs for few rows.
+
+        A row is worked out when first asked for, and again only after a move that has `disturbed` it.
+        """
+        if name not in self._kept:
+            self._kept[name] = np.full((self.values.shape[1], columns), np.nan, np.float32)
+        kept = self._kept[name]
+        if len(unknown := rows[np.isnan(kept[rows, 0])]):
+            kept[unknown] = work(unknown)
+        return kept[rows]
+
     def of_models(self, rows: slice, conformation: Conformation) -> "Chances":
         """Those of some whole models, which make up another conformation."""
         findings = {name: found[rows] for name, found in self.findings.items()}
@@ -204,17 +217,21 @@ def estimate_chances(conformation: Conformation, kinds: tuple[Kind, ...], earlie
     if earlier and earlier.conformation is conformation:
         return earlier
     moved = None if earlier is None else _few_moved(conformation, earlier.conformation)
-    findings = {}
+    findings, kept = {}, {}
     for kind in kinds:
         if earlier is None or moved is None:
             found = kind.examine(conformation, kind.weights, np.arange(len(conformation.topology)))
         else:
             found = earlier.findings[kind.name].copy()
-            if len(moved) and len(rows := kind.disturbed(conformation, earlier.conformation.xyz, moved)):
+            rows = kind.disturbed(conformation, earlier.conformation.xyz, moved) if len(moved) else moved
+            if len(rows):
                 found[rows] = kind.examine(conformation, kind.weights, rows)
+            if kind.name in earlier._kept:
+                kept[kind.name] = earlier._kept[kind.name].copy()
+                kept[kind.name][rows] = np.nan
         findings[kind.name] = found
     values = np.array([kind.weigh(conformation, kind.weights, findings[kind.name]) for kind in kinds], np.float32)
-    return Chances(kinds, read_only(values), conformation, findings)
+    return Chances(kinds, read_only(values), conformation, findings, kept)
 
 
 def weights_digest(kinds: Sequence[Kind]) -> str:

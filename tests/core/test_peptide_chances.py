@@ -166,3 +166,15 @@ def test_rings_and_unusual_residues_bring_no_false_alarms(name):
     judged = np.isfinite(result.chances.peptide)
     assert judged.all() if name == "5vav.pdb" else judged.any()
     assert np.mean(result.chances.peptide[judged] >= 0.5) <= 0.02
+
+
+def test_the_likely_oxygens_follow_every_move(atoms, sound):
+    """A peptide's own atoms and its chance may both stay as they were, while what it could bond to moves."""
+    rng, every = np.random.default_rng(0), np.flatnonzero(np.isfinite(sound.chances.peptide))
+    result, first = sound, sound.likely_oxygens(every)
+    for slots in (slice(5, None), slice(None)):  # side chains, then whole residues
+        xyz, chosen = result.xyz.copy(), sound.assessment.topology.heavy[rng.choice(every, 12), slots]
+        xyz[chosen[chosen >= 0]] += 0.25
+        result = result.moved(xyz)
+        np.testing.assert_allclose(result.likely_oxygens(every), afresh(atoms, xyz).likely_oxygens(every), atol=2e-3)
+    assert np.array_equal(sound.likely_oxygens(every), first)

@@ -90,16 +90,6 @@ def test_what_a_result_keeps_cannot_be_edited():
             array[0] = 0
 
 
-def test_the_likely_oxygens_follow_a_move_of_what_surrounds_them():
-    before, after = (table(peptide(ALL_TWENTY, {9: {"psi": psi}})) for psi in (-45, 100))
-    result, every = pc.check(before), np.arange(1, 21)
-    first = result.likely_oxygens(every)
-    np.testing.assert_allclose(
-        result.moved(after.xyz).likely_oxygens(every), pc.check(after).likely_oxygens(every), atol=1e-3
-    )
-    assert np.array_equal(result.likely_oxygens(every), first)
-
-
 @pytest.mark.parametrize("bad", [[1.7], [-1], [5], ["A"], [True], [[0], [0, 1]]])
 @pytest.mark.parametrize(
     "method", ["label", "suggest", "mistake_sentences", "likely_oxygens", "peptide_directions", "records"]

@@ -75,6 +75,11 @@ def isomer_share(chances: Chances, rows: NDArray) -> NDArray:
 
 def likely_oxygens(chances: Chances, rows: NDArray) -> NDArray:
     """Where the C and O before each of these rows belong if its peptide is wrong: shape (n, 2, 3), in Å."""
+    # Kept, as working out a ribosome's at every edit would double its time.
+    return chances.kept(NAME, rows, 6, lambda new: _carbonyls(chances, new).reshape(-1, 6)).reshape(-1, 2, 3)
+
+
+def _carbonyls(chances: Chances, rows: NDArray) -> NDArray:
     conformation, exchanged = chances.conformation, isomer_share(chances, rows) > 0.5
     topology, directions = conformation.topology, peptide_directions(conformation, rows)
     cis = directions.is_cis ^ exchanged
