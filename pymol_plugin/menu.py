@@ -23,6 +23,7 @@ _COMMANDS = {
 _WITH_A_FILE = {
     "Use a map file...": ("map", "which", False, "Maps (*.mtz *.ccp4 *.map *.mrc *.cif *.gz);;All files (*)"),
     "Compare with an earlier round...": ("compare", "before", False, "Models (*.pdb *.ent *.cif *.gz);;All files (*)"),
+    "Save the model...": ("save", "path", True, "Models (*.pdb *.cif *.gz)"),
     "Load marks...": ("marks", "load", False, _MARKS),
     "Save marks...": ("marks", "save", True, _MARKS),
     "Save a report...": ("report", "path", True, "Reports (*.html *.txt *.csv *.json)"),

@@ -14,11 +14,12 @@ from phisical_core.errors import PhisicalError
 from phisical_core.palette import MODES, Key, key, legend_text, parse_mode
 from phisical_core.reports import briefs, report_text
 from phisical_core.result import Result
-from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Shapes, Target, Workspace
+from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Provenance, Shapes, Target, Workspace
 
 from . import batches, colors, drawing, maps, markers, memory, objects, selections, wrappers
 from .arguments import as_command
 from .molecule import ALL_STATES, SHOWN, PymolMolecule
+from .provenance import provenance_of
 from .threads import has_window, view_widget
 from .upgrading import upgrade_session
 from .watching import SceneSentinel, Watch
@@ -107,6 +108,9 @@ class PymolViewer:
 
     def recall_map(self) -> str | None:
         return memory.recall_map()
+
+    def provenance(self, molecule: Molecule) -> Provenance:
+        return provenance_of(cast(PymolMolecule, molecule))
 
     def watch(self, on: bool) -> None:
         from .live import Poller

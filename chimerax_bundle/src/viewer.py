@@ -23,6 +23,7 @@ from phisical_core.viewer import (
     Mesh,
     Molecule,
     OpenMap,
+    Provenance,
     Shapes,
     Target,
     Workspace,
@@ -35,6 +36,7 @@ from . import camera, drawing, log, undo
 from .attributes import MAP, MARKS
 from .key import show_key
 from .molecule import ChimeraxMolecule
+from .provenance import provenance_of
 from .succession import succession_of
 from .volumes import open_maps, solid_volumes
 
@@ -130,6 +132,9 @@ class ChimeraxViewer:
 
     def recall_map(self) -> str | None:
         return self.session.metadata.get(MAP)
+
+    def provenance(self, molecule: Molecule) -> Provenance:
+        return provenance_of(cast(ChimeraxMolecule, molecule).structure)
 
     def watch(self, on: bool) -> None:
         # ChimeraX gathers changes, and fires this trigger once a frame.

@@ -16,6 +16,7 @@ from .heading import Explanation, heading_html
 from .plot_pane import PlotPane
 from .qt import Line, QtCore, QtGui, QtWidgets, box, button, lines
 from .residue_table import ResidueTable
+from .save_dialog import ask_where_to_save
 from .suggestion_list import SuggestionList
 from .theme import Theme
 
@@ -57,9 +58,10 @@ class Panel(QtWidgets.QWidget):
         self.next = button("Next ▶", "Go to the next problem: named mistakes first", lambda: self._run("next"))
         self.apply = button("Apply", "Move the atoms to the ghost", self.suggestions.apply)
         self.undo = button("Undo", "Take the last applied suggestion back", lambda: self._run("undo"))
+        self.save = button("Save…", "Save the model: its own file, with only what changed", self._ask_to_save)
         self.mark = button("✓ Real", "", self._toggle_mark)
         self.mark.setCheckable(True)
-        layout = box("row", self.previous, self.next, self.apply, self.undo, None, self.mark)
+        layout = box("row", self.previous, self.next, self.apply, self.undo, self.save, None, self.mark)
         layout.insertSpacing(2, 10)
         return layout
 
@@ -177,6 +179,7 @@ class Panel(QtWidgets.QWidget):
         where = f"in the map {PurePath(in_use.name).name}" if in_use else "with no map"
         self.source.show_text(printable(f"{tracked.result.source} {where}") if tracked else "")
         self.apply.setEnabled(self.suggestions.picked is not None)
+        self.save.setEnabled(tracked is not None)
         self.undo.setEnabled(bool(inspector.history.applied))
 
         reviewed = bool(place and place.result.reviewed[place.row])
@@ -213,6 +216,9 @@ class Panel(QtWidgets.QWidget):
         found = tracked.row_of(listed, row) if listed and tracked else None
         if found is not None and tracked in self._inspector.workspace.tracked:
             self._inspector.go(tracked, found, focus=True)
+
+    def _ask_to_save(self) -> None:
+        self._attempt(lambda: (options := ask_where_to_save(self, self._inspector)) and self._run("save", **options))
 
     def _toggle_mark(self) -> None:
         remove = not self.mark.isChecked()

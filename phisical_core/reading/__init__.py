@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .columns import as_numbers
 from .folders import STRUCTURE_NAME, find_structures
 from .pdb import ATOMIC_NUMBERS, ELEMENTS, pdb_atoms
 from .pdb_labels import residue_number
@@ -18,6 +19,7 @@ __all__ = [
     "STRUCTURE_NAME",
     "Lines",
     "StructureFile",
+    "as_numbers",
     "find_structures",
     "is_mmcif",
     "naming_faults",

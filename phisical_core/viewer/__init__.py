@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from .inspector import Inspector, Place, Preview
     from .map_choice import AUTO, NONE
     from .markup import SELECTIONS, Markup
-    from .protocol import Change, Mesh, Molecule, OpenMap, Target, Viewer
+    from .protocol import Change, Mesh, Molecule, OpenMap, Provenance, Target, Viewer
+    from .saving import find_source
     from .shapes import Shapes, balls, joined, sticks
     from .style import Style
     from .tracking import Tracked
@@ -40,6 +41,7 @@ __all__ = [
     "OpenMap",
     "Place",
     "Preview",
+    "Provenance",
     "Repair",
     "RowFilter",
     "Shapes",
@@ -53,6 +55,7 @@ __all__ = [
     "balls",
     "chain_names",
     "comparison",
+    "find_source",
     "is_problem",
     "joined",
     "sticks",
@@ -61,7 +64,7 @@ __all__ = [
 # All but the table of commands is imported on first use, so that PyMOL starts without NumPy.
 _HOMES = (
     *("advice", "dragging", "filters", "focus", "history", "inspector", "map_choice"),
-    *("markup", "protocol", "shapes", "style", "tracking", "workspace"),
+    *("markup", "protocol", "shapes", "style", "tracking", "workspace", "saving"),
 )
 
 

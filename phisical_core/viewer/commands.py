@@ -233,6 +233,39 @@ _TABLE = (
         around the repair have changed shape, it says so and keeps it, and the next call goes on to the one before.""",
     ),
     Command(
+        "save",
+        ".saving:save",
+        "Save a structure as its own file, with only what changed",
+        """Writes the file that a structure came from with only what has changed: repairs and your own edits. Unlike the
+        viewer's own save it keeps the links, TLS groups and all else that refinement needs. Cis records follow the
+        peptides, and a structure that has been superposed is saved in the frame of its file.""",
+        (
+            Argument(
+                "path",
+                ValueType.FILE_TO_WRITE,
+                "the file, ending in .pdb or .cif, with or without .gz",
+                pymol="filename",
+                chimerax="file",
+                required=True,
+            ),
+            Argument(
+                "structure",
+                ValueType.STRUCTURE,
+                "what to save; by default the one in hand, else the one shown",
+                pymol="object",
+                positional=True,
+            ),
+            Argument(
+                "like",
+                ValueType.FILE_TO_READ,
+                "the file that it came from; by default the one that the viewer knows, or that bears its name",
+            ),
+            Argument("overwrite", ValueType.SWITCH, "lets it replace the file that it came from", False),
+        ),
+        ("mended.pdb", "mended.cif, round1, refine/round1_001.cif"),
+        ("mended.pdb", "mended.cif #1 like refine/round1_001.cif"),
+    ),
+    Command(
         "map",
         ".actions:use_map",
         "Choose the map that residues are fitted in",

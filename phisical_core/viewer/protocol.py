@@ -1,6 +1,6 @@
 """What an adapter provides."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
@@ -145,6 +145,18 @@ class Target(NamedTuple):
     selection: Any = None
 
 
+class Provenance(NamedTuple):
+    """What saving a structure takes: all its atoms, and where it may have come from."""
+
+    # Its states, frames or submodels as the models of one table; or the one that is shown, if more than so many.
+    read: Callable[[int], Atoms]
+    reread: Callable[[str], Atoms]  # all that the viewer makes of a .pdb or .cif file, without opening it for the user
+    name: str
+    file: str = ""  # if the viewer knows it
+    opened: Sequence[str] = ()  # files that the viewer has read, the latest first
+    folders: Sequence[str] = ()  # where else a file with its name may be
+
+
 class Viewer(Protocol):
     def say(self, text: str) -> None:
         """Show plain text in the console or the log."""
@@ -180,6 +192,8 @@ class Viewer(Protocol):
         """The same for the choice of map, which goes when the whole scene is replaced."""
 
     def recall_map(self) -> str | None: ...
+
+    def provenance(self, molecule: Molecule) -> Provenance: ...
 
     def watch(self, on: bool) -> None:
         """Start or stop calling `Workspace.refresh` when structures change."""

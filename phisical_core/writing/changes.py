@@ -85,7 +85,7 @@ class Changes:
         new, differs = dict(old), {name: np.zeros(count, bool) for name in FIELDS}
         for name in FIELDS:
             tolerance = within if name == "xyz" else 0.005  # the others have two decimals
-            edited = paired[_differ(now[name][paired], seen[name][in_seen[paired]], tolerance)]
+            edited = paired[differ(now[name][paired], seen[name][in_seen[paired]], tolerance)]
             if len(edited):
                 new[name] = old[name].astype(np.result_type(old[name], now[name]))
                 new[name][target[edited]] = now[name][edited]
@@ -315,7 +315,7 @@ def reference_to(columns: Columns, atom: int) -> Reference:
     return Reference(chain, number, icode, residue.decode(), name.decode(), altloc)
 
 
-def _differ(first: NDArray, second: NDArray, tolerance: float) -> NDArray:
+def differ(first: NDArray, second: NDArray, tolerance: float) -> NDArray:
     if first.dtype.kind != "f":
         return first != second
     with np.errstate(invalid="ignore"):

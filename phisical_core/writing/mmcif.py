@@ -1,12 +1,13 @@
 """An mmCIF file with its changed atoms written in. Every other value stays where it is, as it is spelled."""
 
+import re
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from ..reading import ATOMIC_NUMBERS, ELEMENTS
+from ..reading import ATOMIC_NUMBERS, ELEMENTS, as_numbers
 from ..structure import NAME, number_runs
 from .changes import FIELDS, LABELS, Changes, Placing, is_polymer, record_name, reference_to
 from .cif_tables import Document, Table
@@ -25,6 +26,8 @@ _TAGS = {
     "occupancy": ("occupancy",),
     "b_factor": ("b_iso_or_equiv",),
 }
+_MOST_DIGITS = 9  # that `as_numbers` holds
+_NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _AXES = ("cartn_x", "cartn_y", "cartn_z")
 
 
@@ -92,11 +95,11 @@ def _text(table: Table, *tags: str) -> NDArray:
 def _numbers(table: Table, *tags: str) -> NDArray:
     """NaN for a null. An uncertainty in brackets, or an insertion code on a number, is left off."""
     column = _bytes(table, *tags)
-    try:
-        return np.where(column == b"", b"nan", column).astype(float)
-    except ValueError:
-        bare = (each.partition(b"(")[0].rstrip(bytes(range(ord("A"), ord("z") + 1))) for each in column.tolist())
-        return np.array([float(each or b"nan") for each in bare])
+    letters = column.view(np.uint8).reshape(len(column), -1).T
+    numbers = as_numbers(np.maximum(letters[:_MOST_DIGITS], ord(" "), order="C"))[0]
+    odd = np.flatnonzero(np.isnan(numbers) & (letters[0] > 0) | letters[_MOST_DIGITS:].any(0))
+    numbers[odd] = [float(found[0]) if (found := _NUMBER.match(each)) else np.nan for each in column[odd].tolist()]
+    return numbers
 
 
 def _values(table: Table, columns: Columns, atom: int, fields: set[str]) -> dict[str, str]:

@@ -37,7 +37,7 @@ def taken(columns: Columns, atoms: NDArray) -> Columns:
 
 def keys(columns: Columns, names: Iterable[str]) -> NDArray:
     """A 64-bit hash of each atom's values in these columns. Coordinates count to three decimals."""
-    total = np.zeros(len(columns["name"]), np.uint64)
+    total = np.zeros(len(columns["xyz"]), np.uint64)
     for name in names:
         total = (total ^ (total >> np.uint64(29))) * _MIXER
         weight = int(_MIXER)
@@ -110,44 +110,57 @@ def residue_keys(columns: Columns) -> NDArray:
     return keys(columns, _RESIDUE)
 
 
-def in_files_frame(now: Columns, old: Columns, from_file: NDArray) -> tuple[NDArray, bool]:
-    """The coordinates of `now` in the frame of `old`, and whether that is another than their own.
+def in_files_frame(now: Columns, old: Columns, from_file: NDArray) -> tuple[NDArray, bool, bool]:
+    """The coordinates of `now` in the frame of `old`; whether a model had left it; whether all were found in it.
 
     `from_file` is the 4 x 4 matrix that the viewer has on record. It misses some ways of moving a whole model, and
     does not apply to a file that was saved after the move. So the atoms decide.
     """
-    xyz = now["xyz"]
-    options = [xyz]
-    if not np.allclose(from_file, np.eye(4), atol=1e-6):
-        options.append((xyz - from_file[:3, 3]) @ from_file[:3, :3])
-    places = keys(old, ["xyz"])
-    # A sample tells the frames apart as well as all atoms do.
-    sample = np.arange(0, len(xyz), len(xyz) // 500 + 1)
-    found = [np.isin(keys({"name": sample, "xyz": each[sample]}, ["xyz"]), places).sum() for each in options]
-    if max(found) >= min(3, len(sample)):
-        return options[best := int(np.argmax(found))], best > 0
-    paired = join(keys(now, _LABELS), keys(old, _LABELS))
-    usable = np.flatnonzero((paired >= 0) & np.isfinite(xyz).all(1) & np.isfinite(old["xyz"][paired]).all(1))
-    if len(usable) >= 3:
-        moving, fixed = xyz[usable].astype(float), old["xyz"][paired[usable]].astype(float)
-        core = np.ones(len(usable), bool)
-        for _ in range(8):  # each round leaves out the atoms that were edited, as far as the last one shows them
-            motion = superpose(moving[core], fixed[core])
-            off = np.abs(motion.apply(moving) - fixed).max(1)
-            core = off <= max(np.median(off), CARRIED_WITHIN)
-        if np.median(off) <= CARRIED_WITHIN:
-            return motion.apply(xyz), True
-    return options[-1], len(options) > 1
+    places, xyz, is_carried = np.sort(keys(old, ["xyz"])), now["xyz"].astype(float), False
+    is_found = True
+
+    def in_place(points: NDArray) -> int:
+        own = keys({"xyz": points[:: len(points) // 500 + 1]}, ["xyz"])  # a sample does as well as all
+        return np.count_nonzero(places.take(places.searchsorted(own), mode="clip") == own)
+
+    targets = None
+    for model in np.flatnonzero(np.bincount(now["model"])).tolist():
+        own = np.flatnonzero(now["model"] == model)
+        as_it_is, on_record = xyz[own], (xyz[own] - from_file[:3, 3]) @ from_file[:3, :3]
+        if max(unmoved := in_place(as_it_is), recorded := in_place(on_record)) >= min(3, len(own)):
+            found = as_it_is if unmoved >= recorded else on_record
+        else:
+            targets = namesakes(now, old) if targets is None else targets
+            fitted = _superposed(on_record, targets[own])
+            found, is_found = on_record if fitted is None else fitted, is_found and fitted is not None
+        is_carried |= not np.allclose(found, as_it_is, rtol=0, atol=UNMOVED_WITHIN, equal_nan=True)
+        xyz[own] = found
+    return xyz.astype(np.float32), is_carried, is_found
 
 
-def models_in_file(now: Columns, old: Columns, shown: int) -> Columns:
-    """The atoms of `now` that the file has a model for, under that model's number.
+def namesakes(now: Columns, old: Columns) -> NDArray:
+    """Where the atom of `old` is that has the labels of each of `now`; NaN if there is none."""
+    labels = _LABELS if old["model"].max() > 1 else _LABELS[1:]  # any frame goes with a lone model
+    return np.vstack([old["xyz"], np.full(3, np.nan)])[join(keys(now, labels), keys(old, labels))]
 
-    A viewer may hold only some of a file's models, or a whole trajectory for a file with one: then `shown` is saved.
-    """
+
+def _superposed(xyz: NDArray, target: NDArray) -> NDArray | None:
+    """`xyz` after the rigid motion that puts most of it exactly on `target`, if there is one."""
+    usable = np.isfinite(xyz + target).all(1)
+    moving, fixed = xyz[usable], target[usable]
+    if len(moving) < 3:
+        return None
+    core = np.ones(len(moving), bool)
+    for _ in range(8):  # each round leaves out the atoms that were edited, as far as the last one shows them
+        motion = superpose(moving[core], fixed[core])
+        off = np.abs(motion.apply(moving) - fixed).max(1)
+        core = off <= max(np.median(off), CARRIED_WITHIN)
+    return motion.apply(xyz) if np.median(off) <= CARRIED_WITHIN else None
+
+
+def models_in_file(now: Columns, old: Columns) -> Columns:
+    """The atoms of `now` under the numbers of the file's models, of which a viewer may hold only some."""
     mine, count = np.flatnonzero(np.bincount(now["model"])), int(old["model"].max())
-    if len(mine) > count:
-        now, mine = taken(now, np.flatnonzero(now["model"] == shown)), np.array([shown])
     numbers = np.zeros(mine.max() + 1, int)
     numbers[mine] = np.arange(1, len(mine) + 1)
     if len(mine) < count:

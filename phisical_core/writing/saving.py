@@ -2,25 +2,28 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..files import PathLike, is_same_file, suffix_of, writing
 from ..reading import StructureFile, is_mmcif, naming_faults
-from ..structure import HYDROGEN, Atoms, from_gemmi
+from ..structure import Atoms, from_gemmi
 from ..wording import counted
 from .changes import LABELS, Changes
 from .converting import as_bytes, converted, to_gemmi
+from .edited import Edited, Sighting
 from .mmcif import MmcifFile
-from .pairing import CARRIED_WITHIN, UNMOVED_WITHIN, Columns, columns_of, in_files_frame, models_in_file, pair, taken
+from .pairing import UNMOVED_WITHIN, columns_of, pair
 from .pdb import PdbFile
 
+# The share of atoms that agree. Edits leave nearly all, and another model or round of refinement nearly none.
+_SAME_MODEL_FROM = 0.5
 # What a source has been replaced with from here. That is no change by someone else.
 _last_written: WeakKeyDictionary[StructureFile, bytes] = WeakKeyDictionary()
 
@@ -43,21 +46,13 @@ class Saved(NamedTuple):
         return "\n".join([f"saved {self.path}{origin}", *self.notes])
 
 
-class Sighting(NamedTuple):
-    """A model as a viewer has it."""
-
-    atoms: Atoms  # of all its states
-    shown: int  # the model that is saved if the file has fewer than the viewer
-    from_file: NDArray  # 4 x 4: how the viewer says that it has been moved as a whole
-    reread: Callable[[str], Atoms]  # what the viewer makes of a file
-
-
 def save_moved(path: PathLike, atoms: Atoms, origin: Any, overwrite: bool = False) -> Saved:
     """Save the atoms of `origin` at new coordinates. It is a `StructureFile`, a `gemmi.Structure`, or None."""
     to_mmcif, notes = _wants_mmcif(path), []
     if isinstance(origin, StructureFile):
         source, seen = origin, origin.atoms()
-        _guard(path, source, overwrite, "overwrite=True")
+        if not overwrite and is_same_file(path, source.location):
+            raise PhisicalError(f"{path} is the model's source: save under another name, or with overwrite=True")
         if change := _change_since(source):
             if is_same_file(path, source.location):
                 raise PhisicalError(f"{source.name} has changed since it was read: save under another name")
@@ -71,47 +66,30 @@ def save_moved(path: PathLike, atoms: Atoms, origin: Any, overwrite: bool = Fals
     return _write(path, source, file, replace(changes, lists_all_cis=origin is None), notes)
 
 
-def save_edited(path: PathLike, model: Sighting, like: PathLike, overwrite: str, is_certain: bool = False) -> Saved:
-    """Save a viewer's model as a copy of the file `like`, in that file's frame.
+def save_edited(path: PathLike, model: Sighting, like: PathLike, is_certain: bool = False) -> Saved:
+    """Save a viewer's model as a copy of the file `like`, in that file's frame. `path` may be that file.
 
-    `overwrite` is empty if that file may be replaced, and else says how to ask for it. Unless the viewer `is_certain`
-    that the model came from there, their coordinates or B-factors have to bear that out.
+    Unless the viewer `is_certain` that the model came from there, their coordinates or B-factors have to bear it out.
     """
     _wants_mmcif(path)
-    source = StructureFile.read(like)
-    _guard(path, source, not overwrite, overwrite)
-    file = _opened(source)
-    old, now, is_carried = _comparable(model, file.columns)
-    within, in_file = CARRIED_WITHIN if is_carried else UNMOVED_WITHIN, pair(now, old)
-    if _agreement(now, old, in_file, within, is_certain) < 0.5:
+    file = _opened(source := StructureFile.read(like))
+    edited = Edited(model, source, file.columns, isinstance(file, MmcifFile))
+    if edited.agreement(by_names=is_certain)[0] < _SAME_MODEL_FROM:
         raise PhisicalError(f"{like} is another model: most of its atoms differ from those that are to be saved")
-    # The models that the viewer does not hold stay as they are.
-    held = np.flatnonzero(np.isin(old["model"], now["model"]))
-    seen = old if len(held) == len(old["name"]) else taken(old, held)
-    in_seen = np.where(in_file < 0, -1, held.searchsorted(in_file))
-    has_segments = isinstance(file, PdbFile) and (now["segment"] != "").any()
-    if not has_segments:  # PyMOL shows an mmCIF file's label_asym_id as one, and ChimeraX shows none
-        now["segment"] = np.append(old["segment"], "")[in_file]
-    changes = Changes.between(old, seen, held, now, in_seen, within)
-    if changes.alters_atoms or changes.any_of("element", "occupancy", "b_factor").any():
-        # Viewers rename some atoms as they read them, and leave others out. Those are not the user's edits.
-        seen = models_in_file(columns_of(model.reread(source.location)), old, 1)
-        seen = taken(seen, np.flatnonzero(np.isin(seen["model"], now["model"])))
-        in_old = pair(seen, old)
-        if not has_segments:
-            seen["segment"] = np.append(old["segment"], "")[in_old]
-        changes = Changes.between(old, seen, in_old, now, pair(now, seen), within)
-    notes = ["the model has been moved as a whole: it is saved in the frame of its file"] * is_carried
-    return _write(path, source, file, changes, notes)
+    notes = ["the model has been moved as a whole: it is saved in the frame of its file"] * edited.is_carried
+    return _write(path, source, file, edited.changes(), notes)
 
 
-def resemblance(model: Sighting, path: PathLike) -> float:
-    """The share of atoms by which a file bears out that it is the model's source; 0 if it cannot be read."""
-    try:
-        old, now, _ = _comparable(model, _opened(StructureFile.read(path)).columns)
-    except PhisicalError:
-        return 0
-    return _agreement(now, old, pair(now, old), CARRIED_WITHIN, False)
+def likeliest_source(model: Sighting, paths: Iterable[PathLike]) -> str:
+    """Of the files that could be the model's source, the one with the most atoms in place; empty if none could."""
+    shares = {}
+    for path in paths:
+        with suppress(PhisicalError):
+            file = _opened(source := StructureFile.read(path))
+            agreeing, in_place = Edited(model, source, file.columns, isinstance(file, MmcifFile)).agreement()
+            if agreeing >= _SAME_MODEL_FROM:
+                shares[os.fspath(path)] = in_place
+    return max(shares, key=shares.__getitem__, default="")
 
 
 def _opened(source: StructureFile) -> PdbFile | MmcifFile:
@@ -120,36 +98,11 @@ def _opened(source: StructureFile) -> PdbFile | MmcifFile:
         return MmcifFile(source.data) if is_mmcif(text) else PdbFile(source.data, text)
 
 
-def _comparable(model: Sighting, old: Columns) -> tuple[Columns, Columns, bool]:
-    """The file's atoms; the model's, in the file's frame and models; and whether the frame was another."""
-    now = columns_of(model.atoms)
-    if not len(now["name"]):
-        raise PhisicalError("there are no atoms to save")
-    xyz, is_carried = in_files_frame(now, old, model.from_file)
-    return old, models_in_file(now | {"xyz": xyz}, old, model.shown), is_carried
-
-
-def _agreement(now: Columns, old: Columns, in_file: NDArray, within: float, is_certain: bool) -> float:
-    """The share of the smaller one's heavy atoms that are in both, and in the same place or with the same B-factor."""
-    mine = np.flatnonzero((in_file >= 0) & (now["element"] != HYDROGEN))
-    theirs = in_file[mine]
-    with np.errstate(invalid="ignore"):
-        in_place = (np.abs(now["xyz"][mine] - old["xyz"][theirs]) <= within).all(1)
-        has_other_b = np.abs(now["b_factor"][mine] - old["b_factor"][theirs]) > 0.005
-    agrees = in_place | (now["residue"][mine] == old["residue"][theirs]) & (is_certain | ~has_other_b)
-    return agrees.sum() / max(min((each["element"] != HYDROGEN).sum() for each in (now, old)), 1)
-
-
 def _wants_mmcif(path: PathLike) -> bool:
     suffix = suffix_of(path)
     if not re.fullmatch(r"\.(cif|mmcif|pdb\d*|ent|pqr|pdbqt)", suffix):
         raise PhisicalError(f"cannot tell a format from the name {path}: end it in .pdb or .cif, with or without .gz")
     return suffix.endswith("cif")
-
-
-def _guard(path: PathLike, source: StructureFile, overwrite: bool, how: str) -> None:
-    if not overwrite and is_same_file(path, source.location):
-        raise PhisicalError(f"{path} is the model's own source: save under another name, or replace it with {how}")
 
 
 def _change_since(source: StructureFile) -> str:
