@@ -123,7 +123,7 @@ class Comparison:
         outlines = [
             outline_of(each.assessment.conformation, each.findings.places) for each in (self.before, self.after)
         ]
-        partner = match_residues(*outlines)
+        partner = match_residues(outlines[0], outlines[1])
         added = np.setdiff1d(np.arange(len(outlines[1].sequence)), partner)
         first, second = np.append(np.arange(len(partner)), np.full(len(added), -1)), np.append(partner, added)
         before, after = self._sides

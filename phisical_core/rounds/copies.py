@@ -71,7 +71,7 @@ class Copies:
         stayed = not self._before.outline.all_copies and self._same_chain(in_place).any()
         if stayed or len(self._costs(in_place)) >= _MOST_OF * shared:
             return UNMOVED
-        motions, costs, explained = [UNMOVED], [self._costs(near)], set()
+        motions, costs, explained = [UNMOVED], [self._costs(near)], set[tuple]()
         for first, second in self._seeds():
             if (first, second) not in explained:
                 motions.append(self._refitted(superpose(self._before.landmarks[first], self._after.landmarks[second])))
@@ -115,7 +115,7 @@ class Copies:
         stretch = np.append(before.stretch[mine], after.stretch[theirs])
         name = row_keys(stretch, np.unique(np.append(before.chain[mine], after.chain[theirs]), return_inverse=True)[1])
         name = row_keys(name, np.concatenate([occurrences(each) for each in np.split(name, [len(mine)])]))
-        _, first, second = np.intersect1d(*np.split(name, [len(mine)]), return_indices=True)
+        _, first, second = np.intersect1d(name[: len(mine)], name[len(mine) :], return_indices=True)
         pairs = set(zip(mine[first].tolist(), theirs[second].tolist(), strict=True))
         blocks: dict[tuple, tuple[list, list]] = {}
         for index, (side, copies) in enumerate(((before, mine), (after, theirs))):

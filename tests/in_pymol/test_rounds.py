@@ -140,10 +140,10 @@ def test_an_ensemble_is_coloured_by_its_share_of_states(cmd, tmp_path):
 
 def test_one_state_in_300_is_not_none(cmd, tmp_path, capsys):
     cmd.load(str(write(tmp_path / "a.pdb", peptide(angles={2: {"chi1": 0, "chi2": 120}}))), "a")
-    cmd.load(str(write(tmp_path / "b.pdb", peptide())), "b")
+    cmd.load(str(write(tmp_path / "b.pdb", peptide())), "sound")
     for state in range(2, 301):
-        cmd.create("a", "b", 1, state)
-    cmd.delete("b")
+        cmd.create("a", "sound", 1, state)
+    cmd.delete("sound")
     cmd.phisical_color(mode="ensemble")
     assert 2 in tour(cmd)
     said = capsys.readouterr().out
