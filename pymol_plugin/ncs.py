@@ -1,7 +1,8 @@
 """Non-crystallographic symmetry, which PyMOL drops as it loads a file.
 
 The session keeps a file's operators with the places of a few of its atoms. They go to any object that has atoms in
-those places, and so outlast a renaming, a copy and a saved session, but not a move that PyMOL keeps no record of.
+those places, and so outlast a renaming, a copy and a saved session. They also go with the file's crystal, whose
+mates would be wrong without them.
 """
 
 import os
@@ -29,15 +30,15 @@ def load(command: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     return result
 
 
-def ncs_of(xyz: "NDArray", frame: "NDArray") -> "NDArray":
-    """`Atoms.ncs` of an object, from its coordinates and the (4, 4) matrix by which it has been moved as a whole."""
+def ncs_of(xyz: "NDArray", frame: "NDArray", cell: tuple[float, ...] | None) -> "NDArray":
+    """`Atoms.ncs` of an object: from its coordinates, the (4, 4) matrix that has moved it as a whole, and its cell."""
     import numpy as np
 
     from phisical_core.structure import close_pairs
 
-    for landmarks, operators in reversed(_noted()):
+    for landmarks, their_cell, operators in reversed(_noted()):
         found = close_pairs(landmarks @ frame[:3, :3].T + frame[:3, 3], xyz, _NEAR)[0]
-        if len(set(found.tolist())) >= _LEAST_SHARE * len(landmarks):
+        if cell == tuple(their_cell) or len(set(found.tolist())) >= _LEAST_SHARE * len(landmarks):
             return frame @ operators @ np.linalg.inv(frame)
     return np.empty((0, 4, 4))
 
@@ -49,7 +50,8 @@ def _note(content: bytes, name: str) -> None:
 
     operators, xyz = ncs_of_text(content.decode("latin-1")), cmd.get_coords(f"%{name}", 1)
     if len(operators) and xyz is not None:
-        note = [xyz[:: len(xyz) // _LANDMARKS + 1].tolist(), operators.tolist()]
+        cell = (cmd.get_symmetry(name, 1) or [])[:6]
+        note = [xyz[:: len(xyz) // _LANDMARKS + 1].tolist(), cell, operators.tolist()]
         vars(pymol.session)["phisical_ncs"] = [*(each for each in _noted() if each[0] != note[0]), note]
 
 

@@ -41,7 +41,8 @@ class Reading(NamedTuple):
         crystal, frame = stated_crystal(name, state), object_matrix(name, state)
         if crystal and not np.allclose(frame, np.eye(4), atol=1e-5):
             crystal = replace(crystal, frame=frame)
-        return self._replace(atoms=replace(self.atoms, crystal=crystal, ncs=ncs_of(self.atoms.xyz, frame)))
+        ncs = ncs_of(self.atoms.xyz, frame, crystal.cell if crystal else None)
+        return self._replace(atoms=replace(self.atoms, crystal=crystal, ncs=ncs))
 
 
 def read_atoms(only: str | None, states: Sequence[int]) -> dict[str, Reading]:

@@ -128,7 +128,7 @@ def try_packing(
     packing = _without_repeats(packing, atoms, xyz, heavy, {copies.keys[k]: copies.operators[k] for k in overlaid})
     # Molecules of partial occupancy may share a place, as on an axis.
     buried = packing.is_new(copies, copy, met) & ~np.isin(copy, overlaid)
-    buried &= ~(atoms.occupancy[probe] + atoms.occupancy[met] < 1.01) | ~atoms.occupancy.any()
+    buried &= atoms.occupancy[probe] + atoms.occupancy[met] >= 1.01 * atoms.occupancy[dry].max(initial=0)
     is_local = len(distinct(topology.atom_site[probe[buried]])) < _FEWEST_BURIED
     return packing, 0.0 if is_local else len(distinct(probe[buried])) / len(probes)
 

@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 from support.peptides import pdb_text, shifted
+from support.places import shared
 from support.symmetry import distances_around, ring_distances, subunit, with_ncs
 
 
@@ -46,3 +47,11 @@ def test_they_outlast_a_name_a_copy_a_turn_and_a_session_and_go_to_no_other_obje
     cmd.load(session)
     assert [around(name) for name in ("renamed", "turned", "aligned")] == [ring(0, 1, 2)] * 3
     assert around("other") == ring(0)
+
+
+def test_a_subunit_whose_atoms_are_shifted_out_of_its_virus_has_no_mates(cmd):
+    cmd.load(str(shared("cases/5cvz_mtrix.pdb.gz")), "virus")
+    count = cmd.count_atoms("virus")
+    assert len(around("virus")) > 5 * count
+    cmd.translate([10, -5, 0], "virus", camera=0)
+    assert len(around("virus")) <= count
