@@ -39,6 +39,7 @@ from .options import (
     open_map,
     open_output,
     reported,
+    tell_of_map,
 )
 
 _criteria = lru_cache(maxsize=1)(make_criteria)
@@ -105,6 +106,7 @@ def _check_one(args: argparse.Namespace, marks: Marks, path: str) -> Outcome:
             raise PhisicalError(f"{path}: {error}") from None
         result = reported(result.with_marks(marks), args)
         if args.format != "text":
+            tell_of_map(result)
             return Outcome(path, (), render(result, args.format), _fails(result))
         summary = result.summary()
         return Outcome(path, overview_cells(summary), report_text(result, args.worst, summary), _fails(result))
@@ -174,6 +176,7 @@ def _run_plot(args: argparse.Namespace) -> int:
     from ..plots import overview_figure, save_figure, save_residue  # a check need not wait for matplotlib
 
     result = check(args.path, args.query, args.step, args.models, open_map(args.map, args.map_labels))
+    tell_of_map(result)
     if args.residue:
         save_residue(result, find_residue(result, args), args.output, args.plot, args.given)
     elif result.unscored.all():

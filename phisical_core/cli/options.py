@@ -15,6 +15,7 @@ from ..maps import Map, read_map
 from ..mixtures import DEFAULT_STEP
 from ..reports import WORST
 from ..result import Result
+from . import complain
 
 RESIDUE_HELP = "[CHAIN:]NUMBER with any insertion code, such as A:368 or H:100B"
 
@@ -40,6 +41,12 @@ def open_map(path: str | None, labels: str | None) -> Map | None:
     if labels and not path:
         raise PhisicalError("--map-labels needs --map")
     return read_map(path, labels) if path else None
+
+
+def tell_of_map(result: Result) -> None:
+    """For output that has no summary to say it in: that the map is out of register, or covers only a part."""
+    if result.map and (message := result.match_map(result.map).message):
+        complain(f"{result.source}: {message}")
 
 
 def add_reviewing(parser: argparse.ArgumentParser) -> None:

@@ -82,6 +82,7 @@ def main_grid(tables: list[Reflections], labels: str | None) -> GridData:
     wanted = tuple(label.strip() for label in labels.split(",")) if labels else ()
     if wanted and len(wanted) not in (2, 3):
         raise ValueError(f"labels must be AMPLITUDE,PHASE or AMPLITUDE,PHASE,WEIGHT, not {labels!r}")
+    choices: list[tuple[Reflections, Sequence[str]]]
     if wanted:
         choices = [(table, wanted) for table in tables if set(wanted) <= set(table.columns)]
     else:
@@ -120,8 +121,8 @@ def _mmcif_symmetry(block: Any, cell: gemmi.UnitCell) -> gemmi.GroupOps | None:
     if hall := stated("_space_group.name_Hall", "_symmetry.space_group_name_Hall"):
         return gemmi.symops_from_hall(hall[0])
     number = stated("_space_group.IT_number", "_symmetry.Int_Tables_number")
-    group = gemmi.find_spacegroup_by_name(number[0], cell.alpha, cell.gamma) if number else None
-    return group.operations() if group else None
+    numbered = gemmi.find_spacegroup_by_name(number[0], cell.alpha, cell.gamma) if number else None
+    return numbered.operations() if numbered else None
 
 
 def _group(triplets: list[str]) -> gemmi.GroupOps | None:

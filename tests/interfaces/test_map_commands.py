@@ -1,4 +1,5 @@
 import json
+import re
 import statistics
 
 import pytest
@@ -18,6 +19,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("maps")
     write(folder / "model.pdb", peptide(ALL_TWENTY))
     write(folder / "moved.pdb", shifted(peptide(ALL_TWENTY), (3, -4, 2)))
+    write(folder / "nudged.pdb", shifted(peptide(ALL_TWENTY), (0, 0.8, 0)))
     truth = crystal_of(peptide(ALL_TWENTY, {14: {"chi1": -175, "chi2": 80}}))
     coefficients(truth, labels=("F", "PHI")).write_to_file(str(folder / "a.mtz"))
     return folder
@@ -35,6 +37,14 @@ def test_check_reports_the_fits_and_names_a_model_that_is_not_in_the_map(folder,
     assert [row["number"] for row in found["residues"] if "no density" in row["why"]] == [14]
     assert found["summary"]["map"] == {"name": "a.mtz", "coverage": 1, "message": ""}
     assert "moved.pdb: a.mtz does not belong to this model" in printed.err
+
+
+@pytest.mark.parametrize("command", ["check {}", "check {} -f csv", "suggest {} A:14", "plot {} A:14 -o a.svg"])
+def test_every_command_says_once_that_a_map_is_out_of_register(folder, monkeypatch, capsys, command):
+    monkeypatch.chdir(folder)
+    assert main([*command.format("nudged.pdb").split(), *MAP]) == 0
+    (length,) = re.findall(r"a.mtz is (\S+) A out of register", "".join(capsys.readouterr()))
+    assert float(length) == pytest.approx(0.8, abs=0.15)
 
 
 def test_suggest_lists_the_present_conformation_and_the_fits(folder, monkeypatch, capsys):
