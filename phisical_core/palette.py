@@ -20,7 +20,7 @@ SCALE = {-8.0: "#a3123a", -4.0: "#e8390e", -2.0: "#ff9a1f", 0.0: "#f7e6a1", 2.0:
 # From 0 to 1, for the chance of a mistake.
 CHANCE_SCALE = {0.0: "#c4d3e0", 0.25: "#f3c1e6", 0.5: "#ff5fd9", 1.0: "#c4009a"}
 
-# The same, for the share of frames in which a residue is an outlier or a named mistake.
+# From 0 to 1, for the share of frames in which a residue is an outlier or a named mistake.
 SHARE_SCALE = {0.0: "#8fb4d9", 0.05: "#f7e6a1", 0.25: "#ffc933", 0.5: "#f57a1c", 1.0: "#c81e1e"}
 _SCALES = {"compression": SCALE, "mistakes": CHANCE_SCALE, "ensemble": SHARE_SCALE}
 

@@ -123,8 +123,8 @@ def cautions(summary: dict[str, Any], most: int = 5) -> list[str]:
 def _marks(summary: dict[str, Any], most: int) -> list[str]:
     lapsed, lost, lines = summary["marks"]["lapsed"], summary["marks"]["not_found"], []
     if summary["reviewed"]:
-        kinds = {"outlier": summary["reviewed_outliers"], "named mistake": summary["reviewed_mistakes"]}
-        among = " and ".join(counted(count, name) for name, count in kinds.items() if count)
+        counts = {"outlier": summary["reviewed_outliers"], "named mistake": summary["reviewed_mistakes"]}
+        among = " and ".join(counted(count, name) for name, count in counts.items() if count)
         lines.append(f"{counted(summary['reviewed'], 'residue')} reviewed" + f", with {among}" * bool(among))
     if lapsed:
         lines.append(f"{counted(len(lapsed), 'mark')} lapsed, as the residue has changed: {listing(lapsed, most)}")

@@ -66,20 +66,32 @@ class Model:
         """log2(density / uniform density) of the query's scored terms, in bits; NaN where none of them is known.
 
         `angles` maps terms to degrees: numbers, or arrays that broadcast to the shape of the result.
+
+        >>> leucine.compression({"phi": -60, "psi": -45, "chi1": [-65, 180]}, "chi|phi,psi")
         """
         query = parse_query(query)
         points, shape = self._points(angles, query)
         return compression(points, bool(query.given)).reshape(shape)[()]
 
     def gradient(self, angles: Angles, query: str | Query = "joint") -> dict[str, Any]:
-        """The slope of the compression along each scored term, in bits per degree."""
+        """The slope of the compression along each scored term, in bits per degree.
+
+        `angles` and `query` are as for `compression`.
+
+        >>> leucine.gradient({"phi": -60, "psi": -45}, "phi,psi")["psi"]
+        """
         query = parse_query(query)
         points, shape = self._points(angles, query)
         slopes = np.where(points.present, gradient(points), np.float64("nan"))
         return {term: slopes[TERMS.index(term)].reshape(shape)[()] for term in query.scored if term in self.terms}
 
     def sensitivity(self, angles: Angles, query: str | Query = "joint", step: float = DEFAULT_STEP) -> tuple[Any, ...]:
-        """The compression, and its lowest and highest value with `step` degrees either way along the gradient."""
+        """The compression, and its lowest and highest value with `step` degrees either way along the gradient.
+
+        All three are in bits. `angles` and `query` are as for `compression`.
+
+        >>> bits, low, high = leucine.sensitivity({"chi1": -65, "chi2": 175}, "chi")
+        """
         points, shape = self._points(angles, parse_query(query))
         return tuple(sensitivity(points, step).reshape(3, *shape))
 
@@ -96,7 +108,10 @@ class Model:
         return odds / odds.sum(axis=0)
 
     def marginal(self, terms: str | Query) -> "Model":
-        """The mixture over these terms alone, such as `"phi,psi"`."""
+        """The mixture over these terms alone, such as `"phi,psi"`.
+
+        >>> leucine.marginal("chi1,chi2").means
+        """
         query = parse_query(terms)
         keep = [index for index, term in enumerate(self.terms) if term in query.scored]
         if query.given or not keep:
@@ -110,7 +125,10 @@ class Model:
         )
 
     def conditional(self, given: Angles | None = None, **more: float) -> "Model":
-        """The mixture over the other terms, given one value for each of these: `conditional(phi=-60, psi=-45)`."""
+        """The mixture over the other terms, given one value in degrees for each of these, as a mapping or by name.
+
+        >>> helical = leucine.conditional(phi=-60, psi=-45)
+        """
         given = {**(given or {}), **more}
         for name, value in given.items():
             if name not in (*self.terms, PREPRO):
@@ -126,7 +144,12 @@ class Model:
         return model
 
     def sample(self, count: int, seed: int | None = None, given: Angles | None = None) -> dict[str, NDArray]:
-        """Draw conformations from the joint, or from a conditional. The result has `count` values of every term."""
+        """Draw conformations from the joint, or from a conditional. The result has `count` values of every term.
+
+        All are in degrees, and so are the terms that are `given`. A `seed` makes the draw repeatable.
+
+        >>> leucine.sample(3, seed=1, given={"phi": -60, "psi": -45})["chi1"]
+        """
         if count < 0:
             raise PhisicalError(f"cannot draw {count} samples")
         model = self.conditional(given) if given else self
@@ -142,7 +165,12 @@ class Model:
         return {name: table[name] for name in (*self.terms, PREPRO)}
 
     def divergence(self, other: "Model", query: str | Query = "joint", samples: int = 100_000, seed: int = 0) -> float:
-        """The Kullback-Leibler divergence of `other` from this model, in bits, estimated from samples of this one."""
+        """The Kullback-Leibler divergence of `other` from this model, in bits, estimated from samples of this one.
+
+        It is over the terms of `query`. `samples` is how many are drawn, and `seed` sets which.
+
+        >>> leucine.divergence(load_model("MET"), "phi,psi")
+        """
         query = parse_query(query)
         for term in query.scored + query.given:
             if (term in self.terms) != (term in other.terms):

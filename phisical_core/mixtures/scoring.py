@@ -26,6 +26,8 @@ def score(table: Angles, query: str | Query = "joint", models: PathLike | ModelS
 
     Angles are in degrees. Absent columns and NaN cells are marginalised. A row gets NaN if none of its scored terms
     is known, or if no model stands in for its residue name.
+
+    >>> score({"residue": ["SER"], "phi": [-60], "psi": [-45], "chi1": [-65]}, "chi|phi,psi")
     """
     query = parse_query(query)
     fields = getattr(getattr(table, "dtype", None), "names", None) or table.keys()

@@ -51,14 +51,22 @@ class ModelSet:
 
 
 def load_models(models: "PathLike | ModelSet | None" = None) -> ModelSet:
-    """The shipped models, or those of a folder that `phisical train` wrote."""
+    """The shipped models, or those of a folder that `phisical train` wrote.
+
+    >>> result = check("model.pdb", models=load_models("my-models"))
+    """
     if isinstance(models, ModelSet):
         return models
     return _shipped() if models is None else _read_folder(Path(models).expanduser())
 
 
 def load_model(residue: str, models: "PathLike | ModelSet | None" = None) -> Model:
-    """The mixture of one amino acid, by its three-letter name."""
+    """The mixture of one amino acid, by its three-letter name.
+
+    `models` is a folder that `phisical train` wrote, to use in place of the shipped ones.
+
+    >>> leucine = load_model("LEU")
+    """
     name = str(residue).strip().upper()
     if name not in AMINO_ACIDS:
         raise PhisicalError(f"no model for {residue!r}: there is one for each of {', '.join(AMINO_ACIDS)}")

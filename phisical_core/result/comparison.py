@@ -69,11 +69,16 @@ class Comparison:
         """A dict under `COMPARISON_FIELDS` for each residue with one of these changes, or for the worst `most` of each.
 
         `REMOVED` may be among them. A residue that the later model lacks has its earlier labels.
+
+        >>> comparison.records(["new"], most=10)
         """
         return [record for change in changes for record in self._records(change, most)]
 
     def summary(self) -> dict[str, Any]:
-        """The counts, each whole-model figure before and after, and the residues that only one model has."""
+        """The counts, each whole-model figure before and after, and the residues that only one model has.
+
+        >>> comparison.summary()["figures"]["outlier"]["change"]
+        """
         before, after = self._sides
         pairs = self._pairs
         of_kind = {"outliers": (before.outlier, after.outlier), "mistakes": (before.named, after.named)}
@@ -111,7 +116,10 @@ class Comparison:
         return self.after.rows[found[self.after.rows] & ~self.after.reviewed[self.after.rows]]
 
     def rows(self, change: str) -> NDArray:
-        """The rows of `after` for one of `CHANGES`, in the order of `records`."""
+        """The rows of `after` for one of `CHANGES`, in the order of `records`.
+
+        >>> comparison.after.records(comparison.rows("new"))
+        """
         return self._sides[1].row[self._pairs.after[self._ranked(change)]]
 
     @cached_property

@@ -97,7 +97,7 @@ def _residues(findings: Findings) -> _Residues:
     def in_any(flags: NDArray) -> NDArray:
         return np.logical_or.reduceat(flags, first_rows)
 
-    def settled(problem: NDArray) -> NDArray:
+    def all_reviewed(problem: NDArray) -> NDArray:
         return in_any(problem) & ~in_any(problem & ~reviewed)
 
     isomer, proline = isomers(torsions.measured[0]), assessment.topology.restype == RESTYPES["PRO"]
@@ -107,8 +107,8 @@ def _residues(findings: Findings) -> _Residues:
         "mistakes": in_any(findings.named),
         **{f"{kind.name}_mistakes": in_any(each) for kind, each in zip(KINDS, begins, strict=True)},
         "expected_mistakes": np.maximum.reduceat(chances, first_rows, axis=1).sum(axis=0),
-        "reviewed_mistakes": settled(findings.named),
-        "reviewed_outliers": settled(assessment.verdicts.category == OUTLIER),
+        "reviewed_mistakes": all_reviewed(findings.named),
+        "reviewed_outliers": all_reviewed(assessment.verdicts.category == OUTLIER),
         "reviewed": in_any(reviewed),
         "cis_proline": in_any((isomer == "cis") & proline),
         "cis_other": in_any((isomer == "cis") & ~proline),

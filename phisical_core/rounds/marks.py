@@ -135,7 +135,10 @@ class Marks:
 
     @classmethod
     def load(cls, path: PathLike) -> "Marks":
-        """The marks in the file `path`, which may be gzipped."""
+        """The marks in the file `path`, which may be gzipped.
+
+        >>> result = result.with_marks(Marks.load("marks.json"))
+        """
         try:
             with unpacking(os.path.expanduser(path)) as file:
                 return cls.from_text(file.read(), os.fspath(path))
@@ -146,6 +149,8 @@ class Marks:
         """Add these to the marks in the file `path`, which is made if need be, and return all that it then has.
 
         Those that were taken off here go from the file too. Any number of programs may save to one file at once.
+
+        >>> result.marks.save("marks.json")
         """
         with locking(path):
             both = self | stored_marks(path)

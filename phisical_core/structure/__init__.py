@@ -11,7 +11,7 @@ from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR, elem
 from .layout import Layout
 from .links import COVALENT, DISULFIDE, LINK_REACH, METAL, Link, are_linked, describe_link, find_links, rows_facing
 from .ncs import MATRIX_COLUMNS, MATRIX_ITEMS, ncs_of_records, ncs_of_table, ncs_of_text
-from .neighbours import Grid, close_pairs, grid_of, maybe_near
+from .neighbours import CellList, close_pairs, grid_of, maybe_near
 from .sidechain import SideChain, side_chain
 from .sources import from_gemmi, gemmi_crystal, to_atoms
 from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, TORSION_STARTS, Branch, C, N
@@ -42,10 +42,10 @@ __all__ = [
     "Atoms",
     "Branch",
     "C",
+    "CellList",
     "Conformation",
     "Crystal",
     "Edit",
-    "Grid",
     "Label",
     "Layout",
     "Link",

@@ -125,6 +125,8 @@ class Atoms:
         """Make a table from one value per atom, or a single value for all.
 
         `xyz` is (atoms, 3) in Å, and is copied. `element` is the atomic number; without it, the names decide.
+
+        >>> atoms = Atoms.from_columns(["N", "CA", "C"], ["GLY"] * 3, number=1, xyz=xyz, chain="A")
         """
         try:
             coordinates = as_coordinates(xyz).reshape(len(name), 3)

@@ -26,6 +26,8 @@ class Crystal:
 
         `cell` is a, b, c, α, β, γ, and `operators` are fractional, of shape (n, 3, 4) or (n, 4, 4). A placeholder
         cell is no crystal. Nor is a rectangular one without symmetry: that is the box of a cryo-EM map or a simulation.
+
+        >>> Crystal.of((40, 50, 60, 90, 105, 90), [np.eye(3, 4), [[-1, 0, 0, 0], [0, 1, 0, 0.5], [0, 0, -1, 0]]])
         """
         matrices = np.asarray(operators, float)
         if not len(matrices) or not np.isfinite(cell).all() or min(cell[:3]) < _SHORTEST_EDGE:

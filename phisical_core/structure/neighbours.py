@@ -22,7 +22,7 @@ _CUBE = 2.0
 _LEAST_SHARE, _LEAST_COUNT = 0.03, 3
 
 
-class Grid(NamedTuple):
+class CellList(NamedTuple):
     """Points sorted into square columns, and along z in each, so that those near a centre lie in nine short runs."""
 
     width: float  # of a column: the longest reach that can be asked for
@@ -66,12 +66,12 @@ class Grid(NamedTuple):
         return starts.ravel(), lengths.ravel()
 
 
-def grid_of(xyz: NDArray, width: float, group: NDArray | int = 0) -> Grid:
+def grid_of(xyz: NDArray, width: float, group: NDArray | int = 0) -> CellList:
     """For points (n, 3). Only those of a centre's own group, such as a model number, are near it."""
     _, keys, finite = _cells(xyz, width, group, _SLICES)
     order = keys.argsort()
     index = finite.take(order)
-    return Grid(width, index, np.ascontiguousarray(xyz.take(index, axis=0).T), keys.take(order))
+    return CellList(width, index, np.ascontiguousarray(xyz.take(index, axis=0).T), keys.take(order))
 
 
 def close_pairs(

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..geometry import distances
 from .arrays import distinct
 from .elements import HYDROGEN
-from .neighbours import FARTHEST, Grid, close_pairs, grid_of
+from .neighbours import FARTHEST, CellList, close_pairs, grid_of
 from .symmetry import Packing, box_around, find_packing, is_inside
 from .topology import Topology
 
@@ -41,7 +41,7 @@ class _Packings(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class _Index:
     xyz: NDArray  # a copy of the coordinates in the grid
-    grid: Grid  # of the heavy atoms, by contact group
+    grid: CellList  # of the heavy atoms, by contact group
     box: NDArray
     packings: _Packings
 

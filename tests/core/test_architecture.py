@@ -1,5 +1,6 @@
 import ast
 import graphlib
+import re
 import subprocess
 import sys
 
@@ -126,6 +127,11 @@ def test_nothing_above_the_result_reaches_into_its_arrays():
     ]
     assert len(above) > 30
     assert found == []
+
+
+def test_every_package_is_installed():
+    listed = re.findall(r'^ +"(phisical_core[\w.]*)",$', (ROOT / "pyproject.toml").read_text("utf-8"), re.MULTILINE)
+    assert {".".join(path.parent.relative_to(ROOT).parts) for path in CORE.rglob("__init__.py")} <= set(listed)
 
 
 def test_the_tools_import_nothing_from_the_tests():

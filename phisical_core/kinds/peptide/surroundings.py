@@ -1,6 +1,6 @@
 """What lies around a peptide: the hydrogen bonds that it could make, the room that it has, and its own side chains.
 
-Each kind of neighbour gives a *moment* of four numbers: how many there are, and the sum of the directions to them.
+Each type of neighbour gives a *moment* of four numbers: how many there are, and the sum of the directions to them.
 """
 
 from typing import NamedTuple
@@ -115,7 +115,7 @@ def _own_side_chains(conformation: Conformation, middles: NDArray, rows: NDArray
 
 
 def _in_shells(offset: NDArray, shells: NDArray, counts: NDArray, place: NDArray, places: int) -> NDArray:
-    """Moments (4, shells, places) of neighbours at offsets (3, kinds, pairs). `place` rises along the pairs."""
+    """Moments (4, shells, places) of neighbours at offsets (3, types, pairs). `place` rises along the pairs."""
     distance = np.sqrt(dot(offset, offset) + np.float32(1e-6))
     beyond = (distance[:, None] - shells[..., None]) / _SHELL_WIDTH
     beyond[:, 0] = np.maximum(beyond[:, 0], 0)  # the inner shell is solid

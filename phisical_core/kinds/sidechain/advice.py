@@ -82,7 +82,7 @@ def sidechain_marker(chances: Chances, rows: NDArray) -> Marker:
 
 
 def _diagnosis(chances: Chances, rows: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    """For judged rows: the kind, the likeliest true cell, and whether what was built is that one turned backwards."""
+    """Of judged rows: the restype, the likeliest true cell, and whether what was built is that turned backwards."""
     restype, chi = chances.conformation.topology.restype[rows], chances.conformation.torsions.scored[3:5, rows].T
     # The truth may lie at the far side of the cell that it is built in, but its middle would be no cure.
     same = (

@@ -1,4 +1,4 @@
-"""What surrounds a side chain: soft counts of each sort of atom, in shells about chosen points.
+"""What surrounds a side chain: soft counts of each atom type, in shells about chosen points.
 
 An atom at distance d from a point adds max(r² - d², 0) to the point's *ramp* of radius r. Ramps cost less to sum than
 shells do, and soft shells are their second differences.
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...chemistry import AMINO_ACIDS, RESTYPES
 from ...geometry import unit
 from ...mistakes import rectified, remembered
-from ...structure import HYDROGEN, Conformation, Grid, Topology, code_points, grid_of, maybe_near
+from ...structure import HYDROGEN, CellList, Conformation, Topology, code_points, grid_of, maybe_near
 from .frames import ATOM_NAMES, squared_lengths
 
 REACH = 8.0  # Å from a side chain's centre; an atom's weight fades to nothing on the way
@@ -21,17 +21,17 @@ _FADE = np.float32(12)  # Å², the width of that fading in the squared distance
 
 _RADII = np.array([2.1, 2.7, 3.2, 3.7, 4.3, 5.1, 6.2], np.float32)  # Å, the outer ends of the shells
 
-# The sorts of atom. Of the backbone: N, C, O, CA or CB, and the amide hydrogen, which is always placed by geometry.
-_SORTS = 10
-_MAIN_N, _MAIN_C, _MAIN_O, _ALPHA_BETA, _AMIDE_H, _CARBON, _AROMATIC, _DONOR, _ACCEPTOR, _SULFUR = range(_SORTS)
-COUNTS = len(_RADII) * _SORTS  # for each point
+# The atom types. Of the backbone: N, C, O, CA or CB, and the amide hydrogen, which is always placed by geometry.
+_ATOM_TYPES = 10
+_MAIN_N, _MAIN_C, _MAIN_O, _ALPHA_BETA, _AMIDE_H, _CARBON, _AROMATIC, _DONOR, _ACCEPTOR, _SULFUR = range(_ATOM_TYPES)
+COUNTS = len(_RADII) * _ATOM_TYPES  # for each point
 
 _BY_ELEMENT = np.full(256, _DONOR, np.int8)  # a metal ion binds what a donor binds
 _BY_ELEMENT[6], _BY_ELEMENT[[8, 9, 17, 35, 53]], _BY_ELEMENT[[15, 16, 34]] = _CARBON, _ACCEPTOR, _SULFUR
 _AT_ONCE = 8  # side chains whose distances stay in the cache together
 
 
-def _sort_of(amino_acid: str, atom: str) -> int:
+def _atom_type_of(amino_acid: str, atom: str) -> int:
     if atom in ("N", "C", "O"):
         return _MAIN_C if (amino_acid, atom) == ("PRO", "N") else "NCO".index(atom)
     if atom in ("CA", "CB"):
@@ -42,7 +42,10 @@ def _sort_of(amino_acid: str, atom: str) -> int:
 
 # By residue type and heavy atom. The last line, for `NO_RESTYPE`, is alanine's.
 _BY_SLOT = np.array(
-    [([_sort_of(AMINO_ACIDS[restype], atom) for atom in ATOM_NAMES[restype]] * 4)[:14] for restype in (*range(20), 0)],
+    [
+        ([_atom_type_of(AMINO_ACIDS[restype], atom) for atom in ATOM_NAMES[restype]] * 4)[:14]
+        for restype in (*range(20), 0)
+    ],
     np.int8,
 )
 
@@ -51,7 +54,7 @@ def _ramps_to_shells() -> NDArray:
     """The matrix that turns a point's ramps (..., COUNTS) into its counts of atoms in soft shells."""
     within = np.diff(np.eye(len(_RADII)), axis=0, prepend=0) / np.append(2.0, np.diff(_RADII**2))[:, None]
     shells = np.vstack([within[:2], np.diff(within[1:], axis=0)])
-    return np.kron(shells.T, np.eye(_SORTS)).astype(np.float32)
+    return np.kron(shells.T, np.eye(_ATOM_TYPES)).astype(np.float32)
 
 
 _RAMPS_TO_SHELLS = _ramps_to_shells()
@@ -61,7 +64,7 @@ class _Members(NamedTuple):
     """The part of an environment that no movement changes. Arrays run over the atoms, then the amide hydrogens."""
 
     counts: NDArray  # waters and the source's hydrogens do not
-    sort: NDArray
+    atom_type: NDArray
     owner: NDArray  # the residue that does not count it as its environment, or -1
     contact_group: NDArray
     altloc: NDArray  # a code point, or 0
@@ -74,8 +77,8 @@ class Environment:
     """The atoms about some side chains. Its columns run over the points of the grid."""
 
     topology: Topology
-    grid: Grid
-    sort: NDArray
+    grid: CellList
+    atom_type: NDArray
     owner: NDArray
     altloc: NDArray
     share: NDArray
@@ -85,9 +88,9 @@ class Environment:
         counts, other, offsets, squares = self.grid.near(centres, REACH, self.topology.contact_group[rows])
         weight = ((REACH**2 - squares) / _FADE).clip(0, 1) * self._presence(rows, counts, other)
         # One more pair, of no weight, pads the shorter lists.
-        terms, weights = np.ones((len(other) + 1, 5), np.float32), np.zeros((len(other) + 1, _SORTS), np.float32)
+        terms, weights = np.ones((len(other) + 1, 5), np.float32), np.zeros((len(other) + 1, _ATOM_TYPES), np.float32)
         terms[:-1, :3], terms[:-1, 3] = offsets.T, squares
-        weights.ravel()[np.arange(0, len(other) * _SORTS, _SORTS) + self.sort.take(other)] = weight
+        weights.ravel()[np.arange(0, len(other) * _ATOM_TYPES, _ATOM_TYPES) + self.atom_type.take(other)] = weight
 
         factors = np.full((*places.shape[:2], 5), -1, np.float32)
         factors[..., :3], factors[..., 4] = 2 * places, -squared_lengths(places)
@@ -125,7 +128,7 @@ def environment_of(conformation: Conformation, centres: NDArray) -> Environment:
     grid = grid_of(np.concatenate([xyz.take(atoms, axis=0), hydrogens]), REACH, members.contact_group.take(member))
     member = member.take(grid.given)
     conformers = member if len(members.altloc) else member[:0]
-    columns = members.sort.take(member), members.owner.take(member)
+    columns = members.atom_type.take(member), members.owner.take(member)
     return Environment(topology, grid, *columns, members.altloc.take(conformers), members.share.take(conformers))
 
 
@@ -133,12 +136,12 @@ def _rectified_sums(factors: NDArray, terms: NDArray, weights: NDArray, counts: 
     """max(factors @ terms, 0) @ weights over each side chain's own pairs, of which it has `counts`.
 
     A pair's terms are its offset, the square of that, and 1, so r² - d² for every ramp is one matrix product, and the
-    sums by sort are another. Side chains with about as many neighbours go together, which keeps the padding small.
+    sums by type are another. Side chains with about as many neighbours go together, which keeps the padding small.
     """
     order, slots = counts.argsort(), np.arange(counts.max())
     starts, counts, factors = (counts.cumsum() - counts).take(order), counts.take(order), factors.take(order, axis=0)
     padded = np.where(slots < counts[:, None], starts[:, None] + slots, len(weights) - 1)
-    sums, longest = np.empty((*factors.shape[:2], _SORTS), np.float32), counts.tolist()
+    sums, longest = np.empty((*factors.shape[:2], _ATOM_TYPES), np.float32), counts.tolist()
     for first in range(0, len(order), _AT_ONCE):
         chosen = slice(first, first + _AT_ONCE)
         pairs = padded[chosen, : longest[chosen][-1]].copy()
@@ -153,14 +156,14 @@ def _members(topology: Topology) -> _Members:
     donors = ((topology.previous >= 0) & (topology.restype != RESTYPES["PRO"]) & (heavy[:, 1] >= 0)).nonzero()[0]
     amide = np.stack([heavy[donors, 0], heavy[donors, 1], heavy[topology.previous[donors], 2]])
     # Both have a spare last place, which takes what is written for the missing atoms.
-    sort = np.concatenate([_BY_ELEMENT.take(topology.element), np.full(len(donors) + 1, _AMIDE_H, np.int8)])
-    owner = np.full(len(sort), -1, np.int32)
-    sort[heavy] = _BY_SLOT[topology.restype]
+    atom_type = np.concatenate([_BY_ELEMENT.take(topology.element), np.full(len(donors) + 1, _AMIDE_H, np.int8)])
+    owner = np.full(len(atom_type), -1, np.int32)
+    atom_type[heavy] = _BY_SLOT[topology.restype]
     owner[np.delete(heavy, 3, axis=1)] = topology.residue[:, None]  # its own carbonyl can bind a side chain
     counts = (topology.element > HYDROGEN) & ~topology.is_water
     group = topology.atom_contact_group
     return _Members(
-        counts, sort, owner, np.append(group, group[amide[0]]), *_conformers(topology, counts, donors), amide
+        counts, atom_type, owner, np.append(group, group[amide[0]]), *_conformers(topology, counts, donors), amide
     )
 
 

@@ -9,7 +9,7 @@ from ...mistakes import cross
 from ...structure import Conformation
 
 ATOM_NAMES = tuple(heavy_atoms_of(name) for name in AMINO_ACIDS)
-# How many bonds each of a kind's 14 heavy atoms is from the backbone: CB 1, CG 2, ... and -1 where it has none.
+# How many bonds each of a restype's 14 heavy atoms is from the backbone: CB 1, CG 2, ... and -1 where it has none.
 DEPTH = np.array(
     [[1 + "BGDEZH".find(name[1:2] or "A") for name in names] + [-1] * (14 - len(names)) for names in ATOM_NAMES]
 )

@@ -66,7 +66,7 @@ def cell_scores(networks: Mapping[str, Layers], features: Features) -> tuple[NDA
         return forward(networks[name], joined.reshape(-1, joined.shape[-1])).reshape(*joined.shape[:-1], -1)
 
     def of_restype(name: str, inputs: NDArray, offsets: NDArray) -> NDArray:
-        """One layer for all of a row's points (n, points, inputs), with a bias for each kind and point."""
+        """One layer for all of a row's points (n, points, inputs), with a bias for each restype and point."""
         ((weights, bias),), ((table, common),) = networks[name], networks[f"{name}_of_kind"]
         width = inputs.shape[-1]
         outputs = (inputs.reshape(-1, width) @ weights[:width]).reshape(count, -1, len(bias))
@@ -108,7 +108,7 @@ def _lines(table: NDArray, index: NDArray) -> NDArray:
 
 
 def _layer_by_restype(inputs: NDArray, weights: NDArray, bias: NDArray, restype: NDArray) -> NDArray:
-    """Each line's own kind's share of a layer's outputs."""
+    """Each line's own restype's share of a layer's outputs."""
     matrices = weights.reshape(len(weights), _RESTYPES, -1).transpose(1, 0, 2)
     return _weighted_sums(inputs[:, None], _lines(matrices.copy(), restype))[:, 0] + _lines(
         bias.reshape(_RESTYPES, -1), restype

@@ -23,7 +23,7 @@ _RINGS = [RESTYPES[name] for name in ("PHE", "TRP", "TYR")]  # seldom wrong
 
 class SideChains(NamedTuple):
     restype: NDArray
-    atoms: NDArray  # (..., 14, 3), 0 where the kind has no such atom
+    atoms: NDArray  # (..., 14, 3), 0 where the restype has no such atom
     chi: NDArray  # (..., 4) degrees
 
 
@@ -38,7 +38,7 @@ def whole_residues(conformation: Conformation) -> tuple[NDArray, SideChains]:
 
 
 def pool_of(seen: SideChains, rng: np.random.Generator) -> SideChains:
-    """Real side chains to build mistakes from, shape (kinds, _POOL, ...). Rare rotamers are made commoner."""
+    """Real side chains to build mistakes from, shape (restypes, _POOL, ...). Rare rotamers are made commoner."""
     chosen = np.zeros((len(AMINO_ACIDS), _POOL), np.intp)
     for restype in np.unique(seen.restype):
         own = np.flatnonzero(seen.restype == restype)
@@ -52,7 +52,7 @@ def pool_of(seen: SideChains, rng: np.random.Generator) -> SideChains:
 
 
 def degraded(conformation: Conformation, pool: SideChains, rng: np.random.Generator) -> Conformation:
-    """The same topology at a random level of noise, with more mistakes the higher that is."""
+    """A copy at a random level of noise, with more mistakes the higher that is."""
     rows, true = whole_residues(conformation)
     restype, count, poorness = true.restype, len(rows), rng.random()
     noise = (1.5 * poorness * rng.lognormal(0, 0.3, (count, 1))).astype(np.float32)
