@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 
 from ..plots import AnyField, AnyPlot, Plot, Window, add_plot, arrange, kind_of, plot_size
 from ..verdicts import View
-from .qt import Qt, QtWidgets
-from .theme import Theme
+from .qt import Qt, QtWidgets, Theme
 
 _FITTED = 4  # up to this many plots share the space; more scroll
 _SMALLEST, _THUMBNAIL = 110, 180  # pixels

@@ -24,8 +24,7 @@ from ..wording import (
     verdict,
     with_symbols,
 )
-from .qt import Qt, QtWidgets, box, paragraph
-from .theme import Theme, colored
+from .qt import Qt, QtWidgets, Theme, box, colored, paragraph
 
 Record = dict[str, Any]
 

@@ -1,8 +1,13 @@
-"""The viewer's Qt, as matplotlib found it. The modules have no types until a binding is chosen."""
+"""The viewer's Qt, as matplotlib found it, and our plain widgets and colours in it.
+
+The modules have no types until a binding is chosen.
+"""
 
 from html import escape
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
+
+from ..palette import CHANCE_SCALE
 
 _binding: Any = import_module("matplotlib.backends.qt_compat")
 QtCore: Any = _binding.QtCore
@@ -100,3 +105,26 @@ def fit_columns(table: Any, widths: list[int], elastic: int, optional: int) -> N
     for column, width in enumerate(widths):
         table.setColumnHidden(column, column >= shown)
         table.setColumnWidth(column, max(width + spare, width // 2) if column == elastic else width)
+
+
+class Theme(NamedTuple):
+    """Colours that can be read on the viewer's own background, be it light or dark."""
+
+    paper: str
+    ink: str
+    faint: str
+    mistake: str
+    good: str
+
+    @classmethod
+    def of(cls, widget: Any) -> "Theme":
+        palette, role = widget.palette(), QtGui.QPalette.ColorRole
+        paper, ink = (palette.color(QtGui.QPalette.ColorGroup.Active, each) for each in (role.Window, role.WindowText))
+        accents = (
+            ("#a5abb3", "#ff7ee1", "#4fdcb8") if ink.lightness() > 128 else ("#5f666e", CHANCE_SCALE[1], "#00705a")
+        )
+        return cls(paper.name(), ink.name(), *accents)
+
+
+def colored(html: str, color: str) -> str:
+    return f"<font color='{color}'>{html}</font>"

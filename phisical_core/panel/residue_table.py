@@ -14,8 +14,7 @@ from ..viewer import RowFilter, Tracked
 from ..wording import remark, with_symbols
 from .columns import FRAMES, RESIDUE, VERDICT, Column, columns_of
 from .filter_bar import FilterBar
-from .qt import Qt, QtCore, QtGui, QtWidgets, box, fit_columns, list_like
-from .theme import Theme
+from .qt import Qt, QtCore, QtGui, QtWidgets, Theme, box, fit_columns, list_like
 
 _Role = Qt.ItemDataRole
 

@@ -4,16 +4,14 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from ..chemistry import PARTS, PEPTIDE, SIDECHAIN
 from ..errors import PhisicalError
+from ..kinds import DEFAULT_KIND, REPAIRABLE, kind_named
 from ..repair import Repairs
 from ..reports import suggestion_table
 from ..viewer import Advice, Inspector, Place, Preview, advise, comparison, is_problem
 from ..wording import CAUTION
-from .qt import Qt, QtGui, QtWidgets, box, fit_columns, list_like
-from .theme import Theme
+from .qt import Qt, QtGui, QtWidgets, Theme, box, fit_columns, list_like
 
-_PART_NAMES = {SIDECHAIN: "Side chain", PEPTIDE: "Peptide before it"}
 # The table's own name for a column, with its heading here and its tooltip. A narrow panel shows the first ones.
 _COLUMNS = {
     "#": ("", ""),
@@ -40,8 +38,8 @@ class SuggestionList(QtWidgets.QWidget):
         self._chosen_part: str | None = None  # by the user, for this residue
         self._declined = self._marking = False
         self._widths: list[int] = []
-        self.part = SIDECHAIN
-        self.parts = {part: QtWidgets.QRadioButton(_PART_NAMES[part]) for part in PARTS}
+        self.part = DEFAULT_KIND.name
+        self.parts = {part: QtWidgets.QRadioButton(kind_named(part).subject.capitalize()) for part in REPAIRABLE}
         for part, each in self.parts.items():
             each.clicked.connect(lambda _=False, part=part: self._choose_part(part))
         self.table = list_like(QtWidgets.QTableWidget(0, 0, toolTip=f"<p>{CAUTION}</p>"))
@@ -92,7 +90,7 @@ class SuggestionList(QtWidgets.QWidget):
         _, result, row = place
         first = self._chosen_part or result.part_at_fault(row)
         # Where nothing is at fault, a residue without a side chain still has a peptide.
-        others = [] if self._chosen_part or is_problem(result, row) else [part for part in PARTS if part != first]
+        others = [] if self._chosen_part or is_problem(result, row) else [part for part in REPAIRABLE if part != first]
         self.part, self._repairs, refusals = first, None, []
         for part in (first, *others):
             try:
@@ -106,7 +104,7 @@ class SuggestionList(QtWidgets.QWidget):
 
     def _fill(self) -> None:
         self.setEnabled(True)
-        self.parts[self.part].setChecked(True)
+        self.parts.get(self.part, self.parts[DEFAULT_KIND.name]).setChecked(True)  # some kinds have no repairs
         header, *lines = suggestion_table(self._repairs) if self._repairs else [()]
         order = [name for name in _COLUMNS if name in header]
         table, metrics, faint = self.table, self.table.fontMetrics(), QtGui.QColor(Theme.of(self).faint)

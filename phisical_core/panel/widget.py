@@ -14,11 +14,10 @@ from ..wording import printable
 from .arrangement import PANES, Arrangement
 from .heading import Explanation, heading_html
 from .plot_pane import PlotPane
-from .qt import Line, QtCore, QtGui, QtWidgets, box, button, lines
+from .qt import Line, QtCore, QtGui, QtWidgets, Theme, box, button, lines
 from .residue_table import ResidueTable
 from .save_dialog import ask_where_to_save
 from .suggestion_list import SuggestionList
-from .theme import Theme
 
 # During a drag only the dots and the words follow. The contours and lists catch up after this pause, in ms.
 SETTLE = 150
