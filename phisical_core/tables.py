@@ -86,8 +86,9 @@ def _find_header(
     text: TextIO, required: Sequence[str], optional: Sequence[str], otherwise: str
 ) -> tuple[int, str, list[str]]:
     """The first line that names the columns, below any titles: its number, its separator and its names."""
+    least = min(_NAMES_IN_A_HEADER, len(required) - 1)  # so that one missing column is named
     for number, line in enumerate(text, 1):
-        if len(set(re.findall(r"\w+", line.lower())).intersection(required)) < _NAMES_IN_A_HEADER:
+        if len(set(re.findall(r"\w+", line.lower())).intersection(required)) < least:
             continue
         try:
             separator = csv.Sniffer().sniff(line, _SEPARATORS).delimiter
@@ -95,7 +96,7 @@ def _find_header(
         except csv.Error:
             continue
         names = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
-        if len(set(names).intersection(required)) < _NAMES_IN_A_HEADER:  # a title that mentions them
+        if len(set(names).intersection(required)) < least:  # a title that mentions them
             continue
         if missing := [name for name in required if name not in names]:
             raise PhisicalError(f"line {number}: the header has no column {', '.join(missing)}")

@@ -16,7 +16,7 @@ FORMS = {
     "tabs": TABLE.replace(",", "\t"),
     "capitals": TABLE.replace("structure,chain", "Structure,CHAIN").replace("flipped,wrong", "Flipped,WRONG"),
     "words for names": TABLE.replace("true_chi1", "True Chi1"),
-    "blank rows and a title": "\ufeffMy labels\r\n\r\n" + TABLE.replace("\n", "\r\n,,,,,,,,\r\n\r\n"),
+    "blank rows and a title": "\ufeffLabels, by structure and chain\r\n\r\n" + TABLE.replace("\n", "\r\n,,,,,,,,\r\n\r\n"),
     "a data frame's": TABLE.replace("two,a,7,,,isomer,,,", "two,a,7.0,NA,NA,isomer,NA,NA,NA"),
 }
 
@@ -42,7 +42,7 @@ def test_labels_read_alike_however_they_were_saved(tmp_path, form):
         ("isomer", "cis", "line 4: peptide must be right, flipped, isomer or empty, not 'cis'"),
         (",7,", ",1.000,", "line 4: number must be a whole number"),
         ("170", "trans", "line 3: true_chi1 must be"),
-        ("number", "resi", "no line names the columns structure, chain, number"),
+        ("number", "resi", "line 1: the header has no column number"),
     ],
 )
 def test_a_bad_label_is_named_by_its_line(tmp_path, old, new, message):
