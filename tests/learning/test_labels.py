@@ -16,7 +16,8 @@ FORMS = {
     "tabs": TABLE.replace(",", "\t"),
     "capitals": TABLE.replace("structure,chain", "Structure,CHAIN").replace("flipped,wrong", "Flipped,WRONG"),
     "words for names": TABLE.replace("true_chi1", "True Chi1"),
-    "blank rows and a title": "\ufeffLabels, by structure and chain\r\n\r\n" + TABLE.replace("\n", "\r\n,,,,,,,,\r\n\r\n"),
+    "blank rows and a title": "\ufeffLabels, by structure and chain\r\n\r\n"
+    + TABLE.replace("\n", "\r\n,,,,,,,,\r\n\r\n"),
     "a data frame's": TABLE.replace("two,a,7,,,isomer,,,", "two,a,7.0,NA,NA,isomer,NA,NA,NA"),
 }
 
