@@ -14,6 +14,7 @@ _SAMPLED = 48
 _LEAST_MASKED, _MASK_OVER_NEXT = 0.01, 3
 # The step across a cell's face, over that between two layers: about 1 in a crystal, and 2 or more in a cut-out box.
 _SEAM_UP_TO = 1.4
+_LEAST_FACE_SIGMAS = 0.5  # molecules cross the faces of a cell. Those of a masked box join, but are nearly flat.
 _CORNERS = np.array([[0], [1]])
 
 
@@ -62,14 +63,16 @@ class DensityGrid:
         """Whether the array holds a whole cell, and its faces join as smoothly as do the layers next to them."""
         if self.periods is None or (self.periods > self.values.shape).any():
             return False
-        seams, steps = [], []
+        spreads = []
         for axis, period in enumerate(self.periods):
             before, last, first, after = (
                 self.values[(slice(None),) * axis + (layer % period,)].astype(np.float32) for layer in (-2, -1, 0, 1)
             )
-            seams.append(np.abs(first - last).mean())
-            steps.append(max(np.abs(last - before).mean(), np.abs(after - first).mean()))
-        return any(steps) and bool((np.array(seams) <= _SEAM_UP_TO * np.array(steps)).all())  # a mask's faces are flat
+            within = max(np.abs(last - before).mean(), np.abs(after - first).mean())
+            if not np.abs(first - last).mean() <= _SEAM_UP_TO * within:
+                return False
+            spreads.append(first.std())
+        return bool(max(spreads) > _LEAST_FACE_SIGMAS * self.sample.std())
 
     def at_nodes(self, i: NDArray, j: NDArray, k: NDArray) -> NDArray:
         """The values at integer indices, which broadcast. NaN where neither the array nor its symmetry has one."""

@@ -302,13 +302,15 @@ def test_a_map_out_of_register_is_told_with_its_shift(whole, seed):
             assert list(map(float, told.groups())) == pytest.approx([length, *-vector], abs=0.2)
 
 
-@pytest.mark.parametrize("resolution", [5, 7, 10])
+@pytest.mark.parametrize("resolution", [6.5, 7, 8])
 def test_a_coarse_map_is_no_difference_map(resolution):
-    """A crowded crystal: its troughs are as deep as its peaks are high."""
+    """Without its lowest orders, which bulk solvent weakens, its troughs are as deep as its peaks are high."""
     structure = crystal_of(ATOMS, (24, 26, 28, 90, 90, 90), "P 21 21 21")
-    found = pc.check(structure).match_map(as_map(grid_of(structure, resolution)))
+    mtz = coefficients(structure, resolution)
+    mtz.array[mtz.make_d_array() > 13, 3] = 0
+    found = pc.check(structure).match_map(as_map(mtz.transform_f_phi_to_map("FWT", "PHWT", sample_rate=4)))
     assert not found.is_difference
-    assert found.belongs or "is too coarse" in found.message
+    assert "is too coarse" in found.message
 
 
 @pytest.mark.parametrize("resolution", [1.6, 3.0])
