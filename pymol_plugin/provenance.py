@@ -22,16 +22,17 @@ _LOAD = re.compile(r"(?:^|;)\s*load\s+([^,;]+)")
 
 def provenance_of(molecule: PymolMolecule) -> Provenance:
     name = molecule.name
+    # From an mmCIF file PyMOL takes each atom's entity as `custom`, and makes a segment of its label_asym_id.
+    is_mmcif = bool(cmd.count_atoms(f"%{name} and not custom ''"))
 
     def read(most: int) -> Atoms:
         state = ALL_STATES if 1 < cmd.count_states(f"%{name}") <= most else molecule.state
         atoms = census.now().reading(name, state).atoms
-        # From an mmCIF file PyMOL takes each atom's entity as `custom`, and makes a segment of its label_asym_id.
-        if (atoms.residues.segment != "").all() and cmd.count_atoms(f"(first %{name}) and not custom ''"):
-            return replace(atoms, residues=replace(atoms.residues, segment=np.zeros_like(atoms.residues.segment)))
-        return atoms
+        segment = np.zeros_like(atoms.residues.segment) if is_mmcif else atoms.residues.segment
+        return replace(atoms, residues=replace(atoms.residues, segment=segment))
 
-    return Provenance(read, partial(_reread, name), name, opened=_opened(), folders=[as_path(cmd.get("fetch_path"))])
+    folders = [as_path(cmd.get("fetch_path"))]
+    return Provenance(read, partial(_reread, name), name, is_mmcif=is_mmcif, opened=_opened(), folders=folders)
 
 
 def _opened() -> list[str]:

@@ -134,7 +134,7 @@ class ChimeraxViewer:
         return self.session.metadata.get(MAP)
 
     def provenance(self, molecule: Molecule) -> Provenance:
-        return provenance_of(cast(ChimeraxMolecule, molecule).structure)
+        return provenance_of(cast(ChimeraxMolecule, molecule))
 
     def watch(self, on: bool) -> None:
         # ChimeraX gathers changes, and fires this trigger once a frame.

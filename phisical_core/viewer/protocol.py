@@ -153,6 +153,7 @@ class Provenance(NamedTuple):
     reread: Callable[[str], Atoms]  # all that the viewer makes of a .pdb or .cif file, without opening it for the user
     name: str
     file: str = ""  # if the viewer knows it
+    is_mmcif: bool = False  # as far as its atoms tell, which decides between two files of one model
     opened: Sequence[str] = ()  # files that the viewer has read, the latest first
     folders: Sequence[str] = ()  # where else a file with its name may be
 

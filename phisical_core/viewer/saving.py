@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import PhisicalError
-from ..files import PathLike, is_same_file
+from ..files import PathLike, is_same_file, suffix_of
 from ..reading import STRUCTURE_NAME
 from ..wording import printable
 from ..writing import Saved, Sighting, likeliest_source, save_edited
@@ -75,6 +75,10 @@ def _find(model: Sighting, provenance: Provenance, output: PathLike) -> str:
     named, others = _candidates(provenance, output)
     if len(named) == 1 and not others:
         return named[0]  # it is checked as it is used
+    named, others = (
+        sorted(paths, key=lambda path: suffix_of(path).endswith("cif") != provenance.is_mmcif)
+        for paths in (named, others)
+    )
     # What we wrote resembles the model most, and is its source only if it has been opened since.
     groups = [[each for each in paths if _is_ours(each) == ours] for ours in (False, True) for paths in (named, others)]
     return next(filter(None, (likeliest_source(model, paths) for paths in groups)), "")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..aliases import IDENTITIES, NUCLEOTIDES
 from ..chemistry import AMINO_ACIDS
 from ..structure import C_BEFORE, Atoms, N, conformation_of, measure, run_starts
-from .pairing import SITE, Columns, keys, relatives, residue_keys, taken
+from .pairing import SITE, Columns, keys, pair, relatives, residue_keys, taken
 
 RESIDUE_LABELS = ("segment", *SITE, "residue")
 LABELS = (*RESIDUE_LABELS, "name", "altloc")
@@ -86,6 +86,8 @@ class Changes:
         for name in FIELDS:
             tolerance = within if name == "xyz" else 0.005  # the others have two decimals
             edited = paired[differ(now[name][paired], seen[name][in_seen[paired]], tolerance)]
+            if name in ("occupancy", "b_factor"):
+                edited = edited[~np.isnan(now[name][edited])]  # the program does not know it
             if len(edited):
                 new[name] = old[name].astype(np.result_type(old[name], now[name]))
                 new[name][target[edited]] = now[name][edited]
@@ -103,10 +105,18 @@ class Changes:
 
         added = taken(now, fresh := np.flatnonzero(target < 0))
         if len(fresh):
+            added["occupancy"] = np.nan_to_num(added["occupancy"], nan=1)
             sibling = relatives(residue_keys(now), target >= 0)[fresh]
             for name in RESIDUE_LABELS:
                 added[name] = np.where(sibling >= 0, new[name][target[sibling]], added[name])
         return cls(old, new, kept, differs, added)
+
+    def carried_to(self, columns: Columns) -> "Changes":
+        """These changes, for another file of the same atoms."""
+        kept = np.flatnonzero(self.kept)
+        now = {name: np.concatenate([column[kept], self.added[name]]) for name, column in self.new.items()}
+        in_old = np.append(kept, np.full(len(self.added["name"]), -1))
+        return self.between(columns, self.old, pair(self.old, columns), now, in_old, within=0)
 
     def any_of(self, *fields: str) -> NDArray:
         """A mask of the kept atoms in which one of these differs."""
@@ -128,10 +138,15 @@ class Changes:
         return [atom for run in self._sites.get(site, ()) for atom in run]
 
     def follow(self, reference: Reference) -> Reference | None:
-        """Its labels now, or None if it has been deleted. What the file never had is left as it is."""
+        """Its labels now, or None if it has been deleted. A residue that never had atoms goes with its chain."""
         atoms = self.atoms_at(reference.site)
         atoms = [atom for atom in atoms if self.old["residue"][atom] == reference.residue.encode()] or atoms
-        if not atoms or (self.kept[atoms].all() and not self._relabelled[atoms].any()):
+        if not atoms:
+            chain, number = self.chains.get(reference.chain, reference.chain), reference.number
+            return (
+                None if chain is None else reference._replace(chain=chain, number=number + self.shifts[reference.chain])
+            )
+        if self.kept[atoms].all() and not self._relabelled[atoms].any():
             return reference
         named = [
             atom
@@ -150,8 +165,12 @@ class Changes:
     def surviving_ends(self, first: Reference, last: Reference) -> tuple[int, int] | None:
         """An atom of the first and of the last residue that is left of a stretch, or None if it has all gone."""
         start, end = self.atoms_at(first.site), self.atoms_at(last.site)
-        if not start or not end:
-            return None
+        if not start or not end:  # a TLS group may run on into residues that have no atoms
+            own = np.flatnonzero((self.old["chain"] == first.chain) & (self.old["model"] == 1))
+            own = own[(self.old["number"][own] >= first.number) & (self.old["number"][own] <= last.number)]
+            if not len(own):
+                return None
+            start, end = own[:1].tolist(), own[-1:].tolist()
         stop = next((atom for atom in end if atom >= start[0]), start[0])
         left = start[0] + np.flatnonzero(self.kept[start[0] : stop + 1])
         return (int(left[0]), int(left[-1])) if len(left) else None
@@ -169,13 +188,15 @@ class Changes:
                 found[chain] = names.pop() if names else None
         return found
 
-    def shift_of(self, chain: str) -> int:
-        """What has been added to the numbers of all the residues of a polymer chain; else 0."""
-        if not self.differs["number"].any():
-            return 0
-        own = self.kept & self._is_polymer & (self.old["chain"] == chain)
-        shifts = set((self.new["number"][own] - self.old["number"][own]).tolist())
-        return shifts.pop() if len(shifts) == 1 else 0
+    @cached_property
+    def shifts(self) -> Counter[str]:
+        """What has been added to the numbers of all the residues of each polymer chain, by its old name; else 0."""
+        found: Counter[str] = Counter()
+        for chain in set(self.old["chain"][self.differs["number"]].tolist()):
+            own = self.kept & self._is_polymer & (self.old["chain"] == chain)
+            if len(shifts := set((self.new["number"][own] - self.old["number"][own]).tolist())) == 1:
+                found[chain] = shifts.pop()
+        return found
 
     def growth_of(self, residue: Reference) -> int:
         """By how many atoms a residue has grown in the first model, given its new labels."""

@@ -50,6 +50,8 @@ def as_bytes(structure: Any, mmcif: bool) -> bytes:
         return structure.make_mmcif_document(gemmi.MmcifOutputGroups(True, auth_all=True)).as_string().encode()
     if long := next((chain.name for model in structure for chain in model if len(chain.name) > 2), None):
         raise PhisicalError(f"a PDB file has no room for the chain name {long!r}: save the model as mmCIF")
+    if (np.abs(from_gemmi(structure).xyz - 4500) >= 5499.9995).any():  # eight columns hold -999.999 to 9999.999
+        raise PhisicalError("a PDB file has no room for its coordinates: save the model as mmCIF")
     structure.shorten_ccd_codes()
     return structure.make_pdb_string().encode()
 

@@ -15,10 +15,12 @@ from .cif_tables import Document, Table
 
 # Tags such as ptnr1_auth_seq_id and pdbx_ptnr1_PDB_ins_code: what is left, "ptnr1", tells whose label each is.
 _LABEL_TAG = re.compile(r"(?:pdbx_)?(.*?)(?:(auth|label|pdb)_)?(asym_id|seq_id|comp_id|atom_id|alt_id|ins_code)(.*)")
-_STRETCHES = ("struct_conf", "struct_sheet_range")
+_WHOLE_NUMBER = re.compile(r"-?\d+")
 _CIS = "struct_mon_prot_cis"
-_CIS_COLUMNS = ("label_comp_id", "label_seq_id", "label_asym_id", "label_alt_id", "auth_comp_id", "auth_seq_id")
-_CIS_COLUMNS += ("auth_asym_id", "pdbx_PDB_ins_code")  # type: ignore[assignment]
+_CIS_COLUMNS = (
+    *("label_comp_id", "label_seq_id", "label_asym_id", "label_alt_id"),
+    *("pdbx_PDB_ins_code", "auth_comp_id", "auth_seq_id", "auth_asym_id"),
+)
 _LETTERS = dict(zip(AMINO_ACIDS, "ARNDCQEGHILKMFPSTWYV", strict=True))
 
 Slot = dict[str, str]  # the tags under which a row names one residue or atom, by "auth_seq_id" and the like
@@ -84,6 +86,8 @@ def follow_in_header(block: Block, changes: Changes, added: dict[int, dict[str, 
         for category, table in block.tables.items():
             if not category.startswith("atom_site") and (slots := _slots(table)):
                 _follow_names(block, changes, category, slots)
+            if category in ("entity_poly", "struct_ref_seq", "struct_ref_seq_dif"):
+                _follow_chains(table, changes)
         _follow_schemes(block, changes)
         _mutate_sequences(block, changes)
     if changes.bent_sites:
@@ -102,7 +106,7 @@ def _slots(table: Table) -> list[Slot]:
 
 def _read(block: Block, changes: Changes, table: Table, row: int, slot: Slot) -> Reference | None:
     own = defaultdict(str, {field: table.get(row, tag) for field, tag in slot.items()})
-    if re.fullmatch(r"-?\d+", own["auth_seq_id"]) and "auth_asym_id" in slot:
+    if _WHOLE_NUMBER.fullmatch(own["auth_seq_id"]) and "auth_asym_id" in slot:
         site = own["auth_asym_id"], int(own["auth_seq_id"]), own["ins_code"]
     elif (atom := block.by_label.get((own["label_asym_id"], own["label_seq_id"]))) is not None:
         site = reference_to(changes.old, atom).site
@@ -120,12 +124,12 @@ def _write(table: Table, row: int, slot: Slot, was: Reference, now: Reference) -
 
 
 def _follow_names(block: Block, changes: Changes, category: str, slots: list[Slot]) -> None:
-    """A row goes if any of what it names has gone. A helix or a strand that has lost an end is shortened."""
+    """A row goes if any of what it names has gone. A helix, strand or TLS group that has lost an end is shortened."""
     table, atoms = block.tables[category], block.tables["atom_site"]
     for row in table.rows():
         named = [(slot, was) for slot in slots if (was := _read(block, changes, table, row, slot))]
         now = [changes.follow(was) for _, was in named]
-        if None in now and category in _STRETCHES and len(named) == 2:
+        if None in now and any(tag.startswith("beg_") for tag in table.tags) and len(named) == 2:
             for end, atom in enumerate(changes.surviving_ends(named[0][1], named[1][1]) or ()):
                 now[end] = Reference(*reference_to(changes.new, atom)[:4])
                 table.set(row, named[end][0].get("label_seq_id"), atoms.get(atom - block.atoms.start, "label_seq_id"))
@@ -144,18 +148,15 @@ def _follow_schemes(block: Block, changes: Changes) -> None:
         if (table := block.tables.get(category)) is None:
             continue
         chain_tag = "pdb_strand_id" if "pdb_strand_id" in table.tags else "pdb_asym_id"
-        shifts: dict[str, int] = {}
         for row in table.rows():
             chain, number, icode, residue = (
                 table.get(row, tag) for tag in (chain_tag, "pdb_seq_num", "pdb_ins_code", "mon_id")
             )
-            if not re.fullmatch(r"-?\d+", number):
+            if not _WHOLE_NUMBER.fullmatch(number):
                 continue
             now = changes.follow(was := Reference(chain, int(number), icode, residue))
-            if category == "pdbx_poly_seq_scheme" and (now is None or not changes.atoms_at(was.site)):
-                if chain not in shifts:
-                    shifts[chain] = changes.shift_of(chain)
-                now = was._replace(chain=changes.chains.get(chain) or chain, number=was.number + shifts[chain])
+            if now is None and category == "pdbx_poly_seq_scheme":
+                now = was._replace(chain=changes.chains.get(chain) or chain, number=was.number + changes.shifts[chain])
                 for tag in ("auth_seq_num", "pdb_mon_id", "auth_mon_id"):
                     table.set(row, tag, "")
             if now is None:
@@ -165,11 +166,16 @@ def _follow_schemes(block: Block, changes: Changes) -> None:
                     table.set(row, tag, str(value))
                 for tag in ("mon_id", "pdb_mon_id", "auth_mon_id") if now.residue != residue else ():
                     table.set(row, tag, now.residue)
-    for category in ("entity_poly", "struct_ref_seq", "struct_ref_seq_dif") if changes.chains else ():
-        table = block.tables.get(category)
-        for row, tag in product(table.rows(), ("pdbx_strand_id", "pdbx_pdb_strand_id")) if table is not None else ():
-            chains = [changes.chains.get(each) or each for each in table.get(row, tag).split(",")]  # type: ignore[union-attr]
-            table.set(row, tag, ",".join(chains))  # type: ignore[union-attr]
+
+
+def _follow_chains(table: Table, changes: Changes) -> None:
+    """In the categories that name whole chains, such as the references to sequence databases."""
+    for row, tag in product(table.rows(), ("pdbx_strand_id", "pdbx_pdb_strand_id")):
+        chains = table.get(row, tag)
+        table.set(row, tag, ",".join(changes.chains.get(each) or each for each in chains.split(",")))
+        for other in ("pdbx_auth_seq_align_beg", "pdbx_auth_seq_align_end", "pdbx_auth_seq_num"):
+            if changes.shifts[chains] and _WHOLE_NUMBER.fullmatch(number := table.get(row, other)):
+                table.set(row, other, str(int(number) + changes.shifts[chains]))
 
 
 def _mutate_sequences(block: Block, changes: Changes) -> None:

@@ -116,18 +116,23 @@ def in_files_frame(now: Columns, old: Columns, from_file: NDArray) -> tuple[NDAr
     `from_file` is the 4 x 4 matrix that the viewer has on record. It misses some ways of moving a whole model, and
     does not apply to a file that was saved after the move. So the atoms decide.
     """
-    places, xyz, is_carried = np.sort(keys(old, ["xyz"])), now["xyz"].astype(float), False
-    is_found = True
+    xyz, is_carried, is_found = now["xyz"].astype(float), False, True
+    models = np.flatnonzero(np.bincount(now["model"])).tolist()
+    # One state that has been fitted on another is out of its own frame, however well it lies on that one.
+    has_all = len(models) == old["model"].max()
+    places = np.sort(keys(old | {"model": old["model"] * has_all}, ["model", "xyz"]))
 
-    def in_place(points: NDArray) -> int:
-        own = keys({"xyz": points[:: len(points) // 500 + 1]}, ["xyz"])  # a sample does as well as all
+    def in_place(points: NDArray, model: int) -> int:
+        points = points[:: len(points) // 500 + 1]  # a sample does as well as all
+        own = keys({"model": np.full(len(points), model * has_all), "xyz": points}, ["model", "xyz"])
         return np.count_nonzero(places.take(places.searchsorted(own), mode="clip") == own)
 
     targets = None
-    for model in np.flatnonzero(np.bincount(now["model"])).tolist():
+    for place, model in enumerate(models, 1):
         own = np.flatnonzero(now["model"] == model)
         as_it_is, on_record = xyz[own], (xyz[own] - from_file[:3, 3]) @ from_file[:3, :3]
-        if max(unmoved := in_place(as_it_is), recorded := in_place(on_record)) >= min(3, len(own)):
+        unmoved, recorded = in_place(as_it_is, place), in_place(on_record, place)
+        if max(unmoved, recorded) >= min(3, len(own)):
             found = as_it_is if unmoved >= recorded else on_record
         else:
             targets = namesakes(now, old) if targets is None else targets

@@ -87,9 +87,9 @@ def _fields(columns: Columns, atom: int, names: set[str]) -> dict[str, tuple[int
     """The first column and the text of those that are named."""
     found = {}
     if "xyz" in names:
-        x, y, z = xyz = columns["xyz"][atom].tolist()
+        x, y, z = columns["xyz"][atom].tolist()
         if len(text := f"{x:8.3f}{y:8.3f}{z:8.3f}") > 24 or "n" in text:
-            raise PhisicalError(f"a PDB file has no room for an atom at {xyz}: save the model as mmCIF")
+            raise PhisicalError(f"a PDB file has no room for an atom at {x:g} {y:g} {z:g}: save the model as mmCIF")
         found["xyz"] = 30, text
     if names == {"xyz"}:
         return found

@@ -20,15 +20,18 @@ class Slot(NamedTuple):
     gap: int = 0  # blanks between the chain and the number
     atom: int | None = None  # where the name of an atom is
     has_altloc: bool = False
+    lead: int = 0  # further blanks between the name and the chain
 
     def read(self, line: str) -> Reference | None:
-        line, first = line.ljust(80), self.start + 5 + self.gap
+        line, first = line.ljust(80), self.start + self.lead + 5 + self.gap
         number, icode = residue_number(line[first : first + 5] + "   ")
         if np.isnan(number) or not (residue := line[self.start : self.start + 3].strip()):
             return None
         name = "" if self.atom is None else line[self.atom : self.atom + 4].strip()
         altloc = line[self.start - 1].strip() * self.has_altloc
-        return Reference(line[self.start + 3 : self.start + 5].strip(), int(number), icode, residue, name, altloc)
+        return Reference(
+            line[first - self.gap - 2 : first - self.gap].strip(), int(number), icode, residue, name, altloc
+        )
 
     def write(self, line: str, reference: Reference) -> str:
         if (was := self.read(line)) == reference:
@@ -37,7 +40,8 @@ class Slot(NamedTuple):
             line = put(line, self.atom, f" {reference.name:3}"[-4:])
         if self.has_altloc:
             line = put(line, self.start - 1, reference.altloc.ljust(1))
-        return put(line, self.start, residue_columns(reference, self.gap))
+        columns = residue_columns(reference, self.gap)
+        return put(line, self.start, columns[:3] + " " * self.lead + columns[3:])
 
 
 _PAIR = Slot(11, 1), Slot(25, 1)
@@ -48,13 +52,13 @@ _NAMING = {
     "CISPEP": _PAIR,
     "MODRES": (Slot(12, 1),),
     "SEQADV": (Slot(12, 1),),
-    "HET ": (Slot(7, 1),),
+    "HET": (Slot(7, lead=1),),
 }
 _STRETCHES = {"HELIX": (Slot(15, 1), Slot(27, 1)), "SHEET": (Slot(17), Slot(28))}
 _REGISTRATION = Slot(45, 0, 41), Slot(60, 0, 56)  # of a strand on the one before
 _SITE = tuple(Slot(start) for start in range(18, 62, 11))
 _AFTER_CISPEP = ("SITE", "CRYST1", "ORIGX", "SCALE", "MTRIX", "MODEL", "ATOM", "HETATM")
-_COUNTED = {"HET ": 20, "HELIX": 25, "SHEET": 30, "SITE": 40, "TER": 55, "CONECT": 60, "SEQRES": 65}  # in MASTER
+_COUNTED = {"HET": 20, "HELIX": 25, "SHEET": 30, "SITE": 40, "TER": 55, "CONECT": 60, "SEQRES": 65}  # in MASTER
 
 
 def follow_in_header(text: PdbText, changes: Changes) -> list[str]:
@@ -81,7 +85,7 @@ def _follow_names(text: PdbText, changes: Changes) -> None:
                 if (was := slot.read(line)) is None:
                     continue
                 now = changes.follow(was._replace(name="SG") if record == "SSBOND" else was)
-                if now is None or (record in ("MODRES", "HET ") and now.residue != was.residue):
+                if now is None or (record in ("MODRES", "HET") and now.residue != was.residue):
                     text.drop(index)
                     break
                 text[index] = line = slot.write(line, now._replace(name=now.name if was.name else ""))
@@ -128,7 +132,7 @@ def _follow_chains(text: PdbText, changes: Changes) -> None:
         for start in (14, 20):
             number, icode = residue_number(line.ljust(80)[start : start + 5] + "   ")
             if not np.isnan(number):
-                line = put(line, start, hybrid_36(int(number) + changes.shift_of(line[11:13].strip()), 4) + icode)
+                line = put(line, start, hybrid_36(int(number) + changes.shifts[line[11:13].strip()], 4) + icode)
         text[index] = line
     for record, start in (("SEQRES", 10), ("DBREF", 11)):
         for index in text.find(record) if changes.chains else ():
@@ -195,9 +199,9 @@ def _follow_peptides(text: PdbText, changes: Changes) -> None:
 
 def _recount(text: PdbText, changes: Changes) -> None:
     """The atoms of each HET group, and the counts of MASTER."""
-    for index in text.find("HET "):
+    for index in text.find("HET"):
         line = text[index]
-        if line[20:25].strip().isdigit() and (group := _NAMING["HET "][0].read(line)):
+        if line[20:25].strip().isdigit() and (group := _NAMING["HET"][0].read(line)):
             text[index] = put(line, 20, f"{int(line[20:25]) + changes.growth_of(group):5}")
     for index in text.find("MASTER"):
         line = text[index]

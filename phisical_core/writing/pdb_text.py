@@ -23,14 +23,17 @@ class PdbText:
 
     def find(self, *records: str) -> list[int]:
         """The lines that begin with one of these, but for those that have been dropped."""
-        found = np.flatnonzero(self._lines.begin_with(*records, whole_word=records == ("TER",))).tolist()
-        return [index for index in found if self._now[index]]
+        return [index for index in self._starting(*records) if self._now[index]]
 
     def first(self, *records: str) -> int:
         return int(self._lines.begin_with(*records).argmax())
 
-    def dropped(self, *records: str) -> int:
-        return sum(not self._now[index] for index in np.flatnonzero(self._lines.begin_with(*records)).tolist())
+    def dropped(self, record: str) -> int:
+        return sum(not self._now[index] for index in self._starting(record))
+
+    def _starting(self, *records: str) -> list[int]:
+        # HET is not HETATM, but LINK is Refmac's LINKR too.
+        return np.flatnonzero(self._lines.begin_with(*records, whole_word=len(records[0]) < 4)).tolist()
 
     def serials(self, indices: NDArray) -> list[str]:
         columns = np.ascontiguousarray(self._lines.columns(indices, shift=6, width=5).T)

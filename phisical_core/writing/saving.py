@@ -115,21 +115,32 @@ def _change_since(source: StructureFile) -> str:
     return "" if is_same else "has changed"
 
 
+def _rewritten(
+    source: StructureFile, file: PdbFile | MmcifFile, changes: Changes, to_mmcif: bool
+) -> tuple[bytes, list[str]]:
+    """Where the format changes, the edits are made in mmCIF, which has room for any."""
+    if to_mmcif == isinstance(file, MmcifFile):
+        return file.rewritten(changes)
+    try:
+        if to_mmcif:
+            file = MmcifFile(converted(source, to_mmcif))
+            return file.rewritten(changes.carried_to(file.columns))
+        data, notes = file.rewritten(changes)
+        return converted(replace(source, data=data), to_mmcif), notes
+    except ImportError:
+        suffix = ".pdb" if to_mmcif else ".cif"
+        raise PhisicalError(f"changing the format needs gemmi in this Python: save it as {suffix}") from None
+
+
 def _write(path: PathLike, source: StructureFile, file: PdbFile | MmcifFile, changes: Changes, notes: list) -> Saved:
     with naming_faults(f"cannot write {path}"):
-        data, own_notes = file.rewritten(changes)
-        if (to_mmcif := _wants_mmcif(path)) != isinstance(file, MmcifFile):
-            try:
-                data = converted(replace(source, data=data), to_mmcif)
-            except ImportError:
-                suffix = ".pdb" if to_mmcif else ".cif"
-                raise PhisicalError(f"changing the format needs gemmi in this Python: save it as {suffix}") from None
+        data, own_notes = _rewritten(source, file, changes, _wants_mmcif(path))
     with writing(path, is_model=True) as output:
         output.write(data)
     if is_same_file(path, source.location):
         _last_written[source] = data
     if changes.any_of("chain", "number").any() and re.search(rb"TLS GROUP|_pdbx_refine_tls_group", data):
-        own_notes.append("the TLS groups still name the old chains and numbers")
+        own_notes.append("the selections of the TLS groups are as they were: check them against the new labels")
     altered = changes.any_of(*LABELS, "element", "occupancy", "b_factor")
     counts = changes.differs["xyz"].sum(), len(changes.added["name"]), (~changes.kept).sum(), altered.sum()
     moved, added, deleted, others = map(int, counts)
