@@ -65,6 +65,16 @@ def look_at(focus: Focus, xyz: NDArray) -> None:
     vars(pymol.session)[_CLIPPING]["slab"] = float(front + back)
 
 
+def make_room(xyz: NDArray) -> None:
+    """Widen our slab to take in these points."""
+    view = np.array(cmd.get_view())
+    if _is_our_slab(view.tolist()):
+        depths = -view[11] - np.nan_to_num(xyz - view[12:15]) @ view[:9].reshape(3, 3)[:, 2]
+        view[15:17] = min(view[15], max(depths.min() - _MARGIN, _MARGIN)), max(view[16], depths.max() + _MARGIN)
+        cmd.set_view(view.tolist(), animate=0)
+        vars(pymol.session)[_CLIPPING]["slab"] = float(view[16] - view[15])
+
+
 def give_back(name: str) -> None:
     """Unless the residue in focus is in another object. The view stays, but not our clipping."""
     if selections.exists(_FOCUS) and (cmd.get_object_list(_FOCUS) or [name]) != [name]:

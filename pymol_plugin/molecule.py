@@ -132,7 +132,7 @@ class PymolMolecule:
         return object_matrix(self.name, self.state)
 
     @batch()
-    def focus(self, focus: Focus) -> None:
+    def focus(self, focus: Focus, view: bool) -> None:
         index = self._reading.pymol_index
         vars(self).pop("_neighbours_bonds", None)
         with (
@@ -143,7 +143,10 @@ class PymolMolecule:
         if not self.shown:
             cmd.enable(self.name, parents=1)
             census.retake()
-        closeup.look_at(focus, self.coordinates()[focus.atoms])
+        if view:
+            closeup.look_at(focus, self.coordinates()[focus.atoms])
+        else:
+            closeup.make_room(self.coordinates()[focus.atoms])
 
     def draw_close_up(self, caps: Shapes) -> None:
         thin = sticks(self.coordinates()[self._neighbours_bonds], NEIGHBOUR_RADIUS, NEIGHBOUR_COLOR)

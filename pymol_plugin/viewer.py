@@ -19,6 +19,7 @@ from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Provenance,
 from . import batches, colors, drawing, maps, markers, memory, objects, selections, wrappers
 from .arguments import as_command
 from .molecule import ALL_STATES, SHOWN, PymolMolecule
+from .picking import Picking
 from .provenance import provenance_of
 from .threads import has_window, view_widget
 from .upgrading import upgrade_session
@@ -33,6 +34,7 @@ class PymolViewer:
     def __init__(self) -> None:
         self.workspace = Workspace(self)
         self.inspector = Inspector(self.workspace)
+        self._picking = Picking(self.inspector, self.targets)
         self.dock: Dock | None = None
         self._poller: Poller | None = None
         # An empty selection, there while we know any object. It goes with `delete all` and `reinitialize`.
@@ -123,9 +125,13 @@ class PymolViewer:
         cmd.do(as_command(command, options))
 
     def selected(self) -> list[Target]:
-        active = [name for name in selections.active() if cmd.count_atoms(name)]
-        picked = "pk1" if selections.exists("pk1") else next(iter(active), "")
-        return self.targets(picked) if picked and cmd.count_atoms(f"{picked} and polymer.protein") else []
+        return self._picking.selected()
+
+    def follow_selection(self) -> None:
+        self._picking.follow()
+
+    def pass_over_selection(self) -> None:
+        self._picking.pass_over()
 
     def recoloring(self, command: str, molecules: Sequence[Molecule]) -> AbstractContextManager[None]:
         return nullcontext()
@@ -156,7 +162,7 @@ class PymolViewer:
         if has_window():
             from .dock import Dock
 
-            self.dock = self.dock or Dock(self.inspector, self.targets, self._on_dock_closed)
+            self.dock = self.dock or Dock(self.inspector, self._on_dock_closed)
             self.dock.raise_()
 
     def prepare_live(self, on: bool) -> None:
@@ -164,7 +170,7 @@ class PymolViewer:
             raise PhisicalError("live scoring needs PyMOL's window: in a script, run phisical_color after each edit")
         self.stop_awaiting()
 
-    def note_undone(self, repair: Any) -> None:
+    def note_undone(self, step: Any) -> None:
         """PyMOL's own undo never hears of our repairs."""
 
     # What the commands need beyond the core.
@@ -224,7 +230,7 @@ class PymolViewer:
     def _end_batch(self) -> None:
         markers.follow()
         awaited = has_window() and self._reloads().styles
-        if self.workspace.tracked or awaited or any(repair.key for repair in self.inspector.history.applied):
+        if self.workspace.tracked or awaited or any(repair.key for repair in self.inspector.history.repairs):
             if not self._anchor:
                 self._anchor = objects.unique_name()
                 selections.select(self._anchor, "none")
@@ -241,7 +247,7 @@ class PymolViewer:
         markers.forget()
         self.stop_awaiting()
         self.workspace.forget()
-        for repair in self.inspector.history.applied:
+        for repair in self.inspector.history.repairs:
             repair.key = None
 
     def _after_session(self, *_: Any, **__: Any) -> bool:

@@ -43,7 +43,7 @@ class _API(BundleAPI):
         from .tool import show_tool
         from .viewer import viewer_of
 
-        return show_tool(viewer_of(session))
+        return show_tool(session, viewer_of(session).inspector)
 
     @staticmethod
     def run_provider(session: Any, name: str, manager: Any, **_: Any) -> None:

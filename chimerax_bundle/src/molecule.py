@@ -12,9 +12,8 @@ from phisical_core.errors import PhisicalError
 from phisical_core.structure import Atoms
 from phisical_core.viewer import Change, Focus, Markup, Shapes
 
-from . import altlocs, attributes, camera, clipper, closeup, colors, drawing
-from .frames import frames_of
-from .reading import Reading, is_submodel, read_atoms
+from . import attributes, camera, clipper, closeup, colors, drawing
+from .reading import Reading, frames_of, is_submodel, read_atoms, switching_altlocs
 from .volumes import as_matrix
 
 
@@ -170,20 +169,26 @@ class ChimeraxMolecule:
     def from_file(self) -> NDArray:
         return np.eye(4)  # superposing a structure changes its position, and not its coordinates
 
-    def focus(self, focus: Focus) -> None:
+    def focus(self, focus: Focus, view: bool) -> None:
         atoms, neighbours = (self._own(each).unique() for each in (focus.atoms, focus.neighbours))
         closeup.show(self.structure, atoms, neighbours - atoms, max(self.atoms.altloc[focus.atoms], default=""))
+        if not view:
+            camera.make_room(self._viewer.session, atoms.scene_coords)
+            return
         place = self.structure.scene_position
         axes = place.transform_vectors(focus.axes.astype(float))
         camera.look_at(self._viewer.session, place * focus.centre.astype(float), focus.radius, axes, atoms.scene_coords)
 
     def stored(self, atoms: NDArray) -> NDArray:
         with self._in_own_frame():
-            return np.array([self.atom(index).get_alt_loc_coord(self.atoms.altloc[index] or " ") for index in atoms])
+            xyz = self._own(atoms).coords
+            for place in np.flatnonzero((atoms >= len(self._atoms)) | (self.atoms.altloc[atoms] != "")).tolist():
+                xyz[place] = self.atom(atoms[place]).get_alt_loc_coord(self.atoms.altloc[atoms[place]] or " ")
+            return xyz
 
     def store(self, atoms: NDArray, xyz: NDArray) -> None:
         moving = clipper.moving(self.structure.session, self._own(atoms))
-        with moving, self._in_own_frame(), altlocs.switching(self.structure):
+        with moving, self._in_own_frame(), switching_altlocs(self.structure):
             for index, position in zip(atoms, xyz, strict=True):
                 atom = self.atom(index)
                 atom.alt_loc = self.atoms.altloc[index] or atom.alt_loc

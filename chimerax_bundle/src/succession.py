@@ -24,6 +24,7 @@ class Succession:
         self._session = session
         self.ended_live = False  # live scoring ended because the last coloured structure left
         self.on_return: list[Callable[[bool], None]] = []  # called with `ended_live` when coloured ones are back
+        self.on_stop: list[Callable[[], None]] = []
         self._ids: WeakKeyDictionary[Any, tuple] = WeakKeyDictionary()  # a removed model has lost its own
         self._removed: WeakSet[Any] = WeakSet()
         # By model number, until that is taken again: `split` gives it to the group of the parts.
@@ -40,6 +41,8 @@ class Succession:
         self._handlers = [session.triggers.add_handler(name, callback) for name, callback in callbacks.items()]
 
     def stop(self) -> None:
+        for listener in self.on_stop:
+            listener()
         for handler in self._handlers:
             handler.remove()
 

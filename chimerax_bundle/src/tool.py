@@ -2,21 +2,21 @@
 
 from typing import Any
 
+import Qt.QtWidgets  # noqa: F401  (so that matplotlib picks ChimeraX's Qt)
 from chimerax.core.tools import ToolInstance, get_singleton
 from chimerax.ui import MainToolWindow
 
-from .panel import SelectionPanel  # isort: split
-
-from phisical_core.panel import box
+from phisical_core.panel import Panel, box
+from phisical_core.viewer import Inspector
 
 
 class PhisicalTool(ToolInstance):
     SESSION_SAVE = False
     help = "help:user/commands/phisical.html#inspect"
 
-    def __init__(self, session: Any, tool_name: str, viewer: Any) -> None:
+    def __init__(self, session: Any, tool_name: str, inspector: Inspector) -> None:
         super().__init__(session, tool_name)
-        self.panel = SelectionPanel(viewer)
+        self.panel = Panel(inspector, "Ctrl-click a residue, or press Next.")
         self.tool_window = MainToolWindow(self)
         self.tool_window.ui_area.setLayout(box("column", self.panel))
         # Stacked in the side dock, it would flatten the Log, and push the command line off a laptop's screen.
@@ -34,5 +34,5 @@ def _docked_log(session: Any) -> Any:
     return next((window for window in windows if window.shown and not window.floating), None)
 
 
-def show_tool(viewer: Any) -> PhisicalTool:
-    return get_singleton(viewer.session, PhisicalTool, "PhiSiCal", display=True, viewer=viewer)
+def show_tool(session: Any, inspector: Inspector) -> PhisicalTool:
+    return get_singleton(session, PhisicalTool, "PhiSiCal", display=True, inspector=inspector)

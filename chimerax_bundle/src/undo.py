@@ -8,12 +8,12 @@ from chimerax.core.errors import UserError
 from chimerax.core.undo import UndoAction
 
 from phisical_core.errors import PhisicalError
-from phisical_core.viewer import History, Repair, Style, Workspace
+from phisical_core.viewer import Inspector, Step, Style, Workspace
 
 from .attributes import OWN_COLORS
 
 
-class Step(UndoAction):
+class _Recoloring(UndoAction):
     def __init__(self, name: str, undo: Callable[[], None], redo: Callable[[], None]) -> None:
         super().__init__(name)
         self.undo, self.redo = undo, redo
@@ -37,7 +37,7 @@ def recoloring(session: Any, name: str, workspace: Workspace, molecules: Sequenc
         for put_back in looks:
             put_back()
 
-    session.undo.register(Step(name, undo, lambda: restyle(after)))
+    session.undo.register(_Recoloring(name, undo, lambda: restyle(after)))
 
 
 def _look(structure: Any) -> Callable[[], None]:
@@ -58,29 +58,38 @@ def _look(structure: Any) -> Callable[[], None]:
 
 
 class RepairStep(UndoAction):
-    """ChimeraX's view of one repair. The history keeps the repair, so it outlasts ChimeraX's ten steps."""
+    """ChimeraX's view of a step of the history, which outlasts ChimeraX's ten steps."""
 
-    def __init__(self, history: History, repair: Repair) -> None:
-        super().__init__("phisical suggest")
-        self.history, self.repair = history, repair
+    def __init__(self, inspector: Inspector, step: Step) -> None:
+        super().__init__(f"phisical {step.command}")
+        self.inspector, self.step = inspector, step
 
     def undo(self) -> None:
         with user_errors():
-            if self.repair in self.history.applied:
-                self.history.undo(self.repair)
+            if self.step in self.inspector.history.applied:
+                self.inspector.tell("undone", self.inspector.history.undo(self.step))
 
     def redo(self) -> None:
         with user_errors():
-            if self.repair not in self.history.applied:
-                self.history.redo(self.repair)
+            if self.step not in self.inspector.history.applied:
+                self.inspector.history.redo(self.step)
+                self.inspector.tell("redone", self.step)
 
 
-def note_undone(session: Any, history: History, repair: Repair) -> None:
-    """After `phisical undo`: ChimeraX's `undo` no longer offers that repair, and its `redo` does."""
+def note_undone(session: Any, inspector: Inspector, step: Step) -> None:
+    """After `phisical undo`: ChimeraX's `undo` no longer offers that step, and its `redo` does."""
     stacks = session.undo
-    steps = (step for step in stacks.undo_stack if isinstance(step, RepairStep) and step.repair is repair)
-    stacks.redo_stack.append(RepairStep(history, repair))
-    stacks.deregister(next(steps, None), delete_history=False)  # this brings the Edit menu up to date too
+    actions = (each for each in stacks.undo_stack if isinstance(each, RepairStep) and each.step is step)
+    stacks.redo_stack.append(RepairStep(inspector, step))
+    stacks.deregister(next(actions, None), delete_history=False)  # this brings the Edit menu up to date too
+
+
+def withdraw(session: Any) -> None:
+    """Take all our steps off ChimeraX's stacks."""
+    stacks = session.undo
+    for action in [*stacks.undo_stack, *stacks.redo_stack]:
+        if isinstance(action, _Recoloring | RepairStep):
+            stacks.deregister(action, delete_history=False)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """ChimeraX, as the core's `Viewer`."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from html import escape
 from typing import Any, cast
@@ -34,7 +34,6 @@ from phisical_core.viewer import (
 
 from . import camera, drawing, log, undo
 from .attributes import MAP, MARKS
-from .key import show_key
 from .molecule import ChimeraxMolecule
 from .provenance import provenance_of
 from .succession import succession_of
@@ -56,10 +55,13 @@ class ChimeraxViewer:
         self._told_solid: WeakSet[Any] = WeakSet()
         self._scene: list = []  # the maps, and where they and the structures stood, at the last frame
         self.only_moved = False
-        self._handlers: dict[str, Any] = {}
+        self._handlers: dict[Callable[..., None], Any] = {}
         self.workspace.listeners.append(self._watch_closing)
-        history = self.inspector.history
-        history.listeners.append(lambda repair: session.undo.register(undo.RepairStep(history, repair)))
+        self.inspector.listeners.append(self._watch_selection)
+        self.inspector.history.listeners.append(
+            lambda step: session.undo.register(undo.RepairStep(self.inspector, step))
+        )
+        succession_of(session).on_stop.append(self._stop)
 
     def say(self, text: str) -> None:
         self.session.logger.info(
@@ -89,7 +91,7 @@ class ChimeraxViewer:
             self.session.update_loop.draw_new_frame()
 
     def show_legend(self, mode: str | None) -> None:
-        show_key(self.session, mode)
+        drawing.show_key(self.session, mode)
 
     def show_ghost(self, molecule: Molecule | None, bonds: NDArray | None) -> None:
         drawing.close(self._groups.pop(drawing.GHOST, None))
@@ -138,9 +140,9 @@ class ChimeraxViewer:
 
     def watch(self, on: bool) -> None:
         # ChimeraX gathers changes, and fires this trigger once a frame.
-        self._handle(atomic.get_triggers(), "changes", self._on_changes if on else None)
+        self._handle(atomic.get_triggers(), "changes", self._on_changes, on)
         # No trigger tells of a volume's new values or origin.
-        self._handle(self.session.triggers, "new frame", self._on_frame if on else None)
+        self._handle(self.session.triggers, "new frame", self._on_frame, on)
         self._scene = self._maps_and_places() if on else []
 
     def run(self, command: str, **options: int | bool | str) -> None:
@@ -153,7 +155,16 @@ class ChimeraxViewer:
 
     def selected(self) -> list[Target]:
         atoms = atomic.selected_atoms(self.session)
-        return self.targets(atoms[atoms.residues.polymer_types == atomic.Residue.PT_AMINO])
+        protein = atoms[atoms.residues.polymer_types == atomic.Residue.PT_AMINO]
+        return [
+            Target(ChimeraxMolecule(each, self), own) for each, own in protein.by_structure if not _is_preview(each)
+        ]
+
+    def follow_selection(self) -> None:
+        atomic.check_for_changes(self.session)  # a script's commands have no frame between them
+
+    def pass_over_selection(self) -> None:
+        """Each one has been followed as it was made."""
 
     def recoloring(self, command: str, molecules: Sequence[Molecule]) -> AbstractContextManager[None]:
         return undo.recoloring(self.session, f"phisical {command}", self.workspace, molecules)
@@ -178,13 +189,13 @@ class ChimeraxViewer:
         if self.session.ui.is_gui:
             from .tool import show_tool
 
-            show_tool(self)
+            show_tool(self.session, self.inspector)
 
     def prepare_live(self, on: bool) -> None:
         """Its triggers need no window."""
 
-    def note_undone(self, repair: Any) -> None:
-        undo.note_undone(self.session, self.inspector.history, repair)
+    def note_undone(self, step: Any) -> None:
+        undo.note_undone(self.session, self.inspector, step)
 
     def resume(self, live: bool) -> None:
         """Carry on with coloured structures that have come back."""
@@ -210,13 +221,31 @@ class ChimeraxViewer:
         return self._groups[name]
 
     def _watch_closing(self) -> None:
-        self._handle(self.session.triggers, REMOVE_MODELS, self._on_closed if self.workspace.tracked else None)
+        self._handle(self.session.triggers, REMOVE_MODELS, self._on_closed, bool(self.workspace.tracked))
 
-    def _handle(self, triggers: Any, name: str, callback: Any) -> None:
-        if callback is None and name in self._handlers:
-            self._handlers.pop(name).remove()
-        elif callback is not None and name not in self._handlers:
-            self._handlers[name] = triggers.add_handler(name, callback)
+    def _watch_selection(self) -> None:
+        # ChimeraX's own trigger for the selection also fires when a map or a label is selected.
+        self._handle(atomic.get_triggers(), "changes", self._on_selection, self.inspector.follows_selection)
+
+    def _handle(self, triggers: Any, name: str, callback: Callable[..., None], on: bool) -> None:
+        if not on and callback in self._handlers:
+            self._handlers.pop(callback).remove()
+        elif on and callback not in self._handlers:
+            self._handlers[callback] = triggers.add_handler(name, callback)
+
+    def _stop(self) -> None:
+        """The bundle is going, and with it the files that we would load. The colours stay, as in a saved session."""
+        for tool in self.session.tools.list():
+            if tool.tool_name == "PhiSiCal":
+                tool.delete()
+        self.workspace.forget()  # which ends live scoring, and leaves nothing in hand or to watch
+        undo.withdraw(self.session)
+        viewer_of.cache_clear()
+
+    def _on_selection(self, _: str, changes: Any) -> None:
+        if "selected changed" in changes.atom_reasons():
+            one_residue = len(atomic.selected_atoms(self.session).unique_residues) == 1
+            self.inspector.choose(self.selected() if one_residue else [])
 
     def _on_closed(self, _: str, models: list) -> None:
         if not {tracked.molecule.key for tracked in self.workspace.tracked}.isdisjoint(models):

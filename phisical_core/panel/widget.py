@@ -20,7 +20,7 @@ from .save_dialog import ask_where_to_save
 from .suggestion_list import SuggestionList
 
 # During a drag only the dots and the words follow. The contours and lists catch up after this pause, in ms.
-SETTLE = 150
+_PAUSE = 150
 _BETWEEN_REWORDINGS = 0.25  # s: nobody reads faster
 
 
@@ -43,21 +43,24 @@ class Panel(QtWidgets.QWidget):
         layout.setStretchFactor(self.parts, 1)
         self.setLayout(layout)
 
-        self._settling = QtCore.QTimer(self, singleShot=True, interval=SETTLE)
-        self._settling.timeout.connect(lambda: self._attempt(self._settle))
+        self._pause = QtCore.QTimer(self, singleShot=True, interval=_PAUSE)
+        self._pause.timeout.connect(lambda: self._attempt(self._catch_up))
         # Suggestions take longest, so they are worked out once all else has been drawn.
         self._suggesting = QtCore.QTimer(self, singleShot=True, interval=10)
         self._suggesting.timeout.connect(self._suggest)
         self._follower = DragFollower(inspector)
+        inspector.has_panel = True
+        if not inspector.current:
+            inspector.choose(inspector.viewer.selected())
         inspector.listeners.append(self._changed)
-        self._changed()
+        inspector.changed()
 
     def _buttons(self) -> Any:
         self.previous = button("◀", "Go to the previous problem", lambda: self._run("previous"))
         self.next = button("Next ▶", "Go to the next problem: named mistakes first", lambda: self._run("next"))
         self.apply = button("Apply", "Move the atoms to the ghost", self.suggestions.apply)
-        self.undo = button("Undo", "Take the last applied suggestion back", lambda: self._run("undo"))
         self.save = button("Save…", "Save the model: its own file, with only what changed", self._ask_to_save)
+        self.undo = button("Undo", "", lambda: self._run("undo"))
         self.mark = button("✓ Real", "", self._toggle_mark)
         self.mark.setCheckable(True)
         layout = box("row", self.previous, self.next, self.apply, self.undo, self.save, None, self.mark)
@@ -91,11 +94,13 @@ class Panel(QtWidgets.QWidget):
             return
         self._keep_comment()
         self._inspector.listeners.remove(self._changed)
-        self._settling.stop()
+        self._pause.stop()
         self._suggesting.stop()
         self._follower.stop()
         self._inspector.filter = RowFilter()
+        self._inspector.has_panel = False
         self._inspector.preview(None)
+        self._inspector.changed()
         if self._inspector.workspace.live:
             self._inspector.workspace.set_live(False)
 
@@ -112,13 +117,13 @@ class Panel(QtWidgets.QWidget):
         if event.type() == QtCore.QEvent.Type.PaletteChange and self.isVisible():
             self.residues.repaint_all()
             self.suggestions.clear(same_residue=True)
-            self._settling.start()
+            self._pause.start()
 
     def _changed(self) -> None:
         place, shown = self._inspector.current, self._shown
         self._shown = place
         if place is not None and place == shown:
-            if not self._settling.isActive():
+            if not self._pause.isActive():
                 self._list()
                 self._suggesting.start()
         elif place and shown and place.row == shown.row and place.result.has_rows_of(shown.result):
@@ -126,14 +131,14 @@ class Panel(QtWidgets.QWidget):
         else:
             self.comment.setModified(False)  # it must never reach another residue
             self.suggestions.clear(same_residue=False)
-            self._attempt(lambda: self._settle(same_residue=False))
+            self._attempt(lambda: self._catch_up(same_residue=False))
         self._show_state()
 
     def _follow(self, place: Place, earlier: Place) -> None:
-        """The same residue in a new result: after a move, or with another map or other marks."""
-        reword = not self._settling.isActive() or time.monotonic() > self._reworded_at + _BETWEEN_REWORDINGS
+        """Keep to the residue in a new result: after a move, or with another map or other marks."""
+        reword = not self._pause.isActive() or time.monotonic() > self._reworded_at + _BETWEEN_REWORDINGS
         self._suggesting.stop()
-        self._settling.start()
+        self._pause.start()
         self.suggestions.clear(same_residue=True)
         # Its C=O can turn with no change in its own angles.
         now, before = (each.result.chances.peptide[each.row] for each in (place, earlier))
@@ -142,8 +147,8 @@ class Panel(QtWidgets.QWidget):
         if reword:
             self._describe()
 
-    def _settle(self, same_residue: bool = True) -> None:
-        self._settling.stop()
+    def _catch_up(self, same_residue: bool = True) -> None:
+        self._pause.stop()
         self._describe()
         self._list()
         self.plots.show_place(self._shown, same_residue)
@@ -153,7 +158,7 @@ class Panel(QtWidgets.QWidget):
         self.residues.show_result(self._tracked(), self._shown.row if self._shown else None, self._inspector.filter)
 
     def _suggest(self) -> None:
-        if self._shown and self.isVisible() and not self._settling.isActive():
+        if self._shown and self.isVisible() and not self._pause.isActive():
             self.suggestions.show_place(self._shown)
 
     def _describe(self) -> None:
@@ -179,20 +184,24 @@ class Panel(QtWidgets.QWidget):
         self.source.show_text(printable(f"{tracked.result.source} {where}") if tracked else "")
         self.apply.setEnabled(self.suggestions.picked is not None)
         self.save.setEnabled(tracked is not None)
-        self.undo.setEnabled(bool(inspector.history.applied))
+        steps = inspector.history.applied
+        self.undo.setEnabled(bool(steps))
+        self.undo.setToolTip(f"<p>Take back {escape(printable(str(steps[-1]))) if steps else 'the last repair'}</p>")
 
         reviewed = bool(place and place.result.reviewed[place.row])
         self.mark.setEnabled(place is not None)
         self.mark.setChecked(reviewed)
         self.mark.setToolTip("Take the mark off" if reviewed else "Looked at, and real: Next will pass it by")
-        commenting = reviewed and not self.apply.isEnabled()
+        commenting = reviewed and not self.apply.isEnabled() and not inspector.notice
         if not (commenting and self.comment.isModified()):
             self.comment.setText(place.result.review.marks[place.row].comment if place and reviewed else "")
         (self.advice if commenting else self.comment).hide()
         (self.comment if commenting else self.advice).show()
         apply, text = self.suggestions.advice
         lapsed = "Mark lapsed. " * bool(place and place.row in place.result.review.lapsed)
-        self._advise(lapsed + "Apply: " * apply + text, Theme.of(self).good if apply else Theme.of(self).faint)
+        notice = printable(f"{inspector.notice[:1].upper()}{inspector.notice[1:]}. ") * bool(inspector.notice)
+        color = Theme.of(self).good if apply or notice else Theme.of(self).faint
+        self._advise(notice + lapsed + "Apply: " * apply + text, color)
 
     def _advise(self, text: str, color: str) -> None:
         palette = self.advice.palette()
@@ -227,10 +236,12 @@ class Panel(QtWidgets.QWidget):
     def _keep_comment(self) -> None:
         if self.comment.isModified():
             self.comment.setModified(False)
+            self._inspector.viewer.pass_over_selection()
             self._inspector.viewer.run("mark", comment=self.comment.text())
 
     def _run(self, command: str, **options: int | bool | str) -> None:
         self._keep_comment()  # a button does not take the focus, so the editing has not finished
+        self._inspector.viewer.pass_over_selection()  # a button means the residue that the panel shows
         self._inspector.viewer.run(command, **options)
 
     def _attempt(self, action: Callable[[], object]) -> None:

@@ -6,7 +6,7 @@ from .atoms import Atoms, Label, ResidueKey, Residues, as_models, as_names
 from .conformation import Conformation, conformation_of, move, moved_atoms, read_only
 from .contacts import Surroundings, overlap, surroundings
 from .crystal import Crystal
-from .edits import Edit, atoms_around
+from .edits import Draft, Edit
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR, elements_of, is_donor, is_metal
 from .layout import Layout
 from .links import COVALENT, DISULFIDE, LINK_REACH, METAL, Link, are_linked, describe_link, find_links, rows_facing
@@ -45,6 +45,7 @@ __all__ = [
     "CellList",
     "Conformation",
     "Crystal",
+    "Draft",
     "Edit",
     "Label",
     "Layout",
@@ -59,7 +60,6 @@ __all__ = [
     "are_linked",
     "as_models",
     "as_names",
-    "atoms_around",
     "build_topology",
     "close_pairs",
     "code_points",

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .dragging import DragFollower
     from .filters import FILTERS, RowFilter, chain_names
     from .focus import Focus
-    from .history import History, Repair
+    from .history import History, Move, Step
     from .inspector import Inspector, Place, Preview
     from .map_choice import AUTO, NONE
     from .markup import SELECTIONS, Markup
@@ -38,13 +38,14 @@ __all__ = [
     "Markup",
     "Mesh",
     "Molecule",
+    "Move",
     "OpenMap",
     "Place",
     "Preview",
     "Provenance",
-    "Repair",
     "RowFilter",
     "Shapes",
+    "Step",
     "Style",
     "Target",
     "Tracked",

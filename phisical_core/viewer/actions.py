@@ -56,7 +56,7 @@ def inspect(
     inspector: Inspector, targets: Sequence[Target], path: str, plot: str, given: bool, view: bool | None
 ) -> None:
     viewer = inspector.viewer
-    _, result, row = inspector.inspect(targets or viewer.selected(), focus=not path if view is None else view)
+    _, result, row = inspector.inspect(targets, focus=not path if view is None else view)
     viewer.say(describe(result, row))
     if path:
         from ..plots import save_residue
@@ -90,8 +90,10 @@ def suggest(inspector: Inspector, targets: Sequence[Target], apply: int, preview
     return inspector.suggest(targets, preview, apply, part)
 
 
-def undo(inspector: Inspector) -> None:
-    inspector.viewer.note_undone(inspector.undo())
+def undo(inspector: Inspector, targets: Sequence[Target]) -> None:
+    step = inspector.history.undo_in(targets) if targets else inspector.history.undo_last()
+    inspector.viewer.note_undone(step)
+    inspector.tell("undone", step)
 
 
 def use_map(inspector: Inspector, which: OpenMap | str | Path | None, file: str, labels: str) -> None:

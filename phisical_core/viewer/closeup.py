@@ -19,17 +19,22 @@ class CloseUp:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._viewer = workspace, workspace.viewer
         self._shown: tuple[Tracked, Result, int, Focus] | None = None
-        self._caps, self._part = Shapes(), ""
+        self._caps, self._part, self._viewed = Shapes(), "", False
         workspace.listeners.append(self._follow)
 
-    def is_on(self, tracked: Tracked, row: int, part: str = "") -> bool:
-        """Whether it shows this row; and this part of it, if one is given."""
-        return self._shown is not None and self._shown[::2] == (tracked, row) and part in ("", self._part)
+    def is_on(self, tracked: Tracked, row: int, part: str) -> bool:
+        """Whether the view has gone to this part of this row."""
+        return self._shown is not None and self._shown[::2] == (tracked, row) and self._viewed and part == self._part
 
-    def show(self, tracked: Tracked, row: int, part: str = "") -> None:
-        self._part = part or tracked.result.part_at_fault(row)
-        focus = focus_on(tracked.result, row, self._part, _cure(tracked.result, row, self._part))
-        tracked.molecule.focus(focus)
+    def move_to(self, tracked: Tracked, row: int) -> None:
+        """If another row is drawn, draw this one in its place. The view stays."""
+        if self._shown and self._shown[::2] != (tracked, row):
+            self.show(tracked, row, view=False)
+
+    def show(self, tracked: Tracked, row: int, part: str = "", view: bool = True) -> None:
+        self._part, self._viewed = part or tracked.result.part_at_fault(row), view
+        focus = focus_on(tracked.result, row, self._part, _cure(tracked.result, row, self._part) if view else None)
+        tracked.molecule.focus(focus, view)
         if self._shown and self._shown[0] is not tracked:
             self._shown[0].look_closely_at(None)
         tracked.look_closely_at(focus.centre)

@@ -73,6 +73,7 @@ class Command(NamedTuple):
             for each in self.arguments
             if each.type not in (ValueType.STATE, ValueType.STATES)
         }
+        inspector.viewer.follow_selection()
         with inspector.viewer.batch():
             return self.load_action()(inspector, **defaults | values)
 
@@ -229,8 +230,10 @@ _TABLE = (
         "undo",
         ".actions:undo",
         "Take back the last repair",
-        """Takes back the last repair exactly, whatever commands came after it. Repeat it to go further. If the atoms
-        around the repair have changed shape, it says so and keeps it, and the next call goes on to the one before.""",
+        """Takes back the last repair exactly, or all that one command has made, whatever came after. Repeat it to go
+        further. If the atoms around a repair have changed shape, it says so and moves nothing; the next call takes back
+        the others of that command, or else goes on to the one before.""",
+        (_selection("takes back only the last repairs of these residues, unless later ones overlap them"),),
     ),
     Command(
         "save",

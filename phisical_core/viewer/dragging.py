@@ -29,7 +29,7 @@ class DragFollower:
     def _remember(self) -> None:
         workspace = self._inspector.workspace
         self._results = {tracked: tracked.result for tracked in workspace.tracked if workspace.live}
-        self._repairs = len(self._inspector.history.applied)
+        self._repairs = len(self._inspector.history.repairs)
 
     def _follow(self) -> None:
         results, repairs = self._results, self._repairs

@@ -1,17 +1,31 @@
 """The repairs that have been applied in a viewer, and taking them back."""
 
-from collections.abc import Callable, Hashable
-from contextlib import suppress
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from ..structure import Edit, atoms_around
-from .protocol import Molecule
+from ..structure import Draft, Edit
+from ..wording import counted
+from .protocol import Molecule, Target
 from .tracking import Tracked
 from .workspace import Workspace
+
+_MOST_NAMED = 3
+
+
+class Move(NamedTuple):
+    """One repair to make. It may move atoms of any residues, besides the one that it is for."""
+
+    tracked: Tracked
+    row: int  # of `tracked.result`: what is repaired
+    atoms: NDArray  # indices
+    xyz: NDArray  # (atoms, 3), in Å, in the frame of `Atoms.xyz`
 
 
 @dataclass(eq=False)
@@ -21,92 +35,241 @@ class Repair:
     state: int
     key: Hashable  # of its structure
     tracked: Tracked | None  # for as long as it is, to keep `key` up with a renaming
+
+
+@dataclass(eq=False)
+class Step:
+    """What one command has applied, and one undo takes back."""
+
+    command: str
+    repairs: list[Repair]  # in the order in which they were made
     refused: bool = False  # the user has been told that it cannot be undone
+
+    def __str__(self) -> str:
+        if len(self.repairs) == 1:
+            return f"the repair of {self.repairs[0].name}"
+        names = ", ".join(repair.name for repair in self.repairs[:_MOST_NAMED])
+        return f"{counted(len(self.repairs), 'repair')} ({names}{', ...' * (len(self.repairs) > _MOST_NAMED)})"
 
 
 class History:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self.applied: list[Repair] = []  # oldest first
-        # Called with each new repair, for a viewer that has an undo of its own.
-        self.listeners: list[Callable[[Repair], None]] = []
+        self.applied: list[Step] = []  # oldest first
+        # Called with each new step, for a viewer that has an undo of its own.
+        self.listeners: list[Callable[[Step], None]] = []
         workspace.listeners.append(self._follow)
 
-    def apply(self, tracked: Tracked, atoms: NDArray, xyz: NDArray, name: str) -> None:
-        """Move the atoms with these indices, of any number of residues, to `xyz` (atoms, 3), as one repair."""
-        molecule = tracked.molecule
-        around = atoms_around(molecule.atoms, atoms)
-        indices = np.array(list(around.values()))
-        before = molecule.stored(indices)
-        molecule.move(atoms, xyz)
-        edit = Edit(tuple(around), np.isin(indices, atoms), before, molecule.stored(indices))
-        self.applied.append(repair := Repair(name, edit, molecule.state, molecule.key, tracked))
-        for listener in self.listeners:
-            listener(repair)
-        self._workspace.refresh()
+    @property
+    def repairs(self) -> list[Repair]:
+        return [repair for step in self.applied for repair in step.repairs]
 
-    def undo_last(self) -> Repair:
-        """Take back the newest repair. One that is refused is kept, and from then on passed over while it still is."""
+    def apply(self, moves: Sequence[Move], command: str) -> Step:
+        """Make the moves, in order, as one step with one refresh. After an error or an interrupt, none is made."""
+        step, edits = Step(command, []), {}
+        with self._workspace.viewer.batch():
+            with ExitStack() as on_error:
+                for tracked in dict.fromkeys(move.tracked for move in moves):
+                    own = {place: move for place, move in enumerate(moves) if move.tracked is tracked}
+                    edits.update(zip(own, _make(tracked, list(own.values()), on_error), strict=True))
+                for place, (tracked, row, _, _) in enumerate(moves):
+                    molecule = tracked.molecule
+                    name = f"{tracked.result.label(row)} in {molecule.title}"
+                    step.repairs.append(Repair(name, edits[place], molecule.state, molecule.key, tracked))
+                on_error.pop_all()
+            if moves:
+                self.applied.append(step)
+                for listener in self.listeners:
+                    listener(step)
+            self._workspace.refresh()
+        return step
+
+    def undo_last(self) -> Step:
+        """Take back the newest step, and return what was undone.
+
+        A step that is refused is kept. From then on, those of its repairs are undone that can be; and if none can, it
+        is passed over.
+        """
         refusals = []
-        for repair in self.applied[::-1]:
-            told = repair.refused
+        for step in self.applied[::-1]:
+            told = step.refused
             try:
-                self.undo(repair)
+                return self.undo(step, partly=told)
             except PhisicalError as refusal:
                 refusals.append(refusal)
                 if not told:
-                    more = any(not other.refused for other in self.applied)
-                    raise PhisicalError(f"{refusal}{'; undo again for the one before' if more else ''}") from None
-            else:
-                return repair
+                    others = "the others" if len(step.repairs) > 1 else "the one before"
+                    more = len(step.repairs) > 1 or any(not other.refused for other in self.applied)
+                    raise PhisicalError(f"{refusal}{f'; undo again for {others}' * more}") from None
         raise refusals[0] if refusals else PhisicalError("no applied suggestion is left to undo")
 
-    def undo(self, repair: Repair) -> None:
-        """Take back one of `applied`, or raise `PhisicalError` and keep it."""
+    def undo(self, step: Step, partly: bool = False) -> Step:
+        """Take back one of `applied`; or raise `PhisicalError`, and keep all of it."""
         try:
-            self._take_back(repair, repair.edit)
-        except PhisicalError as reason:
-            repair.refused = True
-            raise PhisicalError(f"the repair of {repair.name} cannot be undone: {reason}") from None
-        self.applied.remove(repair)
-        self._workspace.refresh()
+            return self._take_back(step, step.repairs, self._drafts(), partly)
+        except PhisicalError:
+            step.refused = True
+            raise
 
-    def redo(self, repair: Repair) -> None:
-        """Apply an undone repair again, or raise `PhisicalError`."""
-        try:
-            self._take_back(repair, repair.edit.reversed())
-        except PhisicalError as reason:
-            raise PhisicalError(f"the repair of {repair.name} cannot be redone: {reason}") from None
-        repair.refused = False
-        self.applied.append(repair)
-        self._workspace.refresh()
+    def undo_in(self, targets: Sequence[Target]) -> Step:
+        """Take back the repairs of these residues alone, from the newest step that has any."""
+        drafts, chosen = self._drafts(), {}
+        for molecule, selection in targets:
+            mask = None if selection is None else molecule.selected(selection)
+            chosen[molecule.key, molecule.state] = mask
 
-    def _take_back(self, repair: Repair, edit: Edit) -> None:
-        self._workspace.refresh()
-        molecule = self._holder(repair, edit)
-        indices = edit.find(molecule.atoms)
-        molecule.store(indices[edit.moved], edit.undone(molecule.stored(indices)))
-
-    def _holder(self, repair: Repair, edit: Edit) -> Molecule:
-        """A new reading of the repair's own structure; if that is gone, of the one that it was split or copied to."""
-        molecules = [target.molecule for target in self._workspace.viewer.everything()]
-        for molecule in molecules:
-            if molecule.key == repair.key:
-                return molecule.in_state(repair.state)
-        copies = []
-        for molecule in molecules:
+        def is_chosen(repair: Repair) -> bool:
             with suppress(PhisicalError):
-                reading = molecule.in_state(repair.state)
-                if edit.is_in(reading.stored(edit.find(reading.atoms))):
-                    copies.append(reading)
-        if len(copies) != 1:
-            raise PhisicalError("its structure is closed" + (", and several copies of it are open" if copies else ""))
-        repair.key = copies[0].key
-        return copies[0]
+                draft = drafts.holder(repair, repair.edit)
+                if (repair.key, repair.state) in chosen:
+                    mask, subject = chosen[repair.key, repair.state], draft.find(repair.edit)[repair.edit.subject]
+                    return mask is None or bool(mask[subject[subject >= 0]].any())
+            return False
+
+        for step in self.applied[::-1]:
+            if wanted := list(filter(is_chosen, step.repairs)):
+                return self._take_back(step, wanted, drafts)
+        raise PhisicalError("no repair of the selected residues is left to undo")
+
+    def redo(self, step: Step) -> None:
+        """Apply what was undone again, all of it, or raise `PhisicalError`."""
+        drafts = self._drafts()
+        for repair in step.repairs:
+            try:
+                draft = drafts.holder(repair, edit := repair.edit.reversed())
+                draft.undo(edit, draft.find(edit))
+            except PhisicalError as reason:
+                raise PhisicalError(f"the repair of {repair.name} cannot be redone: {reason}") from None
+        drafts.store()
+        step.refused = False
+        self.applied.append(step)
+        self._workspace.refresh()
+
+    def _take_back(self, step: Step, wanted: list[Repair], drafts: "_Drafts", partly: bool = False) -> Step:
+        """Newest first. A repair that stays pins its atoms, so that none is undone from under it."""
+        repairs, chosen = self.repairs, set(wanted)
+        structures = {repair.key for repair in wanted}
+        pinned, undone, refusals = _Pinned(), set(), []
+        for repair in repairs[repairs.index(wanted[0]) :][::-1]:
+            if repair.key not in structures:
+                continue
+            try:
+                draft = drafts.holder(repair, repair.edit)
+                indices = draft.find(repair.edit)
+                with ExitStack() as unless_undone:
+                    unless_undone.callback(pinned.add, draft, repair, indices)
+                    if repair in chosen:
+                        pinned.check(draft, repair, indices)
+                        draft.undo(repair.edit, indices)
+                        undone.add(repair)
+                        unless_undone.pop_all()
+            except PhisicalError as reason:
+                if repair in chosen:
+                    refusals.append(f"the repair of {repair.name} cannot be undone: {reason}")
+        if refusals and not (partly and undone):
+            raise PhisicalError(refusals[0])
+        drafts.store()
+        if len(undone) == len(step.repairs):
+            self.applied.remove(taken := step)
+        else:
+            taken = Step(step.command, [repair for repair in step.repairs if repair in undone])
+            step.repairs = [repair for repair in step.repairs if repair not in undone]
+        self._workspace.refresh()
+        return taken
+
+    def _drafts(self) -> "_Drafts":
+        self._workspace.refresh()
+        return _Drafts(target.molecule for target in self._workspace.viewer.everything())
 
     def _follow(self) -> None:
-        for repair in self.applied:
+        for repair in self.repairs:
             if repair.tracked:
                 repair.key = repair.tracked.molecule.key
                 if repair.tracked not in self._workspace.tracked:
                     repair.tracked = None
+
+
+def _make(tracked: Tracked, moves: list[Move], on_error: ExitStack) -> list[Edit]:
+    """Move the atoms of one structure. Moves that share no atom go to the viewer together, as each call is slow."""
+    molecule, layout = tracked.molecule, tracked.result.layout
+    draft = Draft(molecule.atoms, molecule.coordinates())
+    planned, waves = [], defaultdict(list)
+    first_free = np.zeros(len(draft.xyz), int)  # the wave from which each atom is not needed by an earlier move
+    for place, (_, row, atoms, xyz) in enumerate(moves):
+        edit, indices = draft.move(atoms, xyz, layout.atoms_of(row))
+        planned.append((edit, indices))
+        waves[wave := first_free[indices].max()].append(place)
+        first_free[indices] = wave + 1
+
+    involved = np.flatnonzero(first_free)
+    stored = np.empty_like(draft.xyz)
+    stored[involved] = molecule.stored(involved)
+    on_error.callback(molecule.store, involved, stored[involved])
+    edits = {}
+    for _, places in sorted(waves.items()):
+        before = stored.copy()
+        atoms = np.concatenate([moves[place].atoms for place in places])
+        molecule.move(atoms, np.concatenate([moves[place].xyz for place in places]))
+        stored[atoms] = molecule.stored(atoms)
+        for place in places:
+            edit, indices = planned[place]
+            edits[place] = replace(edit, before=before[indices], after=stored[indices])
+    return [edits[place] for place in range(len(moves))]
+
+
+class _Drafts:
+    """New readings of the open structures. The viewer's atoms are left alone until `store`."""
+
+    def __init__(self, molecules: Iterable[Molecule]) -> None:
+        self._molecules = {molecule.key: molecule for molecule in molecules}
+        self._read: dict[tuple[Hashable, int], tuple[Molecule, NDArray, Draft]] = {}
+
+    def holder(self, repair: Repair, edit: Edit) -> Draft:
+        """Of the repair's own structure; if that is gone, of the one that it was split or copied to."""
+        if repair.key not in self._molecules:
+            copies = []
+            for key in self._molecules:
+                with suppress(PhisicalError):
+                    copies += [key] * self._draft(key, repair.state).holds(edit)
+            if len(copies) != 1:
+                raise PhisicalError("its structure is closed" + ", and several copies of it are open" * bool(copies))
+            repair.key = copies[0]
+        return self._draft(repair.key, repair.state)
+
+    def store(self) -> None:
+        with ExitStack() as on_error:
+            for molecule, stored, draft in self._read.values():
+                if len(atoms := np.flatnonzero((np.abs(draft.xyz - stored) > 0).any(axis=1))):
+                    on_error.callback(molecule.store, atoms, stored[atoms])
+                    molecule.store(atoms, draft.xyz[atoms])
+            on_error.pop_all()
+
+    def _draft(self, key: Hashable, state: int) -> Draft:
+        if (key, state) not in self._read:
+            molecule = self._molecules[key].in_state(state)
+            stored = molecule.stored(np.arange(len(molecule.atoms))).reshape(-1, 3)
+            self._read[key, state] = molecule, stored, Draft(molecule.atoms, stored)
+        return self._read[key, state][2]
+
+
+class _Pinned:
+    """The atoms of the later repairs that stay. Two repairs overlap if either moves an atom that the other needs."""
+
+    def __init__(self) -> None:
+        self._moved: dict[tuple[Draft, int], Repair] = {}
+        self._needed: dict[tuple[Draft, int], Repair] = {}
+
+    def add(self, draft: Draft, repair: Repair, indices: NDArray) -> None:
+        for known, atoms in zip((self._needed, self._moved), self._atoms(draft, repair.edit, indices), strict=True):
+            known.update(dict.fromkeys(atoms, repair))
+
+    def check(self, draft: Draft, repair: Repair, indices: NDArray) -> None:
+        for known, atoms in zip((self._moved, self._needed), self._atoms(draft, repair.edit, indices), strict=True):
+            if later := next(filter(None, map(known.get, atoms)), None):
+                raise PhisicalError(f"the later repair of {later.name} overlaps it, and must be undone first")
+
+    @staticmethod
+    def _atoms(draft: Draft, edit: Edit, indices: NDArray) -> list[list[tuple[Draft, int]]]:
+        """Those that it needs, and those that it moves."""
+        needed = edit.heavy & (indices >= 0)
+        return [[(draft, atom) for atom in indices[mask].tolist()] for mask in (needed, needed & edit.moved)]

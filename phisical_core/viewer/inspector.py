@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,7 +16,7 @@ from ..result import Result
 from ..wording import CAUTION, share_of_frames
 from .closeup import CloseUp
 from .filters import EVERY_RESIDUE, FILTERS, NEW_PROBLEMS, RowFilter
-from .history import History, Repair
+from .history import History, Move, Step
 from .protocol import Target
 from .stepping import Cursor, stops_in
 from .tracking import Tracked
@@ -44,6 +45,8 @@ class Preview(NamedTuple):
 
 
 class Inspector:
+    """Keeps the one residue in hand, `current`: the user's latest choice. A close-up is never of another."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.viewer = workspace, workspace.viewer
         self.current: Place | None = None
@@ -53,15 +56,32 @@ class Inspector:
         self.listeners: list[Callable[[], None]] = []
         # What the table lists, and stepping visits.
         self.filter = RowFilter()
+        self.has_panel = False
+        self.notice = ""  # what an undo or a redo has done, until the next choice or repair
+        self._selection_is_newer = False  # than the residue in hand: it is of several residues, or of none
         self._cursor: Cursor | None = None
         self._compared: list[Tracked] = []  # the later round of the last comparison, while it is tracked
         workspace.listeners.append(self._follow)
 
-    def inspect(self, targets: Sequence[Target] = (), one_residue: bool = False, focus: bool = False) -> Place:
-        """Go to the most urgent of the targets' residues. With none, stay; or at first, go to the most urgent of all.
+    @property
+    def follows_selection(self) -> bool:
+        """Until then a click is none of our business, and the selection is only read by a command that needs it."""
+        return self.has_panel or self.current is not None
 
-        With `focus`, the view goes there too.
+    def choose(self, targets: Sequence[Target]) -> None:
+        """The user has clicked or selected these atoms. If they are of one residue, it is taken in hand."""
+        self._selection_is_newer = True
+        if targets:
+            with suppress(PhisicalError):  # a ligand, a water or several residues
+                self.inspect(targets, one_residue=True)
+
+    def inspect(self, targets: Sequence[Target] = (), one_residue: bool = False, focus: bool = False) -> Place:
+        """Go to the most urgent of the targets' residues. With `focus`, the view goes there too.
+
+        With no targets, stay with the residue in hand; failing that take the selected ones, and failing that all.
         """
+        if not targets and (not self.current or (self._selection_is_newer and not one_residue)):
+            targets = self.viewer.selected()
         self.workspace.refresh(check_labels=True)
         if not targets and self.current:
             return self.go(self.current.tracked, self.current.row, focus) if focus else self.current
@@ -82,8 +102,12 @@ class Inspector:
 
     def go(self, tracked: Tracked, row: int, focus: bool = False, part: str = "") -> Place:
         self.current = Place(tracked, tracked.result, int(row))
+        self.notice, self._selection_is_newer = "", False
+        self.viewer.pass_over_selection()
         self.preview(None)
-        if focus:
+        if not focus:
+            self.close_up.move_to(tracked, int(row))
+        else:
             self.close_up.show(tracked, int(row), part)
             keys = {target.molecule.key for target in self.in_view()}
             among = [each for each in self.workspace.tracked if each is tracked or each.molecule.key in keys]
@@ -158,8 +182,9 @@ class Inspector:
             raise PhisicalError(f"{result.label(row)} has suggestions 1 to {len(suggestions)}, not {number}")
         chosen = suggestions[number - 1]
         if apply:
-            self.history.apply(tracked, chosen.atoms, chosen.xyz, f"{result.label(row)} in {tracked.molecule.title}")
-            _, result, row = self.inspect()
+            self.notice = ""
+            self.history.apply([Move(tracked, row, chosen.atoms, chosen.xyz)], "suggest")
+            _, result, row = self.inspect(one_residue=True)
             self.viewer.say(f"applied {chosen.name}: {describe(result, row)}")
         else:
             if not self.close_up.is_on(tracked, row, chosen.part):
@@ -183,11 +208,11 @@ class Inspector:
             self.filter = replace(self.filter, name=EVERY_RESIDUE)
         self._compared = compared
 
-    def undo(self) -> Repair:
-        """Take back the last applied repair that can be, and say so."""
-        repair = self.history.undo_last()
-        self.viewer.say(f"undone: {repair.name} is as it was")
-        return repair
+    def tell(self, done: str, step: Step) -> None:
+        """Say that a step has been "undone" or "redone". The panel says so too, as the atoms may be out of sight."""
+        self.notice = f"{done}: {step}"
+        self.viewer.say(self.notice)
+        self.changed()
 
     def in_view(self) -> list[Target]:
         """The coloured structures that are shown; failing that, those that are shown; failing that, all."""

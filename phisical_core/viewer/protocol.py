@@ -81,13 +81,16 @@ class Molecule(Protocol):
         """Colour the atoms. `previous`, if there is one, is on screen and covers the same atoms."""
 
     def annotate(self, markup: Markup, previous: Markup | None) -> None:
-        """The same for all that needs the chances of mistakes: markers, and selections or attributes."""
+        """Draw all that needs the chances of mistakes: markers, and selections or attributes."""
 
     def erase(self) -> None:
         """Give back the user's own colours and display, and remove the markers. The structure may be gone."""
 
-    def focus(self, focus: Focus) -> None:
-        """Show it with nothing in front, even in a hidden structure. The next one, or `erase`, takes that back."""
+    def focus(self, focus: Focus, view: bool) -> None:
+        """Show it with nothing in front, even in a hidden structure. The next one, or `erase`, takes that back.
+
+        Without `view` the camera stays, and only our clipping makes room for it.
+        """
 
     def from_scene(self) -> NDArray:
         """The 4 x 4 matrix that takes the scene's coordinates to those of `Atoms.xyz`."""
@@ -190,7 +193,7 @@ class Viewer(Protocol):
     def recall_marks(self) -> str | None: ...
 
     def remember_map(self, note: str | None) -> None:
-        """The same for the choice of map, which goes when the whole scene is replaced."""
+        """Keep the choice of map, in saved sessions too, until the whole scene is replaced; None removes it."""
 
     def recall_map(self) -> str | None: ...
 
@@ -204,6 +207,12 @@ class Viewer(Protocol):
 
     def selected(self) -> list[Target]:
         """The protein that the user has picked or selected, if any."""
+
+    def follow_selection(self) -> None:
+        """Tell `Inspector.choose` of a selection that it has not yet heard of."""
+
+    def pass_over_selection(self) -> None:
+        """A residue has been chosen in another way, so the present selection is no news."""
 
     def recoloring(self, command: str, molecules: Sequence[Molecule]) -> AbstractContextManager[None]:
         """A block that changes these molecules' colours, for a viewer that can undo that."""
@@ -223,5 +232,5 @@ class Viewer(Protocol):
     def prepare_live(self, on: bool) -> None:
         """The user switches live scoring. Raises `PhisicalError` if it cannot be had."""
 
-    def note_undone(self, repair: Any) -> None:
-        """Our own command has undone an entry of `History`: a viewer's undo must not offer it again."""
+    def note_undone(self, step: Any) -> None:
+        """Our own command has undone a `Step`: a viewer's undo must not offer it again."""

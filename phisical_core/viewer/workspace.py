@@ -127,7 +127,7 @@ class Workspace:
         try:
             for molecule, result in self.score(new, lambda molecule: self.style_of(molecule).criteria):
                 self._track(molecule, result, self.style_of(molecule))
-            self._settle()
+            self._take_stock()
         except NoProteinError:
             if len(new) == len(targets):
                 raise
@@ -146,7 +146,7 @@ class Workspace:
         self.refresh()
         for molecule in molecules:
             self._clear(molecule)
-        self._settle()
+        self._take_stock()
 
     @_batched
     def restyle(self, styles: Iterable[tuple[Molecule, Style]]) -> None:
@@ -156,7 +156,7 @@ class Workspace:
             self._clear(molecule)
             if style.mode:
                 self._track(molecule, check_atoms(molecule.atoms, style.criteria, molecule.title), style)
-        self._settle()
+        self._take_stock()
 
     def forget(self) -> None:
         """Stop tracking, and touch nothing: the viewer has replaced its whole scene."""
@@ -204,7 +204,7 @@ class Workspace:
         for tracked in gone:
             self._drop(tracked)
         if gone:
-            self._settle()
+            self._take_stock()
         elif any(change is not Change.NONE or not tracked.is_annotated for tracked, change in changes.items()):
             self._changed()
 
@@ -254,7 +254,7 @@ class Workspace:
         tracked.molecule.remember(None)
         tracked.molecule.release()
 
-    def _settle(self) -> None:
+    def _take_stock(self) -> None:
         """After structures have come or gone. The legend and the watching go with the last coloured one."""
         self.context.maps.keep_only(self._by_key)
         self.context.forget_shares()

@@ -155,13 +155,13 @@ def toxin(cx, program):
 @pytest.fixture
 def open_panel(cx):
     """Panels end as ChimeraX ends a tool's widgets: Qt deletes them, and not the garbage collector."""
-    from chimerax.phisical.panel import SelectionPanel
-    from Qt.QtCore import QEvent
+    from Qt.QtCore import QEvent  # isort: skip  (before matplotlib, which then takes this Qt)
+    from chimerax.phisical.phisical_core.panel import Panel
 
     panels = []
 
     def open_one():
-        panels.append(panel := SelectionPanel(cx.viewer))
+        panels.append(panel := Panel(cx.viewer.inspector, "Ctrl-click a residue, or press Next."))
         panel.resize(400, 800)
         panel.show()
         return panel

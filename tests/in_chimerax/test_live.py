@@ -56,3 +56,18 @@ def test_alternate_locations_are_followed_and_repaired_one_at_a_time(cx, tmp_pat
     cx("phisical suggest :2@CG apply 1")
     assert cx.painted(":2") == {"favored"}
     assert (gamma.alt_loc, list(gamma.get_alt_loc_coord("A"))) == ("B", list(first))
+
+
+def test_unloading_the_bundle_leaves_no_handler_and_no_undo_step(cx, structure):
+    info = cx.session.toolshed.find_bundle("ChimeraX-PhiSiCal", cx.session.logger)
+    cx("phisical color; phisical live; phisical next; phisical suggest apply 1")
+    assert cx.handlers() > 2
+    info.finish(cx.session)
+    try:
+        assert (cx.handlers(), cx.session.undo.undo_stack) == (0, [])
+        cx("torsion :14@N,CA,CB,CG 0; select :3")
+        assert cx.painted(":14") == {"favored"}
+    finally:
+        info.initialize(cx.session)
+    cx("phisical clear")
+    assert cx.painted("#1") == {None}

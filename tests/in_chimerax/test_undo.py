@@ -86,3 +86,42 @@ def test_undo_finds_the_part_of_a_split_structure(cx, structure):
     before = cx.atoms(":11").coords
     cx("phisical suggest :11 apply 1; split #1 atoms :1-5; phisical undo")
     assert sorted(cx.atoms(":11").coords.tolist()) == sorted(before.tolist())
+
+
+def test_a_group_is_one_step_and_one_of_its_repairs_can_be_undone_alone(cx, structure):
+    from chimerax.phisical.phisical_core.viewer import Move
+
+    cx("phisical inspect :2")
+    tracked, before = cx.viewer.inspector.current.tracked, structure.atoms.coords
+    rows = [*range(8, 20), 2]  # more than ChimeraX keeps
+    each = [(row, tracked.result.layout.atoms_of(row)) for row in rows]
+    cx.viewer.inspector.history.apply([Move(tracked, row, atoms, before[atoms] + 0.1) for row, atoms in each], "mend")
+    after = structure.atoms.coords
+    partly = np.where((structure.atoms.residues.numbers == 3)[:, None], before, after)
+    assert [step.name for step in cx.session.undo.undo_stack] == ["phisical mend"]
+    for command, expected, words in (
+        ("undo", before, "undone: 13 repairs"),
+        ("redo", after, "redone: 13 repairs"),
+        ("phisical undo :3", partly, "undone: the repair of ASN A 3"),
+        ("undo", before, "undone: 12 repairs"),
+        ("redo", partly, "redone: 12 repairs"),
+        ("redo", after, "redone: the repair of ASN A 3"),
+    ):
+        cx(command)
+        assert np.array_equal(structure.atoms.coords, expected)
+        assert words in cx.said()
+
+
+def test_undo_outlasts_a_new_chain_name_and_takes_a_new_hydrogen_along(cx, structure):
+    from chimerax.atomic.struct_edit import add_dihedral_atom
+    from chimerax.geometry import dihedral, distance
+
+    heavy, before = structure.atoms, structure.atoms.coords
+    cx("phisical suggest :11 apply 1")
+    path = [cx.atoms(f":11@{name}")[0] for name in ("CG", "CB", "CD1")]
+    hydrogen = add_dihedral_atom("HG", "H", *path, 1.09, 109, 120, bonded=True)
+    structure.chains[0].chain_id = "Q"
+    cx("phisical undo")
+    assert np.array_equal(heavy.coords, before)
+    assert distance(hydrogen.coord, path[0].coord) == pytest.approx(1.09)
+    assert dihedral(hydrogen.coord, *(atom.coord for atom in path)) == pytest.approx(120, abs=5)
