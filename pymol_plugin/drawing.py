@@ -24,12 +24,14 @@ _MESHES = {"mesh": "density", "positive": "difference", "negative": "difference"
 def show_shapes(role: str, shapes: Shapes, state: int) -> str:
     """Returns their object's name."""
     stick_colors = shapes.stick_colors[:, :3] / 255
-    numbers = _rows(cgo.SAUSAGE, shapes.sticks.reshape(-1, 6), shapes.stick_radii, stick_colors, stick_colors)
+    numbers = [cgo.PICK_COLOR, 0.0, cgo.cPickableThrough]  # or they would hide the atoms inside them from a click
+    numbers += _rows(cgo.SAUSAGE, shapes.sticks.reshape(-1, 6), shapes.stick_radii, stick_colors, stick_colors)
     bounds = [*np.flatnonzero(run_starts(*shapes.ball_colors.T)).tolist(), len(shapes.balls)]
     for start, end in pairwise(bounds):
         *color, alpha = (shapes.ball_colors[start] / 255).tolist()
         numbers += cgo.ALPHA, alpha, cgo.COLOR, *color
         numbers += _rows(cgo.SPHERE, shapes.balls[start:end])
+    numbers += cgo.ALPHA, 0.99  # of nothing: PyMOL lets a click through only an object that has some transparency
     return objects.make(role, lambda name: cmd.load_cgo(numbers, name, state, zoom=0))
 
 

@@ -244,7 +244,7 @@ def test_documented_commands_run(window, cmd, model_file, monkeypatch, example):
         assert cmd._parser.parse(line) == 1, line
 
 
-@pytest.mark.parametrize("since", ["translate [3, 0, 0], name CA", "h_add", "remove resi 11"])
+@pytest.mark.parametrize("since", ["translate [3, 0, 0], name CA", "remove resi 11 and name O", "remove resi 11"])
 def test_undo_is_refused_where_it_would_tear_the_residue(cmd, model, since):
     from pymol import CmdException
 

@@ -53,7 +53,7 @@ def balls(name):
         return np.empty((0, 5))
     (entry,) = (each for each in cmd.get_session(name, partial=1, binary=0)["names"] if each and each[0] == name)
     values, found, opacity = iter(next(filter(any, entry[5][2]))[0][1]), [], 1
-    sizes = {cgo.SAUSAGE: 13, cgo.ALPHA: 1, cgo.COLOR: 3, cgo.SPHERE: 4, cgo.STOP: 0}
+    sizes = {cgo.PICK_COLOR: 2, cgo.SAUSAGE: 13, cgo.ALPHA: 1, cgo.COLOR: 3, cgo.SPHERE: 4, cgo.STOP: 0}
     for kind in values:
         record = [next(values) for _ in range(sizes[kind])]
         opacity = record[0] if kind == cgo.ALPHA else opacity
