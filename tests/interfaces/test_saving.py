@@ -151,14 +151,14 @@ def test_an_mmcif_file_may_have_any_layout(tmp_path):
 def test_the_outputs_name_decides_its_format(tmp_path, source, output):
     (tmp_path / source).write_bytes(gzip.compress(headers.pdb() if "pdb" in source else headers.mmcif()))
     result = pc.check(source)
-    result = result.apply(repair(result, 13, "make trans"))
+    result = result.apply(repair(result, 13, "make trans", "B"))
     result.save(output)
     data = (gzip.decompress if "gz" in output.lower() else bytes)((tmp_path / output).read_bytes())
     assert data.startswith(b"data_") == ("cif" in output.lower())
     (plain := tmp_path / ("plain.cif" if "cif" in output.lower() else "plain.pdb")).write_bytes(data)
     assert np.abs(np.sort(xyz_in(plain), 0) - np.sort(result.xyz, 0)).max() < 0.00051
     structure = gemmi.read_structure(str(plain))
-    assert (len(structure.connections), set(cis_in(plain))) == (2, {("B", 13, 1)})
+    assert (len(structure.connections), set(cis_in(plain))) == (2, {("A", 13, 1)})
     assert structure[0]["A"][14][0].aniso.u11 == pytest.approx(0.2)
 
 
