@@ -13,10 +13,9 @@ if TYPE_CHECKING:
     from .history import History, Move, Step
     from .inspector import Inspector, Place, Preview
     from .map_choice import AUTO, NONE
-    from .markup import SELECTIONS, Markup
+    from .markup import SELECTIONS, Markup, Shapes, balls, joined, sticks
     from .protocol import Change, Mesh, Molecule, OpenMap, Provenance, Target, Viewer
     from .saving import find_source
-    from .shapes import Shapes, balls, joined, sticks
     from .style import Style
     from .tracking import Tracked
     from .workspace import Workspace
@@ -65,7 +64,7 @@ __all__ = [
 # All but the table of commands is imported on first use, so that PyMOL starts without NumPy.
 _HOMES = (
     *("advice", "dragging", "filters", "focus", "history", "inspector", "map_choice"),
-    *("markup", "protocol", "shapes", "style", "tracking", "workspace", "saving"),
+    *("markup", "protocol", "style", "tracking", "workspace", "saving"),
 )
 
 

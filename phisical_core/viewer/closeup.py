@@ -10,7 +10,7 @@ from ..result import Result
 from ..structure import HYDROGEN
 from .advice import is_problem
 from .focus import Focus, element_caps, focus_on
-from .shapes import Shapes
+from .markup import Shapes
 from .tracking import Tracked
 from .workspace import Workspace
 

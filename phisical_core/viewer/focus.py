@@ -10,7 +10,7 @@ from ..kinds import kind_named
 from ..palette import ELEMENT_COLORS, FOCUS_RADIUS, NEIGHBOUR_RADIUS
 from ..result import Result
 from ..structure import BOND_UNDER, HYDROGEN
-from .shapes import Shapes, balls, joined
+from .markup import Shapes, balls, joined
 
 _NEIGHBOURS_WITHIN = 4.0  # Å
 _LEAST_RADIUS, _MARGIN = 5.5, 2.0  # Å

@@ -11,8 +11,7 @@ from ..maps import Box, Map
 from ..result import Result
 from ..structure import Atoms
 from .focus import Focus
-from .markup import Markup
-from .shapes import Shapes
+from .markup import Markup, Shapes
 
 
 class Change(Enum):
