@@ -5,8 +5,9 @@ all of them at once, and split the answer.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from pymol import cmd
 
 from .reading import Reading, read_atoms
 
-FEW = 4
+FEW = 4  # objects. With 200, asking about each would make `phisical_color` twice as slow, and Next five times
 
 
 class Census:
@@ -32,9 +33,11 @@ class Census:
     @cached_property
     def shown(self) -> set[str]:
         """The molecules that are enabled, and in no disabled group."""
-        enabled = set(cmd.get_names("objects", enabled_only=1))
-        groups = [name for name in set(cmd.get_names("objects")) - enabled if cmd.get_type(name) == "object:group"]
-        return (self.molecules & enabled).difference(*(cmd.get_object_list(f"%{group}") or () for group in groups))
+        names, enabled = tuple(cmd.get_names("objects")), set(cmd.get_names("objects", enabled_only=1))
+        groups = [name for name in names if name not in enabled and cmd.get_type(name) == "object:group"]
+        if not _passive:
+            _members.cache_clear()
+        return (self.molecules & enabled) - _members(names, tuple((each, str(cmd.get_extent(each))) for each in groups))
 
     def selected(self, selection: str) -> dict[str, list[int]]:
         if selection not in self._selected:
@@ -67,6 +70,24 @@ class Census:
 
 
 _current = Census()
+_passive = False
+
+
+@contextmanager
+def passively() -> Iterator[None]:
+    """A look that a repaint has prompted, and that must not prompt another."""
+    global _passive
+    _passive = True
+    try:
+        yield
+    finally:
+        _passive = False
+
+
+@lru_cache(maxsize=1)
+def _members(names: tuple[str, ...], groups: tuple[tuple[str, str], ...]) -> set[str]:
+    """Asking makes PyMOL repaint, so a passive look asks only when the objects or the groups' extents have changed."""
+    return {member for group, _ in groups for member in cmd.get_object_list(f"%{group}") or ()}
 
 
 def now() -> Census:

@@ -47,7 +47,8 @@ def after_repaints(catch_up: Callable[[], None]) -> None:
         """Another thread may be ray tracing, and the window must not freeze for us."""
         if not is_open() and cmd.lock_api.acquire(blocking=False):
             try:
-                catch_up()
+                with census.passively():
+                    catch_up()
             finally:
                 cmd.lock_api.release()
 
@@ -90,7 +91,7 @@ class Poller:
         """Among many atoms, colours and markers follow at once, and the selections once the atoms are at rest."""
         start = time.perf_counter()
         dragging = moved and sum(len(each.molecule.atoms) for each in self._workspace.tracked) > _QUICK_TO_SELECT
-        with batch():
+        with census.passively(), batch():
             self._look_is_owed = dragging
             census.now().dragging = dragging
             selections.postpone(_REST if dragging else 0)

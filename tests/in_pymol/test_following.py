@@ -52,6 +52,12 @@ def test_markers_go_with_their_object_with_live_off(cmd, model, soon):
         assert soon(lambda: MARKERS not in cmd.get_names(enabled_only=1))
         cmd.enable(name)
         assert soon(lambda: MARKERS in cmd.get_names(enabled_only=1))
+    cmd.group("spares")
+    cmd.disable("spares")
+    assert soon(lambda: MARKERS in cmd.get_names(enabled_only=1))
+    for group in ("spares", "rounds"):
+        cmd.group(group, model)
+        assert soon(lambda group=group: (MARKERS in cmd.get_names(enabled_only=1)) == (group == "rounds"))
     cmd.set_name(model, "renamed")
     cmd.remove(f"renamed and resi {numbers('phisical_borderline')[-1]}")
     assert soon(lambda: "phisical_markers_renamed" in cmd.get_names() and on_their_atoms("renamed"))

@@ -43,6 +43,9 @@ def test_idle_live_scoring_leaves_pymol_in_peace_until_something_is_changed(wind
     for number in range(copies):
         cmd.copy(f"copy{number}", model)
     cmd.phisical_live()
+    cmd.group("spares", "copy1 copy2" * bool(copies))
+    cmd.disable("spares")
+    cmd.disable("phisical")
     events, real = [], Watch.changes
     monkeypatch.setattr(Watch, "changes", lambda watch: events.append("look") or real(watch))
     repaints = Repaints(None, lambda: events.append("repaint"))
