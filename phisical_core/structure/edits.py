@@ -69,7 +69,8 @@ class Draft:
         """Put the atoms with the indices `moved` at `xyz`. Returns the edit, and the indices of its atoms."""
         own = self._labels_of(np.append(moved, subject))
         outside = self._holding(moved, xyz)
-        residues, order = [], []
+        residues: list[EditedResidue] = []
+        order: list[int] = []
         for label in {**own, **self._labels_of(outside)}:
             named = {name: atom for name, atom in self._named(label).items() if label in own or atom in outside}
             residues.append(EditedResidue(*label, {name: len(order) + k for k, name in enumerate(named)}, label in own))

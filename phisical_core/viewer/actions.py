@@ -1,6 +1,5 @@
 """What the commands of `commands.py` do. Each takes the inspector, and its arguments as that table names them."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -100,7 +99,7 @@ def use_map(inspector: Inspector, which: OpenMap | str | Path | None, file: str,
     """Choose the map, apply it to the structures in view, and say what they are in."""
     workspace, choice = inspector.workspace, inspector.workspace.context.maps
     if isinstance(which, Path):
-        which, file = None, os.fspath(which)
+        file, which = str(which), None
     if (file and which) or (labels and not file):
         raise PhisicalError("give an open map, auto or none; or else a file, with its labels if need be")
     if file:

@@ -68,11 +68,12 @@ class Command(NamedTuple):
 
     def run(self, inspector: Any, values: dict[str, Any]) -> Any:
         """`values` are parsed, and by the arguments' own names. Those that are left out take their defaults."""
-        defaults = {
+        defaults: dict[str, Any] = {
             each.name: [] if each.type in (ValueType.SELECTION, ValueType.STRUCTURE) else each.default
             for each in self.arguments
             if each.type not in (ValueType.STATE, ValueType.STATES)
         }
+        inspector.notice = ""
         inspector.viewer.follow_selection()
         with inspector.viewer.batch():
             return self.load_action()(inspector, **defaults | values)

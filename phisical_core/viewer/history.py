@@ -65,8 +65,12 @@ class History:
         return [repair for step in self.applied for repair in step.repairs]
 
     def apply(self, moves: Sequence[Move], command: str) -> Step:
-        """Make the moves, in order, as one step with one refresh. After an error or an interrupt, none is made."""
-        step, edits = Step(command, []), {}
+        """Make the moves, in order, as one step with one refresh. After an error or an interrupt, none is made.
+
+        The structures must be as the last `Workspace.refresh` found them.
+        """
+        step = Step(command, [])
+        edits: dict[int, Edit] = {}
         with self._workspace.viewer.batch():
             with ExitStack() as on_error:
                 for tracked in dict.fromkeys(move.tracked for move in moves):

@@ -57,7 +57,7 @@ class Inspector:
         # What the table lists, and stepping visits.
         self.filter = RowFilter()
         self.has_panel = False
-        self.notice = ""  # what an undo or a redo has done, until the next choice or repair
+        self.notice = ""  # what an undo or a redo has done, until the next choice or command
         self._selection_is_newer = False  # than the residue in hand: it is of several residues, or of none
         self._cursor: Cursor | None = None
         self._compared: list[Tracked] = []  # the later round of the last comparison, while it is tracked
@@ -182,7 +182,6 @@ class Inspector:
             raise PhisicalError(f"{result.label(row)} has suggestions 1 to {len(suggestions)}, not {number}")
         chosen = suggestions[number - 1]
         if apply:
-            self.notice = ""
             self.history.apply([Move(tracked, row, chosen.atoms, chosen.xyz)], "suggest")
             _, result, row = self.inspect(one_residue=True)
             self.viewer.say(f"applied {chosen.name}: {describe(result, row)}")

@@ -66,5 +66,6 @@ def test_the_panel_says_what_was_undone(cx, structure, open_panel):
     assert panel.advice.isVisible()
     assert panel.advice.whole.startswith("Undone: the repair of LEU A 11")
     assert in_hand(cx) == 19
-    panel.next.click()
+    panel.mark.click()
+    assert panel.comment.isVisible()
     assert "Undone" not in panel.advice.whole
