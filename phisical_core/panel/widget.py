@@ -59,12 +59,14 @@ class Panel(QtWidgets.QWidget):
         self.previous = button("◀", "Go to the previous problem", lambda: self._run("previous"))
         self.next = button("Next ▶", "Go to the next problem: named mistakes first", lambda: self._run("next"))
         self.apply = button("Apply", "Move the atoms to the ghost", self.suggestions.apply)
-        self.save = button("Save…", "Save the model: its own file, with only what changed", self._ask_to_save)
+        self.save = button(
+            "Save…", "Save the model: its own file, with only what changed", lambda: self._attempt(self._save)
+        )
         self.undo = button("Undo", "", lambda: self._run("undo"))
         self.mark = button("✓ Real", "", self._toggle_mark)
         self.mark.setCheckable(True)
         layout = box("row", self.previous, self.next, self.apply, self.undo, self.save, None, self.mark)
-        layout.insertSpacing(2, 10)
+        layout.insertSpacing(2, 4)
         return layout
 
     def _advice_row(self) -> Any:
@@ -225,8 +227,9 @@ class Panel(QtWidgets.QWidget):
         if found is not None and tracked in self._inspector.workspace.tracked:
             self._inspector.go(tracked, found, focus=True)
 
-    def _ask_to_save(self) -> None:
-        self._attempt(lambda: (options := ask_where_to_save(self, self._inspector)) and self._run("save", **options))
+    def _save(self) -> None:
+        if options := ask_where_to_save(self, self._inspector):
+            self._run("save", **options)
 
     def _toggle_mark(self) -> None:
         remove = not self.mark.isChecked()
