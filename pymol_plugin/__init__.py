@@ -31,7 +31,7 @@ def __init_plugin__(app=None):  # type: ignore[no-untyped-def]
             pymol._session_restore_tasks.append(_after_session)
         return
 
-    def refuse(*arguments, **options):
+    def refuse(*arguments, **options):  # type: ignore[no-untyped-def]
         print(_TOO_OLD.format(need))
 
     # The line at start-up scrolls away, so the command that everyone tries first says it again.

@@ -19,7 +19,6 @@ _PUBLIC_NAME = re.compile(r"phisical\d*(?:_(.+))?")
 GROUP = ""
 _ORIGIN = (0.203125, 0.109375, 0.296875)
 _COLOR = 0xA64DFE
-_TTT = 11  # the place of its matrix in an object's header
 
 
 def hidden_name(purpose: str) -> str:
@@ -110,11 +109,7 @@ def _is_signed(name: str) -> bool:
 
 
 def _origin(name: str) -> tuple[float, ...]:
-    """From the object's header in a session, since `get_object_ttt` crashes PyMOL 2.5."""
-    header = session_data(name)
-    while header and isinstance(header[0], list):
-        header = header[0]
-    return tuple(-part for part in header[_TTT][12:15]) if len(header) > _TTT else ()
+    return tuple(-part for part in (cmd.get_object_ttt(name) or ())[12:15])
 
 
 def session_data(name: str) -> list:

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import Topology, distinct, moved_atoms
+from ..structure import Topology, moved_atoms
 from .map import Map
 
 FITTED_GROUPS = ("peptide", "sidechain", "backbone")  # each is a property of `MapFit`
@@ -70,7 +70,7 @@ class MapFit:
         """The map's values at each row's `Topology.heavy`, and then at its probes of empty space."""
         if not self.earlier:
             return self._look_up(self.topology.heavy)
-        density, rows = self.earlier.density.copy(), distinct(self._shifted[0])
+        density, rows = self.earlier.density.copy(), np.unique(self._shifted[0])
         density[rows] = self._look_up(self.topology.heavy[rows])
         return density
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..structure import Atoms, Residues, distinct, from_gemmi, run_starts
+from ..structure import Atoms, Residues, from_gemmi, run_starts
 from .columns import BLANK, POINT, as_numbers, as_words, changes, is_digit
 from .faults import NOT_A_STRUCTURE, LineError
 from .pdb_labels import Labels, read_labels
@@ -130,7 +130,7 @@ def _blank_foreign_columns(field: NDArray) -> None:
     charged = (is_digit(field[69:74]) & (field[70:75] == POINT) & is_digit(field[71:76])).any(0)
     # Old entries have their name and a line number, whose last digit varies as no charge does.
     numbered = is_digit(field[79])
-    numbered &= len(distinct(field[79, numbered])) > 5
+    numbered &= len(np.unique(field[79, numbered])) > 5
     field[72:78, charged | numbered] = BLANK
 
 

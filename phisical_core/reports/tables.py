@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ..result import Result
-from ..structure import distinct
 from ..verdicts import CATEGORIES
 from ..wording import percent, versions, z_score
 
@@ -71,7 +70,7 @@ def structures_table(results: Sequence[Result]) -> list[tuple[str, ...]]:
     """A heading, then each structure's counts of residues, and last its most urgent one. It needs no summary."""
     table: list[tuple[str, ...]] = [("structure", "residues", "named mistakes", *CATEGORIES, "worst")]
     for result in results:
-        named = len(distinct(result.layout.residues(result.mistakes)))
+        named = len(np.unique(result.layout.residues(result.mistakes)))
         categories = np.bincount(result.category[result.residue_rows], minlength=len(CATEGORIES)).tolist()
         counts = (f"{count:,}" for count in (len(result.residue_rows), named, *categories))
         table.append((result.source, *counts, "".join(map(str, result.labels(result.worklist[:1])))))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..kinds import KINDS
 from ..mistakes import estimate_chances
-from ..structure import Conformation, Topology, distinct, move
+from ..structure import Conformation, Topology, move
 from ..verdicts import OUTLIER, Assessment, Criteria, judge
 from .outline import Places
 
@@ -31,7 +31,7 @@ def shares_over_models(assessment: Assessment, places: Places, named: NDArray) -
     verdicts = assessment.verdicts
     flags = np.array([~verdicts.unscored, verdicts.category == OUTLIER, named])
     counts = _count(flags, assessment.topology, places.of_row, len(places.first_row))
-    return _shares(counts, len(distinct(assessment.topology.model)), places)
+    return _shares(counts, len(np.unique(assessment.topology.model)), places)
 
 
 def shares_over_frames(assessment: Assessment, places: Places, frames: Iterable[ArrayLike], mistakes: bool) -> Shares:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..chemistry import AMINO_ACIDS, TERMS, terms_of
 from ..geometry import distances
 from ..mixtures import load_models, parse_query, score_residues
-from ..structure import CA, Conformation, distinct, row_keys
+from ..structure import CA, Conformation, row_keys
 from ..verdicts import Assessment
 
 Z_CHECKS = {"backbone": ("phi", "psi"), "sidechain": ("chi1", "chi2", "chi3", "chi4")}  # with the terms that they score
@@ -79,7 +79,7 @@ def sample_of(evidence: Evidence, part: str, rows: NDArray) -> Sample | None:
     if len(used) < LEAST_RESIDUES:
         return None
     # A chain of repeats, as in collagen, is not made of copies.
-    size = max(len(distinct(evidence.window[used])), np.unique(evidence.molecule[used], return_counts=True)[1].max())
+    size = max(len(np.unique(evidence.window[used])), np.unique(evidence.molecule[used], return_counts=True)[1].max())
     helix = float(np.mean(evidence.fold[rows] == 0))
     return Sample(evidence.bits[part][used], evidence.restype[used], evidence.fold[used], int(size), helix)
 

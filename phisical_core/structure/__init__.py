@@ -1,7 +1,7 @@
 """From a source to angles: atoms, then residues and conformers, their links, the topology and its torsions."""
 
 from .angles import BOND_UNDER, Torsions, measure
-from .arrays import NAME, code_points, distinct, number_by_appearance, number_runs, row_keys, run_starts
+from .arrays import NAME, code_points, number_by_appearance, number_runs, row_keys, run_starts
 from .atoms import Atoms, Label, ResidueKey, Residues, as_models, as_names
 from .conformation import Conformation, conformation_of, move, moved_atoms, read_only
 from .contacts import Surroundings, overlap, surroundings
@@ -65,7 +65,6 @@ __all__ = [
     "code_points",
     "conformation_of",
     "describe_link",
-    "distinct",
     "elements_of",
     "find_links",
     "from_gemmi",

@@ -18,12 +18,6 @@ def run_starts(*columns: NDArray) -> NDArray:
     return starts
 
 
-def distinct(values: NDArray) -> NDArray:
-    """`np.unique` of (n,) integers. That one imports `numpy.ma`, which takes longer than scoring a small protein."""
-    values = np.sort(values)
-    return values[run_starts(values)]
-
-
 def row_keys(*columns: NDArray) -> NDArray:
     """One integer for each row of these (n,) integer columns. The keys compare and sort as the rows do."""
     keys, span = np.zeros(len(columns[0]), np.int64), 1

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry import distances
-from .arrays import distinct, run_starts
+from .arrays import run_starts
 from .neighbours import close_pairs
 from .sites import Sites
 from .templates import CA, SLOTS, C, N
@@ -82,7 +82,7 @@ def _assemble(sites: Sites, entry_of: NDArray, model_of: NDArray, inherited: NDA
         labelled = np.concatenate([their_keys, inherited])
         single = np.ones(len(sites), bool)
         single[labelled // _CODE_POINTS] = False
-        keys = distinct(np.concatenate([labelled, conformer_keys(site[single], 0)]))
+        keys = np.unique(np.concatenate([labelled, conformer_keys(site[single], 0)]))
         site, label = np.divmod(keys, _CODE_POINTS)
         slots, own, entry = slots[site], own[site], entry[site]
         conformer = keys.searchsorted(their_keys)

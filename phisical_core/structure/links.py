@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from ..aliases import ATOM_ALIASES
 from ..chemistry import AMINO_ACIDS, MOST_HEAVY_ATOMS, heavy_atoms_of
 from ..geometry import bond_angle, distances, squared_distances
-from .arrays import distinct
 from .conformers import COINCIDENT_UNDER
 from .contacts import Surroundings, surroundings
 from .elements import ARSENIC, BORON, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR, is_donor, is_metal
@@ -124,7 +123,7 @@ def rows_facing(topology: Topology, xyz: NDArray, earlier_xyz: NDArray, moved: N
     if len(moved) and topology.given.has_symmetry:
         places, groups = np.concatenate([earlier_xyz[moved], xyz[moved]]), topology.atom_contact_group[moved]
         near = neighbours_of(topology, xyz, places, LINK_REACH, np.tile(groups, 2))
-        facing[topology.places_in_heavy(distinct(near.atom[near.copy > 0]))[0]] = True
+        facing[topology.places_in_heavy(np.unique(near.atom[near.copy > 0]))[0]] = True
     return facing
 
 

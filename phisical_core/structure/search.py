@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry import distances
-from .arrays import distinct
 from .elements import HYDROGEN
 from .neighbours import FARTHEST, CellList, close_pairs, grid_of
 from .symmetry import Packing, box_around, find_packing, is_inside
@@ -67,7 +66,7 @@ def neighbours_of(topology: Topology, xyz: NDArray, centres: NDArray, reach: flo
     centre, atom = search(centres, groups)
     parts, operators = [(centre, atom, xyz[atom], np.zeros(len(atom), int))], np.eye(4)[None]
     placed = _is_placed(centres)
-    for group in distinct(groups[placed]).tolist() if topology.given.has_symmetry else ():
+    for group in np.unique(groups[placed]).tolist() if topology.given.has_symmetry else ():
         if not (packing := _packing_of(topology, index.packings, group)):
             continue
         # Stray atoms among many centres would make a search of all the cells between.
@@ -96,7 +95,7 @@ def _index_for(topology: Topology, xyz: NDArray, reach: float) -> tuple[_Index, 
         # Bit for bit, so that NaN stays put.
         changed = np.flatnonzero(xyz.view(np.uint32) != index.xyz.view(np.uint32))
         if len(changed) <= 3 * min(_MOST_MOVED, _DISPLACED_SHARE * len(xyz)) and reach <= index.grid.width:
-            moved = distinct(changed // 3)
+            moved = np.unique(changed // 3)
             return index, moved[topology.element[moved] > HYDROGEN]
         if np.mean(distances(xyz, index.packings.xyz) > _DISPLACED_FROM) < _DISPLACED_SHARE:
             packings = index.packings

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..aliases import CAP_ATOMS
 from ..geometry import distances
-from .arrays import NAME, code_points, distinct, number_runs, row_keys, run_starts
+from .arrays import NAME, code_points, number_runs, row_keys, run_starts
 from .atoms import Atoms
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, elements_of
 from .neighbours import close_pairs
@@ -110,7 +110,7 @@ def _misfits(atoms: Atoms, templates: list[Template], template_of: NDArray, atom
         return np.empty(0, np.intp)
     extra = atom[(slot == NO_SLOT) & _per_atom(variant, template_of, atoms.residue.take(atom))]
     extra = extra[(elements_of(atoms, extra) > HYDROGEN) & ~np.isin(atoms.name[extra], np.array(CAP_ATOMS, NAME))]
-    return distinct(atoms.residue[extra])
+    return np.unique(atoms.residue[extra])
 
 
 def _slots_by_bonds(

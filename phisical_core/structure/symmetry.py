@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import distinct, run_starts
+from .arrays import run_starts
 from .atoms import Atoms
 from .crystal import Crystal
 from .neighbours import close_pairs
@@ -129,8 +129,8 @@ def try_packing(
     # Molecules of partial occupancy may share a place, as on an axis.
     buried = packing.is_new(copies, copy, met) & ~np.isin(copy, overlaid)
     buried &= atoms.occupancy[probe] + atoms.occupancy[met] >= 1.01 * atoms.occupancy[dry].max(initial=0)
-    is_local = len(distinct(topology.atom_site[probe[buried]])) < _FEWEST_BURIED
-    return packing, 0.0 if is_local else len(distinct(probe[buried])) / len(probes)
+    is_local = len(np.unique(topology.atom_site[probe[buried]])) < _FEWEST_BURIED
+    return packing, 0.0 if is_local else len(np.unique(probe[buried])) / len(probes)
 
 
 def _are_all_given(packing: Packing) -> bool:

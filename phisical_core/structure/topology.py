@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..aliases import WATERS
 from ..chemistry import RESTYPES
-from .arrays import code_points, distinct, run_starts
+from .arrays import code_points, run_starts
 from .atoms import Atoms, ChainLabel, Label, ResidueKey, as_names
 from .conformers import Conformers, Links, find_conformers, link
 from .elements import CARBON, NITROGEN, elements_of, is_metal
@@ -271,7 +271,7 @@ class Topology:
     @cached_property
     def _has_lone_molecules(self) -> bool:
         """Whether each model has just one, so that none can lie on another."""
-        return len(distinct(self.molecule)) == len(distinct(self.model))
+        return len(np.unique(self.molecule)) == len(np.unique(self.model))
 
     @cached_property
     def _foreign(self) -> tuple[NDArray, NDArray]:
