@@ -46,7 +46,7 @@ class PlotPane(QtWidgets.QWidget):
             None,
             button("+", "Zoom in on the residue", lambda: self._zoom(2)),
             button("−", "Zoom out", lambda: self._zoom(0.5)),
-            button("Save…", "Save these plots as PNG, SVG or PDF", lambda: attempt(self._ask_to_export)),
+            button("Export…", "Save these plots as PNG, SVG or PDF", lambda: attempt(self._ask_to_export)),
         )
         self.setLayout(box("column", controls, self.area))
 

@@ -21,7 +21,7 @@ def ask_where_to_save(parent: Any, inspector: Inspector) -> dict[str, Any]:
     if not source or not (path := _ask_for_output(parent, source)):
         return {}
     # The dialog has asked whether to replace it.
-    return {"path": path, **options} | ({"overwrite": True} if is_same_file(path, source) else {})
+    return {"path": path, **options} | ({"overwrite": True} if os.path.exists(path) else {})
 
 
 def _ask_for_source(parent: Any) -> str:

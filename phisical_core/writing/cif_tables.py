@@ -96,8 +96,8 @@ class Table:
 
     def replace_where(self, key: str, keys: Collection[str], tag: str, value: str) -> None:
         """Set a value in all rows, the inserted ones too, that have one of `keys` under the tag `key`."""
-        if key in self.tags and tag in self.tags:
-            for row in np.flatnonzero(np.isin(self.column(key), [each.encode() for each in keys])).tolist():
+        if (column := self.column(key)) is not None and tag in self.tags:
+            for row in np.flatnonzero(np.isin(column, [each.encode() for each in keys])).tolist():
                 self.set(row, tag, value)
             for tokens in (each for rows in self._inserted.values() for each in rows if each[self.tags[key]] in keys):
                 tokens[self.tags[tag]] = value
@@ -198,7 +198,8 @@ class Document:
 
     def joined(self) -> bytes:
         edits = [edit for block in self.blocks for table in block.values() for edit in table.edits()]
-        pieces, done = [], 0
+        pieces: list[bytes] = []
+        done = 0
         for start, end, text in sorted(self._additions + edits, key=lambda edit: edit[:2]):
             pieces += self.data[done:start], text
             done = end

@@ -17,11 +17,9 @@ def converted(source: StructureFile, to_mmcif: bool) -> bytes:
     text, atoms = source.text(), source.atoms()
     try:
         structure = gemmi.read_structure_string(text, False, _format(is_mmcif(text)))
-        read = from_gemmi(structure)
-        is_whole = all(
-            np.array_equal(*(np.sort(columns_of(each)[name], axis=0) for each in (read, atoms)))
-            for name in ("xyz", "name", "residue", "chain", "number")
-        )
+        read, own = columns_of(from_gemmi(structure)), columns_of(atoms)
+        names = "xyz", "name", "residue", "chain", "number"
+        is_whole = all(np.array_equal(np.sort(read[name], 0), np.sort(own[name], 0)) for name in names)
     except (RuntimeError, ValueError):
         is_whole = False
     if not is_whole:  # a dialect that gemmi misreads: it gets the header alone

@@ -255,7 +255,7 @@ def _follow_peptides(block: Block, changes: Changes, added: dict[int, dict[str, 
                 table.dropped.add(row)
             elif (peptide := unlisted.pop(key, None)) and peptide.moved:
                 table.set(row, "pdbx_omega_angle", f"{peptide.omega:.2f}")
-    rows = []
+    rows: list[dict[str, str]] = []
     for peptide in (each for each in unlisted.values() if each.is_new):
         values = {"pdbx_id": str(serial + len(rows) + 1)}
         for atom, own, form in zip(peptide.atoms, (peptide.first, peptide.second), ("{}", "pdbx_{}_2"), strict=True):

@@ -125,7 +125,7 @@ def in_files_frame(now: Columns, old: Columns, from_file: NDArray) -> tuple[NDAr
     def in_place(points: NDArray, model: int) -> int:
         points = points[:: len(points) // 500 + 1]  # a sample does as well as all
         own = keys({"model": np.full(len(points), model * has_all), "xyz": points}, ["model", "xyz"])
-        return np.count_nonzero(places.take(places.searchsorted(own), mode="clip") == own)
+        return int((places.take(places.searchsorted(own), mode="clip") == own).sum())
 
     targets = None
     for place, model in enumerate(models, 1):

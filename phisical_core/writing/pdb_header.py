@@ -145,7 +145,7 @@ def _follow_chains(text: PdbText, changes: Changes) -> None:
 
 def _mutate_sequences(text: PdbText, changes: Changes) -> list[str]:
     """SEQRES has no numbers, so a residue is found in it by the unbroken run of residues around it."""
-    places = defaultdict(list)
+    places: dict[str, list[tuple[int, int, str]]] = defaultdict(list)
     for index in text.find("SEQRES") if changes.mutations else ():
         line = text[index]
         names = [(index, start, line[start : start + 3].strip()) for start in range(19, 70, 4)]

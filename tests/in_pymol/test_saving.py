@@ -107,7 +107,9 @@ def test_deleted_atoms_take_their_records_along(cmd, source):
     structure, gone, come = saved(cmd, source)
     assert links(structure) == []
     assert [each.partner_n.chain_name for each in structure.cispeps] == ["A"]
-    if source.suffix == ".pdb":
+    if source.suffix == ".cif":
+        assert come == ["_pdbx_refine_tls_group.beg_auth_seq_id 3", "_pdbx_refine_tls_group.end_auth_seq_id 20"]
+    else:
         count = cmd.count_atoms("round_1")
         assert {line[:6].strip() for line in gone} == {
             *("HET", "HELIX", "SSBOND", "LINK", "CISPEP", "SITE", "ATOM", "HETATM", "TER", "CONECT", "MASTER")
@@ -169,6 +171,30 @@ def test_new_labels_reach_the_header(cmd, source):
     assert (serine["OG"][0].b_iso, sugar[0].occ) == pytest.approx((77.7, 0.25))
     assert [atom.name for atom in serine if not atom.aniso.nonzero()] == ["OG"]
     assert len(structure.get_entity_of(structure[0]["X"].get_polymer()).full_sequence) == 20
+
+
+@both_formats
+@pytest.mark.parametrize("seed", range(4))
+def test_any_mixture_of_edits_gives_pymols_atoms_and_no_link_to_nothing(cmd, source, seed):
+    rng = np.random.default_rng(seed)
+    edits = (
+        cmd.remove,
+        cmd.h_add,
+        lambda atoms: cmd.translate(rng.normal(size=3).tolist(), atoms, camera=0),
+        lambda atoms: cmd.alter(atoms, "b += 1; q = 0.5"),
+        lambda atoms: cmd.alter(f"byres {atoms}", "resn = 'UNK'"),
+        lambda atoms: cmd.alter(f"byres {atoms}", "resv += 200"),
+    )
+    for _ in range(12):
+        place = f"round_1 and chain {rng.choice(['A', 'B'])} and resi {rng.choice([3, 5, 12, 13, 15, 20, 101])}"
+        edits[rng.integers(len(edits))](f"({place} and {rng.choice(['all', 'backbone', 'sidechain'])})")
+    structure, _, _ = saved(cmd, source)
+    partners = [partner for link in structure.connections for partner in (link.partner1, link.partner2)]
+    assert all(structure[0].find_cra(partner).atom for partner in partners)
+    assert all(structure[0].find_cra(each.partner_n).residue for each in structure.cispeps)
+    assert sum(each.atom.b_iso for each in structure[0].all()) == pytest.approx(
+        sum(atom.b for atom in cmd.get_model("round_1").atom)
+    )
 
 
 @pytest.mark.parametrize("suffix", [".pdb", ".cif"])

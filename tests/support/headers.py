@@ -72,6 +72,10 @@ _struct_mon_prot_cis.pdbx_omega_angle
 2 LYS 12 B 12 B MET 13 B 13 B 1 5.00
 #
 _pdbx_refine_tls_group.id 1
+_pdbx_refine_tls_group.beg_auth_asym_id A
+_pdbx_refine_tls_group.beg_auth_seq_id 2
+_pdbx_refine_tls_group.end_auth_asym_id A
+_pdbx_refine_tls_group.end_auth_seq_id 25
 _pdbx_refine_tls_group.selection_details "chain 'A' and (resid 1 through 20)"
 #
 """
