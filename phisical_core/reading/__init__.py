@@ -4,11 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .columns import as_numbers
+from .faults import naming_faults
 from .folders import STRUCTURE_NAME, find_structures
 from .pdb import ATOMIC_NUMBERS, ELEMENTS, pdb_atoms
 from .pdb_labels import residue_number
 from .pdb_lines import Lines
-from .reader import StructureFile, is_mmcif, naming_faults, read_atoms
+from .reader import StructureFile, is_mmcif, read_atoms
 
 if TYPE_CHECKING:
     from .maps import read_difference_grid, read_grid

@@ -1,18 +1,13 @@
 """From a path to `Atoms`, or to one line that says why not."""
 
-import gzip
 import io
 import os
 import re
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from ..errors import PhisicalError
 from ..files import PathLike, unpacking
 from ..structure import Atoms
-from .faults import NOT_A_STRUCTURE, LineError
+from .faults import NOT_A_STRUCTURE, LineError, naming_faults
 from .pdb import parse_pdb
 
 MAX_BYTES = 1 << 30
@@ -61,21 +56,6 @@ def read_atoms(path: PathLike) -> Atoms:
 
 def is_mmcif(text: str) -> bool:
     return bool(_CIF_START.match(text)) or "\n_atom_site." in text
-
-
-@contextmanager
-def naming_faults(path: PathLike) -> Iterator[None]:
-    """Whatever is wrong with a file comes out of this block as one line that begins with its name."""
-    try:
-        yield
-        return
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        cause = "the gzip data is truncated or damaged"
-    except OSError as error:
-        cause = error.strerror or str(error)
-    except (RuntimeError, ValueError) as error:
-        cause = " ".join(str(error).split())
-    raise PhisicalError(f"{path}: {cause}") from None
 
 
 def _read_bytes(path: str) -> bytes:
