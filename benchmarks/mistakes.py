@@ -5,8 +5,6 @@ A column `molprobity_KIND` (lower is worse) adds that peer, and a subfolder `sou
 """
 
 import argparse
-import tarfile
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +14,7 @@ import pandas as pd
 
 import phisical_core as pc
 from phisical_core.kinds import KINDS
+from phisical_core.learning import opened
 from phisical_core.mistakes import NAMED_FROM
 from phisical_core.reading import find_structures
 
@@ -91,11 +90,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path)
     source = parser.parse_args().source
-    with tempfile.TemporaryDirectory() as scratch:
-        if source.is_file():
-            with tarfile.open(source) as archive:
-                archive.extractall(scratch, filter="data")
-        tables = sorted((Path(scratch) if source.is_file() else source).rglob("labels.csv"))
+    with opened([source]) as (unpacked,):
+        tables = sorted(unpacked.folder.rglob("labels.csv"))
         if len(tables) != 1:
             parser.error(f"{source} must hold one labels.csv, and has {len(tables)}")
         print(*report(tables[0]), sep="\n")

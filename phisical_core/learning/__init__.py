@@ -1,6 +1,6 @@
 """What the training of all kinds of mistake shares. It needs the extra `learn`; scoring never imports it."""
 
-from .corpus import Corpus, Example, family_folds
+from .corpus import Corpus, Example, family_folds, opened
 from .labels import read_labels
 from .training import initial_layers, learn, minibatches, train, with_standardising
 
@@ -11,6 +11,7 @@ __all__ = [
     "initial_layers",
     "learn",
     "minibatches",
+    "opened",
     "read_labels",
     "train",
     "with_standardising",

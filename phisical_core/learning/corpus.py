@@ -1,11 +1,15 @@
-"""The structures to learn from: a folder of sound ones, and a folder of labelled ones with their table."""
+"""The structures to learn from: sound ones, and sets of labelled ones, each with its table."""
 
 import hashlib
+import lzma
+import tarfile
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -19,6 +23,7 @@ from ..workers import in_parallel
 from .labels import LabelledStructure, Labels, read_labels
 
 Outcome = TypeVar("Outcome")
+TABLE = "labels.csv"
 
 
 class Example(NamedTuple):
@@ -30,16 +35,33 @@ class Example(NamedTuple):
     labels: Labels | None  # over its rows; None for a sound structure
 
 
+class Source(NamedTuple):
+    """Structures as the user named them, and the folder that they are in."""
+
+    given: Path
+    folder: Path
+    table: Path | None = None  # of their labels
+
+
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """Files are read one at a time, and only what `work` makes of each is kept. `work` must be picklable."""
 
-    sound_folder: Path
-    labelled_folder: Path
-    table: Path
+    sound_source: Source
+    labelled_sources: Sequence[Source]
     kinds: Sequence[Kind]  # whose labels are read
     jobs: int = 1
     report: Callable[[str], None] = print
+
+    @property
+    def sound_folder(self) -> str:
+        """For messages."""
+        return str(self.sound_source.given)
+
+    @property
+    def table(self) -> str:
+        """Where the labels are from, for messages."""
+        return ", ".join(str(source.given) for source in self.labelled_sources)
 
     def sound(self, work: Callable[[Example], Outcome], most: int | None = None) -> list[Outcome]:
         """`work` on each sound structure, or on `most` of them, evenly spread."""
@@ -49,30 +71,34 @@ class Corpus:
         return self._map(work, [(path, None) for path in paths], self.sound_folder)
 
     def labelled(self, work: Callable[[Example], Outcome]) -> list[Outcome]:
-        """`work` on each structure that the table has lines for."""
-        return self._map(work, self._labelled, self.labelled_folder)
+        """`work` on each structure that a table has lines for."""
+        return self._map(work, self._labelled, self.table)
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
-        """What identifies the data. Both folders and the table are checked on the way."""
-        sets = {"sound": self._sound_paths, "labelled": [path for path, _ in self._labelled], "table": [self.table]}
+        """What identifies the data. All folders and tables are checked on the way."""
+        tables = [_table_of(source) for source in self.labelled_sources]
+        sets = {"sound": self._sound_paths, "labelled": [path for path, _ in self._labelled], "table": tables}
         return {name: {"files": len(paths), "sha256": _digest(paths)} for name, paths in sets.items()}
 
     @cached_property
     def _sound_paths(self) -> list[Path]:
-        return _structures_in(self.sound_folder)
+        return _structures_in(self.sound_source)
 
     @cached_property
     def _labelled(self) -> list[tuple[Path, LabelledStructure]]:
-        table = read_labels(self.table, self.kinds)
-        found = [(path, table[_name(path)]) for path in _structures_in(self.labelled_folder) if _name(path) in table]
+        return [each for source in self.labelled_sources for each in self._labelled_in(source)]
+
+    def _labelled_in(self, source: Source) -> list[tuple[Path, LabelledStructure]]:
+        table = read_labels(_table_of(source), self.kinds)
+        found = [(path, table[_name(path)]) for path in _structures_in(source) if _name(path) in table]
         if not found:
-            raise PhisicalError(f"{self.table} names none of the structures in {self.labelled_folder}")
+            raise PhisicalError(f"{source.table or TABLE} names none of the structures in {source.given}")
         if absent := sorted(set(table) - {_name(path) for path, _ in found}):
             self.report(f"left out {len(absent):,} labelled structures that have no file, such as {absent[0]}")
         return found
 
-    def _map(self, work: Callable[[Example], Outcome], items: Sequence[Any], folder: Path) -> list[Outcome]:
+    def _map(self, work: Callable[[Example], Outcome], items: Sequence[Any], folder: str) -> list[Outcome]:
         outcomes = []
         for outcome in in_parallel(partial(_work_on_file, work), items, self.jobs):
             if isinstance(outcome, PhisicalError):
@@ -83,6 +109,25 @@ class Corpus:
             raise PhisicalError(f"{folder}: no structure to learn from")
         self.report(f"read {len(outcomes):,} structures from {folder}")
         return outcomes
+
+
+@contextmanager
+def opened(paths: Sequence[Path]) -> Iterator[list[Source]]:
+    """Each path is a folder, a tar archive, or the table of labels of the one before it. Archives are unpacked."""
+    sources: list[Source] = []
+    with ExitStack() as stack:
+        for path in paths:
+            if path.is_dir():
+                sources.append(Source(path, path))
+            elif not path.is_file():
+                raise PhisicalError(f"{path}: no such file or folder")
+            elif {".tar", ".tgz"} & set(path.suffixes):
+                sources.append(Source(path, _unpacked(path, Path(stack.enter_context(TemporaryDirectory())))))
+            elif sources and not sources[-1].table:
+                sources[-1] = sources[-1]._replace(table=path)
+            else:
+                raise PhisicalError(f"{path}: not a folder or a tar archive, nor a table that follows one")
+        yield sources
 
 
 def family_folds(families: Sequence[str] | NDArray, folds: int = 5) -> NDArray:
@@ -106,10 +151,26 @@ def _work_on_file(
     return work(Example(_name(path), known.family, conformation, known.of_rows(conformation.topology)))
 
 
-def _structures_in(folder: Path) -> list[Path]:
-    paths = [Path(path) for path in find_structures([folder])]
-    if not folder.is_dir() or paths == [folder]:
-        raise PhisicalError(f"{folder}: not a folder with structure files")
+def _unpacked(archive: Path, folder: Path) -> Path:
+    try:
+        with tarfile.open(archive) as content:
+            content.extractall(folder, filter="data")
+    except (OSError, EOFError, tarfile.TarError, lzma.LZMAError, zlib.error) as error:
+        raise PhisicalError(f"cannot unpack {archive}: {str(error).splitlines()[0].rstrip(':')}") from None
+    return folder
+
+
+def _table_of(source: Source) -> Path:
+    tables = [source.table] if source.table else list(source.folder.rglob(TABLE))
+    if len(tables) != 1:
+        raise PhisicalError(f"{source.given} has {len(tables)} files called {TABLE}: name its table of labels after it")
+    return tables[0]
+
+
+def _structures_in(source: Source) -> list[Path]:
+    paths = [Path(path) for path in find_structures([source.folder])]
+    if paths == [source.folder]:
+        raise PhisicalError(f"{source.given}: no structure files in it")
     return paths
 
 

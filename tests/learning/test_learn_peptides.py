@@ -1,12 +1,15 @@
 import csv
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import phisical_core as pc
 from phisical_core.cli import main
+from phisical_core.kinds import PEPTIDE
 from phisical_core.kinds.peptide import chance as peptide
-from phisical_core.learning.corpus import family_folds
+from phisical_core.learning import Corpus, family_folds, opened
 from phisical_core.mistakes import FOLDER_VARIABLE, load_weights
 
 from support.flips import afresh, flipped, spread_rows, toxin, write_toxin
@@ -57,6 +60,31 @@ def test_a_bad_table_gets_one_line(data, tmp_path, capsys, table, complaint):
     (tmp_path / "table.csv").write_text(table)
     assert main(["learn", *data[:2], str(tmp_path / "table.csv"), "-o", str(tmp_path), "--part", "peptide"]) == 2
     assert complaint in capsys.readouterr().err
+
+
+def test_each_labelled_set_is_read_with_its_own_table(data, tmp_path):
+    other = Path(shutil.copytree(data[1], tmp_path / "other"))
+    (other / "labels.csv").write_text("structure,chain,number,peptide\ntoxin,D,3,isomer\n")
+    archive = shutil.make_archive(tmp_path / "packed", "gztar", tmp_path, "other")
+    with opened([Path(path) for path in (*data, archive, other)]) as (sound, *sets):
+        corpus = Corpus(sound, sets, [PEPTIDE])
+        words = corpus.labelled(lambda example: set(example.labels["peptide"].tolist()))
+        assert corpus.provenance["table"]["files"] == 3
+    assert words == [{"right", "flipped"}, {"", "isomer"}, {"", "isomer"}]
+    assert not sets[1].folder.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [("cut.tar.xz", "cannot unpack"), ("second.csv", "nor a table that follows"), ("absent", "no such"), ("", "has 0")],
+)
+def test_a_bad_labelled_set_gets_one_line(data, tmp_path, capsys, name, complaint):
+    pytest.importorskip("optax")
+    for each in ("cut.tar.xz", "second.csv"):
+        (tmp_path / each).write_bytes(b"\xfd7zXZ")
+    assert main(["learn", *data, str(tmp_path / name), "-o", str(tmp_path), "--part", "peptide"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert complaint in line
 
 
 def test_earlier_weights_are_not_replaced_unasked(data, tmp_path, capsys):
