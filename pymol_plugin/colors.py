@@ -207,11 +207,7 @@ def _paint(known: Keepers, names: Collection[str]) -> None:
         by_atom[indices - 1] = shades
         return map(space["recoloring"].__getitem__, chain(by_atom.tolist(), repeat(_AS_IT_IS))).__next__
 
-    if len(names) <= census.FEW:
-        for name in names:
-            cmd.alter(f"%{name}", "color = next_atom()[color]", space={"next_atom": in_turn(name)})
-    else:
-        cmd.alter("all", "color = next_atom[model]()[color]", space={"next_atom": _Memo(in_turn)})
+    cmd.alter(census.covering(names), "color = next_atom[model]()[color]", space={"next_atom": _Memo(in_turn)})
 
 
 def _uncover(known: Keepers, names: Collection[str]) -> None:

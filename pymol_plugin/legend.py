@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from pymol import cmd
-from pymol.Qt import QtCore, QtWidgets
+from pymol.Qt import QtWidgets
 
 from phisical_core.palette import Key
 
+from .live import after_repaints
 from .threads import view_widget
 
 
@@ -17,40 +18,29 @@ class Legend(QtWidgets.QLabel):
     """Lies over the top left of the view while `key` gives one. A click dismisses it, until the next colouring."""
 
     def __init__(self, key: Callable[[], Key | None]) -> None:
-        view = view_widget()
-        super().__init__(view)
+        super().__init__(view_widget())
         self._key, self.dismissed = key, False
-        self._shown: Key | None = None
+        self._shown: tuple[Key, int] | None = None
         self.setStyleSheet("QLabel { background: #23272b; color: white; padding: 3px 6px; }")
         self.setToolTip("Click to hide. phisical_png saves a picture with this legend.")
         self.move(6, 6)
-        view.installEventFilter(self)
+        after_repaints(self.follow)
 
     def mousePressEvent(self, event: Any) -> None:
         self.dismissed = True
         self.hide()
 
-    def eventFilter(self, watched: Any, event: Any) -> bool:
-        if event.type() == QtCore.QEvent.Type.Paint and cmd.lock_api.acquire(blocking=False):
-            try:
-                self.follow()
-            finally:
-                cmd.lock_api.release()
-        elif event.type() == QtCore.QEvent.Type.Resize:
-            self._fit()
-        return False
-
     def follow(self) -> None:
-        if (key := self._key()) and key != self._shown:
+        room = max(self.parentWidget().width() - cmd.get_setting_int("internal_gui_width") - 2 * self.x(), 100)
+        if (key := self._key()) and (key, room) != self._shown:
             entries = [_entry("■", *each) for each in key.colors] + [_entry("●", *each) for each in key.markers]
             self.setText(" &nbsp; ".join([f"<b>{key.title}</b>", *entries]))
-            self._shown = key
-            self._fit()
+            self._shown = key, room
+            self._fit(room)
         self.setVisible(bool(key) and not self.dismissed)
 
-    def _fit(self) -> None:
+    def _fit(self, room: int) -> None:
         """Wrap where the view is narrow, so as not to cover the object list."""
-        room = max(self.parentWidget().width() - cmd.get_setting_int("internal_gui_width") - 2 * self.x(), 100)
         self.setWordWrap(False)
         width = min(self.sizeHint().width(), room)
         self.setWordWrap(width == room)

@@ -15,9 +15,8 @@ from phisical_core.structure import Atoms, Crystal, Residues, as_names
 
 from .ncs import ncs_of
 
-# `iterate` costs by each name in its expression. So the labels that atoms share are numbered as they come, and what is
-# known beforehand is written in.
-_READ = "add((name, alt, protons, q, b, rank, index, number[{model}, {state}, segi, chain, resi, resn]))"
+# `iterate` costs by each name in its expression. So the labels that atoms share are numbered as they come.
+_READ = "add((name, alt, protons, q, b, rank, index, number[model, state, segi, chain, resi, resn]))"
 _FIELDS, _LABELS = 8, 6
 
 
@@ -49,10 +48,9 @@ def read_atoms(only: str | None, states: Sequence[int]) -> dict[str, Reading]:
     """By name: the states of `only` one object, each as a model; or with None, one state of all objects."""
     fields: list = []
     labels: dict[tuple, int] = defaultdict(itertools.count().__next__)
-    selection, model = (f"%{only}", repr(only)) if only else ("all", "model")
+    selection = f"%{only}" if only else "all"
     for state in states:
-        expression = _READ.format(model=model, state=state)
-        cmd.iterate_state(state, selection, expression, space={"add": fields.extend, "number": labels})
+        cmd.iterate_state(state, selection, _READ, space={"add": fields.extend, "number": labels})
     if not fields:
         return {}
     xyz = np.concatenate([each for state in states if (each := cmd.get_coords(selection, state)) is not None])

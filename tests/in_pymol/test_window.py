@@ -152,3 +152,18 @@ def test_the_plugin_menu_opens_the_panel(window, cmd, model):
     (menu,) = [action.menu() for action in window.menudict["PluginQt"].actions() if action.text() == "PhiSiCal"]
     next(action for action in menu.actions() if action.text() == "Inspect").trigger()
     assert run_until(lambda: viewer().dock is not None)
+
+
+def test_the_legend_follows_its_switch_and_the_room(window, cmd, model):
+    from phisical_pymol.legend import Legend
+
+    cmd.phisical_color()
+    legend, width = window.findChild(Legend), cmd.get_setting_int("internal_gui_width")
+    for switch, visible in ((cmd.disable, False), (cmd.enable, True)):
+        switch("phisical_legend")
+        assert run_until(lambda visible=visible: legend.isVisible() == visible)
+    one_line = legend.height()
+    cmd.set("internal_gui_width", legend.parentWidget().width() - 300)
+    wrapped = run_until(lambda: legend.width() <= 300 and legend.height() > one_line)
+    cmd.set("internal_gui_width", width)
+    assert wrapped
