@@ -18,6 +18,7 @@ import numpy as np
 import timing  # noqa: F401  (puts the tests' support on the path)
 
 import phisical_core as pc
+from phisical_core.result import FullResult, full_check
 from phisical_core.structure import side_chain
 
 from support.places import ROOT
@@ -27,7 +28,7 @@ SPACING = 0.6  # Å
 HALF_TURN_CHI2 = ("ASP", "ASN", "PHE", "TYR", "HIS")
 
 
-def scrambled(deposited: pc.Result, offset: int, most: int) -> tuple[np.ndarray, list[int]]:
+def scrambled(deposited: FullResult, offset: int, most: int) -> tuple[np.ndarray, list[int]]:
     """New coordinates, and the rows that were scrambled."""
     random, xyz, rows = np.random.default_rng(offset), deposited.xyz.copy(), []
     whole = [row for row, each in enumerate(deposited.records()) if each["chi1"] is not None and not each["altloc"]]
@@ -41,14 +42,14 @@ def scrambled(deposited: pc.Result, offset: int, most: int) -> tuple[np.ndarray,
     return xyz, rows
 
 
-def first_suggestion(result: pc.Result, row: int):
+def first_suggestion(result: FullResult, row: int):
     try:
         return result.suggest(row)[0]
     except pc.PhisicalError:
         return None
 
 
-def is_recovered(deposited: pc.Result, row: int, chi: np.ndarray) -> bool:
+def is_recovered(deposited: FullResult, row: int, chi: np.ndarray) -> bool:
     periods = np.array([360, 180 if deposited.label(row).residue in HALF_TURN_CHI2 else 360])
     errors = (chi[:2] - deposited.assessment.torsions.scored[3:5, row][: len(chi)] + periods[: len(chi)] / 2) % periods[
         : len(chi)
@@ -56,7 +57,7 @@ def is_recovered(deposited: pc.Result, row: int, chi: np.ndarray) -> bool:
     return not (np.abs(errors - periods[: len(chi)] / 2) > 40).any()
 
 
-def by_phisical(deposited: pc.Result, spoiled: pc.Result, rows: list[int]) -> list[tuple[bool, float]]:
+def by_phisical(deposited: FullResult, spoiled: FullResult, rows: list[int]) -> list[tuple[bool, float]]:
     outcomes = []
     for row in rows:
         start = time.process_time()
@@ -66,7 +67,7 @@ def by_phisical(deposited: pc.Result, spoiled: pc.Result, rows: list[int]) -> li
     return outcomes
 
 
-def map_for_coot(result: pc.Result, model: gemmi.Structure, folder: str) -> tuple[list[str], np.ndarray]:
+def map_for_coot(result: FullResult, model: gemmi.Structure, folder: str) -> tuple[list[str], np.ndarray]:
     """The arguments that open it, and its origin.
 
     Coot reads coefficients itself. Any other map it gets as a box around the model, moved to the origin, so that no
@@ -88,7 +89,7 @@ def map_for_coot(result: pc.Result, model: gemmi.Structure, folder: str) -> tupl
     return ["map.ccp4"], origin
 
 
-def by_coot(structure: gemmi.Structure, deposited: pc.Result, spoiled: pc.Result, rows: list[int]) -> list[tuple]:
+def by_coot(structure: gemmi.Structure, deposited: FullResult, spoiled: FullResult, rows: list[int]) -> list[tuple]:
     model = structure.clone()
     residues = [(label.chain, label.number, label.icode) for label in spoiled.labels(np.array(rows))]
     with tempfile.TemporaryDirectory() as folder:
@@ -99,7 +100,7 @@ def by_coot(structure: gemmi.Structure, deposited: pc.Result, spoiled: pc.Result
         Path(folder, "residues.json").write_text(json.dumps(residues))
         command = [ROOT / ".venv-peers/bin/python", Path(__file__).with_name("coot_rotamers.py").resolve()]
         subprocess.run([*command, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        seconds, fitted = json.loads(Path(folder, "seconds.json").read_text()), pc.check(f"{folder}/fitted.pdb")
+        seconds, fitted = json.loads(Path(folder, "seconds.json").read_text()), full_check(f"{folder}/fitted.pdb")
     chi = [fitted.assessment.torsions.scored[3:5, fitted.find(*residue)] for residue in residues]
     return [(is_recovered(deposited, *pair), each) for *pair, each in zip(rows, chi, seconds, strict=True)]
 
@@ -107,7 +108,7 @@ def by_coot(structure: gemmi.Structure, deposited: pc.Result, spoiled: pc.Result
 def measure(folder: Path, most: int, coot: bool) -> dict[str, list[tuple]]:
     structure = gemmi.read_structure(str(next(folder.glob("model.*"))))
     structure.remove_hydrogens()
-    deposited, found = pc.check(structure), {}
+    deposited, found = full_check(structure), {}
     density = pc.read_map(next(folder.glob("map.*")))
     for offset in (1, 4):
         xyz, rows = scrambled(deposited, offset, most)

@@ -14,6 +14,7 @@ from phisical_core.chemistry import TERMS
 from phisical_core.mixtures.query import parse_query
 from phisical_core.mixtures.scoring import score_residues
 from phisical_core.reports.formats import render
+from phisical_core.result import FullResult, full_check
 from phisical_core.structure.angles import measure
 
 ROWS = 100_000
@@ -30,7 +31,7 @@ def exp_floor(elements: float) -> float:
     return median(lambda: np.exp(values))
 
 
-def map_fit(structure: gemmi.Structure, result: pc.Result) -> None:
+def map_fit(structure: gemmi.Structure, result: FullResult) -> None:
     """In the model's own 2.5 Å map, beside the transform that makes that map from its coefficients."""
     calculator = gemmi.DensityCalculatorX()
     calculator.d_min, calculator.blur = 2.5, 20  # an atom without a B-factor would be infinitely sharp
@@ -54,9 +55,9 @@ def map_fit(structure: gemmi.Structure, result: pc.Result) -> None:
 
 def main(path: str) -> None:
     structure = gemmi.read_structure(str(path))
-    result = pc.check(structure)
+    result = full_check(structure)
     topology, models = result.assessment.topology, result.criteria.models
-    bits, everything = median(lambda: pc.check(structure)), median(lambda: pc.check(structure).mistakes)
+    bits, everything = median(lambda: full_check(structure)), median(lambda: full_check(structure).mistakes)
     for name, work in (("coot", "Coot, three analyses"), ("molprobity", "ramalyze + omegalyze")):
         theirs = peer(name, path)
         against_peer("`pc.check`, bits and sensitivity", bits, work, theirs)
@@ -88,7 +89,7 @@ def main(path: str) -> None:
 
     arginines = [index for index in result.problems if result.label(index).residue == "ARG"] or result.problems
     row("Suggestions for one residue", duration(median(lambda: result.suggest(arginines[0]))))
-    row("HTML report", duration(median(lambda: render(pc.check(structure), "html"), budget=0)))
+    row("HTML report", duration(median(lambda: render(full_check(structure), "html"), budget=0)))
     if structure.cell.is_crystal():
         map_fit(structure, result)
 

@@ -26,7 +26,7 @@ _SCALES = {"compression": SCALE, "mistakes": CHANCE_SCALE, "ensemble": SHARE_SCA
 
 # Markers, with radii in Å. A named mistake gets a halo, which is seen from afar and seen through at close range.
 MISTAKE_COLOR, HALO_COLOR, HALO_RADIUS = "#ff2bd1", "#ff47dda6", 1.8
-# A borderline residue gets a bead beside its CA: by `Result.borderline`, the larger one at the outlier line.
+# A borderline residue gets a bead beside its CA: by `FullResult.borderline`, the larger one at the outlier line.
 MARKER_COLOR, MARKER_RADII, MARKER_OFFSET = "#8f6bd6", np.array([0.0, 0.3, 0.42]), 1.3
 GHOST_COLOR, GHOST_RADIUS = "#2ee6b8", 0.14
 # The residue in focus and its neighbours: the radii of their sticks, and the colours of N, O and S by atomic number.

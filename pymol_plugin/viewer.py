@@ -13,7 +13,7 @@ from pymol import cmd
 from phisical_core.errors import PhisicalError
 from phisical_core.palette import MODES, Key, key, legend_text, parse_mode
 from phisical_core.reports import briefs, report_text
-from phisical_core.result import Result
+from phisical_core.result import FullResult
 from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Provenance, Shapes, Target, Workspace
 
 from . import batches, colors, drawing, maps, markers, memory, objects, selections, wrappers
@@ -149,12 +149,12 @@ class PymolViewer:
             ):
                 cmd.delete(name)
 
-    def show_summary(self, scored: list[tuple[Molecule, Result]], mode: str) -> None:
+    def show_summary(self, scored: list[tuple[Molecule, FullResult]], mode: str) -> None:
         for text in briefs([result for _, result in scored]):
             self.say(text)
         self.say(legend_text(parse_mode(mode)))
 
-    def show_report(self, scored: list[tuple[Molecule, Result]], saved: bool) -> None:
+    def show_report(self, scored: list[tuple[Molecule, FullResult]], saved: bool) -> None:
         if not saved:
             self.say("\n".join(report_text(result) for _, result in scored))
 

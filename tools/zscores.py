@@ -9,9 +9,10 @@ import sys
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from phisical_core import check, load_models
+from phisical_core import load_models
 from phisical_core.chemistry import AMINO_ACIDS
 from phisical_core.reading import find_structures
+from phisical_core.result import full_check
 from phisical_core.rounds.zscores import SPANS, TABLE, Z_CHECKS, Sample, gather_evidence, sample_of, z_score
 
 # Structures differ by how they were refined, however large they are. Single chains are too small to show how much,
@@ -29,7 +30,7 @@ GROUPS = {
 
 
 def samples_of(path: str) -> dict[str, Sample | None]:
-    result = check(path)
+    result = full_check(path)
     evidence = gather_evidence(result.assessment)
     return {part: sample_of(evidence, part, result.assessment.topology.first_rows) for part in Z_CHECKS}
 

@@ -9,7 +9,7 @@ from chimerax.core import commands
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from phisical_core.result import Result
+    from phisical_core.result import FullResult
 
 PREFIX = "phisical_"
 OWN_COLORS = PREFIX + "own_colors"
@@ -19,7 +19,7 @@ MARKS, MAP = PREFIX + "marks", PREFIX + "map"
 _NOTE = PREFIX + "style"
 
 
-def set_attributes(session: Any, residues: Iterable[Any], result: "Result", rows: "NDArray") -> None:
+def set_attributes(session: Any, residues: Iterable[Any], result: "FullResult", rows: "NDArray") -> None:
     from phisical_core.result import FIELDS
 
     fields = {PREFIX + name: field for name, field in FIELDS.items() if field.attribute}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phisical_core.reports import html_table, paper_table, problems_table, shares_table, structures_table
-from phisical_core.result import Result
+from phisical_core.result import FullResult
 from phisical_core.verdicts import shown_bits
 from phisical_core.viewer import Tracked
 from phisical_core.wording import (
@@ -29,7 +29,7 @@ from .molecule import ChimeraxMolecule
 _PLAIN_SPEC = re.compile(r"#[\d.]+/[A-Za-z0-9]+:\d+[A-Za-z]?")
 
 
-def summary_html(molecule: ChimeraxMolecule, result: Result, worst: int, explained: bool) -> str:
+def summary_html(molecule: ChimeraxMolecule, result: FullResult, worst: int, explained: bool) -> str:
     """Named mistakes come first. `explained` adds the reasons, and the block for a paper."""
     summary, rows = result.summary(), result.worklist[:worst]
     html = f"<b>PhiSiCal</b> {escape(result.source)}: {escape(coverage(summary))}."
@@ -88,11 +88,11 @@ def solid_html(volume: Any) -> str:
     return f"The solid surface of {escape(volume.name)} {spec} hides the residue: {link}, and the local mesh stays."
 
 
-def _links(molecule: ChimeraxMolecule, result: Result, rows: NDArray) -> list[str]:
+def _links(molecule: ChimeraxMolecule, result: FullResult, rows: NDArray) -> list[str]:
     return [_link(molecule, result, *each) for each in zip(rows, result.layout.anchors(rows), strict=True)]
 
 
-def _link(molecule: ChimeraxMolecule, result: Result, row: int, anchor: int) -> str:
+def _link(molecule: ChimeraxMolecule, result: FullResult, row: int, anchor: int) -> str:
     """A chain's name is the user's text, and never becomes part of a command unless it is plainly a name."""
     label, model = result.label(row), f"#{molecule.structure.id_string}"
     spec = f"{model}/{label.chain}:{label.number}{label.icode}"

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from phisical_core.errors import PhisicalError
 from phisical_core.palette import GHOST_COLOR, GHOST_RADIUS
 from phisical_core.reports import MOST_SUMMARIES, WORST
-from phisical_core.result import Result
+from phisical_core.result import FullResult
 from phisical_core.viewer import (
     COMMANDS,
     Inspector,
@@ -172,7 +172,7 @@ class ChimeraxViewer:
     def remove_leftovers(self, cleared: Sequence[Target]) -> None:
         """All that we draw closes with its structure."""
 
-    def show_summary(self, scored: list[tuple[Molecule, Result]], mode: str) -> None:
+    def show_summary(self, scored: list[tuple[Molecule, FullResult]], mode: str) -> None:
         if mode == "ensemble":
             for molecule in {molecule.ensemble: molecule for molecule, _ in scored[::-1]}.values():
                 if tracked := self.workspace.find(molecule):
@@ -182,7 +182,7 @@ class ChimeraxViewer:
         else:
             self._summarise(scored, _WORST_AFTER_COLORING, explained=False)
 
-    def show_report(self, scored: list[tuple[Molecule, Result]], saved: bool) -> None:
+    def show_report(self, scored: list[tuple[Molecule, FullResult]], saved: bool) -> None:
         self._summarise(scored, 0 if saved else WORST, explained=True)
 
     def show_panel(self) -> None:

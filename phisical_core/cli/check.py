@@ -21,7 +21,7 @@ from ..reports import (
     with_overview,
     write_report,
 )
-from ..result import Result, check, check_atoms
+from ..result import FullResult, check_atoms, full_check
 from ..rounds import Marks, to_marks
 from ..verdicts import OUTLIER, make_criteria
 from ..wording import coverage
@@ -119,7 +119,7 @@ def _check_one(args: argparse.Namespace, marks: Marks, path: str) -> Outcome:
         return Outcome(error=f"{path}: {explain(error)}")
 
 
-def _fails(result: Result) -> bool:
+def _fails(result: FullResult) -> bool:
     rows = result.rows
     return bool(OUTLIER in result.category[rows[~result.reviewed[rows]]] or result.unscored[rows].all())
 
@@ -175,7 +175,7 @@ def _add_plot_arguments(parser: argparse.ArgumentParser) -> None:
 def _run_plot(args: argparse.Namespace) -> int:
     from ..plots import overview_figure, save_figure, save_residue  # a check need not wait for matplotlib
 
-    result = check(args.path, args.query, args.step, args.models, open_map(args.map, args.map_labels))
+    result = full_check(args.path, args.query, args.step, args.models, open_map(args.map, args.map_labels))
     tell_of_map(result)
     if args.residue:
         save_residue(result, find_residue(result, args), args.output, args.plot, args.given)

@@ -14,7 +14,7 @@ from ..files import writing_text
 from ..maps import Map, read_map
 from ..mixtures import DEFAULT_STEP
 from ..reports import WORST
-from ..result import Result
+from ..result import FullResult
 from . import complain
 
 RESIDUE_HELP = "[CHAIN:]NUMBER with any insertion code, such as A:368 or H:100B"
@@ -43,7 +43,7 @@ def open_map(path: str | None, labels: str | None) -> Map | None:
     return read_map(path, labels) if path else None
 
 
-def tell_of_map(result: Result) -> None:
+def tell_of_map(result: FullResult) -> None:
     """For output that has no summary to say it in: that the map is out of register, or covers only a part."""
     if result.map and (message := result.match_map(result.map).message):
         complain(f"{result.source}: {message}")
@@ -58,7 +58,7 @@ def add_reviewing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-b", type=_limit, metavar="X", help=f"{only} most this")
 
 
-def reported(result: Result, args: argparse.Namespace) -> Result:
+def reported(result: FullResult, args: argparse.Namespace) -> FullResult:
     return result.with_b_factor(args.min_b, args.max_b)
 
 
@@ -98,7 +98,7 @@ def add_residue_details(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", type=int, default=1, help="the model of an ensemble, counted from 1 (default 1)")
 
 
-def find_residue(result: Result, args: argparse.Namespace) -> int:
+def find_residue(result: FullResult, args: argparse.Namespace) -> int:
     return result.find(*parse_residue(args.residue), args.altloc, args.segment, args.model)
 
 

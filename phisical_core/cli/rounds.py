@@ -4,7 +4,7 @@ import argparse
 
 from ..errors import PhisicalError
 from ..reports import COMPARISON_FORMATS, format_of, marks_text, render_comparison
-from ..result import check, compare
+from ..result import compare, full_check
 from ..rounds import Marks, stored_marks
 from . import OUTLIERS_FOUND, Subcommand
 from .options import (
@@ -34,7 +34,7 @@ def _run_compare(args: argparse.Namespace) -> int:
     if form not in COMPARISON_FORMATS:
         raise PhisicalError(f"a comparison cannot be saved as {args.output}: use {', '.join(COMPARISON_FORMATS)}")
     before, after = (
-        reported(check(path, args.query, args.step, args.models), args) for path in (args.before, args.after)
+        reported(full_check(path, args.query, args.step, args.models), args) for path in (args.before, args.after)
     )
     comparison = compare(before, after, marks=args.marks)
     report = render_comparison(comparison, form, args.worst)
@@ -61,7 +61,7 @@ def _run_mark(args: argparse.Namespace) -> int:
     if not args.residues and (args.remove or args.comment is not None):
         raise PhisicalError(f"name the residues: {RESIDUE_HELP}")
     adding = args.residues and not args.remove
-    result = check(args.path, marks=stored_marks(args.marks) if adding else Marks.load(args.marks))
+    result = full_check(args.path, marks=stored_marks(args.marks) if adding else Marks.load(args.marks))
     rows = [result.find(*parse_residue(text), segment=args.segment) for text in args.residues]
     if args.remove and (unmarked := [row for row in rows if row not in result.review.marks]):
         raise PhisicalError(f"{args.path}: {result.label(unmarked[0])} has no mark")

@@ -4,7 +4,7 @@ import argparse
 
 from ..kinds import REPAIRABLE
 from ..reports import describe, suggestions_text
-from ..result import check
+from ..result import full_check
 from ..wording import CAUTION
 from .options import RESIDUE_HELP, add_map, add_models, add_residue_details, find_residue, open_map, tell_of_map
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    result = check(args.path, models=args.models, map=open_map(args.map, args.map_labels))
+    result = full_check(args.path, models=args.models, map=open_map(args.map, args.map_labels))
     tell_of_map(result)
     row = find_residue(result, args)
     repairs = result.repairs(row, args.part or result.part_at_fault(row))

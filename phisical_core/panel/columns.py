@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import CATEGORIES, shown_bits
 from ..viewer import Tracked
 from ..wording import ANY_MISTAKE, chance_text, fit_text, printable, share_of_frames, verdict
@@ -18,13 +18,13 @@ class Column(NamedTuple):
     title: str
     tip: str
     sample: str  # as wide as its cells
-    key: Callable[[Result], NDArray]  # over all rows, rising from the worst
-    text: Callable[[Result, int], str]
+    key: Callable[[FullResult], NDArray]  # over all rows, rising from the worst
+    text: Callable[[FullResult, int], str]
     numeric: bool = True
 
 
 def _number(
-    title: str, tip: str, sample: str, values: Callable[[Result], NDArray], text: Callable, sign: int
+    title: str, tip: str, sample: str, values: Callable[[FullResult], NDArray], text: Callable, sign: int
 ) -> Column:
     """A column of these values, blank where they are NaN. `sign` is -1 if the highest are the worst."""
     return Column(
@@ -36,23 +36,23 @@ def _number(
     )
 
 
-def _verdict(result: Result, row: int) -> str:
+def _verdict(result: FullResult, row: int) -> str:
     (mistake,) = result.columns(["mistake"], [row])["mistake"]
     said = mistake or verdict(CATEGORIES[result.category[row]], result.borderline[row])
     return f"real: {said}" if result.reviewed[row] else f"mark lapsed: {said}" if row in result.review.lapsed else said
 
 
-def _check(result: Result, row: int) -> str:
+def _check(result: FullResult, row: int) -> str:
     return "" if result.unscored[row] else [*result.criteria.checks][result.deciding[row]]
 
 
-def _bits(result: Result, row: int) -> str:
+def _bits(result: FullResult, row: int) -> str:
     """An inverted centre has none to speak of."""
     check = _check(result, row)
     return check and (shown_bits(result.bits[row]) if result.criteria.checks[check].graded else "–")
 
 
-def _fit(result: Result, rows: NDArray) -> NDArray:
+def _fit(result: FullResult, rows: NDArray) -> NDArray:
     return np.fmin.reduce(np.array([*result.columns(["backbone_fit", "sidechain_fit"], rows).values()], float))
 
 
@@ -97,7 +97,7 @@ def _frames(shares: NDArray) -> Column:
     return _number(FRAMES, tip, "100%", lambda _: shares, share_of_frames, -1)
 
 
-def has_b_factors(result: Result) -> bool:
+def has_b_factors(result: FullResult) -> bool:
     return bool(np.nan_to_num(result.b_factor).any())
 
 

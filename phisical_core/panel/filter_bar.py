@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from ..result import Result
+from ..result import FullResult
 from ..viewer import FILTERS, RowFilter, chain_names
 from .columns import has_b_factors
 from .qt import QtCore, QtGui, QtWidgets, box, chooser
@@ -32,11 +32,11 @@ class FilterBar(QtWidgets.QWidget):
         layout.setStretch(1, 2)
         self.setLayout(layout)
 
-    def list_chains(self, result: Result | None) -> None:
+    def list_chains(self, result: FullResult | None) -> None:
         self.chain.clear()
         self.chain.addItems([_ALL_CHAINS, *dict.fromkeys(chain_names(result, result.rows).tolist() if result else ())])
 
-    def show_filter(self, chosen: RowFilter, result: Result | None) -> None:
+    def show_filter(self, chosen: RowFilter, result: FullResult | None) -> None:
         """A limit that is in force is always shown, even if this structure has no such chain or no B-factors."""
         self.name.setCurrentText(chosen.name)
         if self.chain.findText(chosen.chain or _ALL_CHAINS) < 0:

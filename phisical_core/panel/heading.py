@@ -10,7 +10,7 @@ from ..chemistry import CHI_TERMS, SYMBOLS
 from ..kinds import KINDS
 from ..maps import FITTED_GROUPS, IN_DENSITY_FROM, NO_DENSITY_BELOW, Support
 from ..palette import CATEGORY_COLORS
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import CATEGORIES, CHECKS, categorise, shown_bits
 from ..wording import (
     ANY_MISTAKE,
@@ -39,7 +39,7 @@ _TIP = (
 )
 
 
-def heading_html(result: Result, row: int, record: Record, theme: Theme) -> str:
+def heading_html(result: FullResult, row: int, record: Record, theme: Theme) -> str:
     """Two lines: the residue with its verdict, and its angles."""
     said = f"{_dot(record['category'])} {verdict(record['category'], record['borderline'])}"
     if record["mistake"]:
@@ -78,7 +78,7 @@ class Explanation(QtWidgets.QScrollArea):
         self.sentence.clear()
         self.scores.clear()
 
-    def show_row(self, result: Result, row: int, record: Record, share: float, theme: Theme) -> None:
+    def show_row(self, result: FullResult, row: int, record: Record, share: float, theme: Theme) -> None:
         """`share` is that of the frames in which it is a problem, or NaN if they have not been counted."""
         often = "" if math.isnan(share) else f"An outlier or a mistake in {share_of_frames(share)} of the frames. "
         self.sentence.setText(often + printable(with_symbols(remark(record))))
@@ -100,7 +100,7 @@ class Explanation(QtWidgets.QScrollArea):
         self.scores.setText(f"<table width=100% cellspacing=0>{rows}</table>" * bool(lines))
 
 
-def _score_lines(result: Result, row: int, record: Record, theme: Theme) -> list[dict[str, str]]:
+def _score_lines(result: FullResult, row: int, record: Record, theme: Theme) -> list[dict[str, str]]:
     """One for each check. A part's chance and fit stand beside its bits, or under a query on a line of their own."""
     lines: dict[str, dict[str, str]] = {}
     fit = result.fits

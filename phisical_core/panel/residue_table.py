@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..palette import CATEGORY_COLORS
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import CATEGORIES
 from ..viewer import RowFilter, Tracked
 from ..wording import remark, with_symbols
@@ -24,7 +24,7 @@ class ResidueModel(QtCore.QAbstractTableModel):
         super().__init__(parent)
         self.set_rows(None, np.empty(0, int), columns_of(None))
 
-    def set_rows(self, result: Result | None, rows: NDArray, columns: list[Column]) -> None:
+    def set_rows(self, result: FullResult | None, rows: NDArray, columns: list[Column]) -> None:
         self.beginResetModel()
         self.result, self.rows, self.columns = result, rows, columns
         self._theme, self._cells = Theme.of(self.parent()), dict[tuple[int, int], dict]()
@@ -54,7 +54,7 @@ class ResidueModel(QtCore.QAbstractTableModel):
             self._cells[place] = self._cell(self.result, place[0], self.columns[place[1]])
         return self._cells[place].get(role)
 
-    def _cell(self, result: Result, row: int, column: Column) -> dict:
+    def _cell(self, result: FullResult, row: int, column: Column) -> dict:
         cell = {_Role.DisplayRole: column.text(result, row)}
         if column.numeric:
             cell[_Role.TextAlignmentRole] = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

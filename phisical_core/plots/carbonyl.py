@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..kinds import PEPTIDE, Directions
 from ..mistakes import NAMED_FROM
 from ..palette import MISTAKE_COLOR
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import View
 from ..wording import chance_text, printable
 from .field import Window
@@ -34,7 +34,7 @@ _WORTH_NAMING = 0.05  # the probability of an isomer
 class Carbonyl:
     """The peptide before one residue."""
 
-    result: Result
+    result: FullResult
     row: int
     view: View = CARBONYL
 

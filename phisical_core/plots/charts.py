@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS
 from ..kinds import PEPTIDE
-from ..result import Result
+from ..result import FullResult
 from ..structure import run_starts
 from ..verdicts import OUTLIER, UNSCORED, categorise
 from ..wording import printable
@@ -57,7 +57,7 @@ class Chart:
     names: list[Name] = field(default_factory=list)
 
 
-def backbone_chart(result: Result) -> Chart:
+def backbone_chart(result: FullResult) -> Chart:
     """φ against ψ over the training set, coloured by the `backbone` check, or by the user's query."""
     judged = "backbone" if "backbone" in result.criteria.checks else next(iter(result.criteria.checks))
     angles = result.angles(result.rows)
@@ -89,7 +89,7 @@ def backbone_chart(result: Result) -> Chart:
     return _with_names(chart, result, bits)
 
 
-def sequence_chart(result: Result) -> Chart:
+def sequence_chart(result: FullResult) -> Chart:
     """Each residue's bits, by its worst conformer. The models of an ensemble lie one above another."""
     rows = result.residue_rows
     places: dict = {}
@@ -136,7 +136,7 @@ def _numbered(places: range) -> dict[float, str]:
     return {place: str(place).replace("-", "−") for place in places}
 
 
-def _with_names(chart: Chart, result: Result, bits: NDArray) -> Chart:
+def _with_names(chart: Chart, result: FullResult, bits: NDArray) -> Chart:
     """Name the worst outliers, each only where neither its name nor its line touches another dot or name."""
     origin, extent = np.array(chart.limits)[:, 0], np.array([chart.aspect, 1.0])
     scale = extent / np.ptp(chart.limits, axis=1)

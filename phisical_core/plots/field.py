@@ -17,7 +17,7 @@ from ..errors import PhisicalError
 from ..geometry import wrap
 from ..mixtures import Angles, Model, landscape
 from ..palette import CATEGORY_COLORS
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import CATEGORIES, FAVORED_FROM, OUTLIER_BELOW, View, categorise, shown_bits, staggered_terms
 from .views import known_terms
 
@@ -50,7 +50,7 @@ def _multiples(spacing: float, low: float, high: float) -> NDArray:
     return np.arange(np.ceil(low / spacing), np.floor(high / spacing) + 1) * spacing
 
 
-def shown_angles(result: Result, rows: NDArray) -> dict[str, NDArray]:
+def shown_angles(result: FullResult, rows: NDArray) -> dict[str, NDArray]:
     """`Result.angles` of rows of one type, but of a 180° term's two equal values, the one that the row reports."""
     angles, model = result.angles(rows), result.model(rows[0])
     sign = np.where(result.is_mirrored(rows), -1, 1)
@@ -65,7 +65,7 @@ def shown_angles(result: Result, rows: NDArray) -> dict[str, NDArray]:
 class Field:
     """A view of one residue."""
 
-    result: Result
+    result: FullResult
     row: int
     view: View
 

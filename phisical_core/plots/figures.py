@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from ..errors import PhisicalError
 from ..files import PathLike, suffix_of, writing
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import View
 from ..wording import printable, remark, verdict, with_symbols
 from . import carbonyl, plot
@@ -28,7 +28,7 @@ AnyPlot = Plot | CarbonylPlot
 _MARGINS = {Plot: (0.48, 0.38, 0.14, 0.24), CarbonylPlot: (0.1, 0.26, 0.1, 0.24)}
 
 
-def field_of(result: Result, row: int, view: View) -> AnyField:
+def field_of(result: FullResult, row: int, view: View) -> AnyField:
     return Carbonyl(result, row) if view == CARBONYL else Field(result, row, view)
 
 
@@ -66,7 +66,9 @@ def arrange(plots: Sequence[AnyPlot], columns: int, top: float = 0.0, bottom: fl
         each.axes.set_position((x / width, y / height, wide / width, high / height))
 
 
-def residue_figure(result: Result, row: int, views: Sequence[View], windows: Sequence[Window | None] = ()) -> Figure:
+def residue_figure(
+    result: FullResult, row: int, views: Sequence[View], windows: Sequence[Window | None] = ()
+) -> Figure:
     """The views under a heading that gives the verdict and its reason."""
     columns = len(views) if len(views) <= 3 else math.ceil(math.sqrt(len(views) * 1.6))
     cell = 4.6 if len(views) <= 3 else 2.3
@@ -92,7 +94,7 @@ def residue_figure(result: Result, row: int, views: Sequence[View], windows: Seq
     return figure
 
 
-def save_residue(result: Result, row: int, path: PathLike, choice: str = "why", conditional: bool = False) -> None:
+def save_residue(result: FullResult, row: int, path: PathLike, choice: str = "why", conditional: bool = False) -> None:
     save_figure(residue_figure(result, row, choose_views(result, row, choice, conditional)), path)
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import SYMBOLS, TERMS
 from ..mixtures import PREPRO, ModelSet, Query
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import View
 from ..wording import with_symbols
 from .field import BOUNDARIES, LEVELS, Field, Window, shown_angles
@@ -29,7 +29,7 @@ _LARGE = 5000  # rows: the rest of such a report already takes seconds, so only 
 
 @dataclass(frozen=True, eq=False)
 class Gallery:
-    result: Result
+    result: FullResult
     # By name, the frames and drawings that plots refer to. Another structure has the same under the same name.
     shared: dict[str, str] = field(default_factory=dict)
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..palette import CATEGORY_COLORS, MISTAKE_COLOR
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import CATEGORIES, FAVORED
 from ..wording import printable, with_symbols
 from .charts import NAME_SIZE, Chart, backbone_chart, sequence_chart
@@ -19,7 +19,7 @@ _MARKERS = "o^D"  # by a dot's `shape`
 _WIDTH, _HEIGHT, _PLOT_HEIGHT = 12, 5, 3.55  # inches
 
 
-def overview_figure(result: Result) -> Figure:
+def overview_figure(result: FullResult) -> Figure:
     figure = Figure((_WIDTH, _HEIGHT), facecolor="white")
     query = f"   query {with_symbols(result.criteria.query)}" if result.criteria.query else ""
     heading = printable(Path(result.source).name) + query

@@ -8,30 +8,30 @@ from ..chemistry import SYMBOLS, TERMS
 from ..errors import PhisicalError
 from ..kinds import PEPTIDE, kind_named
 from ..mixtures import PREPRO, Query, parse_query
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import FAVORED, View, categorise
 
 # The rose of a peptide's likely directions. It is no slice of a mixture, and so has no terms.
 CARBONYL = View("carbonyl", (), parse_query("peptide"))
 
 
-def has_carbonyl(result: Result, row: int) -> bool:
+def has_carbonyl(result: FullResult, row: int) -> bool:
     """Whether the peptide before the row can be judged."""
     return bool(np.isfinite(result.chances[PEPTIDE.name][row]))
 
 
-def known_terms(result: Result, row: int) -> tuple[str, ...]:
+def known_terms(result: FullResult, row: int) -> tuple[str, ...]:
     angles = result.angles(row)
     return tuple(term for term in TERMS if np.isfinite(angles[term]))
 
 
-def scored_checks(result: Result, row: int) -> dict[str, float]:
+def scored_checks(result: FullResult, row: int) -> dict[str, float]:
     """The bits of each check that scored the residue and has a plot, the worst first."""
     bits = {name: score.bits for name, score in result.scores(row).items() if result.criteria.checks[name].plot}
     return {name: bits[name] for name in sorted(bits, key=bits.__getitem__)}
 
 
-def explaining_views(result: Result, row: int) -> list[View]:
+def explaining_views(result: FullResult, row: int) -> list[View]:
     """The deciding check, then any other that is just as bad. A favored residue always gets its φ/ψ plot."""
     checks = scored_checks(result, row)
     categories = categorise(list(checks.values())).tolist()
@@ -43,7 +43,7 @@ def explaining_views(result: Result, row: int) -> list[View]:
     return [result.view(row, name) for name in wanted]
 
 
-def _of_main_chain(result: Result, row: int, views: list[View]) -> list[View]:
+def _of_main_chain(result: FullResult, row: int, views: list[View]) -> list[View]:
     """Those of the main chain first. A favored residue's deciding check explains nothing: φ/ψ is enough."""
     backbone = [view for view in views if view.title == "backbone"]
     if backbone and result.category[row] == FAVORED:
@@ -51,18 +51,18 @@ def _of_main_chain(result: Result, row: int, views: list[View]) -> list[View]:
     return sorted(views, key=lambda view: view.terms[0].startswith("chi"))
 
 
-def pair_view(result: Result, row: int, pair: tuple[str, ...], conditional: bool) -> View:
+def pair_view(result: FullResult, row: int, pair: tuple[str, ...], conditional: bool) -> View:
     """A pair marginally, as in the paper, or given all of the residue's other angles."""
     others = (*(term for term in known_terms(result, row) if term not in pair), PREPRO)
     title = ", ".join(SYMBOLS[term] for term in pair) + " given the rest" * conditional
     return View(title, pair, Query(pair, others if conditional else ()))
 
 
-def all_pairs(result: Result, row: int) -> list[tuple[str, ...]]:
+def all_pairs(result: FullResult, row: int) -> list[tuple[str, ...]]:
     return list(combinations(known_terms(result, row), 2))
 
 
-def choose_views(result: Result, row: int, choice: str = "why", conditional: bool = False) -> list[View]:
+def choose_views(result: FullResult, row: int, choice: str = "why", conditional: bool = False) -> list[View]:
     """`choice` is "why", "all", "carbonyl", the name of a check, or one or two terms such as "chi1,chi2"."""
     label, checks, choice = result.label(row), scored_checks(result, row), choice.strip().lower()
     if choice == CARBONYL.title:

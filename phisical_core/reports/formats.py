@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from ..errors import PhisicalError
 from ..files import PathLike, suffix_of, writing_text
-from ..result import FIELDS, FIGURES, Result, figures
+from ..result import FIELDS, FIGURES, FullResult, figures
 from .problems import COOT_OPENING, coot_list
 from .text import WORST, report_text
 
@@ -29,7 +29,7 @@ def format_of(path: PathLike) -> str | None:
     return _SUFFIXES.get(suffix_of(path))
 
 
-def render(result: Result, form: str, worst: int = WORST) -> str:
+def render(result: FullResult, form: str, worst: int = WORST) -> str:
     """One structure's part of a report."""
     if form == "text":
         return report_text(result, worst)
@@ -84,7 +84,7 @@ def save_report(parts: Iterable[str], form: str, path: PathLike) -> None:
         write_report(parts, form, file)
 
 
-def save_results(results: Iterable[Result], path: PathLike) -> None:
+def save_results(results: Iterable[FullResult], path: PathLike) -> None:
     """Save in the format that the file's name implies."""
     if not (form := format_of(path)):
         raise PhisicalError(

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..plots import Chart, Gallery, backbone_chart, chart_frame, chart_points, sequence_chart
-from ..result import Result
+from ..result import FullResult
 from .html_residues import residue_data, table_rows
 from .html_summary import GLOSSARY, INTRODUCTION, contents_entry, summary_html
 from .page import closing, data_script, opening, text
@@ -26,7 +26,7 @@ _NAME = re.compile(r'<section data-name="([^"]*)"')
 _TEMPLATE = re.compile(r'<template id="([^"]*)">.*\n')
 
 
-def section(result: Result) -> str:
+def section(result: FullResult) -> str:
     """One structure's part of the page."""
     summary, rows, gallery = result.summary(), table_rows(result), Gallery(result)
     charts = [backbone_chart(result), sequence_chart(result)] if summary["scored"] else []

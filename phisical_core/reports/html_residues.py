@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..chemistry import SYMBOLS, TERMS
 from ..kinds import KINDS
 from ..plots import Gallery
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import CATEGORIES, FAVORED, OUTLIER, categorise, shown_bits
 from ..wording import bit_range, printable, remark, share_of_frames, with_symbols
 
@@ -21,14 +21,14 @@ _OF_KINDS = [name for kind in KINDS for name in kind.fields]
 _FOR_WORDS = ("bits", "bits_low", "bits_high", "why", "note", "check")
 
 
-def table_rows(result: Result) -> NDArray:
+def table_rows(result: FullResult) -> NDArray:
     """All reported rows: named mistakes first, then by rising bits, with reviewed ones after the other problems."""
     rows = result.most_urgent_first(result.rows)
     problem = result.named[rows] | (result.category[rows] < FAVORED)
     return rows[np.lexsort((result.reviewed[rows] & problem, ~problem))]
 
 
-def residue_data(result: Result, rows: NDArray, gallery: Gallery) -> dict[str, Any]:
+def residue_data(result: FullResult, rows: NDArray, gallery: Gallery) -> dict[str, Any]:
     """What assets/residues.js reads."""
     fields = result.columns((*_NAMES, *_AS_THEY_ARE, *_FITS, *_CHANCES, *_OF_KINDS, *_FOR_WORDS, *TERMS), rows)
     sets, chosen, drawn = gallery.common_plots(rows)
@@ -68,7 +68,7 @@ def residue_data(result: Result, rows: NDArray, gallery: Gallery) -> dict[str, A
     }
 
 
-def _shares(result: Result, rows: NDArray) -> dict[str, list]:
+def _shares(result: FullResult, rows: NDArray) -> dict[str, list]:
     """Of an ensemble: which rows are one residue, and in what share of the models that is a problem."""
     if not (shares := result.shares):
         return {}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kinds import KINDS
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import CHECKS, FAVORED_FROM, OUTLIER_BELOW
 from ..wording import (
     NOT_MOLPROBITY,
@@ -62,7 +62,7 @@ GLOSSARY = "<aside id=glossary><h3>What the words mean</h3><dl>{}</dl></aside>\n
 )
 
 
-def summary_html(result: Result, summary: dict[str, Any], place: NDArray) -> str:
+def summary_html(result: FullResult, summary: dict[str, Any], place: NDArray) -> str:
     """`place` is each row's place in the table's data."""
     parts = [f"<p>{text(coverage(summary))}. {text(_basis(summary))}</p>"]
     if summary["scored"]:
@@ -102,7 +102,7 @@ def _cards(summary: dict[str, Any]) -> Iterator[str]:
         yield card(name, percent(share), count, f"{percent(summary['expected_percent'][name])} if sound")
 
 
-def _mistakes(result: Result, place: NDArray) -> str:
+def _mistakes(result: FullResult, place: NDArray) -> str:
     """The likeliest few that have not been reviewed, each residue once, as links to their rows."""
     rows, shares = result.worklist[result.named[result.worklist]], result.shares
     if shares:

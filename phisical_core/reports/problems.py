@@ -4,7 +4,7 @@ from textwrap import fill
 
 from numpy.typing import NDArray
 
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import shown_bits
 from ..wording import bit_range, printable, remark, share_of_frames, verdict
 
@@ -46,12 +46,12 @@ def phisical_list(title, places):
 _WIDTH = 100  # of a button's lines
 
 
-def listed_rows(result: Result) -> NDArray:
+def listed_rows(result: FullResult) -> NDArray:
     """Named mistakes first, and nothing that was reviewed. Of an ensemble, each residue once."""
     return result.by_share(result.shares) if result.shares else result.worklist
 
 
-def problems_table(result: Result, rows: NDArray) -> tuple[list[tuple[str, ...]], str]:
+def problems_table(result: FullResult, rows: NDArray) -> tuple[list[tuple[str, ...]], str]:
     """A heading and a line for each row; and how to align the columns. A column that would be empty is left out."""
     records, shares = result.records(rows, _SHOWN), result.shares
     columns = {"residue": ("<", [str(label) for label in result.labels(rows)])}
@@ -77,7 +77,7 @@ def problems_table(result: Result, rows: NDArray) -> tuple[list[tuple[str, ...]]
     return [tuple(kept), *lines], "".join(side for side, _ in kept.values())
 
 
-def problem_lines(result: Result) -> tuple[NDArray, list[str]]:
+def problem_lines(result: FullResult) -> tuple[NDArray, list[str]]:
     """The listed rows, and one line of words for each."""
     rows, lines = listed_rows(result), []
     for label, record in zip(result.labels(rows), result.records(rows), strict=True):
@@ -88,7 +88,7 @@ def problem_lines(result: Result) -> tuple[NDArray, list[str]]:
     return rows, lines
 
 
-def coot_list(result: Result) -> str:
+def coot_list(result: FullResult) -> str:
     """One structure's part of the script. Users' text is only ever inside a literal."""
     rows, lines = problem_lines(result)
     layout = result.layout

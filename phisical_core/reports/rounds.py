@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import PhisicalError
 from ..files import PathLike, writing_text
-from ..result import COMPARISON_FIELDS, FIGURES, REMOVED, Comparison, Result
+from ..result import COMPARISON_FIELDS, FIGURES, REMOVED, Comparison, FullResult
 from ..structure import Label
 from ..verdicts import shown_bits
 from ..wording import counted, listing, printable, remark, with_symbols
@@ -24,7 +24,7 @@ _HEADING = ("residue", "before", "after", "problem")
 _COLORS = {"fixed": "favored", "new": "outlier", "remains": "allowed"}
 
 
-def marks_table(result: Result) -> list[tuple[str, ...]]:
+def marks_table(result: FullResult) -> list[tuple[str, ...]]:
     """Each mark of this protein: its residue as this model names it, whether it holds, and its comment."""
     review = result.review
     lines: dict[str, tuple[str, ...]] = {}
@@ -37,7 +37,7 @@ def marks_table(result: Result) -> list[tuple[str, ...]]:
     return [tuple(map(printable, line)) for line in (*lines.values(), *lost)]
 
 
-def marks_text(result: Result) -> str:
+def marks_text(result: FullResult) -> str:
     table, foreign = marks_table(result), len(result.review.foreign)
     lines = text_table([("residue", "mark", "comment"), *table], "<<<") if table else []
     return "\n".join([*lines, *[f"{counted(foreign, 'mark')} of other proteins"] * bool(foreign)]) or "no marks"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import CATEGORIES
 from ..wording import percent, versions, z_score
 
@@ -66,7 +66,7 @@ def models_table(summary: dict[str, Any]) -> list[tuple[str, ...]]:
     return [columns, *(tuple(str(each[name]) for name in columns) for each in summary["models"])]
 
 
-def structures_table(results: Sequence[Result]) -> list[tuple[str, ...]]:
+def structures_table(results: Sequence[FullResult]) -> list[tuple[str, ...]]:
     """A heading, then each structure's counts of residues, and last its most urgent one. It needs no summary."""
     table: list[tuple[str, ...]] = [("structure", "residues", "named mistakes", *CATEGORIES, "worst")]
     for result in results:

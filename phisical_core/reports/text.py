@@ -5,7 +5,7 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import Any
 
-from ..result import Result, figures
+from ..result import FullResult, figures
 from ..verdicts import shown_bits
 from ..wording import (
     NOT_MOLPROBITY,
@@ -32,7 +32,7 @@ _MOST_MODELS = 50  # that get a line each
 _OVERVIEW = ("residues", "mistakes", "outlier", "outlier_percent", "favored_percent", "backbone_z", "sidechain_z")
 
 
-def report_text(result: Result, worst: int = WORST, summary: dict[str, Any] | None = None) -> str:
+def report_text(result: FullResult, worst: int = WORST, summary: dict[str, Any] | None = None) -> str:
     """`summary` is the result's, if it is at hand."""
     summary = summary or result.summary()
     lines = [f"{printable(result.source)}: {coverage(summary)}"]
@@ -56,7 +56,7 @@ def _heading(shown: int, total: int, models: int) -> str:
     return f"Worst {shown} of {counted(total, 'residue')}, by the share of the {models:,} models that have a problem:"
 
 
-def brief(result: Result) -> str:
+def brief(result: FullResult) -> str:
     """The summary in a few lines, with the likeliest mistakes."""
     summary = result.summary()
     basis = f", by query {summary['query']}" if summary["query"] else ""
@@ -71,7 +71,7 @@ def brief(result: Result) -> str:
     return "\n".join(lines)
 
 
-def briefs(results: Sequence[Result]) -> list[str]:
+def briefs(results: Sequence[FullResult]) -> list[str]:
     """One for each structure; or for many, one table."""
     if len(results) <= MOST_SUMMARIES:
         return [brief(result) for result in results]
@@ -79,7 +79,7 @@ def briefs(results: Sequence[Result]) -> list[str]:
     return ["\n".join([many_structures(len(results), results[0].criteria.query), *lines])]
 
 
-def describe(result: Result, row: int) -> str:
+def describe(result: FullResult, row: int) -> str:
     """One residue: its verdict, and why."""
     (record,) = result.records([row])
     line = f"{result.source} {result.label(row)}: {verdict(record['category'], record['borderline'])}"

@@ -1,9 +1,10 @@
-"""The façade: `check`, and the `Result` that all layers above read from. None of those sees the arrays behind it."""
+"""The façade: `check`, the `Result` that users get, and the `FullResult` that all layers above read from."""
 
-from .checking import Job, check, check_atoms, check_together
+from .checking import Job, check, check_atoms, check_together, full_check
 from .comparison import CHANGES, COMPARISON_FIELDS, REMOVED, Comparison, compare
 from .fields import FIELDS
-from .result import Result, Score
+from .full import FullResult, Score
+from .result import Result
 from .summary import FIGURES, figures
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "FIGURES",
     "REMOVED",
     "Comparison",
+    "FullResult",
     "Job",
     "Result",
     "Score",
@@ -21,4 +23,5 @@ __all__ = [
     "check_together",
     "compare",
     "figures",
+    "full_check",
 ]

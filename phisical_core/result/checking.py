@@ -16,6 +16,7 @@ from ..rounds import Marks
 from ..structure import Atoms, Conformation, as_models, conformation_of, to_atoms
 from ..verdicts import Assessment, Criteria, Verdicts, assess, make_criteria
 from .findings import Findings
+from .full import FullResult
 from .result import Result
 
 _SMALL_UP_TO = 500  # residues
@@ -39,8 +40,21 @@ def check(
     >>> result = check("model.pdb", map="model.mtz")
     >>> result.summary()["mistakes"]
     """
+    full = full_check(source, query, step, models, map, marks)
+    return Result(full.source, full.findings, full.rows, _origin=full._origin)
+
+
+def full_check(
+    source: Any,
+    query: str | Query | None = None,
+    step: float = DEFAULT_STEP,
+    models: PathLike | ModelSet | None = None,
+    map: Map | PathLike | None = None,
+    marks: Marks | PathLike | None = None,
+) -> FullResult:
+    """`check`, for viewers and reports."""
     if marks is not None:
-        return check(source, query, step, models, map).with_marks(marks)
+        return full_check(source, query, step, models, map).with_marks(marks)
     criteria = make_criteria(query, step, models)
     if isinstance(source, str | os.PathLike):
         from ..reading import StructureFile  # a viewer reads no file, and starts sooner
@@ -52,10 +66,10 @@ def check(
         atoms = replace(atoms, xyz=atoms.xyz.copy())  # the caller may go on to edit its own
         origin = source.clone() if hasattr(source, "make_mmcif_document") else None
         name = "atoms" if isinstance(source, Atoms) else str(getattr(source, "id", getattr(source, "name", "")))
-    return replace(check_atoms(atoms, criteria, name), origin=origin).with_map(map)
+    return replace(check_atoms(atoms, criteria, name), _origin=origin).with_map(map)
 
 
-def check_atoms(atoms: Atoms, criteria: Criteria, source: str) -> Result:
+def check_atoms(atoms: Atoms, criteria: Criteria, source: str) -> FullResult:
     """`check`, for validated input. The result keeps `atoms.xyz`, which must not change afterwards."""
     (result,) = check_together([Job(atoms, criteria, source)])
     if result is None:
@@ -69,7 +83,7 @@ class Job(NamedTuple):
     source: str
 
 
-def check_together(jobs: Sequence[Job]) -> list[Result | None]:
+def check_together(jobs: Sequence[Job]) -> list[FullResult | None]:
     """The result of each, or None for one with no amino acid.
 
     Alone, a small structure spends most of its time on the overhead of NumPy's calls. So several are scored as the
@@ -84,11 +98,11 @@ def check_together(jobs: Sequence[Job]) -> list[Result | None]:
     for index, conformation in proteins.items():
         joins = len(conformation.topology) <= _SMALL_UP_TO and not jobs[index].atoms.has_symmetry
         alike[jobs[index].criteria if joins else index].append(index)
-    results: list[Result | None] = [None] * len(jobs)
+    results: list[FullResult | None] = [None] * len(jobs)
     for group in alike.values():
         shares = _findings([proteins[index] for index in group], jobs[group[0]].criteria)
         for index, findings in zip(group, shares, strict=True):
-            results[index] = Result(jobs[index].source, findings, np.arange(len(proteins[index].topology)))
+            results[index] = FullResult(jobs[index].source, findings, np.arange(len(proteins[index].topology)))
     return results
 
 

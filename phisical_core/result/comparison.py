@@ -15,7 +15,8 @@ from ..mixtures import DEFAULT_STEP, ModelSet, Query
 from ..rounds import Marks, match_residues, outline_of
 from ..structure import Label
 from ..verdicts import OUTLIER
-from .checking import check
+from .checking import full_check
+from .full import FullResult
 from .result import Result
 from .summary import figures
 
@@ -59,8 +60,8 @@ class _Pairs(NamedTuple):
 class Comparison:
     """`before` and `after` are the two results. Of an ensemble, a residue is a problem if it is one in any model."""
 
-    before: Result
-    after: Result
+    before: FullResult
+    after: FullResult
 
     def __repr__(self) -> str:
         return f"<Comparison of {self.before.source!r} with {self.after.source!r}>"
@@ -195,7 +196,10 @@ def compare(
         >>> comparison = pc.compare("model.pdb", "next.pdb")
         >>> [row["number"] for row in comparison.records(["new"])]
     """
-    first, second = (each if isinstance(each, Result) else check(each, query, step, models) for each in (before, after))
+    first, second = (
+        FullResult.of(each) if isinstance(each, Result) else full_check(each, query, step, models)
+        for each in (before, after)
+    )
     one, other = first.criteria, second.criteria
     if (one.query, one.models.digest) != (other.query, other.models.digest):
         raise PhisicalError(f"{first.source} and {second.source} were judged by different queries or models")
@@ -206,7 +210,7 @@ def compare(
     return Comparison(first, second)
 
 
-def _side(result: Result) -> _Side:
+def _side(result: FullResult) -> _Side:
     place, count = result.findings.places.of_row, len(result.findings.places.first_row) + 1
     outlier, named = result.category == OUTLIER, result.named
     order = np.lexsort((result.urgency, result.reviewed, ~(outlier | named), place))
@@ -214,13 +218,13 @@ def _side(result: Result) -> _Side:
     return _Side(row, *(_residues_with(result, rows) for rows in (outlier, named, result.rows)))
 
 
-def _residues_with(result: Result, rows: NDArray) -> NDArray:
+def _residues_with(result: FullResult, rows: NDArray) -> NDArray:
     """A mask as in `_Side`, of the residues that have any of these rows."""
     places = result.findings.places
     return np.bincount(places.of_row[rows], minlength=len(places.first_row) + 1) > 0
 
 
-def _states(result: Result, rows: NDArray) -> list[dict[str, Any] | None]:
+def _states(result: FullResult, rows: NDArray) -> list[dict[str, Any] | None]:
     """None for row -1."""
     names = (*Label._fields, *_STATE, "reviewed", "comment")
     values = zip(*result.columns(names, rows[rows >= 0]).values(), strict=True)
@@ -254,7 +258,7 @@ def _counts(masks: dict[str, NDArray]) -> dict[str, int]:
     return {change: int(mask.sum()) for change, mask in masks.items()}
 
 
-def _names(result: Result, rows: NDArray) -> list[str]:
+def _names(result: FullResult, rows: NDArray) -> list[str]:
     return [str(label._replace(altloc="")) for label in result.labels(rows)]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..errors import PhisicalError
 from ..kinds import REPAIRABLE
 from ..reports import describe, save_results
-from ..result import Comparison, Result
+from ..result import Comparison, FullResult
 from ..verdicts import CHECKS
 from . import rounds
 from .inspector import Inspector
@@ -22,7 +22,7 @@ REPAIRED_PARTS = REPAIRABLE
 
 def color(
     inspector: Inspector, targets: Sequence[Target], mode: str, query: str, step: float, quiet: bool
-) -> list[Result]:
+) -> list[FullResult]:
     viewer = inspector.viewer
     targets = targets or viewer.everything()
     with viewer.recoloring("color", [molecule for molecule, _ in targets]):
@@ -40,7 +40,9 @@ def clear(inspector: Inspector, targets: Sequence[Target]) -> None:
     viewer.remove_leftovers(targets)
 
 
-def report(inspector: Inspector, targets: Sequence[Target], path: str, query: str, step: float | None) -> list[Result]:
+def report(
+    inspector: Inspector, targets: Sequence[Target], path: str, query: str, step: float | None
+) -> list[FullResult]:
     viewer = inspector.viewer
     scored = inspector.workspace.report(targets or viewer.everything(), query, step)
     results = [result for _, result in scored]

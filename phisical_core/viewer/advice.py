@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW
 from ..mistakes import NAMED_FROM
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import FAVORED, FAVORED_FROM, OUTLIER_BELOW, categorise, shown_bits
 from ..wording import fit_text
 
@@ -20,7 +20,7 @@ class Advice(NamedTuple):
     text: str
 
 
-def advise(result: Result, row: int, repairs: "Repairs") -> Advice:
+def advise(result: FullResult, row: int, repairs: "Repairs") -> Advice:
     present, first = repairs.present, repairs.suggestions[0]
     named = getattr(result.chances, present.part)[row] >= NAMED_FROM
     if objection := _objection(present, first, named):
@@ -30,7 +30,7 @@ def advise(result: Result, row: int, repairs: "Repairs") -> Advice:
     return Advice(False, f"Nothing to mend, though {first.name} may be better")
 
 
-def is_problem(result: Result, row: int) -> bool:
+def is_problem(result: FullResult, row: int) -> bool:
     """Whether the row is named as a mistake or is not favored, and has not been reviewed."""
     doubted = result.chances.highest[row] >= NAMED_FROM or result.category[row] < FAVORED
     return bool(doubted and not result.reviewed[row])

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..kinds import kind_named
-from ..result import Result
+from ..result import FullResult
 from ..structure import HYDROGEN
 from .advice import is_problem
 from .focus import Focus, element_caps, focus_on
@@ -18,7 +18,7 @@ from .workspace import Workspace
 class CloseUp:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._viewer = workspace, workspace.viewer
-        self._shown: tuple[Tracked, Result, int, Focus] | None = None
+        self._shown: tuple[Tracked, FullResult, int, Focus] | None = None
         self._caps, self._part, self._viewed = Shapes(), "", False
         workspace.listeners.append(self._follow)
 
@@ -79,7 +79,7 @@ class CloseUp:
                 self.draw_meshes()
 
 
-def _cure(result: Result, row: int, part: str) -> NDArray | None:
+def _cure(result: FullResult, row: int, part: str) -> NDArray | None:
     """The heavy atoms of a side chain's first suggestion. A peptide's lies in the plane that is seen anyway."""
     if not kind_named(part).main_chain and is_problem(result, row):
         with suppress(PhisicalError):

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from ..result import Result
+from ..result import FullResult
 from ..rounds import Marks
 from ..structure import ResidueKey
 from .density import Placements
@@ -31,7 +31,7 @@ class Context:
         self._text, self._marks = marks.to_text() if marks != Marks() else None, marks
         self._viewer.remember_marks(self._text)
 
-    def shares(self, molecule: Molecule, result: Result) -> dict[ResidueKey, float]:
+    def shares(self, molecule: Molecule, result: FullResult) -> dict[ResidueKey, float]:
         """Each residue's share of the frames in which it is a problem. One count serves all models of an ensemble."""
         which = molecule.ensemble, result.criteria.query, result.criteria.models
         keys, known = result.keys(np.arange(len(result.bits))), self._shares.setdefault(which, {})
@@ -42,7 +42,7 @@ class Context:
     def forget_shares(self) -> None:
         self._shares.clear()
 
-    def applied(self, molecule: Molecule, result: Result, match_again: bool) -> Result:
+    def applied(self, molecule: Molecule, result: FullResult, match_again: bool) -> FullResult:
         """The result in its map and with the marks; the very same object if it already is."""
         main, marks = self.maps.place(molecule, result, match_again).main, self.marks
         if result.map is not (main.map if main else None):

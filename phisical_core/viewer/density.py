@@ -11,7 +11,7 @@ from ..errors import PhisicalError
 from ..files import PathLike
 from ..maps import Match
 from ..palette import DIFFERENCE_COLORS, MESH_COLOR
-from ..result import Result
+from ..result import FullResult
 from .map_choice import NONE, MapChoice, MapFile
 from .protocol import Mesh, Molecule, OpenMap, Viewer
 
@@ -53,7 +53,7 @@ class Placements:
         if not self._placements:
             self._told.clear()
 
-    def place(self, molecule: Molecule, result: Result, again: bool) -> Placement:
+    def place(self, molecule: Molecule, result: FullResult, again: bool) -> Placement:
         """Match the maps to a structure, and tell what is new. Unless `again`, only if a map has changed or moved."""
         earlier = self._placements.get(molecule.key, Placement())
         self._placements[molecule.key] = now = self._placed(molecule, result, earlier, again)
@@ -65,7 +65,7 @@ class Placements:
             self._told.add(now.message)
         return now
 
-    def _placed(self, molecule: Molecule, result: Result, earlier: Placement, again: bool) -> Placement:
+    def _placed(self, molecule: Molecule, result: FullResult, earlier: Placement, again: bool) -> Placement:
         choice = self._choice.now()
         from_file = isinstance(choice, MapFile)
         open_maps = [] if from_file or choice == NONE else self._viewer.maps()
@@ -96,7 +96,7 @@ class Placements:
             return _decide(scene, [matches[choice]], everything)
         return _decide(scene, everything, everything, unreadable.values())
 
-    def meshes(self, molecule: Molecule, result: Result, row: int, centre: NDArray, radius: float) -> list[Mesh]:
+    def meshes(self, molecule: Molecule, result: FullResult, row: int, centre: NDArray, radius: float) -> list[Mesh]:
         """Around a row, at the level that its words are judged by."""
         placement = self._placements.get(molecule.key, Placement())
         main, difference = placement.main, placement.difference
@@ -110,12 +110,12 @@ class Placements:
             found += [Mesh(box, sign * difference.level, color) for sign, color in DIFFERENCE_COLORS.items()]
         return found
 
-    def is_mesh_stale(self, result: Result, row: int) -> bool:
+    def is_mesh_stale(self, result: FullResult, row: int) -> bool:
         """Whether the main chain has moved so that the last mesh is at the wrong level for its row."""
         return bool(result.map and abs(_contour(result, row) - self._drawn_at) > _STALE_SIGMAS * result.map.rms)
 
 
-def _contour(result: Result, row: int) -> float:
+def _contour(result: FullResult, row: int) -> float:
     return float(result.fits.contour(row)) if result.fits else np.nan
 
 

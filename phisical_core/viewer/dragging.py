@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..chemistry import TERMS
 from ..geometry import wrap
 from ..kinds import kind_named
-from ..result import Result
+from ..result import FullResult
 from ..structure import moved_atoms
 from .inspector import Inspector
 from .tracking import Tracked
@@ -40,7 +40,7 @@ class DragFollower:
         if len(changed) == 1:
             self._go(changed[0], results[changed[0]])
 
-    def _go(self, tracked: Tracked, earlier: Result) -> None:
+    def _go(self, tracked: Tracked, earlier: FullResult) -> None:
         rows, current = edited_rows(earlier, tracked.result), self._inspector.current
         if len(rows) and not (
             current and current.tracked is tracked and _is_about(current.row, rows, earlier, tracked.result)
@@ -48,7 +48,7 @@ class DragFollower:
             self._inspector.go(tracked, rows[0])
 
 
-def edited_rows(earlier: Result, now: Result) -> NDArray:
+def edited_rows(earlier: FullResult, now: FullResult) -> NDArray:
     """The few rows that an edit has changed, the most changed first. Empty if none or many have, as in a new frame."""
     if not now.has_rows_of(earlier) or now.source != earlier.source:
         return np.empty(0, int)
@@ -62,7 +62,7 @@ def edited_rows(earlier: Result, now: Result) -> NDArray:
     return rows[np.argsort(-amounts[rows], kind="stable")] if few else rows[:0]
 
 
-def _shifts(earlier: Result, now: Result) -> NDArray:
+def _shifts(earlier: FullResult, now: FullResult) -> NDArray:
     """How far the atoms of each row have moved in all."""
     before, after = earlier.layout.xyz, now.layout.xyz
     atoms, owners = now.layout.members(now.bits)
@@ -70,14 +70,14 @@ def _shifts(earlier: Result, now: Result) -> NDArray:
     return np.bincount(owners[moved], np.abs(after[atoms[moved]] - before[atoms[moved]]).sum(axis=1))
 
 
-def _turns(earlier: Result, now: Result) -> NDArray:
+def _turns(earlier: FullResult, now: FullResult) -> NDArray:
     """The degrees by which each row's most changed angle has."""
     before, after = earlier.angles(slice(None)), now.angles(slice(None))
     turns = np.fmax.reduce([np.abs(wrap(after[term] - before[term])) for term in TERMS])
     return np.where(turns > _LEAST_TURN, turns, 0)
 
 
-def _is_about(row: int, edited: NDArray, earlier: Result, now: Result) -> bool:
+def _is_about(row: int, edited: NDArray, earlier: FullResult, now: FullResult) -> bool:
     """Whether the edit is of this row; or of its faulty peptide, whose C=O belongs to the row before."""
     before = np.array(now.layout.bonded_rows(row)[:1])
     if row in edited or before[0] not in edited:

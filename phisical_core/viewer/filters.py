@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..result import Result
+from ..result import FullResult
 from ..structure import run_starts
 from ..verdicts import CATEGORIES, OUTLIER
 from .tracking import Tracked
@@ -18,7 +18,7 @@ NEW_PROBLEMS = "new problems"
 REVIEWED = "reviewed"
 
 
-def _where(mask: Callable[[Result], NDArray]) -> Callable[[Tracked], NDArray]:
+def _where(mask: Callable[[FullResult], NDArray]) -> Callable[[Tracked], NDArray]:
     return lambda tracked: tracked.result.rows[mask(tracked.result)[tracked.result.rows]]
 
 
@@ -79,7 +79,7 @@ class RowFilter:
         return replace(self, name=name, skips_reviewed=name != REVIEWED)
 
 
-def chain_names(result: Result, rows: NDArray) -> NDArray:
+def chain_names(result: FullResult, rows: NDArray) -> NDArray:
     """Each row's chain as a user picks it, such as "chain A"; or its segment, where it has no chain."""
     first = run_starts(result.layout.molecules(rows))
     names = [f"chain {key.chain}" if key.chain else f"segment {key.segment or '-'}" for key in result.keys(rows[first])]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..geometry import distances, unit
 from ..kinds import kind_named
 from ..palette import ELEMENT_COLORS, FOCUS_RADIUS, NEIGHBOUR_RADIUS
-from ..result import Result
+from ..result import FullResult
 from ..structure import BOND_UNDER, HYDROGEN
 from .markup import Shapes, balls, joined
 
@@ -31,7 +31,7 @@ class Focus(NamedTuple):
     radius: float = _LEAST_RADIUS  # around the centre: room for this part, however it is rebuilt
 
 
-def focus_on(result: Result, row: int, part: str = "", ghost: NDArray | None = None) -> Focus:
+def focus_on(result: FullResult, row: int, part: str = "", ghost: NDArray | None = None) -> Focus:
     """On a kind of mistake, by its name; by default, on that at fault. `ghost` (n, 3) is kept in sight too."""
     layout, kind = result.layout, kind_named(part or result.part_at_fault(row))
     own, main_chain = np.union1d(result.chances.rows_of(kind, np.array([row])), row), kind.main_chain
@@ -71,7 +71,7 @@ def _clearest(towards: NDArray, across: NDArray, atoms: NDArray, ghost: NDArray)
     return directions[hidden.any(axis=1).sum(axis=0).argmin()]
 
 
-def element_caps(result: Result, focus: Focus) -> Shapes:
+def element_caps(result: FullResult, focus: Focus) -> Shapes:
     """A ball on each N, O and S in focus, since the atoms themselves bear the colour of the verdict."""
     parts = []
     for atoms, radius in ((focus.atoms, FOCUS_RADIUS), (focus.neighbours, NEIGHBOUR_RADIUS)):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..errors import PhisicalError
 from ..kinds import DEFAULT_KIND, kind_named
 from ..reports import describe, suggestions_text
-from ..result import Result
+from ..result import FullResult
 from ..wording import CAUTION, share_of_frames
 from .closeup import CloseUp
 from .filters import EVERY_RESIDUE, FILTERS, NEW_PROBLEMS, RowFilter
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 class Place(NamedTuple):
     tracked: Tracked
-    result: Result
+    result: FullResult
     row: int
 
     def differs_from(self, other: "Place") -> bool:

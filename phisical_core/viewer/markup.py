@@ -11,7 +11,7 @@ from .. import palette
 from ..geometry import distances
 from ..kinds import KINDS
 from ..mistakes import Kind
-from ..result import Result
+from ..result import FullResult
 from ..verdicts import ALLOWED, OUTLIER
 
 SELECTIONS = ("phisical_outlier", "phisical_allowed", "phisical_borderline", "phisical_mistake")
@@ -72,7 +72,7 @@ class _Selected(NamedTuple):
 class Markup:
     """Covers the reported residues of a result. A conformer's own atoms follow its row, and shared atoms the worst."""
 
-    result: Result
+    result: FullResult
     mode: str
     shares: NDArray | None = None  # for the `ensemble` mode: each row's share of frames
     close_up: NDArray | None = None  # its centre: near it the markers shrink, so as not to hide the atoms

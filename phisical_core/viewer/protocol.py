@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from numpy.typing import NDArray
 
 from ..maps import Box, Map
-from ..result import Result
+from ..result import FullResult
 from ..structure import Atoms
 from .focus import Focus
 from .markup import Markup, Shapes
@@ -219,10 +219,10 @@ class Viewer(Protocol):
     def remove_leftovers(self, cleared: Sequence[Target]) -> None:
         """After a clearing, remove what belongs to no structure any more. With no targets, all was cleared."""
 
-    def show_summary(self, scored: list[tuple[Molecule, Result]], mode: str) -> None:
+    def show_summary(self, scored: list[tuple[Molecule, FullResult]], mode: str) -> None:
         """Say in brief what colouring has found."""
 
-    def show_report(self, scored: list[tuple[Molecule, Result]], saved: bool) -> None:
+    def show_report(self, scored: list[tuple[Molecule, FullResult]], saved: bool) -> None:
         """Give the summary and the worst problems; less, if all has been `saved` to a file."""
 
     def show_panel(self) -> None:

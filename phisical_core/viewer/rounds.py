@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..reports import comparison_text, marks_table, save_comparison
-from ..result import Comparison, Result, check
+from ..result import Comparison, FullResult, full_check
 from ..result import compare as compare_results
 from ..rounds import Marks
 from ..wording import counted, printable
@@ -72,7 +72,7 @@ def compare(
     criteria = second.criteria
     if isinstance(before, str | os.PathLike):
         try:
-            first = check(before, criteria.query, criteria.step, criteria.models, marks=workspace.context.marks)
+            first = full_check(before, criteria.query, criteria.step, criteria.models, marks=workspace.context.marks)
         except ImportError:
             raise PhisicalError(f"reading {before} needs gemmi in this program's Python: open it first") from None
     else:
@@ -100,7 +100,7 @@ def compare(
     return comparison
 
 
-def _only(scored: list[tuple[Molecule, Result]], which: str) -> tuple[Molecule, Result]:
+def _only(scored: list[tuple[Molecule, FullResult]], which: str) -> tuple[Molecule, FullResult]:
     if len(scored) > 1:
         raise PhisicalError(
             f"the {which} model must be one structure, not {', '.join(each.title for each, _ in scored)}"

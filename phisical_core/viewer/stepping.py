@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..result import Result
+from ..result import FullResult
 from ..structure import ResidueKey
 from .filters import RowFilter
 from .tracking import Tracked
@@ -38,7 +38,7 @@ class Cursor:
     row: int
     urgency: float
     row_filter: RowFilter
-    results: dict[Tracked, Result]  # of all the structures that were being stepped through, `tracked` among them
+    results: dict[Tracked, FullResult]  # of all the structures that were being stepped through, `tracked` among them
 
     def holds_for(self, structures: list[Tracked], row_filter: RowFilter, live: bool) -> bool:
         """Whether this is still the same list. In another, the stops before the place have not been seen."""
@@ -56,7 +56,7 @@ class Cursor:
         return [place for place, stop in enumerate(stops) if stop[1:] != here[1:] and (stop > here) == forward]
 
 
-def _same_model(earlier: Result, now: Result, live: bool) -> bool:
+def _same_model(earlier: FullResult, now: FullResult, live: bool) -> bool:
     """Whether `now` is the same model after some mending, and not another state, query or round of refinement."""
     if earlier is now:
         return True
@@ -67,5 +67,5 @@ def _same_model(earlier: Result, now: Result, live: bool) -> bool:
     return 2 * np.isclose(list(after.values()), then, rtol=0, atol=_SAME_WITHIN).sum() >= len(after)
 
 
-def _scores(result: Result) -> dict[ResidueKey, float]:
+def _scores(result: FullResult) -> dict[ResidueKey, float]:
     return dict(zip(result.keys(result.problems), result.bits[result.problems].tolist(), strict=True))

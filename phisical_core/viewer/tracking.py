@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import NoProteinError, PhisicalError
-from ..result import Result, check_atoms
+from ..result import FullResult, check_atoms
 from ..structure import Atoms, ResidueKey
 from ..verdicts import Criteria
 from .context import Context
@@ -17,7 +17,7 @@ from .style import Style
 
 
 class Tracked:
-    def __init__(self, molecule: Molecule, result: Result, style: Style, context: Context) -> None:
+    def __init__(self, molecule: Molecule, result: FullResult, style: Style, context: Context) -> None:
         self.molecule, self._context = molecule, context
         # The residues whose problems are new, once it has been compared with an earlier round.
         self.new_problems: frozenset[ResidueKey] | None = None
@@ -32,7 +32,7 @@ class Tracked:
         """What stepping sorts the rows by."""
         return self.result.urgency if self.shares is None else -np.nan_to_num(self.shares)
 
-    def restart(self, molecule: Molecule, result: Result, style: Style, recount: bool = True) -> None:
+    def restart(self, molecule: Molecule, result: FullResult, style: Style, recount: bool = True) -> None:
         """Paint a new reading of the same structure: `annotate` does the rest.
 
         Without `recount`, the frames are not read again.
@@ -53,7 +53,7 @@ class Tracked:
             self.shares = np.array([self._share_of.get(key, np.nan) for key in keys])
         if style.scope is not None:
             rows = rows[[key in style.scope for key in result.keys(rows)]]
-        self._show(self._context.applied(molecule, replace(result, rows=rows), False), None)
+        self._show(self._context.applied(molecule, result.reporting(rows), False), None)
 
     @property
     def is_annotated(self) -> bool:
@@ -94,7 +94,7 @@ class Tracked:
         result = check_atoms(molecule.atoms, style.criteria, molecule.title)
         self.restart(molecule, self._context.applied(molecule, result, True), style, recount=style is not self.style)
 
-    def result_for(self, molecule: Molecule, criteria: Criteria) -> Result | None:
+    def result_for(self, molecule: Molecule, criteria: Criteria) -> FullResult | None:
         """Ours, for all rows, if a new reading has the same atoms: another mode or query then costs no chances."""
         result = self.result
         same = (
@@ -102,14 +102,14 @@ class Tracked:
             and np.array_equal(result.layout.xyz, molecule.atoms.xyz)
             and _differ_only_in_place(molecule.atoms, self.molecule.atoms)
         )
-        return replace(result.judged_by(criteria), rows=np.arange(len(result.bits))) if same else None
+        return result.judged_by(criteria).reporting(np.arange(len(result.bits))) if same else None
 
     def look_closely_at(self, centre: NDArray | None) -> None:
         """Tell the markers where the close-up is, if it is on this structure."""
         self._close_up = centre
         self._show(self.result, self.markup)
 
-    def row_of(self, earlier: Result, row: int) -> int | None:
+    def row_of(self, earlier: FullResult, row: int) -> int | None:
         """The row that now stands where a row of an earlier result did, whatever its residue type."""
         if earlier.has_rows_of(self.result):
             return row
@@ -121,14 +121,14 @@ class Tracked:
                 continue
         return None
 
-    def _moved(self) -> Result | None:
+    def _moved(self) -> FullResult | None:
         """None if a bond has formed or broken, so that the rows are other ones."""
         with suppress(NoProteinError):
             if (moved := self.result.moved(self.molecule.coordinates())).has_rows_of(self.result):
                 return replace(moved, source=self.molecule.title)
         return None
 
-    def _show(self, result: Result, previous: Markup | None) -> None:
+    def _show(self, result: FullResult, previous: Markup | None) -> None:
         self.result = result
         if self.style.mode:
             self.markup = Markup(result, self.style.mode, self.shares, self._close_up)

@@ -9,7 +9,7 @@ from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
 from ..mixtures import DEFAULT_STEP, ModelSet, load_models
 from ..palette import parse_mode
-from ..result import Job, Result, check_atoms, check_together
+from ..result import FullResult, Job, check_atoms, check_together
 from ..verdicts import Criteria, make_criteria
 from .context import Context
 from .protocol import Change, Molecule, Target, Viewer
@@ -50,7 +50,7 @@ class Workspace:
         mode: str = "category",
         query: str | None = None,
         step: float | str = DEFAULT_STEP,
-    ) -> list[tuple[Molecule, Result]]:
+    ) -> list[tuple[Molecule, FullResult]]:
         """Colour the targets, and return their results. A mistake raises before any is coloured.
 
         Residues of the same structure that were coloured earlier stay coloured, in the new style, so that one legend
@@ -73,7 +73,7 @@ class Workspace:
     @_batched
     def report(
         self, targets: Sequence[Target], query: str | None = None, step: float | str | None = None
-    ) -> list[tuple[Molecule, Result]]:
+    ) -> list[tuple[Molecule, FullResult]]:
         """Fresh results, judged as each structure is coloured unless `query` or `step` says otherwise.
 
         The colours are brought up to date too, so that they agree with the report.
@@ -90,12 +90,12 @@ class Workspace:
     @_batched
     def score(
         self, targets: Sequence[Target], criteria: Callable[[Molecule], Criteria]
-    ) -> list[tuple[Molecule, Result]]:
+    ) -> list[tuple[Molecule, FullResult]]:
         """The results of those targets that have protein in them."""
         if self.models is None:  # a reopened session may have chosen some
             for molecule, _ in self.viewer.everything():
                 self.style_of(molecule)
-        known: dict[Hashable, Result | None] = {}
+        known: dict[Hashable, FullResult | None] = {}
         fresh: dict[Hashable, Job] = {}
         for molecule, _ in targets:
             wanted, tracked = criteria(molecule), self.find(molecule)
@@ -234,7 +234,7 @@ class Workspace:
                 self.viewer.say(f"using {_describe(models)} for what this session coloured with them")
         return self._noted_models[named] or self.models
 
-    def _track(self, molecule: Molecule, result: Result, style: Style) -> None:
+    def _track(self, molecule: Molecule, result: FullResult, style: Style) -> None:
         if tracked := self.find(molecule):
             tracked.restart(molecule, result, style)
         else:

@@ -9,13 +9,14 @@ import phisical_core as pc
 from phisical_core.plots.figures import residue_figure
 from phisical_core.plots.views import choose_views
 from phisical_core.repair import Repairs
+from phisical_core.result import full_check
 from phisical_core.viewer import advise
 from phisical_core.viewer.dragging import edited_rows
 from phisical_core.viewer.focus import focus_on
 
 from support.peptides import ALL_TWENTY, at, flawed, peptide, shifted, table
 
-RESULT = pc.check(table(flawed()))
+RESULT = full_check(table(flawed()))
 ARG, LEU, MET = 1, 10, 12
 
 
@@ -45,7 +46,7 @@ def test_apply_is_offered_only_for_a_gain(present, first, expected):
 
 @pytest.mark.parametrize("chi1", range(-170, 180, 40))
 def test_the_view_is_tilted_only_as_far_as_it_takes_to_see_a_ghost(chi1):
-    result = pc.check(table(peptide("ALA SER ALA", {2: {"chi1": chi1}})))
+    result = full_check(table(peptide("ALA SER ALA", {2: {"chi1": chi1}})))
     plain = focus_on(result, 1, "sidechain")
     beta = result.layout.side_chain_roots(np.array([1]))
     assert np.allclose(focus_on(result, 1, "sidechain", beta + 1.4 * plain.axes[2]).axes, plain.axes, atol=1e-5)
@@ -71,7 +72,7 @@ def test_nothing_is_offered_for_a_sound_or_a_reviewed_residue():
     ],
 )
 def test_the_edited_row_is_found(edited, expected):
-    before = pc.check(table(peptide(ALL_TWENTY)))
+    before = full_check(table(peptide(ALL_TWENTY)))
     assert edited_rows(before, before.moved(table(edited).xyz)).tolist() == expected
 
 
@@ -79,7 +80,7 @@ def test_the_edited_row_is_found(edited, expected):
 def test_the_rose_points_at_the_true_oxygen_of_a_flipped_peptide():
     from support import flips
 
-    sound = pc.check(flips.toxin())
+    sound = full_check(flips.toxin())
     row = sound.find("D", 66)
     wrong = sound.moved(flips.flipped(sound, [row]))
     assert choose_views(wrong, row)[0].title == "carbonyl" != choose_views(sound, row)[0].title
@@ -97,7 +98,7 @@ def test_a_flipped_peptide_is_not_said_to_sit_in_density():
     from support import density, flips
 
     atoms = peptide(" ".join(["ALA"] * 9))
-    sound = pc.check(table(atoms), map=density.map_of(atoms))
+    sound = full_check(table(atoms), map=density.map_of(atoms))
     wrong = sound.moved(flips.flipped(sound, [4]))
     before, own = wrong.records([3, 4])
     assert before["backbone_fit"] < pc.maps.IN_DENSITY_FROM <= own["backbone_fit"]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
+from phisical_core.result import full_check
 from phisical_core.rounds.matching import match_residues
 from phisical_core.rounds.outline import Outline
 
@@ -78,19 +79,19 @@ def test_unrelated_proteins_that_overlap_in_space_match_nothing():
 
 
 def test_a_reviewed_problem_is_not_among_the_new_rows():
-    after = pc.check(table(chain(leucine=ECLIPSED)))
+    after = full_check(table(chain(leucine=ECLIPSED)))
     assert pc.compare(table(chain()), after).new_rows.tolist() == [10]
     assert pc.compare(table(chain()), after.mark(10)).new_rows.tolist() == []
 
 
 def test_results_of_different_queries_are_refused():
     with pytest.raises(pc.PhisicalError, match="different queries"):
-        pc.compare(pc.check(table(chain()), "phi"), pc.check(table(chain())))
+        pc.compare(full_check(table(chain()), "phi"), full_check(table(chain())))
 
 
 @pytest.mark.reads_files
 def test_a_real_rebuild_agrees_with_a_comparison_by_label():
-    before, after = map(pc.check, rebuild("3io0"))
+    before, after = map(full_check, rebuild("3io0"))
     was, now = (
         {row["number"] for row in each.records() if row["category"] == "outlier" or row["mistake"]}
         for each in (before, after)
@@ -106,7 +107,7 @@ def test_a_real_rebuild_agrees_with_a_comparison_by_label():
 @pytest.mark.parametrize("name", ["3h8g.pdb", "3wip.cif", "1igy.pdb", "1cag.cif", "1lzh.pdb", "1l2y.pdb"])
 @pytest.mark.reads_files
 def test_real_oligomers_match_through_a_disguise(name):
-    before = pc.check(entry(name))
+    before = full_check(entry(name))
     atoms, random = before.assessment.topology.given, np.random.default_rng(0)
     names, index = np.unique(atoms.residues.chain, return_inverse=True)
     residues = replace(atoms.residues, chain=np.roll(names, 1)[index], number=atoms.residues.number + 500)
@@ -122,7 +123,7 @@ def test_real_oligomers_match_through_a_disguise(name):
 def test_a_peptide_that_is_newly_flipped_is_told_even_where_another_problem_remains():
     from support import flips
 
-    before = pc.check(flips.toxin())
+    before = full_check(flips.toxin())
     rows = [row for row in before.problems if before.category[row] == 0 and before.chances.peptide[row] < 0.1]
     after = before.moved(flips.flipped(before, rows))
     named = {row for row in rows if after.chances.peptide[row] >= 0.5}

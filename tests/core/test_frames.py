@@ -8,6 +8,7 @@ import pytest
 import phisical_core as pc
 from phisical_core.reports.formats import render
 from phisical_core.reports.text import report_text
+from phisical_core.result import full_check
 
 from support.peptides import change, shifted, table
 from support.rounds import ECLIPSED, chain
@@ -17,7 +18,7 @@ ENSEMBLE = [atom for model, atoms in enumerate([GOOD, BAD, BAD, BAD], 1) for ato
 
 
 def test_an_ensemble_lists_each_residue_once_with_its_share():
-    result = pc.check(table(ENSEMBLE))
+    result = full_check(table(ENSEMBLE))
     (line,) = (line for line in report_text(result).splitlines() if "LEU A 11" in line)
     assert line.split()[3] == "75%"
     report = json.loads(render(result, "json"))
@@ -31,11 +32,11 @@ def test_frames_give_what_checking_each_would():
     atoms, random = table(GOOD), np.random.default_rng(0)
     frames = [atoms.xyz + random.normal(0, 0.15, atoms.xyz.shape) for _ in range(12)]
     frames += [-atoms.xyz, table(shifted(GOOD, (9, 0, 0), lambda atom: atom.number > 10)).xyz]
-    each = [pc.check(replace(atoms, xyz=xyz)) for xyz in frames]
+    each = [full_check(replace(atoms, xyz=xyz)) for xyz in frames]
     outlier = np.array([[row["category"] == "outlier" for row in result.records()] for result in each])
     named = np.array([[bool(row["mistake"]) for row in result.records()] for result in each])
     scored = np.sum([~result.unscored for result in each], axis=0)
-    shares = pc.check(atoms).over_frames(iter(frames))
+    shares = full_check(atoms).over_frames(iter(frames))
     assert shares.frames == 14
     assert shares.outlier == pytest.approx(outlier.sum(axis=0) / scored)
     assert shares.flagged == pytest.approx((outlier | named).sum(axis=0) / scored)
@@ -44,7 +45,7 @@ def test_frames_give_what_checking_each_would():
 
 def test_memory_does_not_grow_with_the_frames(monkeypatch):
     monkeypatch.setattr("phisical_core.rounds.frames._BATCH", 200)
-    result, xyz = pc.check(table(GOOD)), table(BAD).xyz
+    result, xyz = full_check(table(GOOD)), table(BAD).xyz
 
     def peak(count):
         tracemalloc.start()
@@ -59,4 +60,4 @@ def test_memory_does_not_grow_with_the_frames(monkeypatch):
 
 def test_a_frame_of_other_atoms_is_refused():
     with pytest.raises(pc.PhisicalError, match="expected coordinates of shape"):
-        pc.check(table(GOOD)).over_frames([np.zeros((3, 3))])
+        full_check(table(GOOD)).over_frames([np.zeros((3, 3))])

@@ -9,10 +9,9 @@ import sys
 import numpy as np
 import pytest
 
-import phisical_core as pc
 from phisical_core import palette
 from phisical_core.mixtures import SHIPPED
-from phisical_core.result import FIELDS
+from phisical_core.result import FIELDS, full_check
 
 from support.peptides import flawed, table, xyz_of
 from support.places import ROOT
@@ -56,6 +55,7 @@ import pickle, sys
 from types import SimpleNamespace
 import numpy as np
 import phisical_core as pc
+from phisical_core.result import full_check
 from phisical_core.reports import FORMATS, render, write_report
 from phisical_core.viewer import Markup, RowFilter
 from phisical_core.viewer.focus import focus_on
@@ -68,7 +68,7 @@ def refusal(*arguments):
     except pc.PhisicalError as error:
         return str(error)
 
-result = pc.check(table(flawed()))
+result = full_check(table(flawed()))
 tracked = SimpleNamespace(result=result, shares=None, urgency=result.urgency)
 atoms = np.array([atom.number for atom in flawed()])
 seen = {
@@ -113,7 +113,7 @@ def seen(folder):
 
 @pytest.fixture(scope="module")
 def plain():
-    return pc.check(table(flawed()))
+    return full_check(table(flawed()))
 
 
 def test_its_fields_come_after_all_the_others(seen, plain):

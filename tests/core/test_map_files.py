@@ -6,6 +6,7 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.maps import read_difference_map
+from phisical_core.result import full_check
 
 from support.density import coefficients, crystal_of, grid_of
 from support.mrc import patched, write_mrc
@@ -54,11 +55,11 @@ def test_an_asymmetric_unit_in_any_setting_gives_the_whole_crystal(tmp_path, gro
 def test_the_wrong_setting_that_a_viewer_gives_yields_to_the_models_and_the_right_one_does_not(tmp_path):
     structure, mislabelled = (crystal_of(ATOMS, RECTANGULAR, each) for each in ("P 2 21 21", "P 21 21 2"))
     right = pc.read_map(asymmetric_unit(tmp_path / "a.map", structure, True)[0])
-    wrong = right.in_crystal(pc.check(mislabelled).assessment.topology.atoms.crystal)
+    wrong = right.in_crystal(full_check(mislabelled).assessment.topology.atoms.crystal)
     assert wrong.at(XYZ) != pytest.approx(right.at(XYZ), abs=0.1)
-    expected = pytest.approx(fits(pc.check(table(ATOMS), map=right)), abs=1e-3, nan_ok=True)
-    assert fits(pc.check(structure, map=wrong)) == expected
-    assert fits(pc.check(mislabelled, map=right)) == expected
+    expected = pytest.approx(fits(full_check(table(ATOMS), map=right)), abs=1e-3, nan_ok=True)
+    assert fits(full_check(structure, map=wrong)) == expected
+    assert fits(full_check(mislabelled, map=right)) == expected
 
 
 @pytest.mark.parametrize("extra", [0, 1])
@@ -68,14 +69,14 @@ def test_a_rectangular_p1_crystal_repeats_and_a_box_cut_from_it_does_not(tmp_pat
     grid = grid_of(structure)
     path = write_mrc(tmp_path / "a.map", np.pad(grid.array, (0, extra), "wrap"), RECTANGULAR, grid.shape)
     assert np.isnan(pc.read_map(path).at(XYZ)).any()
-    expected = fits(pc.check(structure, map=tmp_path / "a.mtz"))
-    assert fits(pc.check(structure, map=path)) == pytest.approx(expected, abs=1e-3, nan_ok=True)
+    expected = fits(full_check(structure, map=tmp_path / "a.mtz"))
+    assert fits(full_check(structure, map=path)) == pytest.approx(expected, abs=1e-3, nan_ok=True)
 
     steps = np.divide(RECTANGULAR[:3], grid.shape)
     start = np.floor((XYZ[: len(XYZ) // 2].min(axis=0) - 3) / steps).astype(int)
     size = np.ceil((XYZ[: len(XYZ) // 2].max(axis=0) + 1) / steps).astype(int) - start
     part = np.roll(grid.array, -start, (0, 1, 2))[tuple(map(slice, size))]
-    found = fits(pc.check(structure, map=write_mrc(path, part, (*steps * size, 90, 90, 90), size, start=start)))
+    found = fits(full_check(structure, map=write_mrc(path, part, (*steps * size, 90, 90, 90), size, start=start)))
     assert np.isfinite(found[0, :3]).all()
     assert np.isnan(found[0, -2:]).all()
 
@@ -201,7 +202,7 @@ def test_mmcif_offers_the_labels_of_the_block_with_phases_and_names_a_missing_sp
 
 @pytest.mark.parametrize("name", ["word25", "no_map_word", "unsigned_bytes", "no_sampling", "nan_outside"])
 def test_real_cryo_em_maps_with_odd_headers(name):
-    clean = pc.check(shared("maps/3j6b/model.pdb.gz"), map=shared("maps/3j6b/map.mrc"))
+    clean = full_check(shared("maps/3j6b/model.pdb.gz"), map=shared("maps/3j6b/map.mrc"))
     found = fits(clean.with_map(shared(f"cases/maps/{name}.mrc.gz")))
     assert np.isfinite(found[0]).sum() == 195
     assert np.nanmax(np.abs(found - fits(clean))) < (0.02 if name != "nan_outside" else 0.1)
@@ -218,14 +219,14 @@ def test_real_cryo_em_maps_with_odd_headers(name):
 )
 def test_real_crystals_in_odd_files(model, name, tolerance):
     """All are 6NEY, at several resolutions."""
-    clean = fits(pc.check(shared("cases/maps/p22121.pdb.gz"), map=shared("cases/maps/p22121.mtz")))[0]
-    found = fits(pc.check(shared(model), map=shared(f"cases/maps/{name}")))[0]
+    clean = fits(full_check(shared("cases/maps/p22121.pdb.gz"), map=shared("cases/maps/p22121.mtz")))[0]
+    found = fits(full_check(shared(model), map=shared(f"cases/maps/{name}")))[0]
     assert len(found) == 125
     assert np.abs(found - clean).mean() < tolerance
 
 
 def test_real_maps_that_are_read_and_do_not_fit():
-    result = pc.check(shared("maps/3j6b/model.pdb.gz"), map=shared("cases/maps/half_voxel.mrc.gz"))
+    result = full_check(shared("maps/3j6b/model.pdb.gz"), map=shared("cases/maps/half_voxel.mrc.gz"))
     assert "is 1.2 A out of register" in result.summary()["map"]["message"]
     with pytest.raises(pc.PhisicalError, match="does not belong"):
-        pc.check(next(shared("maps/5c11").glob("model.*")), map=shared("cases/maps/primitive.mtz"))
+        full_check(next(shared("maps/5c11").glob("model.*")), map=shared("cases/maps/primitive.mtz"))

@@ -12,6 +12,7 @@ import phisical_core as pc
 from phisical_core.geometry import rotate
 from phisical_core.kinds.sidechain.repairs.weighing import chances_in_map
 from phisical_core.maps import match, read_difference_map
+from phisical_core.result import full_check
 
 from support.density import OBLIQUE, as_map, coefficients, crystal_of, grid_of, map_of
 from support.flips import flipped, peptide_atoms
@@ -92,7 +93,7 @@ def test_a_cryo_em_map_is_placed_by_its_origin_or_its_start(tmp_path, whole, how
     found = pc.read_map(path)
     assert found.at(origin + 0.7 * np.array([9, 11, 13])) == pytest.approx(values[9, 11, 13], abs=1e-4)
     assert np.isnan(found.at(origin - 1))
-    assert np.nanmin(fits(pc.check(table(ATOMS), map=path))) > 0.45
+    assert np.nanmin(fits(full_check(table(ATOMS), map=path))) > 0.45
 
 
 SMALL = np.random.default_rng(4).integers(0, 120, (5, 6, 7))
@@ -216,7 +217,7 @@ def test_what_is_no_map_gets_one_plain_line(tmp_path):
 def test_a_map_follows_a_model_that_was_moved(whole):
     rotation = np.linalg.qr(np.random.default_rng(2).normal(size=(3, 3)))[0]
     rotation *= np.linalg.det(rotation)
-    result = pc.check(table(ATOMS), map=whole)
+    result = full_check(table(ATOMS), map=whole)
     moved = result.with_map(None).moved(XYZ @ rotation.T + 17)
     assert np.isnan(fits(moved)).all()
     followed = moved.with_map(whole.placed(np.column_stack([rotation, [17] * 3])))
@@ -228,7 +229,7 @@ def test_a_map_follows_a_model_that_was_moved(whole):
 def test_one_cell_of_a_viewers_map_is_repeated_by_the_models_crystal(whole):
     bare = pc.Map(whole.grid.values, whole.placement)
     assert np.isnan(bare.at(XYZ)).any()
-    assert fits(pc.check(STRUCTURE, map=bare)) == pytest.approx(fits(pc.check(STRUCTURE, map=whole)), nan_ok=True)
+    assert fits(full_check(STRUCTURE, map=bare)) == pytest.approx(fits(full_check(STRUCTURE, map=whole)), nan_ok=True)
 
 
 def test_maps_are_told_apart_by_their_values(grid, whole):
@@ -236,7 +237,7 @@ def test_maps_are_told_apart_by_their_values(grid, whole):
     noise = np.random.default_rng(3).normal(0, 0.02, grid.shape)
     difference = as_map(grid, grid.array - grid_of(crystal_of(wrong)).array + noise)
     foreign, blurred = map_of(shifted(ATOMS, (3, -4, 2))), map_of(ATOMS, 4.0)
-    result = pc.check(table(ATOMS))
+    result = full_check(table(ATOMS))
     matches = [result.match_map(each) for each in (foreign, difference, whole, blurred)]
     showing, differences = [each for each in matches if each.belongs], [each for each in matches if each.is_difference]
     assert [each.map for each in showing] == [whole, blurred]
@@ -254,7 +255,7 @@ def test_beyond_the_edge_or_the_mask_there_is_no_fit(whole, masked):
     half = np.array([atom.xyz for atom in ATOMS if atom.number <= 8])
     values, origin = cut_out(whole, half.min(axis=0) - 4, half.max(axis=0) + 4)
     part = without_symmetry(np.pad(values, 70 * masked), origin - 0.7 * 70 * masked)
-    result = pc.check(table(ATOMS), map=part)
+    result = full_check(table(ATOMS), map=part)
     assert fits(result)[0, :8].min() > 0.6
     assert np.isnan(fits(result)[:, 16:]).all()
     assert "covers about" in match(part, result.assessment.topology, result.xyz).message
@@ -265,11 +266,11 @@ def test_beyond_the_edge_or_the_mask_there_is_no_fit(whole, masked):
 @pytest.mark.parametrize("filling", [0, 0.3, np.nan])
 def test_a_small_mask_takes_the_fits_of_its_own_residues_only(whole, filling):
     values, origin = cut_out(whole, XYZ.min(axis=0) - 5, XYZ.max(axis=0) + 5)
-    expected = fits(pc.check(table(ATOMS), map=without_symmetry(values.copy(), origin)))
+    expected = fits(full_check(table(ATOMS), map=without_symmetry(values.copy(), origin)))
     nodes = origin + 0.7 * np.moveaxis(np.indices(values.shape), 0, -1)
     hidden = np.array([atom.xyz for atom in ATOMS if atom.number >= 13 and atom.name == "CA"])
     values[(np.linalg.norm(nodes[..., None, :] - hidden[1:], axis=-1) < 6).any(axis=-1)] = filling
-    result = pc.check(table(ATOMS), map=without_symmetry(values, origin))
+    result = full_check(table(ATOMS), map=without_symmetry(values, origin))
     assert fits(result)[:, :8] == pytest.approx(expected[:, :8], abs=0.01, nan_ok=True)
     assert np.isnan(fits(result)[:, 13:]).all()
     assert not any("density" in row["why"] for row in result.records()[13:])
@@ -278,7 +279,7 @@ def test_a_small_mask_takes_the_fits_of_its_own_residues_only(whole, filling):
 def test_a_local_box_is_found_on_a_model_of_any_size(whole):
     """The box holds 8 residues of 6,300, of which a sample of 400 would have none."""
     start = table(ATOMS)
-    topology = pc.check(start).assessment.topology
+    topology = full_check(start).assessment.topology
     heavy = np.vstack([np.where(topology.heavy >= 0, topology.heavy + len(XYZ) * copy, -1) for copy in range(300)])
     large = SimpleNamespace(heavy=heavy, atoms=start)
     xyz = np.vstack([start.xyz + 200 * (copy - 7) for copy in range(300)])
@@ -291,7 +292,7 @@ def test_a_local_box_is_found_on_a_model_of_any_size(whole):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_map_out_of_register_is_told_with_its_shift(whole, seed):
-    result, direction = pc.check(table(ATOMS)), np.random.default_rng(seed).normal(size=3)
+    result, direction = full_check(table(ATOMS)), np.random.default_rng(seed).normal(size=3)
     for length in (0, 0.2, 0.7, 1.2):
         vector = length * direction / np.linalg.norm(direction)
         found = result.match_map(whole.placed(np.column_stack([np.eye(3), vector])))
@@ -308,7 +309,7 @@ def test_a_coarse_map_is_no_difference_map(resolution):
     structure = crystal_of(ATOMS, (24, 26, 28, 90, 90, 90), "P 21 21 21")
     mtz = coefficients(structure, resolution)
     mtz.array[mtz.make_d_array() > 13, 3] = 0
-    found = pc.check(structure).match_map(as_map(mtz.transform_f_phi_to_map("FWT", "PHWT", sample_rate=4)))
+    found = full_check(structure).match_map(as_map(mtz.transform_f_phi_to_map("FWT", "PHWT", sample_rate=4)))
     assert not found.is_difference
     assert "is too coarse" in found.message
 
@@ -317,12 +318,14 @@ def test_a_coarse_map_is_no_difference_map(resolution):
 def test_the_scale_is_the_same_at_any_resolution_strength_or_offset(resolution):
     grid = grid_of(STRUCTURE, resolution)
     wrong = table(peptide(ALL_TWENTY, {PHE + 1: {"chi1": 180}}))
-    found = fits(pc.check(wrong, map=as_map(grid)))
+    found = fits(full_check(wrong, map=as_map(grid)))
     assert abs(found[1, PHE]) < 0.15
     assert 0.7 < np.nanmedian(found[1]) < 1.2
     assert 0.7 < np.median(found[0]) < 1.1
     assert np.isnan(found[1, [0, 7]]).all()  # Ala and Gly
-    assert fits(pc.check(wrong, map=as_map(grid, 0.01 * grid.array + 5))) == pytest.approx(found, abs=2e-3, nan_ok=True)
+    assert fits(full_check(wrong, map=as_map(grid, 0.01 * grid.array + 5))) == pytest.approx(
+        found, abs=2e-3, nan_ok=True
+    )
 
 
 def test_a_weak_part_of_a_model_fits_as_well_as_a_strong_one(whole):
@@ -330,28 +333,28 @@ def test_a_weak_part_of_a_model_fits_as_well_as_a_strong_one(whole):
     for residue in list(weak[0][0])[10:]:
         for atom in residue:
             atom.occ = 0.5
-    faded, full = (fits(pc.check(table(ATOMS), map=each)) for each in (as_map(grid_of(weak)), whole))
+    faded, full = (fits(full_check(table(ATOMS), map=each)) for each in (as_map(grid_of(weak)), whole))
     assert faded[:, 14:] == pytest.approx(full[:, 14:], abs=0.06, nan_ok=True)
 
 
 def test_the_fits_follow_an_edit(whole):
-    result = pc.check(table(ATOMS), map=whole)
+    result = full_check(table(ATOMS), map=whole)
     before = fits(result)
     for change in ({LEU + 1: {"chi1": 180}}, {20: {"psi": -40}}):
         edited = table(peptide(ALL_TWENTY, change))
         result = result.moved(edited.xyz)
-        assert np.array_equal(fits(result), fits(pc.check(edited, map=whole)), equal_nan=True)
+        assert np.array_equal(fits(result), fits(full_check(edited, map=whole)), equal_nan=True)
         assert not np.array_equal(fits(result), before, equal_nan=True)
 
 
 def test_the_fits_follow_many_small_edits_whether_or_not_each_is_looked_at(whole):
     random, start = np.random.default_rng(0), table(ATOMS)
-    result, xyz = pc.check(start, map=whole), start.xyz.copy()
+    result, xyz = full_check(start, map=whole), start.xyz.copy()
     for _ in range(30):
         xyz[random.integers(len(xyz), size=2)] += random.normal(0, 0.1, 3)
         result = result.moved(xyz)
         if names := [name for name in ("backbone_fit", "sidechain_fit") if random.random() < 0.6]:
-            assert result.columns(names) == pc.check(replace(start, xyz=xyz), map=whole).columns(names)
+            assert result.columns(names) == full_check(replace(start, xyz=xyz), map=whole).columns(names)
 
 
 def test_the_sentence_says_whether_there_is_density():
@@ -371,7 +374,7 @@ def test_a_side_chain_of_which_only_the_end_lacks_density_is_told_so():
 
 def test_a_peptides_fit_and_words_are_those_of_its_own_carbonyl():
     atoms = peptide("ALA " * 9, {5: {"omega": 0}})
-    result = pc.check(table(atoms))
+    result = full_check(table(atoms))
     for number, words in ((4, "no density for part of this peptide's C=O"), (5, "The peptide's C=O sits in density")):
         in_map = result.with_map(
             map_of(without(atoms, lambda atom, n=number: (atom.number, atom.name) == (n, "O")), 1.5)
@@ -385,7 +388,7 @@ def test_a_peptides_fit_and_words_are_those_of_its_own_carbonyl():
 @pytest.mark.parametrize("entry", ["7cec", "3j6b", "3wap"])
 def test_the_words_agree_with_the_mesh_in_real_maps(entry):
     folder = shared(f"maps/{entry}")
-    result = pc.check(next(folder.glob("model.*")), map=next(folder.glob("map.*")))
+    result = full_check(next(folder.glob("model.*")), map=next(folder.glob("map.*")))
     heavy, fit, told = result.assessment.topology.heavy, result.fits, []
     for row, why in enumerate(result.columns(["why"])["why"]):
         if (none := "no density for this side chain" in why) or "It sits in density" in why:
@@ -419,7 +422,7 @@ def test_a_box_for_a_mesh_has_the_maps_values_in_the_models_frame(grid, whole):
 )
 def test_the_first_suggestion_is_settled_into_the_density(residue, truth):
     sequence = f"ALA ALA {residue} ALA ALA"
-    result = pc.check(table(peptide(sequence)), map=map_of(peptide(sequence, {3: truth})))
+    result = full_check(table(peptide(sequence)), map=map_of(peptide(sequence, {3: truth})))
     present, (first, *others) = result.repairs(2)
     assert (np.subtract(first.chi[: len(truth)], list(truth.values())) + 180) % 360 == pytest.approx(180, abs=9)
     assert first.name != result.with_map(None).suggest(2)[0].name
@@ -436,14 +439,14 @@ def test_the_first_suggestion_is_settled_into_the_density(residue, truth):
 @pytest.mark.parametrize(("truth", "name"), [((-25, 38), "Cg_exo"), ((28, -35), "Cg_endo")])
 def test_the_map_picks_a_prolines_pucker(truth, name):
     built, real = (peptide("ALA ALA PRO ALA ALA", {3: {"chi1": a, "chi2": b}}) for a, b in ((10, -8), truth))
-    assert pc.check(table(built), map=map_of(real, 1.6)).suggest(2)[0].name == name
+    assert full_check(table(built), map=map_of(real, 1.6)).suggest(2)[0].name == name
 
 
 @pytest.mark.parametrize("residue", ["LYS", "PHE", "SER"])
 def test_where_there_is_no_density_the_ranking_is_as_without_a_map(residue):
     atoms = peptide(f"ALA ALA {residue} ALA ALA", {3: {"chi1": 0}})
     stub = without(atoms, lambda atom: at(3)(atom) and atom.name not in ("N", "CA", "C", "O", "CB"))
-    blind, in_map = (pc.check(table(atoms), map=each).suggest(2) for each in (None, map_of(stub)))
+    blind, in_map = (full_check(table(atoms), map=each).suggest(2) for each in (None, map_of(stub)))
     assert [(each.chi, each.chance) for each in in_map] == [(each.chi, each.chance) for each in blind]
     assert max(each.fit for each in in_map) < 0.2
 
@@ -451,16 +454,16 @@ def test_where_there_is_no_density_the_ranking_is_as_without_a_map(residue):
 def test_an_outlier_in_good_density_is_not_taken_out_of_it():
     strained = peptide("ALA ALA TRP ALA ALA", {3: {"chi1": -105}})
     eclipsed = peptide("ALA ALA PHE ALA ALA", {3: {"chi1": 120, "chi2": 0}})
-    result = pc.check(table(strained), map=map_of(strained, 1.6))
+    result = full_check(table(strained), map=map_of(strained, 1.6))
     assert result.records()[2]["category"] != "favored"
     assert result.suggest(2)[0].fit > 0.15 > result.suggest(2)[-1].fit
     with pytest.raises(pc.PhisicalError, match="it sits in density"):
-        pc.check(table(eclipsed), map=map_of(eclipsed, 1.6)).suggest(2)
+        full_check(table(eclipsed), map=map_of(eclipsed, 1.6)).suggest(2)
 
 
 def test_a_peptide_is_turned_into_its_density():
     real = peptide("ALA " * 9, {number: {"phi": -63, "psi": -42} for number in range(1, 10)})
-    truth = pc.check(table(real))
+    truth = full_check(table(real))
     result = truth.moved(flipped(truth, [4])).with_map(map_of(real))
     present, (first, *_) = result.repairs(4, "peptide")
     oxygen = peptide_atoms(truth, 4)[2]
@@ -470,7 +473,7 @@ def test_a_peptide_is_turned_into_its_density():
 
 
 def test_a_peptide_is_settled_where_the_map_and_not_the_trace_has_it():
-    real = pc.check(table(peptide("ALA " * 9)))
+    real = full_check(table(peptide("ALA " * 9)))
     first, *turned, second = peptide_atoms(real, 4)
     xyz = real.xyz.copy()
     xyz[turned] = rotate(xyz[None, turned], xyz[None, first], xyz[None, second], np.array([24.0]))[0]

@@ -7,6 +7,7 @@ import pytest
 
 import phisical_core as pc
 from phisical_core import files
+from phisical_core.result import full_check
 
 from support.peptides import change, peptide, table, with_conformers, without
 from support.places import entry
@@ -14,16 +15,16 @@ from support.rounds import ECLIPSED, MARKS_OF_2_0_0, chain, disguised, oligomer,
 
 
 def marked(atoms, name="A", comment="in good density"):
-    result = pc.check(table(atoms))
+    result = full_check(table(atoms))
     return result.mark(result.find(name, 11), comment)
 
 
 def reviewed(atoms, marks):
-    return [(row["chain"], row["number"]) for row in pc.check(table(atoms), marks=marks).records() if row["reviewed"]]
+    return [(row["chain"], row["number"]) for row in full_check(table(atoms), marks=marks).records() if row["reviewed"]]
 
 
 def test_a_marked_residue_keeps_its_verdict():
-    plain, result = pc.check(table(chain(leucine=ECLIPSED))), marked(chain(leucine=ECLIPSED))
+    plain, result = full_check(table(chain(leucine=ECLIPSED))), marked(chain(leucine=ECLIPSED))
     assert plain.records()[10]["category"] == "outlier"
     expected = plain.records()
     expected[10] |= {"reviewed": True, "comment": "in good density"}
@@ -49,7 +50,7 @@ def test_a_mark_follows_its_own_copy_through_a_disguise(old, new):
 
 def test_a_mark_lapses_rather_than_go_to_a_copy_that_still_has_its_angles():
     marks = marked(trimer(ECLIPSED, ECLIPSED, ECLIPSED)).marks
-    result = pc.check(table(disguised(trimer({"chi1": 39.5, "chi2": 0}, ECLIPSED, ECLIPSED))), marks=marks)
+    result = full_check(table(disguised(trimer({"chi1": 39.5, "chi2": 0}, ECLIPSED, ECLIPSED))), marks=marks)
     assert not result.reviewed.any()
     assert result.records([result.find("B", 111)])[0]["note"] == "mark lapsed: chi1 has turned by 40 deg"
     assert not result.unmark().marks
@@ -64,15 +65,15 @@ def test_a_mark_outlasts_refinement_and_follows_live_edits():
 
 
 def test_the_names_of_equivalent_atoms_lapse_no_mark():
-    result = pc.check(table(chain(n14={"chi2": 88})))
+    result = full_check(table(chain(n14={"chi2": 88})))
     assert reviewed(chain(n14={"chi2": -87}), result.mark(13).marks) == [("A", 14)]
 
 
 def test_a_mutation_or_a_new_conformer_is_not_reviewed():
     marks = marked(chain(leucine=ECLIPSED)).marks
     mutant = change(chain(leucine=ECLIPSED), lambda atom: atom.number == 11, residue="PHE")
-    assert pc.check(table(mutant), marks=marks).review.lapsed == {10: "its type has changed"}
-    split = pc.check(table(with_conformers(chain(leucine=ECLIPSED), chain())), marks=marks)
+    assert full_check(table(mutant), marks=marks).review.lapsed == {10: "its type has changed"}
+    split = full_check(table(with_conformers(chain(leucine=ECLIPSED), chain())), marks=marks)
     assert [(row["altloc"], row["reviewed"]) for row in split.records() if row["number"] == 11] == [
         ("A", True),
         ("B", False),
@@ -81,7 +82,7 @@ def test_a_mutation_or_a_new_conformer_is_not_reviewed():
 
 def test_a_mark_that_is_not_found_is_said_and_kept():
     marks = marked(chain(leucine=ECLIPSED)).marks
-    result = pc.check(table(without(chain(), lambda atom: atom.number == 11)), marks=marks)
+    result = full_check(table(without(chain(), lambda atom: atom.number == 11)), marks=marks)
     assert list(map(str, result.review.lost)) == ["LEU A 11"]
     assert reviewed(chain(leucine=ECLIPSED), result.mark(1).marks) == [("A", 2), ("A", 11)]
 
@@ -109,14 +110,14 @@ def test_bad_marks_are_refused(old, new, message):
 
 
 def test_only_rows_can_be_marked():
-    result = pc.check(table(chain()))
+    result = full_check(table(chain()))
     for rows in ("A:11", 21, -1, np.ones(21, bool)):
         with pytest.raises(pc.PhisicalError, match="expected rows"):
             result.mark(rows)
 
 
 def comments(atoms, marks):
-    rows = pc.check(table(atoms), marks=marks).records()
+    rows = full_check(table(atoms), marks=marks).records()
     return {(row["chain"], row["number"]): row["comment"] for row in rows if row["reviewed"]}
 
 
@@ -136,7 +137,7 @@ def test_a_removal_and_a_new_comment_outlast_a_save_of_the_older_marks(tmp_path)
     older.unmark(10).mark(2, "second").marks.save(path)
     older.marks.save(path)
     assert comments(atoms, path) == {("A", 3): "second"}
-    pc.check(table(atoms), marks=path).unmark(2).with_b_factor().marks.save(path)
+    full_check(table(atoms), marks=path).unmark(2).with_b_factor().marks.save(path)
     assert comments(atoms, path) == {}
     marked(atoms).marks.save(path)  # made anew, by someone who never saw the removal
     assert comments(atoms, path) == {("A", 11): "in good density"}
@@ -149,7 +150,7 @@ def test_a_comment_that_was_edited_in_the_file_stays(tmp_path):
 
 
 def test_joining_in_any_order_gives_what_a_plain_tally_does():
-    random, plain = np.random.default_rng(0), pc.check(table(chain()))
+    random, plain = np.random.default_rng(0), full_check(table(chain()))
     people, made, gone = [plain] * 3, [set(), set(), set()], set()  # acts of marking that each knows of
     for act in range(60):
         who, other, row = *random.choice(3, 2, replace=False), int(random.integers(1, 6))
@@ -167,7 +168,7 @@ def test_joining_in_any_order_gives_what_a_plain_tally_does():
 
 
 def test_saves_at_the_same_time_lose_nothing(tmp_path):
-    result = pc.check(table(chain()))
+    result = full_check(table(chain()))
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda marks: marks.save(tmp_path / "m.json"), [result.mark(row).marks for row in range(16)]))
     assert sorted(mark.key.number for mark in pc.Marks.load(tmp_path / "m.json")) == list(range(1, 17))
@@ -190,7 +191,7 @@ def test_marks_replace_no_other_file(tmp_path):
 @pytest.mark.parametrize("leucine", [ECLIPSED, {"chi1": 120, "chi2": 0}])
 def test_apo_and_holo_each_keep_their_mark(leucine):
     apo, holo = chain(leucine=ECLIPSED), chain(leucine=leucine, n5={"psi": -30}, n16={"psi": -30})
-    both = pc.check(table(holo), marks=marked(apo, comment="apo").marks).mark(10, "holo")
+    both = full_check(table(holo), marks=marked(apo, comment="apo").marks).mark(10, "holo")
     assert (comments(apo, both.marks), comments(holo, both.marks)) == ({("A", 11): "apo"}, {("A", 11): "holo"})
     assert comments(disguised(apo), both.unmark().marks) == {("B", 111): "apo"}
     assert comments(holo, both.unmark(10).marks) == {}
@@ -200,7 +201,7 @@ def test_apo_and_holo_each_keep_their_mark(leucine):
 
 def test_a_comment_can_be_changed_after_a_residue_was_deleted():
     shorter = without(chain(), lambda atom: atom.number == 21)
-    marks = pc.check(table(shorter), marks=marked(chain(), comment="old").marks).mark(10, "new").marks
+    marks = full_check(table(shorter), marks=marked(chain(), comment="old").marks).mark(10, "new").marks
     assert comments(shorter, marks) == {("A", 11): "new"}
 
 
@@ -210,7 +211,7 @@ def test_the_marks_of_one_model_share_one_outline():
 
 
 def test_the_marks_of_another_protein_are_neither_missed_nor_pruned():
-    other = pc.check(table(peptide("TRP TYR " * 10)), marks=marked(chain(shift=(0, 50, 0))).marks)
+    other = full_check(table(peptide("TRP TYR " * 10)), marks=marked(chain(shift=(0, 50, 0))).marks)
     assert other.summary()["marks"] == {"lapsed": [], "not_found": []}
     assert list(map(str, other.unmark().marks)) == ["LEU A 11"]
 
@@ -219,7 +220,9 @@ def test_the_marks_of_another_protein_are_neither_missed_nor_pruned():
 @pytest.mark.parametrize("shift", [0, 30])
 def test_the_mark_of_a_deleted_chain_goes_to_no_copy(stored, shift):
     marks = pc.Marks.load(MARKS_OF_2_0_0) if stored else marked(oligomer()).mark(13).marks
-    rest = pc.check(table(change(oligomer("BCDEFGHIJK"), xyz=lambda atom: tuple(np.add(atom.xyz, shift)))), marks=marks)
+    rest = full_check(
+        table(change(oligomer("BCDEFGHIJK"), xyz=lambda atom: tuple(np.add(atom.xyz, shift)))), marks=marks
+    )
     assert (rest.reviewed.sum(), [mark.key.number for mark in rest.review.lost]) == (0, [11, 14])
     assert reviewed(oligomer(), rest.mark(rest.find("C", 3)).marks) == [("A", 11), ("A", 14), ("C", 3)]
 
@@ -238,19 +241,19 @@ def test_a_file_of_release_2_opens_whole_and_can_be_changed(tmp_path):
     (path := tmp_path / "marks.json").write_bytes(MARKS_OF_2_0_0.read_bytes())
     assert json.loads(path.read_bytes())["version"] == 1
     assert comments(oligomer(), path) == {("A", 11): "clear density", ("A", 14): 'Å, "twice"'}
-    pc.check(table(oligomer()), marks=path).unmark(13).mark(2, "new").marks.save(path)
+    full_check(table(oligomer()), marks=path).unmark(13).mark(2, "new").marks.save(path)
     pc.Marks.load(MARKS_OF_2_0_0).save(path)  # as an old session would
     assert comments(oligomer(), path) == {("A", 3): "new", ("A", 11): "clear density"}
 
 
 @pytest.mark.reads_files
 def test_real_relatives_and_real_copies():
-    first, second = pc.check(entry("1hvr.pdb")), pc.check(entry("1k6p.pdb"))
+    first, second = full_check(entry("1hvr.pdb")), full_check(entry("1k6p.pdb"))
     marks = second.with_marks(first.mark(first.find("A", 35), "1").marks).mark(second.find("A", 35), "2").marks
     for result, comment in ((first, "1"), (second, "2")):
         (record,) = result.with_marks(marks).records([result.find("A", 35)])
         assert (record["reviewed"], record["comment"]) == (True, comment)
-    whole = pc.check(entry("3wip.cif"))
+    whole = full_check(entry("3wip.cif"))
     marks = whole.mark([whole.find("A", number) for number in range(20, 150, 10)]).marks
-    review = pc.check(without_chain(entry("3wip.cif"), "A"), marks=marks).review
+    review = full_check(without_chain(entry("3wip.cif"), "A"), marks=marks).review
     assert (review.marks, len(review.lost)) == ({}, 13)

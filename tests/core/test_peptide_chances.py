@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import phisical_core as pc
 from phisical_core.kinds.peptide import chance as peptide
+from phisical_core.result import full_check
 
 from support.flips import afresh, flipped, peptide_atoms, spread_rows, toxin
 from support.peptides import Atom, at, change, rows, shifted, table, with_conformers, without
@@ -22,7 +22,7 @@ def atoms():
 
 @pytest.fixture(scope="module")
 def sound(atoms):
-    return pc.check(atoms)
+    return full_check(atoms)
 
 
 @pytest.fixture(scope="module")
@@ -39,12 +39,12 @@ def helix(flip=False):
     atoms = build("ALA " * 12, HELIX)
     if not flip:
         return atoms
-    xyz = flipped(pc.check(table(atoms)), [6])
+    xyz = flipped(full_check(table(atoms)), [6])
     return [replace(atom, xyz=tuple(point.round(3))) for atom, point in zip(atoms, xyz.astype(float), strict=True)]
 
 
 def chances(atoms):
-    return pc.check(table(atoms)).chances.peptide
+    return full_check(table(atoms)).chances.peptide
 
 
 def test_flipped_peptides_are_named_and_their_neighbours_are_not(sound, spoilt, wrong_rows):
@@ -57,7 +57,7 @@ def test_flipped_peptides_are_named_and_their_neighbours_are_not(sound, spoilt, 
 
 
 def test_a_flip_is_worded_as_a_builder_would():
-    result = pc.check(table(helix(flip=True)))
+    result = full_check(table(helix(flip=True)))
     assert result.mistakes.tolist() == [6]
     assert [record["mistake"] for record in result.records()] == [""] * 6 + ["flipped peptide"] + [""] * 5
     assert result.records()[6]["peptide_chance"] == pytest.approx(result.chances.peptide[6], abs=1e-4)
@@ -72,7 +72,7 @@ def test_a_flip_is_worded_as_a_builder_would():
     ],
 )
 def test_cis_and_twisted_peptides_are_named_as_such(omega, name, sentence):
-    result = pc.check(table(build("ALA " * 9, {5: {"omega": omega}})))
+    result = full_check(table(build("ALA " * 9, {5: {"omega": omega}})))
     assert result.records()[4]["mistake"] == name
     assert re.match(sentence, result.mistake_sentences([4])[0])
 
@@ -90,7 +90,7 @@ def test_only_coordinates_count_wherever_they_are(atoms, spoilt):
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
     xyz = (spoilt.xyz @ (rotation * np.linalg.det(rotation)) + [80, -40, 15]).astype(np.float32)
     other = replace(atoms, xyz=xyz, b_factor=atoms.b_factor[::-1], occupancy=atoms.occupancy / 2, crystal=None)
-    found = pc.check(other, query="phi,psi", step=10).chances.peptide
+    found = full_check(other, query="phi,psi", step=10).chances.peptide
     assert found == pytest.approx(spoilt.chances.peptide, abs=1e-3, nan_ok=True)
 
 
@@ -141,13 +141,13 @@ def test_a_peptide_without_its_oxygen_is_not_judged():
 
 
 def test_each_conformer_has_its_own_chance():
-    result = pc.check(table(with_conformers(helix(), helix(flip=True))))
+    result = full_check(table(with_conformers(helix(), helix(flip=True))))
     assert [(label.number, label.altloc) for label in result.labels(result.mistakes)] == [(7, "B")]
 
 
 def test_a_chain_of_d_residues_is_its_mirror_image():
-    plain = pc.check(table(helix(flip=True)))
-    mirror = pc.check(table(change(helix(flip=True), residue="DAL", xyz=lambda atom: tuple(np.negative(atom.xyz)))))
+    plain = full_check(table(helix(flip=True)))
+    mirror = full_check(table(change(helix(flip=True), residue="DAL", xyz=lambda atom: tuple(np.negative(atom.xyz)))))
     assert mirror.chances.peptide == pytest.approx(plain.chances.peptide, abs=1e-4, nan_ok=True)
     assert mirror.likely_oxygens([6]) == pytest.approx(-plain.likely_oxygens([6]), abs=1e-3)
 
@@ -162,7 +162,7 @@ def test_a_carbonyl_that_binds_a_metal_is_left_in_peace():
 
 @pytest.mark.parametrize("name", ["5vav.pdb", "6yfy.cif", "1cag.cif", "1a8o.pdb"])
 def test_rings_and_unusual_residues_bring_no_false_alarms(name):
-    result = pc.check(entry(name))
+    result = full_check(entry(name))
     judged = np.isfinite(result.chances.peptide)
     assert judged.all() if name == "5vav.pdb" else judged.any()
     assert np.mean(result.chances.peptide[judged] >= 0.5) <= 0.02

@@ -8,6 +8,7 @@ import phisical_core as pc
 import phisical_core.repair.restraints as restraints
 from phisical_core.kinds.peptide.repairs.peptide_builder import peptide_builder
 from phisical_core.reading import read_atoms
+from phisical_core.result import full_check
 
 from support.flips import afresh, flipped, peptide_atoms, spread_rows, toxin
 from support.peptides import at, peptide, shifted, table, with_conformers
@@ -50,7 +51,7 @@ def atoms():
 
 @pytest.fixture(scope="module")
 def sound(atoms):
-    return pc.check(atoms)
+    return full_check(atoms)
 
 
 def test_the_first_suggestion_mends_a_flip_with_sound_geometry(atoms, sound):
@@ -114,7 +115,7 @@ def test_a_prolines_ring_stays_whole(sound):
 
 def test_hydrogens_follow_even_if_they_were_left_behind():
     atoms = read_atoms(entry("3c7f.pdb"))
-    sound = pc.check(atoms)
+    sound = full_check(atoms)
     hydrogen, moved = sound.assessment.topology.element == 1, []
     for row in spread_rows(sound, 43):
         spoilt = afresh(atoms, flipped(sound, [row]))
@@ -132,10 +133,10 @@ def test_hydrogens_follow_even_if_they_were_left_behind():
 
 def test_one_conformers_peptide_is_mended_without_touching_the_other():
     right = peptide("ALA " * 9)
-    xyz = flipped(pc.check(table(right)), [4]).astype(float)
+    xyz = flipped(full_check(table(right)), [4]).astype(float)
     wrong = [replace(atom, xyz=tuple(point.round(3))) for atom, point in zip(right, xyz, strict=True)]
     merged = with_conformers(right, shifted(wrong, (0.05, 0, 0), lambda atom: atom.number in (4, 5)))
-    result = pc.check(table(merged))
+    result = full_check(table(merged))
     best = result.suggest(result.find("A", 5, altloc="B"), part="peptide")[0]
     assert best.name == "flip"
     assert {merged[atom].altloc for atom in best.atoms} == {"B"}
@@ -143,7 +144,7 @@ def test_one_conformers_peptide_is_mended_without_touching_the_other():
 
 def test_a_shared_peptide_carries_both_side_chains():
     merged = with_conformers(*(peptide("ALA ALA SER SER ALA ALA", {4: {"chi1": chi}}) for chi in (-60, 60)))
-    result = pc.check(table(merged))
+    result = full_check(table(merged))
     flip = next(each for each in result.suggest(result.find("A", 4, altloc="A"), "peptide") if not each.current)
     beta, *oxygens = (index for index, atom in enumerate(merged) if at(4, "CB", "OG")(atom))
     expected = [measured(result.xyz, beta, each) for each in oxygens]
@@ -153,7 +154,7 @@ def test_a_shared_peptide_carries_both_side_chains():
 
 def test_refusals_give_the_reason():
     atoms = peptide("ALA " * 6)
-    result = pc.check(table(with_conformers(atoms, shifted(atoms, (0.3, 0, 0), at(3, "O", "C")))))
+    result = full_check(table(with_conformers(atoms, shifted(atoms, (0.3, 0, 0), at(3, "O", "C")))))
     with pytest.raises(pc.PhisicalError, match="no amino acid is bonded before it"):
         result.suggest(0, part="peptide")
     with pytest.raises(pc.PhisicalError, match="shares atoms with another conformer"):

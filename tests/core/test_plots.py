@@ -8,10 +8,11 @@ from phisical_core.plots.field import Field, cut
 from phisical_core.plots.figures import residue_figure, save_figure, save_residue
 from phisical_core.plots.overview import overview_figure
 from phisical_core.plots.views import choose_views, explaining_views
+from phisical_core.result import full_check
 
 from support.peptides import change, flawed, peptide, table
 
-RESULT = pc.check(table(flawed()))
+RESULT = full_check(table(flawed()))
 ARG, LEU, MET = 1, 10, 12
 
 
@@ -81,7 +82,7 @@ def test_the_picture_has_the_residue_in_its_place(tmp_path):
 
 @pytest.mark.parametrize(("name", "start"), [("a.svg", b"<?xml"), ("a.PDF", b"%PDF")])
 def test_figures_take_odd_names_and_other_formats(tmp_path, name, start):
-    result = pc.check(table(change(flawed(), chain=r"$\oops$") + change(peptide(), model=2)))
+    result = full_check(table(change(flawed(), chain=r"$\oops$") + change(peptide(), model=2)))
     save_residue(result, MET, tmp_path / name)
     assert (tmp_path / name).read_bytes().startswith(start)
     save_figure(overview_figure(result), tmp_path / name)

@@ -5,15 +5,15 @@ import json
 import numpy as np
 import pytest
 
-import phisical_core as pc
 from phisical_core.palette import CATEGORY_COLORS, MARKER_COLOR, SHADES, rgb, shades
 from phisical_core.reports.formats import save_results
 from phisical_core.reports.text import report_text
+from phisical_core.result import full_check
 from phisical_core.wording import odds
 
 from support.peptides import change, flawed, table
 
-RESULT = pc.check(table(flawed()))
+RESULT = full_check(table(flawed()))
 
 
 def test_the_text_opens_with_the_summary_and_lists_mistakes_first():
@@ -37,7 +37,7 @@ def test_json_and_csv_hold_the_records(tmp_path):
 
 
 def test_users_text_stays_text(tmp_path):
-    result = pc.check(table(change(flawed(), chain='=SUM(1,"2")', segment="\x1b[2J\n")))
+    result = full_check(table(change(flawed(), chain='=SUM(1,"2")', segment="\x1b[2J\n")))
     save_results([result], tmp_path / "rows.csv")
     with (tmp_path / "rows.csv").open(newline="") as file:
         assert {line["chain"] for line in csv.DictReader(file)} == {'\'=SUM(1,"2")'}

@@ -1,13 +1,17 @@
+import re
+
 import numpy as np
 import pytest
 
 import phisical_core as pc
 from phisical_core.mixtures.query import NAMED_QUERIES, parse_query
 from phisical_core.reports.text import report_text
+from phisical_core.result import FullResult
 
 from support import reference
 from support.compare import assert_same_rows
 from support.peptides import ALL_TWENTY, change, flawed, peptide, rows, table
+from support.places import ROOT
 
 
 def test_the_default_verdict_is_the_worst_check():
@@ -58,7 +62,9 @@ def test_the_summary_counts_each_model():
 def test_a_trace_of_ca_atoms_never_reads_as_no_outliers():
     result = pc.check(table([atom for atom in flawed() if atom.name == "CA"]))
     assert result.summary()["percent"]["outlier"] is None
-    assert report_text(result) == "atoms: nothing could be scored of 21 residues (only CA is present: 21)\n"
+    assert (
+        report_text(FullResult.of(result)) == "atoms: nothing could be scored of 21 residues (only CA is present: 21)\n"
+    )
 
 
 @pytest.mark.parametrize("number", [2, 11, 20])
@@ -104,3 +110,13 @@ def test_an_unknown_field_is_refused_with_those_like_it():
     with pytest.raises(pc.PhisicalError, match="no field 'bit': it has bits, "):
         result.columns(["bit"])
     assert result.columns("bits") == result.columns(["bits"])
+
+
+def test_a_user_sees_only_what_the_manual_shows_and_each_has_an_example():
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md") if page.stem != "architecture")
+    result = pc.check(table(flawed()))
+    for each in (result, result.moved(result.xyz + 1), result.mark(10), result.with_b_factor(least=0)):
+        assert type(each) is pc.Result
+    for name in (name for name in dir(result) if not name.startswith("_")):
+        assert re.search(rf"(result\.|`){name}[`(.]|result\.{name}\b", manual), name
+        assert name == "source" or ">>>" in getattr(pc.Result, name).__doc__, name

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS, RESTYPES
 from phisical_core.geometry import distances, wrap
 from phisical_core.kinds import KINDS, kind_named
@@ -13,6 +12,7 @@ from phisical_core.kinds.sidechain.chance import TRUE_CELL, is_held
 from phisical_core.kinds.sidechain.features import features_of
 from phisical_core.kinds.sidechain.repairs.suggest import side_chain_repairs
 from phisical_core.mistakes import Mistake, estimate_chances, load_weights
+from phisical_core.result import full_check
 from phisical_core.structure import Atoms, conformation_of, move, side_chain
 
 from support.peptides import peptide, table
@@ -27,7 +27,7 @@ _TWINS = {
 
 @pytest.fixture(scope="module")
 def result():
-    return pc.check(shipped_with_pymol("1tii.pdb"))
+    return full_check(shipped_with_pymol("1tii.pdb"))
 
 
 @pytest.fixture(scope="module")
@@ -263,7 +263,7 @@ def test_a_metal_or_a_link_holds_a_side_chain_and_a_clash_does_not(chances, resi
 
 @pytest.mark.parametrize("name", ["1a8o.pdb", "3c7f.pdb", "3h8g.pdb"])
 def test_good_structures_with_metals_and_modified_residues_get_few_names(name):
-    found = estimate_chances(pc.check(entry(name)).assessment.conformation, KINDS).sidechain
+    found = estimate_chances(full_check(entry(name)).assessment.conformation, KINDS).sidechain
     assert np.mean(found >= 0.5) < 0.05
 
 
@@ -278,7 +278,7 @@ def test_good_structures_with_metals_and_modified_residues_get_few_names(name):
     ],
 )
 def test_the_cure_is_never_what_is_built(residue, built, cell, cure):
-    chances = pc.check(table(peptide(f"ALA {residue} ALA", {2: built}))).chances
+    chances = full_check(table(peptide(f"ALA {residue} ALA", {2: built}))).chances
     cells = chances.findings["sidechain"][1, TRUE_CELL]
     cells[:], cells[3], cells[cell] = 0, 0.2, 0.8
     (sentence,) = sentences(chances, np.array([1]))

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
+from phisical_core.result import full_check
 from phisical_core.structure import surroundings
 
 from support.density import crystal_of
@@ -66,7 +67,7 @@ SER, CYS, LYS, LEU = ("CA", "CB", "OG"), ("CA", "CB", "SG"), ("CD", "CE", "NZ"),
     ],
 )
 def test_a_side_chain_that_only_overlaps_a_ligand_gets_suggestions(atoms):
-    present, suggestions = pc.check(table(atoms)).repairs(1)
+    present, suggestions = full_check(table(atoms)).repairs(1)
     assert present.clashes > 0
     assert suggestions[0].chance > present.chance
 
@@ -84,7 +85,7 @@ def test_a_side_chain_that_only_overlaps_a_ligand_gets_suggestions(atoms):
 )
 def test_a_real_link_is_not_broken(atoms, partner):
     with pytest.raises(pc.PhisicalError, match=f"a covalent link to {partner}$"):
-        pc.check(table(atoms)).suggest(1)
+        full_check(table(atoms)).suggest(1)
 
 
 def test_an_atoms_element_and_not_its_name_says_what_clashes():
@@ -94,13 +95,13 @@ def test_an_atoms_element_and_not_its_name_says_what_clashes():
     clashes = {}
     for element in (1, 6, 67):  # hydrogen, carbon, and holmium, which the oxygen would coordinate
         stated = np.where(columns.name == b"HO1", element, 0).astype(np.uint8)
-        clashes[element] = pc.check(replace(columns, element=stated)).repairs(1).present.clashes
+        clashes[element] = full_check(replace(columns, element=stated)).repairs(1).present.clashes
     assert clashes == {1: 0, 6: 1, 67: 0}
 
 
 def test_only_the_guanidinium_moves_if_only_chi5_is_at_fault():
     atoms = middle("ARG", chi1=-172, chi3=-70, chi5=45)
-    present, (first, *others) = pc.check(table(atoms)).repairs(1)
+    present, (first, *others) = full_check(table(atoms)).repairs(1)
     assert present.bits < -4 < 0 < first.bits
     assert {atoms[index].name for index in first.atoms} == {"NH1", "NH2"}
     assert rows(applied(atoms, first))[1]["category"] == "favored"
@@ -115,7 +116,7 @@ def test_a_proline_gets_both_puckers_with_a_sound_ring_and_its_hydrogens(chi):
         before, carbon, after = xyz_of(atoms, 2, *ring[index : index + 3])
         for number, turn in ((2, 119), (3, -119)):
             atoms.append(Atom(f"H{name[1]}{number}", "PRO", 2, tuple(place(after, before, carbon, 1.09, 110.5, turn))))
-    suggestions = pc.check(table(atoms)).suggest(1)
+    suggestions = full_check(table(atoms)).suggest(1)
     assert {each.name for each in suggestions} == {"Cg_endo", "Cg_exo"}
     assert rows(applied(atoms, suggestions[0]))[1]["category"] == "favored"
     for each in suggestions:
@@ -132,9 +133,9 @@ def test_a_proline_gets_both_puckers_with_a_sound_ring_and_its_hydrogens(chi):
 
 def test_one_conformer_of_a_proline_is_puckered_alone():
     first = middle("PRO")
-    second = applied(first, next(each for each in pc.check(table(first)).suggest(1) if each.name == "Cg_exo"))
+    second = applied(first, next(each for each in full_check(table(first)).suggest(1) if each.name == "Cg_exo"))
     atoms = with_conformers(first, second)
-    result = pc.check(table(atoms))
+    result = full_check(table(atoms))
     moved = result.suggest(result.find("A", 2, altloc="B"))[0].atoms
     assert [(atoms[index].name, atoms[index].altloc) for index in moved] == [("CG", "B")]
 
@@ -144,12 +145,12 @@ def test_an_inverted_cb_is_mended_too(residue):
     atoms = middle(residue)
     atoms = change(atoms, at(2, "CG2"), xyz=tuple(place(*xyz_of(atoms, 2, "N", "CA", "CB"), 1.53, 110, 60)))
     assert rows(atoms)[1]["check"] == "chirality"
-    assert rows(applied(atoms, pc.check(table(atoms)).suggest(1)[0]))[1]["category"] == "favored"
+    assert rows(applied(atoms, full_check(table(atoms)).suggest(1)[0]))[1]["category"] == "favored"
 
 
 def test_no_suggestion_is_an_outlier_even_under_a_query():
     atoms = peptide(ALL_TWENTY)
-    result = pc.check(table(atoms), query="omega")
+    result = full_check(table(atoms), query="omega")
     for row in (1, 5, 6, 11, 12):
         suggestions = result.suggest(row)
         assert 0.5 < sum(each.chance for each in suggestions) <= 1 + 1e-9
@@ -159,7 +160,7 @@ def test_no_suggestion_is_an_outlier_even_under_a_query():
 
 def test_the_present_conformation_is_described_like_a_suggestion():
     atoms = middle("LEU", chi1=5)
-    present = pc.check(table(atoms)).repairs(1).present
+    present = full_check(table(atoms)).repairs(1).present
     row = rows(atoms)[1]
     assert (present.name, present.current, present.fit) == (row["rotamer"], True, None)
     assert present.chance == pytest.approx(1 - row["sidechain_chance"], abs=1e-3)
@@ -173,7 +174,7 @@ def test_the_present_conformation_is_described_like_a_suggestion():
 def test_symmetry_mates_are_those_that_gemmi_makes(cell, group):
     atoms = change(middle("PHE"), xyz=lambda atom: tuple(np.add(atom.xyz, (48, -37, 30))))
     structure = crystal_of(atoms, cell, group)
-    result = pc.check(structure)
+    result = full_check(structure)
     (centre,) = xyz_of(atoms, 2, "CA")
     to_cell, from_cell = np.array(structure.cell.frac.mat), np.array(structure.cell.orth.mat)
     images = np.array([op.apply_to_xyz(to_cell @ a.xyz) for op in gemmi.SpaceGroup(group).operations() for a in atoms])
@@ -186,8 +187,8 @@ def test_symmetry_mates_are_those_that_gemmi_makes(cell, group):
 
 def test_a_symmetry_mate_demotes_a_rotamer_and_a_placeholder_cell_has_none():
     atoms = middle("PHE", chi1=5)
-    best = pc.check(table(atoms)).suggest(1)[0]
+    best = full_check(table(atoms)).suggest(1)[0]
     atoms.append(Atom("C1", "LIG", 9, tuple(best.xyz[-1] + (40, 0, 0))))
-    assert pc.check(crystal_of(atoms, (40, 50, 60, 90, 100, 90), "P 1")).suggest(1)[0].name != best.name
+    assert full_check(crystal_of(atoms, (40, 50, 60, 90, 100, 90), "P 1")).suggest(1)[0].name != best.name
     for cell in ((1, 1, 1, 90, 90, 90), (40, 50, 60, 90, 90, 90)):
-        assert pc.check(crystal_of(atoms, cell, "P 1")).suggest(1)[0].name == best.name
+        assert full_check(crystal_of(atoms, cell, "P 1")).suggest(1)[0].name == best.name

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
+from phisical_core.result import full_check
 
 from support.compare import assert_same_rows, assert_same_scores
 from support.peptides import (
@@ -37,7 +38,7 @@ def capped(atoms):
 @pytest.mark.parametrize("by", [(0.9, 0, 0), (0, 0.9, 0), (0, 0, -0.9)])
 def test_a_whole_chain_in_two_unlabelled_conformers(order, by):
     labelled = order(with_conformers(CLEAN, shifted(CLEAN, by)))
-    result = pc.check(replace(table(change(labelled, altloc="")), occupancy=np.full(len(labelled), 0.5)))
+    result = full_check(replace(table(change(labelled, altloc="")), occupancy=np.full(len(labelled), 0.5)))
     assert result.summary()["residues"] == 21
     assert_same_scores(result.records(), rows(labelled))
 
@@ -52,7 +53,7 @@ def test_copies_whose_atoms_alternate_are_not_mixed():
 def test_each_copy_keeps_its_own_caps(tmp_path, suffix):
     first = capped(peptide("ALA LEU SER ALA"))
     second = shifted(first, (0.2, 0.2, 0.2))
-    found = pc.check(write(tmp_path / f"copies{suffix}", first + second)).records()
+    found = full_check(write(tmp_path / f"copies{suffix}", first + second)).records()
     assert_same_scores(sorted(found, key=lambda row: row["number"]), [row for row in rows(first) for _ in range(2)])
 
 
@@ -68,7 +69,7 @@ def test_a_loose_cap_links_when_it_meets_the_chain(number, who):
     whole = without(capped(peptide("ALA LEU SER ALA")), at(5 - number))
     moving = {"cap": at(number), "chain": lambda atom: atom.number != number, "all": at(number)}[who]
     apart = shifted(shifted(whole, (0, 0, 9), moving), (0.1 * (who == "all"), 0, 0))
-    result = pc.check(table(apart))
+    result = full_check(table(apart))
     assert result.records() != rows(whole)
     for atoms in (whole, apart):
         assert_same_rows((result := result.moved(table(atoms).xyz)).records(), rows(atoms))
@@ -88,13 +89,13 @@ def test_two_poses_of_a_ligand_with_amides_are_no_chain():
 def test_a_superposed_dimer_is_a_contact_group_of_its_own():
     dimer = CLEAN + change(shifted(CLEAN, (0, 0, 12)), chain="B")
     copy = change(shifted(dimer, (0.3, 0, 0)), chain=lambda atom: atom.chain.lower())
-    assert pc.check(table(dimer + copy)).assessment.topology.contact_group.tolist() == [1] * 42 + [2] * 42
+    assert full_check(table(dimer + copy)).assessment.topology.contact_group.tolist() == [1] * 42 + [2] * 42
 
 
 @pytest.mark.parametrize("chain", ["A", "B"])
 def test_a_superposed_copy_is_not_in_the_way_of_a_suggestion(chain):
     alone, both = (
-        pc.check(table(atoms)) for atoms in (CLEAN, CLEAN + change(shifted(CLEAN, (0.3, 0, 0)), chain=chain))
+        full_check(table(atoms)) for atoms in (CLEAN, CLEAN + change(shifted(CLEAN, (0.3, 0, 0)), chain=chain))
     )
     assert {each.name: each.clashes for each in both.suggest(21 + 10)} == {
         each.name: each.clashes for each in alone.suggest(10)
@@ -103,29 +104,29 @@ def test_a_superposed_copy_is_not_in_the_way_of_a_suggestion(chain):
 
 def test_contact_groups_follow_a_copy_that_is_moved_onto_another_and_off_again():
     apart, on_top = (table(CLEAN + change(shifted(CLEAN, (0, 0, by)), chain="B")) for by in (30, 0.3))
-    moved = pc.check(apart).moved(on_top.xyz)
+    moved = full_check(apart).moved(on_top.xyz)
     assert moved.assessment.topology.contact_group.tolist() == [1] * 21 + [2] * 21
     assert moved.moved(apart.xyz).assessment.topology.contact_group.tolist() == [1] * 42
 
 
 def test_rounding_errors_do_not_choose_the_worst_conformer():
-    topology = pc.check(table(with_conformers(peptide("SER"), peptide("SER", {1: {"chi1": 60}})))).assessment.topology
+    topology = full_check(table(with_conformers(peptide("SER"), peptide("SER", {1: {"chi1": 60}})))).assessment.topology
     assert [topology.least_conformers(np.array([1.2345, other])).item() for other in (1.234499, 1.23)] == [0, 1]
 
 
 @pytest.mark.parametrize("chain", ["A", "B"])
 def test_a_superposed_copy_has_the_chances_of_a_model_of_its_own(chain):
     copy = change(shifted(CLEAN, (0.3, 0, 0)), chain=chain)
-    together, apart = (pc.check(table(CLEAN + change(copy, model=model))).chances for model in (1, 2))
+    together, apart = (full_check(table(CLEAN + change(copy, model=model))).chances for model in (1, 2))
     for part, findings in apart.findings.items():
         np.testing.assert_allclose(together.findings[part], findings, atol=0.01)
 
 
 @pytest.mark.parametrize("number", [8, 9, 12, 13])
 def test_a_peptide_is_repaired_beside_a_residue_without_ca(number):
-    assert pc.check(table(without(CLEAN, at(number, "CA")))).suggest(10, "peptide")
+    assert full_check(table(without(CLEAN, at(number, "CA")))).suggest(10, "peptide")
 
 
 def test_a_row_that_does_not_exist_is_refused():
     with pytest.raises(pc.PhisicalError, match="expected rows from 0 to 20"):
-        pc.check(table(CLEAN)).suggest(99)
+        full_check(table(CLEAN)).suggest(99)

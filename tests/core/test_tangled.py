@@ -8,6 +8,7 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.reports.text import report_text
+from phisical_core.result import full_check
 
 from support.compare import assert_same_rows, assert_same_scores
 from support.peptides import (
@@ -44,7 +45,7 @@ def occupied(atoms, occupancy):
 def test_alternates_without_labels_are_conformers(labelled, order, lost):
     atoms = order(labelled)
     stripped = change(atoms, lambda atom: atom.altloc in lost, altloc="")
-    result = pc.check(occupied(stripped, [0.5 if atom.altloc else 1 for atom in atoms]))
+    result = full_check(occupied(stripped, [0.5 if atom.altloc else 1 for atom in atoms]))
     assert result.summary()["residues"] == 5
     assert_same_scores(result.records(), rows(labelled))
     assert any("without a label" in row["note"] for row in result.records())
@@ -58,13 +59,13 @@ def test_conformers_that_lost_their_occupancies_too():
 def test_two_residue_types_without_labels_share_one_position():
     builds = [peptide(f"ALA {name} ALA") for name in ("SER", "LEU")]
     atoms = [*filter(at(1), builds[0]), *filter(at(2), builds[0]), *filter(at(2), builds[1]), *filter(at(3), builds[0])]
-    result = pc.check(occupied(atoms, [0.5 if atom.number == 2 else 1 for atom in atoms]))
+    result = full_check(occupied(atoms, [0.5 if atom.number == 2 else 1 for atom in atoms]))
     assert result.summary()["residues"] == 3
     assert_same_scores([row for row in result.records() if row["number"] == 2], [rows(build)[1] for build in builds])
 
 
 def test_a_suggestion_moves_only_its_own_unlabelled_conformer():
-    result = pc.check(table(change(SIDE, altloc="")))
+    result = full_check(table(change(SIDE, altloc="")))
     moving = result.suggest(result.find("A", 2, altloc="B"))[0].atoms
     assert {SIDE[index].altloc for index in moving} == {"B"}
 
@@ -73,7 +74,7 @@ def test_superposed_copies_with_the_same_labels_stay_apart_in_linear_memory():
     def peak(copies):
         atoms = table([atom for copy in range(copies) for atom in shifted(CLEAN, (copy / 1000, 0, 0))])
         tracemalloc.start()
-        result = pc.check(atoms)
+        result = full_check(atoms)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert_same_scores(result.records(), rows(CLEAN) * copies)
@@ -130,7 +131,7 @@ def test_a_chain_may_go_on_through_a_side_chain():
     ends = [
         Atom(name, "GLU", 1, tuple(np.add(glutamate[0].xyz, (0, 0, 1.5 * n)))) for n, name in enumerate(("CA", "C"), 1)
     ]
-    result = pc.check(table(ends + glutamate))
+    result = full_check(table(ends + glutamate))
     assert (result.records()[1]["note"], result.summary()["breaks"]) == ("its N is bonded to a side chain", [])
 
 
@@ -159,7 +160,7 @@ def test_a_ligand_with_a_force_fields_name_gets_no_row():
 
 def test_a_break_is_in_both_rows_and_in_the_summary_with_its_length():
     carbon, nitrogen = xyz_of(CLEAN, 3, "C")[0], xyz_of(CLEAN, 4, "N")[0]
-    result = pc.check(table(shifted(CLEAN, (nitrogen - carbon) * (2.4 / 1.33 - 1), lambda atom: atom.number > 3)))
+    result = full_check(table(shifted(CLEAN, (nitrogen - carbon) * (2.4 / 1.33 - 1), lambda atom: atom.number > 3)))
     assert ["chain break, C-N 2.40 A" in row["note"] for row in result.records()] == [False, False, True, True, False]
     assert result.summary()["breaks"] == [{"before": "ARG A 3", "after": "ASP A 4", "length": 2.4}]
     assert "1 chain break (C-N): ARG A 3 to ASP A 4, 2.40 A" in report_text(result)
@@ -167,14 +168,14 @@ def test_a_break_is_in_both_rows_and_in_the_summary_with_its_length():
 
 def test_a_free_amino_acid_and_another_chain_are_no_breaks():
     free, other = change(shifted(peptide("GLU"), (0, 20, 0)), number=301), change(shifted(CLEAN, (0, 40, 0)), chain="B")
-    assert pc.check(table(CLEAN + free + other)).summary()["breaks"] == []
+    assert full_check(table(CLEAN + free + other)).summary()["breaks"] == []
 
 
 def test_zero_occupancy_is_said_unless_the_column_is_unused():
-    result = pc.check(occupied(CLEAN, [not at(2, "CG", "CD1", "CD2")(atom) for atom in CLEAN]))
+    result = full_check(occupied(CLEAN, [not at(2, "CG", "CD1", "CD2")(atom) for atom in CLEAN]))
     assert (result.records()[1]["note"], result.summary()["zero_occupancy"]) == ("zero occupancy: CG CD1 CD2", 1)
     assert_same_scores(result.records(), rows(CLEAN))
-    assert_same_rows(pc.check(occupied(CLEAN, [0] * len(CLEAN))).records(), rows(CLEAN))
+    assert_same_rows(full_check(occupied(CLEAN, [0] * len(CLEAN))).records(), rows(CLEAN))
 
 
 def test_swapped_arginine_names_get_a_note():
@@ -185,9 +186,9 @@ def test_swapped_arginine_names_get_a_note():
 
 def test_a_result_keeps_no_array_of_the_callers():
     atoms, turned = table(CLEAN), table(peptide(angles={2: {"chi1": 0}}))
-    result = pc.check(atoms)
+    result = full_check(atoms)
     atoms.xyz[:] = turned.xyz
-    assert_same_rows(result.moved(atoms.xyz).records(), pc.check(turned).records())
+    assert_same_rows(result.moved(atoms.xyz).records(), full_check(turned).records())
     assert_same_rows(result.records(), rows(CLEAN))
 
 
@@ -204,12 +205,12 @@ def test_a_result_keeps_no_array_of_the_callers():
 )
 def test_moved_equals_check_as_bonds_break_and_form(atoms):
     random, start = np.random.default_rng(0), table(atoms)
-    number, result = np.array([atom.number for atom in atoms]), pc.check(start)
+    number, result = np.array([atom.number for atom in atoms]), full_check(start)
     for step in range(16):
         xyz = start.xyz.copy()
         chosen = (number == random.integers(1, 6), random.random(len(xyz)) < 0.05, number > 2, number < 0)[step % 4]
         xyz[chosen] += random.normal(0, random.choice([0.3, 1.5, 9]), 3)
-        result, afresh = result.moved(xyz), pc.check(replace(start, xyz=xyz))
+        result, afresh = result.moved(xyz), full_check(replace(start, xyz=xyz))
         assert_same_rows(result.records(), afresh.records())
         assert result.summary() == afresh.summary()
 
@@ -217,7 +218,7 @@ def test_moved_equals_check_as_bonds_break_and_form(atoms):
 @pytest.mark.filterwarnings("error")
 def test_coordinates_beyond_single_precision_leave_their_residue_unscored():
     blown_up = change(CLEAN, at(3, "CA"), xyz=(1e300, 0, 0))
-    for result in (pc.check(table(blown_up)), pc.check(table(CLEAN)).moved([atom.xyz for atom in blown_up])):
+    for result in (full_check(table(blown_up)), full_check(table(CLEAN)).moved([atom.xyz for atom in blown_up])):
         assert result.unscored.tolist() == [False, False, True, False, False]
 
 

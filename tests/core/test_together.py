@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
-from phisical_core.result import Job, check_together
+from phisical_core.result import Job, check_together, full_check
 from phisical_core.structure import to_atoms
 from phisical_core.verdicts import make_criteria
 
@@ -40,7 +40,7 @@ def test_each_has_its_own_rows(queries):
     assert sum(bool(result and result.findings.part_of) for result in results) >= 4
     for atoms, result, query in zip(tables, results, asked, strict=True):
         if result:
-            assert_same_rows(result.records(), pc.check(atoms, query).records())
+            assert_same_rows(result.records(), full_check(atoms, query).records())
 
 
 def test_the_chances_are_worked_out_once_when_asked_for_and_follow_an_edit():
@@ -52,7 +52,7 @@ def test_the_chances_are_worked_out_once_when_asked_for_and_follow_an_edit():
     assert second.has_chances
     assert np.isfinite(second.chances.sidechain).any()
     for moved in (early, second.moved(edited.xyz)):
-        assert_same_rows(moved.records(), pc.check(edited).records())
+        assert_same_rows(moved.records(), full_check(edited).records())
 
 
 @pytest.mark.reads_files
@@ -62,4 +62,4 @@ def test_real_structures():
     names = "1a8o.pdb", "1l2y.pdb", "1k6p.pdb", "5vav.pdb", "1cag.cif", "3jqh.cif", "4i39.cif"
     tables = [to_atoms(gemmi.read_structure(str(entry(name)))) for name in names]
     for atoms, result in zip(tables, together(tables)[0], strict=True):
-        assert_same_rows(result.records(), pc.check(atoms).records())
+        assert_same_rows(result.records(), full_check(atoms).records())

@@ -8,9 +8,9 @@ import pytest
 from matplotlib.image import imread
 from scipy import stats
 
-import phisical_core as pc
 from phisical_core.cli import main
 from phisical_core.plots.field import histogram
+from phisical_core.result import full_check
 
 from support import peptides
 
@@ -19,7 +19,7 @@ ATOMS = peptides.peptide("ALA LEU VAL ALA")
 
 
 def test_they_score_as_their_files_say():
-    result = pc.check(peptides.table(ATOMS), "phi,psi", models=FOLDER)
+    result = full_check(peptides.table(ATOMS), "phi,psi", models=FOLDER)
     row, content = result.records()[1], json.loads((FOLDER / "LEU.json").read_bytes())
     column = dict(zip(content["columns"], np.array(content["components"]).T, strict=True))
     phi, psi = (
@@ -30,7 +30,7 @@ def test_they_score_as_their_files_say():
 
 
 def test_they_give_a_summary():
-    summary = pc.check(peptides.table(ATOMS), models=FOLDER).summary()
+    summary = full_check(peptides.table(ATOMS), models=FOLDER).summary()
     assert 70 < summary["expected_percent"]["favored"] < 100
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
+from phisical_core.result import full_check
 
 from support.density import OBLIQUE, coefficients, crystal_of, grid_of
 from support.mrc import patched, write_mrc
@@ -37,7 +38,7 @@ def files(tmp_path):
     crystal_of(peptide(ALL_TWENTY, SPOILT)).write_pdb(str(tmp_path / "subject.pdb"))
     grid = grid_of(crystal_of(peptide(ALL_TWENTY)))
     write_mrc(tmp_path / "oblique.ccp4", np.array(grid), OBLIQUE[0], grid.shape, axes=(2, 1, 3), group=4)
-    origin, cell = np.floor(pc.check(tmp_path / "subject.pdb").xyz.min(axis=0)) - 7.5, (70, 70, 90, 90, 90, 90)
+    origin, cell = np.floor(full_check(tmp_path / "subject.pdb").xyz.min(axis=0)) - 7.5, (70, 70, 90, 90, 90, 90)
     grid = grid_of(crystal_of(shifted(peptide(ALL_TWENTY), -origin), cell, "P 1"), 2.5)
     write_mrc(tmp_path / "boxed.mrc", np.array(grid), cell, grid.shape, origin=origin)
     coefficients(crystal_of(peptide(ALL_TWENTY)), labels=("F", "PHI")).write_to_file(str(tmp_path / "a b.mtz"))
@@ -52,7 +53,7 @@ def subject(cmd, files):
 
 @pytest.mark.parametrize("name", ["oblique.ccp4", "boxed.mrc"])
 def test_the_fits_are_those_of_the_file_wherever_both_are_moved(cmd, files, capsys, name):
-    expected = pc.check(files / "subject.pdb", map=files / name).records()
+    expected = full_check(files / "subject.pdb", map=files / name).records()
     cmd.load(str(files / "subject.pdb"))
     cmd.load(str(files / name), "density")
     assert_same_fits(reported(files), expected)
@@ -75,7 +76,7 @@ def test_and_so_they_are_for_real_maps(cmd, tmp_path, model, map):
     cmd.load(str(path), "subject")
     cmd.load(str(path.parent / map), "density")
     cmd.hide()
-    assert_same_fits(reported(tmp_path), pc.check(path, map=path.parent / map).records())
+    assert_same_fits(reported(tmp_path), full_check(path, map=path.parent / map).records())
 
 
 def test_a_map_is_not_copied_and_is_safe_to_use_once_deleted(cmd, subject, monkeypatch):
@@ -112,7 +113,7 @@ def test_choosing_among_maps_and_files(cmd, subject, files, capsys):
         cmd.phisical_map(choice)
         assert getattr(in_use().map, "name", None) == name
     assert cmd._parser.parse(f'phisical_map "{files / "a b.mtz"}", labels=F,PHI') == 1
-    expected = pc.check(files / "subject.pdb", map=pc.read_map(files / "a b.mtz", "F,PHI")).records()
+    expected = full_check(files / "subject.pdb", map=pc.read_map(files / "a b.mtz", "F,PHI")).records()
     cmd._parser.parse(MOVES[0].format("subject"))
     assert_same_fits(reported(files), expected)
     for wrong, words in (("subject", "not a map"), ("nothing", "neither"), (files / "subject.pdb", "not a map")):
@@ -172,7 +173,7 @@ def test_of_a_map_with_several_states_the_shown_one_is_used(cmd, subject, files)
     cmd.load(str(files / "boxed.mrc"), "oblique", state=2)
     for state, name in enumerate(("oblique.ccp4", "boxed.mrc"), 1):
         cmd.set("state", state, "oblique")
-        assert_same_fits(reported(files), pc.check(files / "subject.pdb", map=files / name).records())
+        assert_same_fits(reported(files), full_check(files / "subject.pdb", map=files / name).records())
 
 
 def test_the_mesh_is_at_the_level_that_the_residues_words_go_by(cmd, files):
@@ -192,7 +193,7 @@ def test_the_mesh_is_at_the_level_that_the_residues_words_go_by(cmd, files):
 
 def test_a_map_that_pymol_misreads_is_mended_or_the_cause_and_cure_are_named(cmd, files, capsys):
     boxed = pc.read_map(files / "boxed.mrc")
-    values, expected = boxed.grid.values, pc.check(files / "subject.pdb", map=boxed).records()
+    values, expected = boxed.grid.values, full_check(files / "subject.pdb", map=boxed).records()
 
     def load(values, word=1, data=b"", format="mrc", **options):
         path = write_mrc(files / "odd.mrc", values, boxed.cell, values.shape, origin=boxed.placement[:3, 3], **options)
@@ -230,7 +231,7 @@ def test_a_map_that_pymol_misreads_is_mended_or_the_cause_and_cure_are_named(cmd
 )
 def test_real_maps_with_odd_headers(cmd, tmp_path, capsys, model, name):
     path = shared(f"cases/maps/{name}")
-    expected = pc.check(shared(model), map=path)
+    expected = full_check(shared(model), map=path)
     if name == "cell_p1.ccp4":  # PyMOL cannot read half precision
         values, cell = expected.map.grid.values, expected.map.cell
         path = write_mrc(tmp_path / name, values, cell, values.shape)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-import phisical_core as pc
 from phisical_core import palette
+from phisical_core.result import full_check
 
 from support.flips import flipped, peptide_atoms
 from support.places import shipped_with_pymol
@@ -23,7 +23,7 @@ def toxin(cmd, tmp_path):
     cmd.save(str(tmp_path / "toxin.pdb"))
     cmd.delete("toxin")
     cmd.load(str(tmp_path / "toxin.pdb"))
-    return pc.check(tmp_path / "toxin.pdb")
+    return full_check(tmp_path / "toxin.pdb")
 
 
 def flip(cmd, toxin, number):
@@ -153,7 +153,7 @@ def test_in_a_large_model_selections_wait_for_the_end_of_a_drag_but_not_past_a_c
     turn("66 and chain D", "N CA CB CG", 0)
     assert run_until(lambda: painted(residue) == {"outlier"})
     assert run_until(lambda: numbers(f"phisical_outlier and {residue}"))
-    assert in_use().bits == pytest.approx(pc.check(PymolMolecule("1tii").atoms).bits, abs=1e-3, nan_ok=True)
+    assert in_use().bits == pytest.approx(full_check(PymolMolecule("1tii").atoms).bits, abs=1e-3, nan_ok=True)
     cmd.load_coords(sound.tolist(), "all")
     assert run_until(lambda: painted(residue) != {"outlier"})
     cmd.phisical_mesh()

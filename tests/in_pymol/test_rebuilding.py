@@ -6,6 +6,7 @@ import gemmi
 import numpy as np
 
 import phisical_core as pc
+from phisical_core.result import full_check
 
 from support.places import shared
 from support.pymol_looks import in_use
@@ -90,8 +91,8 @@ def test_three_rounds_of_3io0(window, cmd, tmp_path, monkeypatch):
     for line in ("phisical_compare round2, round3, changes.json", "phisical_report round3, final.html"):
         assert cmd._parser.parse(line) == 1
     cmd.phisical_marks(save="marks.json")
-    assert pc.check("round2.pdb", marks="marks.json").reviewed.sum() == 1
-    expected = pc.compare(*(pc.check(each, marks="marks.json") for each in ("round2.pdb", folder / "after.pdb.gz")))
+    assert full_check("round2.pdb", marks="marks.json").reviewed.sum() == 1
+    expected = pc.compare(*(full_check(each, marks="marks.json") for each in ("round2.pdb", folder / "after.pdb.gz")))
     found = json.loads((tmp_path / "changes.json").read_text())["residues"]
     assert {(row["number"], row["change"]) for row in found} == {
         (row["number"], row["change"]) for row in expected.records()

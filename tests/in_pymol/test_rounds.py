@@ -9,6 +9,7 @@ import pytest
 
 import phisical_core as pc
 from phisical_core import palette
+from phisical_core.result import full_check
 
 from support.peptides import ALL_TWENTY, change, peptide, write
 from support.places import entry
@@ -46,7 +47,7 @@ def test_marks_outlast_clear_sessions_and_files_and_lapse_with_an_edit(cmd, mode
     cmd.phisical_clear()
     cmd.save(str(tmp_path / "a.pse"))
     cmd.phisical_marks(save=tmp_path / "marks.json")
-    assert pc.check(model_file, marks=tmp_path / "marks.json").reviewed.sum() == 2
+    assert full_check(model_file, marks=tmp_path / "marks.json").reviewed.sum() == 2
     script = f"from pymol import cmd; cmd.load({str(tmp_path / 'a.pse')!r}); print(cmd.get_names())"
     plain = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (plain.stdout.strip(), plain.stderr) == ("['model_1']", "")
@@ -68,7 +69,7 @@ def test_saving_adds_to_a_file_and_carries_removals(cmd, model, model_file, tmp_
 
     cmd.phisical_marks(save=(path := tmp_path / "marks.json"))
     assert not path.exists()
-    pc.check(model_file).mark(10).marks.save(path)
+    full_check(model_file).mark(10).marks.save(path)
     assert stored() == [11]
     cmd.phisical_mark("resi 13")
     assert stored() == [11, 13]
@@ -158,7 +159,7 @@ def test_and_its_shares_are_those_of_the_file(cmd, name):
     cmd.load(str(entry(name)), "entry")
     cmd.hide()
     cmd.phisical_color(mode="ensemble")
-    (tracked,), whole = viewer().workspace.tracked, pc.check(entry(name))
+    (tracked,), whole = viewer().workspace.tracked, full_check(entry(name))
     same = np.isclose(tracked.shares, whole.shares.flagged[: len(tracked.shares)], equal_nan=True)
     assert np.count_nonzero(~same) <= 1  # a chance may lie at the very threshold
     assert np.nanmax(tracked.shares) > 0

@@ -7,10 +7,10 @@ import subprocess
 import numpy as np
 import pytest
 
-import phisical_core as pc
 from phisical_core.cli import main
 from phisical_core.plots import gallery
 from phisical_core.reports.formats import save_results
+from phisical_core.result import full_check
 
 from support.browser import PHONE, Reader, chromium
 from support.density import coefficients, crystal_of
@@ -55,7 +55,7 @@ def source(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def result(source):
-    return pc.check(source)
+    return full_check(source)
 
 
 @pytest.fixture(scope="module")
@@ -211,7 +211,7 @@ def test_a_batch_has_contents_and_tells_of_the_files_that_failed(reader, tmp_pat
 
 
 def test_named_mistakes_come_first_and_reviewed_ones_give_way(reader, tmp_path):
-    result = pc.check(shipped_with_pymol("1tii.pdb"))
+    result = full_check(shipped_with_pymol("1tii.pdb"))
     rows = [result.find("D", number) for number in (26, 61)]
     result = result.moved(flipped(result, rows))
     assert set(rows) <= set(result.mistakes)
@@ -260,7 +260,7 @@ def test_a_map_adds_the_fits(reader, tmp_path):
     source = write(tmp_path / "model.pdb", flawed())
     reader.open(report(tmp_path / "a.html", source, "--map", tmp_path / "map.mtz"))
     reader.choose(find="LEU 11")
-    result = pc.check(source, map=tmp_path / "map.mtz")
+    result = full_check(source, map=tmp_path / "map.mtz")
     (record,) = result.records([result.find("A", 11)])
     for heading, name in (("backbone fit", "backbone_fit"), ("side-chain fit", "sidechain_fit")):
         assert float(reader.column(heading)[0]) == pytest.approx(record[name], abs=0.0051)

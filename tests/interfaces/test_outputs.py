@@ -16,6 +16,7 @@ import phisical_core as pc
 from phisical_core.cli import check, main
 from phisical_core.reading import find_structures
 from phisical_core.reports.formats import save_results
+from phisical_core.result import full_check
 from phisical_core.workers import in_parallel
 
 from support.peptides import cif_text, peptide
@@ -79,7 +80,7 @@ def test_a_structure_or_map_is_never_replaced_whatever_its_name(kind, capsys):
         assert main([*command.split(), "-o", f"a{suffix}"]) == 2
         assert "structure or map" in capsys.readouterr().err
     with pytest.raises(pc.PhisicalError, match="structure or map"):
-        save_results([pc.check("model.pdb")], "a.csv")
+        save_results([full_check("model.pdb")], "a.csv")
     assert Path("a.csv").read_bytes() == Path("a.png").read_bytes() == content
 
 

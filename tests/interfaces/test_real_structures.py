@@ -6,8 +6,8 @@ import gemmi
 import numpy as np
 import pytest
 
-import phisical_core as pc
 from phisical_core.chemistry import PLANAR_TWINS, TERMS
+from phisical_core.result import full_check
 
 from support.compare import assert_same_rows
 from support.places import PHI_PSI_COUNTS, ROOT, entry
@@ -28,12 +28,12 @@ TABLE_1 = {
 
 @functools.cache
 def records(name):
-    return pc.check(entry(name)).records()
+    return full_check(entry(name)).records()
 
 
 @functools.cache
 def arginine_368(query=None):
-    result = pc.check(entry("3c7f.pdb"), query)
+    result = full_check(entry("3c7f.pdb"), query)
     return result.records([result.find("A", 368)])[0]
 
 
@@ -79,11 +79,11 @@ def test_every_residue_with_both_backbone_angles_has_them(name):
 
 def test_renaming_every_symmetric_side_chain_changes_no_score():
     structure = gemmi.read_structure(str(entry("7ddo.pdb")))
-    assert_same_rows(pc.check(structure).records(), records("7ddo.pdb"))
+    assert_same_rows(full_check(structure).records(), records("7ddo.pdb"))
     for site in structure[0].all():
         if site.atom.name[:-1] == PLANAR_TWINS.get(site.residue.name, "")[:-1] and site.atom.name[-1] in "12":
             site.atom.name = site.atom.name[:-1] + "21"[int(site.atom.name[-1]) - 1]
-    renamed = pc.check(structure).records()
+    renamed = full_check(structure).records()
     assert [row["bits"] for row in renamed] == pytest.approx([row["bits"] for row in records("7ddo.pdb")], abs=2e-3)
     assert sum(a["chi2"] != b["chi2"] for a, b in zip(renamed, records("7ddo.pdb"), strict=True)) > 100
 
@@ -96,7 +96,7 @@ def test_what_is_particular_to_each_entry():
         (r["chain"], r["number"]) for r in records("3wip.cif") if r["residue"] != "PRO" and abs(r["omega"] or 180) < 30
     }
     assert len(cis) == 3
-    assert [len(pc.check(entry(name)).summary()["models"]) for name in ("1l2y.pdb", "2ofg.cif", "6yfy.cif")] == [
+    assert [len(full_check(entry(name)).summary()["models"]) for name in ("1l2y.pdb", "2ofg.cif", "6yfy.cif")] == [
         38,
         3,
         26,
@@ -105,7 +105,7 @@ def test_what_is_particular_to_each_entry():
 
 def test_the_first_suggestion_recovers_chi1_of_a_scrambled_side_chain():
     hits = np.concatenate(
-        [recovered(pc.check(entry(name))) for name in ("3c7f.pdb", "1dix.pdb", "1hvr.pdb", "1a8o.pdb")]
+        [recovered(full_check(entry(name))) for name in ("3c7f.pdb", "1dix.pdb", "1hvr.pdb", "1a8o.pdb")]
     )
     assert len(hits) > 700
     # The ranking trusts what was built, so a scramble that lands in a plausible rotamer is kept. It recovers 84%.

@@ -10,6 +10,7 @@ import pytest
 import phisical_core as pc
 from phisical_core.cli import main
 from phisical_core.reports.formats import save_results
+from phisical_core.result import full_check
 
 from support.peptides import change, flawed, peptide, table, write
 from support.rounds import ECLIPSED, disguised, trimer
@@ -109,7 +110,7 @@ def test_a_comment_stays_text_in_a_comparison(run):
 def test_a_folder_opens_with_a_line_for_each_file(run):
     rows = lines(run("check . -f summary -j 1"))
     assert [float(row["sidechain_z"]) for row in rows] == [
-        pc.check(row["source"]).summary()["sidechain_z"] for row in rows
+        full_check(row["source"]).summary()["sidechain_z"] for row in rows
     ]
     heading, *overview = (line.split() for line in run("check . -j 1").split("\n\n")[0].splitlines())
     assert len(overview) == len(rows) == 2
@@ -127,7 +128,7 @@ def test_every_format_can_be_filtered(run, form):
 @pytest.mark.parametrize("version", ["0.9", "1.x"])
 def test_the_coot_script_lists_the_problems_and_names_stay_text(tmp_path, monkeypatch, version):
     atoms = change(flawed(), chain="'])\n\"\\é")
-    save_results([pc.check(table(atoms)), pc.check(table(peptide()))], tmp_path / "list.py")
+    save_results([full_check(table(atoms)), full_check(table(peptide()))], tmp_path / "list.py")
     script, lists, centres = (tmp_path / "list.py").read_text("ascii"), [], []
 
     def dialog_box_of_buttons(window_name, geometry, buttons, close_button_label):

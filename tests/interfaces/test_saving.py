@@ -9,6 +9,7 @@ import pytest
 from Bio.PDB import PDBParser
 
 import phisical_core as pc
+from phisical_core.result import full_check
 
 from support import headers, peptides
 from support.headers import difference
@@ -48,7 +49,7 @@ def nudged(result, *atoms):
 
 def test_applying_gives_what_checking_the_new_atoms_gives():
     atoms = peptides.flawed()
-    result = pc.check(peptides.table(atoms))
+    result = full_check(peptides.table(atoms))
     first, second = repair(result, 11), repair(result, 2)
     mended = result.apply(first).apply(second)
     assert mended.records() == peptides.rows(peptides.applied(peptides.applied(atoms, first), second))
@@ -56,13 +57,13 @@ def test_applying_gives_what_checking_the_new_atoms_gives():
 
 
 def test_a_suggestion_for_other_coordinates_or_atoms_is_refused():
-    result = pc.check(peptides.table(peptides.flawed()))
+    result = full_check(peptides.table(peptides.flawed()))
     suggestion = repair(result, 11)
     for other in (result.moved(result.xyz + 1), result.apply(suggestion), result.apply(repair(result, 11, "make cis"))):
         with pytest.raises(pc.PhisicalError, match="other coordinates"):
             other.apply(suggestion)
     with pytest.raises(pc.PhisicalError, match="another structure"):
-        pc.check(peptides.table(peptides.flawed()[5:])).apply(suggestion)
+        full_check(peptides.table(peptides.flawed()[5:])).apply(suggestion)
     with pytest.raises(pc.PhisicalError, match="not a list"):
         result.apply([suggestion])
 
@@ -71,7 +72,7 @@ def test_a_suggestion_for_other_coordinates_or_atoms_is_refused():
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_only_the_moved_atoms_change_and_they_lose_their_anisotropy(tmp_path, suffix, end):
     source, output = headers.write(tmp_path / f"in{suffix}", end), tmp_path / f"out{suffix}"
-    result = pc.check(source)
+    result = full_check(source)
     mended = result.apply(repair(result, 11))
     moved = np.flatnonzero(np.abs(mended.xyz - result.xyz).max(1) > 0.0005)
     assert mended.save(output).moved == len(moved) > 2
@@ -87,7 +88,7 @@ def test_only_the_moved_atoms_change_and_they_lose_their_anisotropy(tmp_path, su
 
 @both_formats
 def test_cis_records_follow_the_peptides(tmp_path, suffix):
-    result = pc.check(headers.write(tmp_path / f"in{suffix}"))
+    result = full_check(headers.write(tmp_path / f"in{suffix}"))
     result = result.apply(repair(result, 13, "make trans"))
     result = result.apply(repair(result, 15, "make cis", "B"))
     result.save(output := f"out{suffix}")
@@ -102,11 +103,11 @@ def test_cis_records_follow_the_peptides(tmp_path, suffix):
 def test_a_file_gets_its_first_cis_record_and_loses_its_last(tmp_path, suffix):
     atoms = [replace(atom, model=model) for model in (1, 2) for atom in peptides.peptide("ALA SER PRO ALA ALA")]
     source = peptides.write(tmp_path / f"in{suffix}", atoms)
-    result = pc.check(source)
+    result = full_check(source)
     row = result.find("A", 3, model=2)
     result.apply(next(each for each in result.suggest(row, "peptide") if each.name == "make cis")).save(f"cis{suffix}")
     assert set(cis_in(f"cis{suffix}")) == {("A", 3, 2)}
-    pc.check(f"cis{suffix}").moved(result.xyz).save(back := tmp_path / f"back{suffix}")
+    full_check(f"cis{suffix}").moved(result.xyz).save(back := tmp_path / f"back{suffix}")
     assert back.read_bytes().replace(b"#\n", b"").split() == source.read_bytes().split()
 
 
@@ -128,7 +129,7 @@ def test_odd_columns_stay_as_they_are(tmp_path, odd):
     atoms = peptides.with_conformers(peptides.peptide(), peptides.peptide(angles={2: {"chi1": 180}}))
     chosen = [0, next(index for index, atom in enumerate(atoms) if atom.altloc == "B"), len(atoms) - 1]
     (tmp_path / "in.pdb").write_text(text(atoms), "utf-8")
-    nudged(pc.check("in.pdb"), *chosen).save("out.pdb")
+    nudged(full_check("in.pdb"), *chosen).save("out.pdb")
     expected = peptides.shifted(atoms, 0.125, lambda atom: atom in [atoms[index] for index in chosen])
     assert (tmp_path / "out.pdb").read_text("utf-8") == text(expected)
 
@@ -138,9 +139,9 @@ def test_an_mmcif_file_may_have_any_layout(tmp_path):
     atoms = peptides.peptide()
     rows = peptides.cif_text(atoms[3:] + atoms[:3]).replace("loop_\n_", "loop_ _").replace(" ? ", "\n  ? # a b\n")
     (tmp_path / "in.cif").write_text(source := rows.replace(" 1 20 ", "04 1 20 ") * 2)
-    mended = nudged(result := pc.check("in.cif"), 0, len(atoms) - 1, len(atoms) + 5)
+    mended = nudged(result := full_check("in.cif"), 0, len(atoms) - 1, len(atoms) + 5)
     mended.save("out.cif")
-    assert np.abs(pc.check("out.cif").xyz - mended.xyz).max() < 0.0006
+    assert np.abs(full_check("out.cif").xyz - mended.xyz).max() < 0.0006
     assert sum(a != b for a, b in zip(source.split(), (tmp_path / "out.cif").read_text().split(), strict=True)) <= 9
     result.save("out.cif")
     assert (tmp_path / "out.cif").read_text() == source
@@ -150,7 +151,7 @@ def test_an_mmcif_file_may_have_any_layout(tmp_path):
 @pytest.mark.parametrize("output", ["out.pdb", "out.cif", "out.ent.gz", "OUT.CIF.GZ"])
 def test_the_outputs_name_decides_its_format(tmp_path, source, output):
     (tmp_path / source).write_bytes(gzip.compress(headers.pdb() if "pdb" in source else headers.mmcif()))
-    result = pc.check(source)
+    result = full_check(source)
     result = result.apply(repair(result, 13, "make trans", "B"))
     result.save(output)
     data = (gzip.decompress if "gz" in output.lower() else bytes)((tmp_path / output).read_bytes())
@@ -165,14 +166,14 @@ def test_the_outputs_name_decides_its_format(tmp_path, source, output):
 def test_a_dialect_that_gemmi_misreads_is_converted_too(tmp_path):
     lines = peptides.pdb_text(peptides.peptide()).splitlines()
     (tmp_path / "in.pdb").write_text("\n".join([*map(ODD_LINES["by blanks"], lines[:-1]), "END"]))
-    (result := pc.check("in.pdb")).save("out.cif")
+    (result := full_check("in.pdb")).save("out.cif")
     assert np.abs(xyz_in("out.cif") - result.xyz).max() < 0.00051
 
 
 def test_the_source_is_replaced_only_when_asked(tmp_path, monkeypatch):
     source = headers.write(tmp_path / "in.pdb")
     (tmp_path / "link.pdb").symlink_to(source)
-    result = nudged(pc.check("in.pdb"), 7)
+    result = nudged(full_check("in.pdb"), 7)
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")
     for name in ("../in.pdb", "../link.pdb"):
@@ -187,7 +188,7 @@ def test_the_source_is_replaced_only_when_asked(tmp_path, monkeypatch):
 
 
 def test_a_source_that_has_changed_or_gone_loses_nothing(tmp_path):
-    result = nudged(pc.check(source := headers.write(tmp_path / "in.pdb")), 7)
+    result = nudged(full_check(source := headers.write(tmp_path / "in.pdb")), 7)
     result.save(expected := tmp_path / "expected.pdb")
     source.write_bytes(later := b"REMARK later\n" + headers.pdb())
     with pytest.raises(pc.PhisicalError, match="has changed since"):
@@ -201,13 +202,13 @@ def test_a_source_that_has_changed_or_gone_loses_nothing(tmp_path):
 
 
 def test_what_a_pdb_file_cannot_hold_is_refused(tmp_path):
-    result = pc.check(headers.write(tmp_path / "in.pdb"))
+    result = full_check(headers.write(tmp_path / "in.pdb"))
     with pytest.raises(pc.PhisicalError, match="no room"):
         result.moved(result.xyz - 2000).save("out.pdb")
     assert not (tmp_path / "out.pdb").exists()
     result.moved(result.xyz - 2000).save("out.cif")
     with pytest.raises(pc.PhisicalError, match="no room"):
-        pc.check("out.cif").save("out.pdb")
+        full_check("out.cif").save("out.pdb")
     assert np.abs(np.sort(xyz_in("out.cif"), 0) - np.sort(result.xyz - 2000, 0)).max() < 0.001
 
 
@@ -220,7 +221,7 @@ def test_a_structure_in_memory_is_saved_with_what_it_has(tmp_path, suffix, kind)
         "Biopython": lambda: PDBParser(QUIET=True).get_structure("in", path),
         "Atoms": lambda: peptides.table(headers.model()),
     }[kind]()
-    result = pc.check(source)
+    result = full_check(source)
     if kind == "gemmi":
         source.remove_ligands_and_waters()  # after the check, so it does not count
     mended = result.apply(repair(result, 13, "make trans"))
@@ -232,7 +233,7 @@ def test_a_structure_in_memory_is_saved_with_what_it_has(tmp_path, suffix, kind)
 
 
 def test_a_deposited_glycoprotein_keeps_its_header(tmp_path):
-    result = pc.check(source := shared("cases/4iid.pdb.gz"))
+    result = full_check(source := shared("cases/4iid.pdb.gz"))
     result.apply(repair(result, 93, "make trans")).save(output := tmp_path / "out.pdb")
     gone, come = difference(gzip.decompress(source.read_bytes()), output.read_bytes())
     assert [line[:32] for line in gone if not line.startswith("ATOM")] == ["CISPEP   2 ASP A   92    SER A  "]

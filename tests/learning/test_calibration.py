@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-import phisical_core as pc
 from phisical_core.chemistry import RESTYPES
 from phisical_core.geometry import unit
 from phisical_core.kinds.sidechain.cells import UNCLEAR, WRONG, compare
 from phisical_core.kinds.sidechain.chance import CORRECTED, RAW
 from phisical_core.kinds.sidechain.learning.decoys import degraded, pool_of, whole_residues
+from phisical_core.result import full_check
 
 from support.flips import peptide_atoms, spread_rows
 from support.peptides import flawed, table
@@ -33,7 +33,7 @@ class Labelled(NamedTuple):
 
 @pytest.fixture(scope="module")
 def sound():
-    return pc.check(shipped_with_pymol("1tii.pdb"))
+    return full_check(shipped_with_pymol("1tii.pdb"))
 
 
 def side_chains(sound):
@@ -98,7 +98,7 @@ def test_the_chances_are_neither_surer_nor_less_sure(labelled, kind, of_wrong, o
 @pytest.mark.parametrize(("kind", "in_sound", "in_short"), [("sidechain", 31.8, -1.16), ("peptide", 1.11, -8.97)])
 def test_the_prior_of_a_sound_model_and_of_a_short_one(sound, kind, in_sound, in_short):
     assert np.nansum(sound.chances[kind]) == pytest.approx(in_sound, rel=0.1)
-    assert np.nanmean(log_odds(pc.check(table(flawed())).chances[kind])) == pytest.approx(in_short, abs=0.1)
+    assert np.nanmean(log_odds(full_check(table(flawed())).chances[kind])) == pytest.approx(in_short, abs=0.1)
 
 
 def test_a_side_chain_that_is_bent_at_ca_is_more_suspect_than_its_surroundings_alone_make_it(sound):

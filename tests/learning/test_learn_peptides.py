@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import phisical_core as pc
 from phisical_core.cli import main
 from phisical_core.kinds import PEPTIDE
 from phisical_core.kinds.peptide import chance as peptide
 from phisical_core.learning import Corpus, family_folds, opened
 from phisical_core.mistakes import FOLDER_VARIABLE, load_weights
+from phisical_core.result import full_check
 
 from support.flips import afresh, flipped, spread_rows, toxin, write_toxin
 
@@ -18,7 +18,7 @@ from support.flips import afresh, flipped, spread_rows, toxin, write_toxin
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     """The arguments of `phisical learn`: 1TII as it is, and with every 17th peptide flipped."""
-    folder, sound = tmp_path_factory.mktemp("learn"), pc.check(toxin())
+    folder, sound = tmp_path_factory.mktemp("learn"), full_check(toxin())
     wrong = spread_rows(sound, 17)
     write_toxin(folder / "sound", sound.xyz)
     write_toxin(folder / "labelled", flipped(sound, wrong))
@@ -34,7 +34,7 @@ def test_a_short_run_learns_to_find_flips_and_can_be_used(data, tmp_path, monkey
     pytest.importorskip("optax")
     assert main(["learn", *data, "-o", str(tmp_path), "--part", "peptide", "--effort", "0.005", "-j", "1"]) == 0
     atoms = toxin()
-    others = spread_rows(sound := pc.check(atoms), 23)
+    others = spread_rows(sound := full_check(atoms), 23)
     shipped = afresh(atoms, xyz := flipped(sound, others)).chances.peptide
     monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
     own = afresh(atoms, xyz).chances.peptide

@@ -3,20 +3,20 @@ import csv
 import numpy as np
 import pytest
 
-import phisical_core as pc
 from phisical_core.cli import main
 from phisical_core.geometry import distances
 from phisical_core.kinds import KINDS
 from phisical_core.kinds.sidechain.cells import RIGHT, WRONG, compare
 from phisical_core.kinds.sidechain.learning.decoys import degraded, pool_of, whole_residues
 from phisical_core.mistakes import FOLDER_VARIABLE, estimate_chances
+from phisical_core.result import full_check
 
 from support.flips import toxin, write_toxin
 
 
 @pytest.fixture(scope="module")
 def sound():
-    return pc.check(toxin()).assessment.conformation
+    return full_check(toxin()).assessment.conformation
 
 
 def spoilt(sound, seed):

@@ -5,8 +5,8 @@ from dataclasses import replace
 import gemmi
 import numpy as np
 
-import phisical_core as pc
 from phisical_core.reading import read_atoms
+from phisical_core.result import full_check
 
 from .places import shipped_with_pymol
 
@@ -17,7 +17,7 @@ def toxin():
 
 
 def afresh(atoms, xyz):
-    return pc.check(replace(atoms, xyz=np.array(xyz, np.float32)))
+    return full_check(replace(atoms, xyz=np.array(xyz, np.float32)))
 
 
 def peptide_atoms(result, row):

@@ -1,0 +1,190 @@
+"""A result with all that viewers and reports need of it, which users need not see."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..chemistry import TERMS
+from ..errors import PhisicalError
+from ..files import PathLike
+from ..kinds import KINDS
+from ..maps import Map, MapFit, Match
+from ..mixtures import PREPRO, Model
+from ..rounds import Shares
+from ..structure import Label, Layout, ResidueKey
+from ..verdicts import Assessment, Criteria, View, check_view
+from .fields import share_records
+from .findings import Findings
+from .result import Result
+
+
+class Score(NamedTuple):
+    """Bits of compression, and their range under the perturbation."""
+
+    bits: float
+    low: float
+    high: float
+
+
+class FullResult(Result):
+    """Its arrays run over all rows, reported or not. Every method of `Result` that gives a result gives a full one."""
+
+    @classmethod
+    def of(cls, result: Result) -> "FullResult":
+        """Nothing is copied, or worked out again."""
+        return cls(result.source, result._findings, result._rows, _origin=result._origin)
+
+    @property
+    def findings(self) -> Findings:
+        return self._findings
+
+    @property
+    def rows(self) -> NDArray:
+        """Those to report."""
+        return self._rows
+
+    def most_urgent_first(self, rows: NDArray) -> NDArray:
+        """These rows with the named mistakes first, and then by rising bits."""
+        return self.findings.most_urgent_first(rows)
+
+    @cached_property
+    def residue_rows(self) -> NDArray:
+        """The worst conformer of each reported residue: what a summary counts."""
+        return self.findings.worst_of_residues(self.rows)
+
+    @property
+    def bits(self) -> NDArray:
+        return self.assessment.verdicts.bits
+
+    @property
+    def category(self) -> NDArray:
+        """Indices into `CATEGORIES`."""
+        return self.assessment.verdicts.category
+
+    @property
+    def borderline(self) -> NDArray:
+        """0 where the category is stable, 1 where the range spans the favored line, 2 if the outlier line."""
+        return self.assessment.verdicts.borderline
+
+    @property
+    def deciding(self) -> NDArray:
+        """Indices into `criteria.checks`."""
+        return self.assessment.verdicts.deciding
+
+    @property
+    def urgency(self) -> NDArray:
+        """What `most_urgent_first` sorts by."""
+        return self.findings.causes.urgency
+
+    @property
+    def unscored(self) -> NDArray:
+        return self.assessment.verdicts.unscored
+
+    @property
+    def named(self) -> NDArray:
+        """Whether the row is in a named mistake."""
+        return self.findings.named
+
+    @property
+    def reviewed(self) -> NDArray:
+        """Whether a mark holds: the row was looked at and found real, and has not changed since."""
+        return self.review.reviewed
+
+    @property
+    def b_factor(self) -> NDArray:
+        """The mean over the heavy atoms: Å², or a predicted model's pLDDT. NaN where the source has none."""
+        return self.findings.b_factor
+
+    @property
+    def has_chances(self) -> bool:
+        """Whether `chances` costs little by now."""
+        return self.findings.has_chances
+
+    def check_bits(self, name: str) -> NDArray:
+        """Those of one of `criteria.checks`."""
+        return self.assessment.verdicts.scores[0, list(self.criteria.checks).index(name)]
+
+    def labels(self, rows: NDArray) -> list[Label]:
+        return self.assessment.topology.labels(rows)
+
+    def keys(self, rows: NDArray) -> list[ResidueKey]:
+        return self.assessment.topology.keys(rows)
+
+    def model(self, row: int) -> Model:
+        """The mixture that scores a row."""
+        if (restype := self.assessment.topology.restype[row]) < 0:
+            raise PhisicalError(f"{self.label(row)}: no model for this residue type")
+        return self.criteria.models.models[restype]
+
+    def angles(self, rows: Any) -> dict[str, Any]:
+        """The degrees that a row (or an array of rows) is scored on, by term, with `prepro`. NaN where unknown."""
+        torsions = self.assessment.torsions
+        scored = np.where(torsions.broken[rows], np.float32("nan"), torsions.scored[:, rows])
+        return {**dict(zip(TERMS, scored, strict=True)), PREPRO: self.assessment.topology.prepro[rows]}
+
+    def part_at_fault(self, row: int) -> str:
+        """The name of the kind of mistake to see to first."""
+        return KINDS[self.findings.causes.at_fault[row]].name
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.assessment.conformation)
+
+    def is_mirrored(self, rows: Any) -> Any:
+        """Whether a row (or each of an array) is a D-amino acid, whose `angles` are those of its mirror image."""
+        return self.assessment.topology.chirality[rows] < 0
+
+    def scores(self, row: int) -> dict[str, Score]:
+        """By name, of each check that has scored the row."""
+        each = zip(self.criteria.checks, self.assessment.verdicts.scores[:, :, row].T.tolist(), strict=True)
+        return {name: Score(*score) for name, score in each if np.isfinite(score[0])}
+
+    def view(self, row: int, check: str) -> View:
+        """What to plot for one of those checks."""
+        return check_view(self.assessment, row, check)
+
+    def share_records(self, shares: Shares) -> list[dict[str, Any]]:
+        """One dict for each reported residue: its labels, `outlier_share`, `named_share` and `flagged_share`."""
+        return share_records(
+            self.findings, self.rows[np.unique(shares.residue[self.rows], return_index=True)[1]], shares
+        )
+
+    def reporting(self, rows: NDArray) -> "FullResult":
+        """This result, reporting these rows."""
+        return replace(self, _rows=rows)
+
+    def restricted(self, atom_mask: NDArray) -> "FullResult":
+        """This result, reporting only the residues that have an atom in the mask."""
+        return self.reporting(self.findings.rows_with(atom_mask))
+
+    def judged_by(self, criteria: Criteria) -> "FullResult":
+        """These atoms under another query, step or set of models. The chances and the map's fit are kept."""
+        return self if criteria == self.criteria else replace(self, _findings=self.findings.judged_by(criteria))
+
+    def match_map(self, map: Map | PathLike) -> Match:
+        """Whether a map shows this model, how much of it, and at what level to contour it."""
+        return self.findings.match(map)
+
+    @property
+    def fits(self) -> MapFit | None:
+        """`.backbone`, `.sidechain` and `.peptide`: each row's fit, 0 in empty space and 1 in full density."""
+        return self.findings.fit
+
+    def has_rows_of(self, other: "FullResult") -> bool:
+        """Whether a row's index means the same in both: one came from the other, and no bond has formed or broken."""
+        return self.assessment.topology is other.assessment.topology
+
+    def changed_since(self, earlier: "FullResult") -> NDArray:
+        """For a result with the same rows: a mask of those with another score, or chance or fit to two decimals."""
+        return self.findings.differs_from(earlier.findings)
+
+    @property
+    def assessment(self) -> Assessment:
+        return self.findings.assessment
+
+    @property
+    def criteria(self) -> Criteria:
+        return self.assessment.criteria
