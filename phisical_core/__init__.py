@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from .errors import PhisicalError
     from .maps import Map, read_map
     from .mixtures import Model, load_model, load_models, score
-    from .result import Comparison, Result, check, compare
+    from .result import Comparison, Mended, Result, check, compare, mend
     from .rounds import Marks
     from .structure import Atoms, Crystal
 
@@ -18,6 +18,7 @@ __all__ = [
     "Crystal",
     "Map",
     "Marks",
+    "Mended",
     "Model",
     "PhisicalError",
     "Result",
@@ -25,6 +26,7 @@ __all__ = [
     "compare",
     "load_model",
     "load_models",
+    "mend",
     "read_map",
     "score",
 ]
@@ -36,6 +38,7 @@ _HOMES = {
     "Crystal": ".structure",
     "Map": ".maps",
     "Marks": ".rounds",
+    "Mended": ".result",
     "Model": ".mixtures",
     "PhisicalError": ".errors",
     "Result": ".result",
@@ -43,6 +46,7 @@ _HOMES = {
     "compare": ".result",
     "load_model": ".mixtures",
     "load_models": ".mixtures",
+    "mend": ".result",
     "read_map": ".maps",
     "score": ".mixtures",
 }

@@ -56,8 +56,6 @@ MOST_HEAVY_ATOMS = 14  # Trp
 # Two heavy atoms clash if they are nearer than this, in Å, by how many of the two are N or O.
 CLASH_UNDER = (3.0, 2.8, 2.3)
 
-SIDECHAIN, PEPTIDE = "sidechain", "peptide"  # the `part` of a suggestion
-
 
 def terms_of(amino_acid: str) -> tuple[str, ...]:
     """The torsions of an amino acid."""

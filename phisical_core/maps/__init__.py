@@ -2,7 +2,6 @@
 
 from .fit import FITTED_GROUPS, IN_DENSITY_FROM, NO_DENSITY_BELOW, PEAK_HEIGHTS, MapFit, Support, density_sentences
 from .grid import Borrowed
-from .local import LocalDensity, local_density
 from .map import Box, Map, read_difference_map, read_map
 from .matching import Match, match
 
@@ -13,13 +12,11 @@ __all__ = [
     "PEAK_HEIGHTS",
     "Borrowed",
     "Box",
-    "LocalDensity",
     "Map",
     "MapFit",
     "Match",
     "Support",
     "density_sentences",
-    "local_density",
     "match",
     "read_difference_map",
     "read_map",

@@ -9,7 +9,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from ..maps import MapFit
 from ..structure import Conformation, moved_atoms, read_only
 from ..verdicts import Assessment
 from .weights import Weights, load_weights
@@ -70,8 +69,8 @@ class Kind:
     checks: tuple[str, ...] = ()  # whose failure points to it, where nothing is named
     # For each row, the one whose mistake of this kind accounts for its problem; else itself.
     causes: Callable[[Assessment, "Chances"], NDArray] | None = None
-    # (assessment, chances, row, the fit in any map) to `Repairs`
-    repairs: Callable[[Assessment, "Chances", int, MapFit | None], Any] | None = None
+    # (a `repair.Setting`, a row) to a `repair.CloserLook`; None if only rebuilding mends it
+    repairs: Callable[[Any, int], Any] | None = None
 
     version: int | None = None  # of its weights; None if it has learnt nothing
     # The module with `learn(corpus, seed, effort) -> Weights`, by name: it needs jax, and no viewer has it.
@@ -212,8 +211,13 @@ class Chances:
         return {kind.name: index for index, kind in enumerate(self.kinds)}[name]
 
 
-def estimate_chances(conformation: Conformation, kinds: tuple[Kind, ...], earlier: Chances | None = None) -> Chances:
-    """The chances of every row. Given `earlier` ones of the same topology, only what has moved is examined again."""
+def estimate_chances(
+    conformation: Conformation, kinds: tuple[Kind, ...], earlier: Chances | None = None, prior_of: Chances | None = None
+) -> Chances:
+    """The chances of every row. Given `earlier` ones of the same topology, only what has moved is examined again.
+
+    With `prior_of`, other chances of that topology, mistakes are taken to be as common as they were there.
+    """
     if earlier and earlier.conformation is conformation:
         return earlier
     moved = None if earlier is None else _few_moved(conformation, earlier.conformation)
@@ -230,7 +234,15 @@ def estimate_chances(conformation: Conformation, kinds: tuple[Kind, ...], earlie
                 kept[kind.name] = earlier._kept[kind.name].copy()
                 kept[kind.name][rows] = np.nan
         findings[kind.name] = found
-    values = np.array([kind.weigh(conformation, kind.weights, findings[kind.name]) for kind in kinds], np.float32)
+    if prior_of and earlier and prior_of.conformation.topology is conformation.topology:
+        values = earlier.values.copy()
+        for index, kind in enumerate(kinds):
+            now, then = findings[kind.name], earlier.findings[kind.name]
+            changed = ((now != then) & ~(np.isnan(now) & np.isnan(then))).any(axis=1)
+            mixed = np.where(changed[:, None], now, prior_of.findings[kind.name])
+            values[index, changed] = kind.weigh(prior_of.conformation, kind.weights, mixed)[changed]
+    else:
+        values = np.array([kind.weigh(conformation, kind.weights, findings[kind.name]) for kind in kinds], np.float32)
     return Chances(kinds, read_only(values), conformation, findings, kept)
 
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import PhisicalError
 from ..kinds import DEFAULT_KIND, REPAIRABLE, kind_named
 from ..repair import Repairs
-from ..reports import suggestion_table
-from ..viewer import Advice, Inspector, Place, Preview, advise, comparison, is_problem
+from ..reports import gains, suggestion_table
+from ..viewer import Inspector, Place, Preview
 from ..wording import CAUTION
 from .qt import Qt, QtGui, QtWidgets, Theme, box, fit_columns, list_like
 
 # The table's own name for a column, with its heading here and its tooltip. A narrow panel shows the first ones.
 _COLUMNS = {
     "#": ("", ""),
-    "rotamer": ("rotamer", "A star marks the one that the side chain is nearest to now"),
+    "rotamer": ("rotamer", "Its conventional name"),
     "peptide": ("peptide", "What is done to the peptide before this residue"),
     "chance": ("chance", "That this is the truth, given what was built, its surroundings and any map"),
     "fit": ("fit", "In the map: 1 is as dense as the main chain nearby"),
@@ -25,6 +25,11 @@ _COLUMNS = {
     "turn omega": ("turn, ω", "Degrees: how far the C=O is turned, and the new ω"),
     "probability": ("prior", "Its probability whatever was built: given φ and ψ, or given the CA trace"),
 }
+
+
+class Advice(NamedTuple):
+    apply: bool
+    text: str
 
 
 class SuggestionList(QtWidgets.QWidget):
@@ -54,7 +59,7 @@ class SuggestionList(QtWidgets.QWidget):
     @property
     def advice(self) -> Advice:
         if self.picked and self._repairs:
-            return Advice(True, comparison(self._repairs.present, self.picked.suggestion))
+            return Advice(True, gains(self._repairs.present, self.picked.suggestion))
         return Advice(False, "Pick a suggestion to see it") if self._advice.apply else self._advice
 
     def clear(self, same_residue: bool) -> None:
@@ -90,7 +95,7 @@ class SuggestionList(QtWidgets.QWidget):
         _, result, row = place
         first = self._chosen_part or result.part_at_fault(row)
         # Where nothing is at fault, a residue without a side chain still has a peptide.
-        others = [] if self._chosen_part or is_problem(result, row) else [part for part in REPAIRABLE if part != first]
+        others = [] if self._chosen_part or result.is_problem(row) else [part for part in REPAIRABLE if part != first]
         self.part, self._repairs, refusals = first, None, []
         for part in (first, *others):
             try:
@@ -98,7 +103,7 @@ class SuggestionList(QtWidgets.QWidget):
             except PhisicalError as refusal:
                 refusals.append(str(refusal).replace(f"no suggestions for {result.label(row)}", "No suggestions"))
             else:
-                self._advice = advise(result, row, self._repairs)
+                self._advice = Advice(self._repairs.offered in self._repairs.suggestions, self._repairs.sentence)
                 return
         self._advice = Advice(False, refusals[0])
 
@@ -119,7 +124,7 @@ class SuggestionList(QtWidgets.QWidget):
         ]
         for column, name in enumerate(order):
             title, tip = _COLUMNS[name]
-            texts = [line[header.index(name)].replace(" (nearest)", " *") for line in lines]
+            texts = [line[header.index(name)] for line in lines]
             texts = [text.replace(" ", ", ") for text in texts] if name == "turn omega" else texts
             side = Qt.AlignmentFlag.AlignLeft if column < 2 else Qt.AlignmentFlag.AlignRight
             heading, *items = map(QtWidgets.QTableWidgetItem, (title, *texts))

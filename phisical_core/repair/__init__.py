@@ -1,6 +1,23 @@
-"""What the repairs of all kinds share. Nothing here moves an atom."""
+"""What the repairs of all kinds share: refining candidates, weighing them, and finding the harm that one would do.
 
-from .restraints import Restraints, Terms, angles, torsions
-from .suggestion import Repairs, Suggestion, refuse
+Nothing here moves an atom.
+"""
 
-__all__ = ["Repairs", "Restraints", "Suggestion", "Terms", "angles", "refuse", "torsions"]
+from .outcome import closer_look, put_back
+from .suggestion import CloserLook, Repairs, Suggestion, refuse
+from .trial import WEIGHTS, Candidates, Evidence, Setting, Trial, refine_candidates
+
+__all__ = [
+    "WEIGHTS",
+    "Candidates",
+    "CloserLook",
+    "Evidence",
+    "Repairs",
+    "Setting",
+    "Suggestion",
+    "Trial",
+    "closer_look",
+    "put_back",
+    "refine_candidates",
+    "refuse",
+]

@@ -1,12 +1,12 @@
 """What every repair returns, for a side chain or a peptide. Nothing here moves an atom: it only carries coordinates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chemistry import SIDECHAIN
 from ..errors import PhisicalError
 from ..geometry import distances
 from ..structure import Conformation, Topology, moved_atoms
@@ -19,16 +19,20 @@ class Suggestion:
     """One conformation of a row's side chain, or of the peptide before it. Angles are in degrees."""
 
     name: str  # the rotamer, or what is done to the peptide
-    part: str = SIDECHAIN  # one of `PARTS`
+    part: str  # the kind's name
     chi: tuple[float, ...] = ()  # of a side chain
     omega: float | None = None  # of a peptide
     turn: float | None = None  # how far a peptide's C=O is turned about the line from CA to CA
     probability: float  # whatever was built: of the rotamer given phi and psi, or of the direction given the CA trace
     chance: float  # that it is the truth, given what was built, its surroundings and any map
-    bits: float  # what the checks on this part would give
-    clashes: int
+    bits: float  # of this part's checks; or of any residue that it would put in a worse category, if those are fewer
+    clashes: int  # of this part's atoms, and any that it would make between others
     fit: float | None = None  # on the scale of `sidechain_fit` or `backbone_fit`; None without a map, or outside it
-    current: bool  # whether the part is in this rotamer or direction now
+    current: bool  # whether it is what is built, as it is or tidied
+    finding: str = ""  # what is wrong if this is the truth, such as "Probably the wrong rotamer"
+    remedy: str = ""  # such as "mt is likelier", unless the finding says it
+    harm: str = ""  # why it should not be applied, such as "would overlap PHE A 12"
+    rows: tuple[int, ...] = ()  # all those that move: its own, those beside it and any neighbours that give way
     atoms: NDArray = field(repr=False)  # the indices of the atoms that would move, in the source's order
     xyz: NDArray = field(repr=False)  # (atoms, 3): where they would go
     sticks: NDArray = field(repr=False)  # (bonds, 2, 3): the heavy-atom bonds, for a preview
@@ -52,11 +56,30 @@ class Suggestion:
         return xyz
 
 
-class Repairs(NamedTuple):
-    """The suggestions for one part of one row, and what they are to be compared with."""
+class CloserLook(NamedTuple):
+    """What a kind of mistake finds in one row: the chance of what is built, and of each distinct alternative."""
 
-    present: Suggestion  # the conformation as it was built, in the same terms
-    suggestions: list[Suggestion]  # best first
+    present: Suggestion  # as it was built
+    chances: NDArray  # of that and then of the alternatives, the likeliest first; they sum to 1
+    # An index into those to its repair, which for 0 tidies what is built. Each takes time, so it is asked for.
+    repair: Callable[[int], Suggestion]
+
+
+@dataclass(frozen=True, eq=False)
+class Repairs:
+    """The one answer for a part of a row. The chances of `present` and the `suggestions` sum to 1."""
+
+    present: Suggestion  # the conformation as it was built
+    suggestions: list[Suggestion]  # the distinct alternatives, the likeliest first
+    tidied: Suggestion | None  # what is built, refined, where that gains a category or loses a clash
+    offered: Suggestion | None  # what to apply: the first suggestion, or `tidied`, or nothing
+    sentence: str  # the verdict, in ASCII
+    stretch: tuple[int, ...] = ()  # the rows that need rebuilding together, where nothing local mends them
+
+    @property
+    def wrong(self) -> float:
+        """The chance that what is built is wrong."""
+        return 1 - self.present.chance
 
 
 def refuse(topology: Topology, row: int, reason: str) -> NoReturn:

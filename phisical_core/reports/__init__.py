@@ -3,7 +3,7 @@
 from .formats import FORMATS, format_of, render, render_failure, save_results, write_report
 from .problems import problems_table
 from .rounds import COMPARISON_FORMATS, comparison_text, marks_table, marks_text, render_comparison, save_comparison
-from .suggestions import suggestion_table, suggestions_text
+from .suggestions import gains, suggestion_table, suggestions_text
 from .tables import MOST_SUMMARIES, html_table, paper_table, shares_table, structures_table
 from .text import WORST, briefs, describe, overview_cells, report_text, with_overview
 
@@ -16,6 +16,7 @@ __all__ = [
     "comparison_text",
     "describe",
     "format_of",
+    "gains",
     "html_table",
     "marks_table",
     "marks_text",

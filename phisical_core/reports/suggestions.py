@@ -11,19 +11,26 @@ PRESENT = "now"  # in place of a number
 
 def suggestion_table(repairs: Repairs) -> list[tuple[str, ...]]:
     """The header, a line for the present conformation, and one for each suggestion. A map adds the `fit` column."""
-    present, suggestions = repairs
+    present, suggestions = repairs.present, repairs.suggestions
     what = ("peptide", "turn omega") if present.part == PEPTIDE.name else ("rotamer", "chi")
     lines = [("#", *what, "chance", "probability", "bits", "clashes", "fit"), (PRESENT, present.name, *_cells(present))]
-    for number, each in enumerate(suggestions, 1):
-        lines.append(
-            (str(number), each.name + " (nearest)" * (each.current and each.part != PEPTIDE.name), *_cells(each))
-        )
+    lines += [(str(number), each.name, *_cells(each)) for number, each in enumerate(suggestions, 1)]
     return lines if any(each.fit is not None for each in (present, *suggestions)) else [line[:-1] for line in lines]
 
 
 def suggestions_text(repairs: Repairs) -> str:
     table = suggestion_table(repairs)
     return "\n".join(text_table(table, "><<".ljust(len(table[0]), ">")))
+
+
+def gains(present: Suggestion, other: Suggestion) -> str:
+    """What applying it would change, such as "mt, -6.1 → 4.0 bits, fit 0.31 → 0.85"."""
+    changes = [f"{shown_bits(present.bits)} → {shown_bits(other.bits)} bits"]
+    if present.fit is not None and other.fit is not None:
+        changes.append(f"fit {fit_text(present.fit)} → {fit_text(other.fit)}")
+    if other.clashes != present.clashes:
+        changes.append(f"clashes {present.clashes} → {other.clashes}")
+    return ", ".join(["tidy" if other.current else other.name, *changes])
 
 
 def _cells(suggestion: Suggestion) -> tuple[str, ...]:

@@ -4,18 +4,22 @@ from .checking import Job, check, check_atoms, check_together, full_check
 from .comparison import CHANGES, COMPARISON_FIELDS, REMOVED, Comparison, compare
 from .fields import FIELDS
 from .full import FullResult, Score
+from .mending import CHANGE_FIELDS, Change, Mended, mend
 from .result import Result
 from .summary import FIGURES, figures
 
 __all__ = [
     "CHANGES",
+    "CHANGE_FIELDS",
     "COMPARISON_FIELDS",
     "FIELDS",
     "FIGURES",
     "REMOVED",
+    "Change",
     "Comparison",
     "FullResult",
     "Job",
+    "Mended",
     "Result",
     "Score",
     "check",
@@ -24,4 +28,5 @@ __all__ = [
     "compare",
     "figures",
     "full_check",
+    "mend",
 ]

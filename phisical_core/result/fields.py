@@ -105,7 +105,7 @@ def _why(findings: Findings, rows: NDArray) -> list:
     told = (of_omega[:, rows] >= 0).any(axis=0) & (isomers(assessment.torsions.measured[0, rows]) != "trans")
     more = ~told | np.isin(_check(findings, rows), (*SIDE_CHAIN_CHECKS, "chirality"))
     unlikely = np.full(len(rows), "", object)
-    unlikely[more] = explain(assessment, rows[more], told[more])
+    unlikely[more] = explain(assessment, rows[more], told[more], findings.named[causes.lead[rows[more]]])
     follows = (assessment.topology.following[rows] == causes.lead[rows]) & causes.problem[rows]
     blames = np.array([*(f"The likely cause is the {kind.noun} after it." for kind in KINDS), ""], object)
     parts = [

@@ -12,6 +12,7 @@ from ..files import PathLike
 from ..kinds import KINDS
 from ..maps import Map, MapFit, Match, match, read_map
 from ..mistakes import Chances, estimate_chances
+from ..repair import Repairs
 from ..rounds import Evidence, Marking, Marks, Places, Review, Shares, gather_evidence, places_of, shares_over_models
 from ..structure import read_only
 from ..verdicts import Assessment, Criteria, assess, reassess
@@ -27,6 +28,11 @@ class Findings:
     earlier_chances: Chances | None = field(default=None, kw_only=True)
     # Where it was scored together with others: the whole, and its own rows in that.
     part_of: "tuple[Findings, slice] | None" = field(default=None, kw_only=True)
+    prior_of: Chances | None = field(default=None, kw_only=True)  # whose prior it keeps, in place of its own
+
+    def with_prior_kept(self) -> "Findings":
+        """From here on, mending one mistake makes no other seem less likely."""
+        return replace(self, earlier_chances=self.chances, prior_of=self.chances)
 
     def moved(self, xyz: ArrayLike) -> "Findings":
         assessment = reassess(self.assessment, xyz)
@@ -47,7 +53,8 @@ class Findings:
         """All that has been worked out is kept, but for what depends on the marks."""
         other = copy(self)
         vars(other).update(marking=Marking(marks))
-        vars(other).pop("review", None)
+        for name in ("review", "answers"):
+            vars(other).pop(name, None)
         return other
 
     @property
@@ -60,7 +67,12 @@ class Findings:
         if self.part_of:
             whole, rows = self.part_of
             return whole.chances.of_models(rows, self.assessment.conformation)
-        return estimate_chances(self.assessment.conformation, KINDS, self.earlier_chances)
+        return estimate_chances(self.assessment.conformation, KINDS, self.earlier_chances, self.prior_of)
+
+    @cached_property
+    def answers(self) -> dict[tuple[str, int], Repairs]:
+        """The lists of repairs that have been worked out, by kind and row."""
+        return {}
 
     @property
     def named(self) -> NDArray:

@@ -46,6 +46,10 @@ class FullResult(Result):
         """Those to report."""
         return self._rows
 
+    def is_problem(self, row: int) -> bool:
+        """Whether the row is named as a mistake or is not favored, and has not been reviewed."""
+        return bool(self.findings.causes.problem[row] and not self.review.reviewed[row])
+
     def most_urgent_first(self, rows: NDArray) -> NDArray:
         """These rows with the named mistakes first, and then by rising bits."""
         return self.findings.most_urgent_first(rows)

@@ -16,10 +16,11 @@ from ..files import PathLike
 from ..kinds import DEFAULT_KIND, Directions, kind_named, likely_oxygens, peptide_directions
 from ..maps import Map, MapFit, Match
 from ..mistakes import Chances
-from ..repair import Repairs, Suggestion, refuse
+from ..repair import Repairs, Suggestion
 from ..rounds import Marks, Review, Shares, shares_over_frames, to_marks
 from ..structure import Label, read_only
 from ..verdicts import FAVORED, OUTLIER
+from .advice import repairs_of
 from .fields import FIELDS, columns
 from .findings import Findings
 from .summary import summarise
@@ -184,7 +185,7 @@ class Result:
         return likely_oxygens(self.chances, self._as_rows(rows))
 
     def suggest(self, row: int, part: str = DEFAULT_KIND.name) -> list[Suggestion]:
-        """Better conformations for a row, best first. Raises `PhisicalError`, with the reason, if there is none.
+        """Other conformations for a row, refined, the likeliest first. Raises `PhisicalError` if it cannot be repaired.
 
         `part` is the kind of mistake to repair: "sidechain", or the "peptide" before the row.
 
@@ -194,21 +195,14 @@ class Result:
         return self.repairs(row, part).suggestions
 
     def repairs(self, row: int, part: str = DEFAULT_KIND.name) -> Repairs:
-        """The list that `suggest` gives, as `suggestions`, beside the `present` conformation in the same terms.
+        """The closer look at a `part` of a row: what is built beside the `suggestions`, and what to do about it.
 
-        >>> present, suggestions = result.repairs(result.find("A", 11))
+        Its `offered` is the repair to apply, or None, and its `sentence` says why.
+
+        >>> repairs = result.repairs(result.find("A", 11))
+        >>> mended = result.apply(repairs.offered) if repairs.offered else result
         """
-        kind, topology = kind_named(part), self._findings.assessment.topology
-        for mistake in self.chances.mistakes(np.array([self._as_row(row)])):
-            if not mistake.kind.repairs and mistake.kind.precedence > kind.precedence:
-                refuse(topology, row, f"the {mistake.kind.noun} here has to be rebuilt first")
-        if not kind.repairs:
-            refuse(topology, row, f"the {kind.noun} here has to be rebuilt")
-        present, suggestions = kind.repairs(self._findings.assessment, self.chances, row, self._findings.fit)
-        present, *suggestions = (
-            replace(each, made_for=self._findings.assessment.conformation) for each in (present, *suggestions)
-        )
-        return Repairs(present, suggestions)
+        return repairs_of(self._findings, kind_named(part), self._as_row(row))
 
     def apply(self, suggestion: Suggestion) -> "Self":
         """The result after one of the repairs from `suggest`. This result, and its source, stay as they are.

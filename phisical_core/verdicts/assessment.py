@@ -1,6 +1,6 @@
 """A conformation with its verdicts: plain data, and the functions that make and explain it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,19 +54,24 @@ def reassess(earlier: Assessment, xyz: ArrayLike) -> Assessment:
     return Assessment(conformation, criteria, Verdicts(scores))
 
 
-def explain(assessment: Assessment, rows: NDArray, told: NDArray | bool = False) -> list[str]:
+def explain(
+    assessment: Assessment, rows: NDArray, told: NDArray | bool = False, mistaken: NDArray | bool = False
+) -> list[str]:
     """The deciding check's sentence for each row that is an outlier or only allowed; the others get an empty string.
 
     A cis or twisted peptide is named first, whichever check decided: it is the likely cause of an unlikely phi.
-    `told` masks the rows for which the caller has done that.
+    `told` masks the rows for which the caller has done that. Those that are `mistaken` are not told how far off a
+    favored angle is: the nearest is seldom the right one.
     """
     sentences = [""] * len(rows)
     checks, restypes = list(assessment.criteria.checks.values()), assessment.torsions.restype[rows]
     places = np.flatnonzero(assessment.verdicts.category[rows] < FAVORED)
     groups = restypes[places].astype(int) * len(checks) + assessment.verdicts.deciding[rows[places]]
+    groups = 2 * groups + np.broadcast_to(mistaken, len(rows))[places]
     for group in set(groups.tolist()):
-        alike, check = places[groups == group], checks[group % len(checks)]
-        for place, sentence in zip(alike.tolist(), check.sentences(assessment.subjects(rows[alike])), strict=True):
+        alike, check = places[groups == group], checks[group // 2 % len(checks)]
+        subjects = replace(assessment.subjects(rows[alike]), remedies=not group % 2)
+        for place, sentence in zip(alike.tolist(), check.sentences(subjects), strict=True):
             sentences[place] = sentence
 
     omega = assessment.torsions.measured[0, rows]

@@ -76,7 +76,7 @@ def sentences_by_blame(subjects: Subjects, blamed: dict[str, tuple[Query, NDArra
                 finding = peptide_finding(isomer, alike.model.residue, value)
             else:
                 finding = _finding(alike.model.residue, query, term, angles, f"{term} = {round(value)} deg")
-            sentences[place] = f"{finding}; {_remedy(term, *remedy)}."
+            sentences[place] = f"{finding}; {_remedy(term, *remedy)}." if subjects.remedies else f"{finding}."
     return sentences
 
 

@@ -40,6 +40,7 @@ class Subjects:
     prepro: NDArray  # (n,)
     conformation: Conformation | None = None  # for a check that needs more: atoms, or neighbours
     rows: NDArray | None = None  # (n,) into it
+    remedies: bool = True  # whether their sentences say how far off a favored angle is
 
     def __len__(self) -> int:
         return len(self.restypes)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from .commands import COMMANDS, Argument, Command, ValueType
 
 if TYPE_CHECKING:
-    from .advice import Advice, advise, comparison, is_problem
     from .dragging import DragFollower
     from .filters import FILTERS, RowFilter, chain_names
     from .focus import Focus
@@ -26,7 +25,6 @@ __all__ = [
     "FILTERS",
     "NONE",
     "SELECTIONS",
-    "Advice",
     "Argument",
     "Change",
     "Command",
@@ -51,19 +49,16 @@ __all__ = [
     "ValueType",
     "Viewer",
     "Workspace",
-    "advise",
     "balls",
     "chain_names",
-    "comparison",
     "find_source",
-    "is_problem",
     "joined",
     "sticks",
 ]
 
 # All but the table of commands is imported on first use, so that PyMOL starts without NumPy.
 _HOMES = (
-    *("advice", "dragging", "filters", "focus", "history", "inspector", "map_choice"),
+    *("dragging", "filters", "focus", "history", "inspector", "map_choice"),
     *("markup", "protocol", "style", "tracking", "workspace", "saving"),
 )
 

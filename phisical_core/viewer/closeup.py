@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..kinds import kind_named
 from ..result import FullResult
 from ..structure import HYDROGEN
-from .advice import is_problem
 from .focus import Focus, element_caps, focus_on
 from .markup import Shapes
 from .tracking import Tracked
@@ -80,9 +80,10 @@ class CloseUp:
 
 
 def _cure(result: FullResult, row: int, part: str) -> NDArray | None:
-    """The heavy atoms of a side chain's first suggestion. A peptide's lies in the plane that is seen anyway."""
-    if not kind_named(part).main_chain and is_problem(result, row):
+    """The heavy atoms of the cure offered for a side chain. A peptide's lies in the plane that is seen anyway."""
+    if not kind_named(part).main_chain and result.is_problem(row):
         with suppress(PhisicalError):
-            first = result.suggest(row, part)[0]
-            return first.xyz[result.layout.elements(first.atoms) != HYDROGEN]
+            if cure := result.repairs(row, part).offered:
+                own = np.isin(cure.atoms, result.layout.atoms_of(row))
+                return cure.xyz[own & (result.layout.elements(cure.atoms) != HYDROGEN)]
     return None

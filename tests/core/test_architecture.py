@@ -32,7 +32,7 @@ def test_an_adapter_needs_only_its_viewer_numpy_and_for_pictures_matplotlib(adap
 LAYERS = (
     *("errors", "files", "tables", "workers", "geometry", "chemistry", "aliases"),
     *("structure", "mixtures", "verdicts", "palette"),
-    *("reading", "maps", "mistakes", "learning", "repair", "kinds", "wording", "writing"),
+    *("reading", "maps", "mistakes", "learning", "refinement", "repair", "kinds", "wording", "writing"),
     *("rounds", "result", "plots", "reports", "viewer", "panel"),
     *("fitting", "cli", "__main__"),
 )

@@ -100,25 +100,24 @@ def peptide_names(chances: Chances, rows: NDArray) -> list[str]:
 def peptide_sentences(chances: Chances, mistakes: Sequence[Mistake]) -> list[str]:
     """A builder's sentence for each of these peptides, in ASCII."""
     rows = np.array([mistake.rows[0] for mistake in mistakes])
-    topology, omega = chances.conformation.topology, chances.conformation.torsions.measured[0]
-    residues = [
-        [f"{label.residue.capitalize()} {label.number}{label.icode}" for label in topology.labels(each)]
-        for each in (topology.previous[rows], rows)
+    is_cis = np.abs(chances.conformation.torsions.measured[0, rows]) < CIS_UNDER
+    truths = np.where(isomer_share(chances, rows) > 0.5, np.where(is_cis, "trans", "cis"), "flipped")
+    return [
+        f"{peptide_fault(chances.conformation, row, truth)} ({in_ten(chance)})"
+        for (_, (row,), chance, _), truth in zip(mistakes, truths.tolist(), strict=True)
     ]
-    sentences = []
-    for (_, (row,), chance, name), share, first, second in zip(
-        mistakes, isomer_share(chances, rows), *residues, strict=True
-    ):
-        peptide = f"peptide between {first} and {second}"
-        cure = f"probably {'trans' if abs(omega[row]) < CIS_UNDER else 'cis'}" if share > 0.5 else "probably flipped"
-        if name == "twisted peptide":
-            text = f"The {peptide} is twisted (omega {omega[row]:.0f} deg), and is {cure}"
-        elif name == "cis peptide" and topology.restype[row] != RESTYPES["PRO"]:
-            text = f"A cis peptide before a residue that is not proline: the one between {first} and {second} is {cure}"
-        else:
-            text = f"The {'' if name == 'flipped peptide' else name.split()[0] + ' '}{peptide} is {cure}"
-        sentences.append(f"{text} ({in_ten(chance)})")
-    return sentences
+
+
+def peptide_fault(conformation: Conformation, row: int, truth: str) -> str:
+    """That the peptide before a row is probably what `truth` says, such as "flipped" or "trans"."""
+    topology, omega = conformation.topology, conformation.torsions.measured[0, row]
+    labels, (isomer,) = topology.labels(np.array([topology.previous[row], row])), isomers(np.array([omega]))
+    between = "between " + " and ".join(f"{each.residue.capitalize()} {each.number}{each.icode}" for each in labels)
+    if isomer == "twisted":
+        return f"The peptide {between} is twisted (omega {omega:.0f} deg), and is probably {truth}"
+    if isomer == "cis" and topology.restype[row] != RESTYPES["PRO"]:
+        return f"A cis peptide before a residue that is not proline: the one {between} is probably {truth}"
+    return f"The {'' if isomer == 'trans' and truth != 'cis' else isomer + ' '}peptide {between} is probably {truth}"
 
 
 def peptide_marker(chances: Chances, rows: NDArray) -> Marker:

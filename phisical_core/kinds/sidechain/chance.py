@@ -22,7 +22,7 @@ NAME, VERSION = "sidechain", 1
 RAW, CORRECTED, TRUE_CELL = 0, 1, slice(2, 2 + CELLS)
 
 # A model's rate is shrunk towards the usual one, as if so many more side chains had been seen at that.
-_USUAL_RATE, _PRIOR_SIDE_CHAINS = 0.1, 10.0
+USUAL_RATE, _PRIOR_SIDE_CHAINS = 0.1, 10.0
 _HELD = -3.0  # the log-odds, at most, of one that a metal or a covalent bond holds in place
 # Atoms beyond the environment's reach still place its hydrogens, or bind the tip of a long side chain. In Å.
 _TO_AMIDE_H, _BEYOND_TIP, _CA_TO_CENTRE = 2.7, 5.0, 2.6
@@ -54,9 +54,9 @@ def log_rate(raw: NDArray, model: NDArray) -> NDArray:
     """For each side chain, how common mistakes seem among the others of its model: the log of a ratio to the usual."""
     judged = np.isfinite(raw)
     chance = np.fmax(sigmoid(raw), 0)
-    wrong = model_sums(chance, model) - chance + _USUAL_RATE * _PRIOR_SIDE_CHAINS
+    wrong = model_sums(chance, model) - chance + USUAL_RATE * _PRIOR_SIDE_CHAINS
     others = model_sums(judged, model) - judged + _PRIOR_SIDE_CHAINS
-    return np.log(wrong / others / _USUAL_RATE).astype(np.float32)
+    return np.log(wrong / others / USUAL_RATE).astype(np.float32)
 
 
 def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDArray:

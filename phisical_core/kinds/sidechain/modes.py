@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....geometry import wrap
-from ....mixtures import Angles, Model, Query
-from ....verdicts import BIN_CENTRES, name_rotamers, name_table, rotatable_terms
+from ...geometry import wrap
+from ...mixtures import Angles, Model, Query
+from ...verdicts import BIN_CENTRES, name_rotamers, name_table, rotatable_terms
 
 _CLIMBS = 12
 _SETTLED = 0.1  # degrees

@@ -1,0 +1,72 @@
+"""Hydrogens ride on the heavy atoms that a refinement has moved, with their bonds as long as they were."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..geometry import cross, distances, unit
+from ..structure import CARBON, HYDROGEN, NITROGEN, is_metal
+from .region import Region
+
+_LENGTHS, _USUAL_LENGTH = (0.7, 1.45), 1.0  # Å: S-H is 1.34. A bond outside these was torn, and gets the usual length.
+# The main chain's go by name, since a peptide may have been turned without its hydrogen.
+_PARENT_BY_NAME = dict.fromkeys((b"H", b"HN", b"D", b"DN"), b"N")
+_PARENT_BY_NAME |= dict.fromkeys((b"HA", b"HA1", b"HA2", b"HA3", b"1HA", b"2HA", b"DA", b"DA2", b"DA3"), b"CA")
+_HALF_TETRAHEDRAL = np.radians(54.0)
+
+
+def riding_hydrogens(region: Region, free: NDArray) -> tuple[NDArray, NDArray]:
+    """The hydrogens, as indices into the structure, that move when the free atoms go to `free`; and where to."""
+    topology, built = region.topology, region.conformation.xyz
+    heavy, bonded = region.atoms.atom, region.bonded & ~is_metal(region.atoms.element)
+    carriers = np.flatnonzero((region.separation < 2).any(axis=0) & ~region.atoms.mate)
+    hydrogens = np.flatnonzero(topology.element == HYDROGEN)
+    hydrogens = hydrogens[np.isin(topology.atom_site[hydrogens], topology.atom_site[region.moving])]
+    if not len(hydrogens := hydrogens[np.isfinite(built[hydrogens]).all(axis=1)]):
+        return hydrogens, built[:0]
+
+    name, label, site = topology.atoms.name, topology.atoms.altloc, topology.atom_site
+    same = (label[hydrogens, None] == label[heavy]) | (label[hydrogens, None] == "") | (label[heavy] == "")
+    apart = distances(built[hydrogens, None], region.built)
+    named = np.array([_PARENT_BY_NAME.get(each, b"") for each in name[hydrogens].tolist()], name.dtype)
+    apart[named[:, None] == name[heavy]] -= 10
+    apart[~same | (site[hydrogens, None] != site[heavy]) | region.atoms.mate] = np.inf
+    parents = apart.argmin(axis=1)
+    together = (label[hydrogens, None] == label[hydrogens]) | (label[hydrogens] == "")
+    siblings = np.count_nonzero((parents == parents[:, None]) & together, axis=1)
+
+    old, new, moved = region.built, region.completed(free[None])[0], built[hydrogens]
+    for index in np.flatnonzero(np.isin(parents, carriers)).tolist():
+        parent, bond = parents[index], moved[index] - old[parents[index]]
+        near = _neighbours(region, bonded[parent] & same[index])
+        further = [far for each in near for far in _neighbours(region, bonded[each] & same[index]) if far != parent]
+        length = float(np.linalg.norm(bond))
+        length = length if _LENGTHS[0] < length < _LENGTHS[1] else _USUAL_LENGTH
+        amide = len(near) == 2 and name[heavy[parent]] == b"N" and site[heavy[near[0]]] != site[heavy[near[1]]]
+        if amide or (len(near) == 3 and region.atoms.element[parent] in (CARBON, NITROGEN)):
+            direction = -unit(new[near] - new[parent]).sum(axis=0)
+        elif len(corner := [parent, *near, *further][:3]) == 3:
+            local = _frame(old[corner]) @ bond
+            if len(near) == 2 and region.atoms.element[parent] == CARBON and siblings[index] == 2:
+                local = np.array([-np.cos(_HALF_TETRAHEDRAL), 0, np.copysign(np.sin(_HALF_TETRAHEDRAL), local[2])])
+            direction = local @ _frame(new[corner])
+        else:  # a water's
+            direction = bond
+        if (new[[parent, *near]] != old[[parent, *near]]).any():
+            moved[index] = new[parent] + length * unit(direction)
+    changed = (moved != built[hydrogens]).any(axis=1)
+    return hydrogens[changed], moved[changed]
+
+
+def _neighbours(region: Region, mask: NDArray) -> list[int]:
+    """Of several conformers' atoms with one name, one stands for all."""
+    found, topology = np.flatnonzero(mask), region.topology
+    atoms = region.atoms.atom[found]
+    names = zip(topology.atom_site[atoms].tolist(), topology.atoms.name[atoms].tolist(), strict=True)
+    return list(dict(zip(names, found.tolist(), strict=True)).values())
+
+
+def _frame(corner: NDArray) -> NDArray:
+    """Axes (3, 3) at the first of three points: between the other two, in their plane, and normal to it."""
+    first, second = unit(corner[1:] - corner[0])
+    between, across = unit(first + second), unit(first - second)
+    return np.array([between, across, cross(between, across)])

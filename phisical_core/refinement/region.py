@@ -1,0 +1,183 @@
+"""The heavy atoms that take part in one refinement: those that may move, then those that hold and hem them in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..chemistry import RESTYPES
+from ..geometry import distances, squared_distances
+from ..structure import (
+    HYDROGEN,
+    METAL,
+    SULFUR,
+    Conformation,
+    Surroundings,
+    Topology,
+    find_links,
+    is_metal,
+    surroundings,
+)
+from .targets import targets, template_atoms
+
+# Å around every place that a free atom starts from: a contact, and room for the atom to move.
+_MARGIN = 5.5
+_BONDED_UNDER, _SULFUR_EXTRA = 1.8, 0.35  # Å, for atoms that no template knows
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Indices count within `atoms`, of which the first `free` may move."""
+
+    conformation: Conformation
+    atoms: Surroundings
+    free: int
+    rows: NDArray  # those with a torsion or a bond that a free atom is in
+
+    @property
+    def built(self) -> NDArray:
+        """Where the conformation has the atoms."""
+        return self.atoms.xyz
+
+    @property
+    def topology(self) -> Topology:
+        return self.conformation.topology
+
+    @property
+    def moving(self) -> NDArray:
+        """The free atoms, as indices into the structure."""
+        return self.atoms.atom[: self.free]
+
+    def index(self, atoms: NDArray) -> NDArray:
+        """Where these atoms of the structure are in the region; -1 for one that is not, or that is -1."""
+        return self._index[atoms]
+
+    def placed(self, atoms: NDArray, poses: NDArray) -> NDArray:
+        """The free atoms (n, free, 3) as built, but for some `atoms` of the structure, which have these poses."""
+        xyz, index = np.tile(self.built[: self.free], (len(poses), 1, 1)), self.index(atoms)
+        free = (index >= 0) & (index < self.free)
+        xyz[:, index[free]] = poses[:, free]
+        return xyz
+
+    def completed(self, free: NDArray) -> NDArray:
+        """All atoms (n, atoms, 3), given the free ones. Their symmetry mates go with them."""
+        xyz = np.empty((len(free), *self.built.shape), np.float32)
+        xyz[:, : self.free], xyz[:, self.free :] = free, self.built[self.free :]
+        if len(images := self.images):
+            operator, originals = self.atoms.operator[images], free[:, self.index(self.atoms.atom[images])]
+            xyz[:, images] = np.einsum("aij,naj->nai", operator[..., :3], originals) + operator[..., 3]
+        return xyz
+
+    @cached_property
+    def images(self) -> NDArray:
+        """The symmetry mates of free atoms."""
+        index = self.index(self.atoms.atom)
+        return np.flatnonzero(self.atoms.mate & (index >= 0) & (index < self.free))
+
+    @cached_property
+    def templates(self) -> NDArray:
+        """The atom at each place of each of `rows`, or -1."""
+        return self.index(template_atoms(self.topology, self.rows))
+
+    @cached_property
+    def coexist(self) -> NDArray:
+        """(atoms, atoms): false for two that belong to different conformers."""
+        label = self.topology.atoms.altloc[self.atoms.atom].view(np.uint32)
+        return (label == label[:, None]) | (label == 0) | (label == 0)[:, None]
+
+    @cached_property
+    def links(self) -> NDArray:
+        """The free atoms' bonds to other residues as built, but for peptide bonds: (n, 3), both ends and if metal."""
+        found = find_links(self.topology, self.moving, self.atoms)
+        return np.array([(own, partner, kind == METAL) for own, partner, kind in found], int).reshape(-1, 3)
+
+    @cached_property
+    def bonded(self) -> NDArray:
+        """(atoms, atoms). The templates decide, however badly a residue was built; elsewhere the distances do."""
+        atoms, count = self.atoms, len(self.built)
+        site = self.topology.atom_site[atoms.atom] + (atoms.copy << 32)
+        extra = _SULFUR_EXTRA * (atoms.element >= SULFUR - 1)
+        limit = _BONDED_UNDER + np.maximum(extra, extra[:, None])
+        bonded = np.zeros((count + 1, count + 1), bool)  # the last is for index -1
+        bonded[:-1, :-1] = (squared_distances(self.built, self.built) < limit**2) & (site == site[:, None])
+        bonded[:-1, :-1] &= self.coexist & ~is_metal(atoms.element) & ~is_metal(atoms.element)[:, None]
+        first, second = self.templates[:, :, None], self.templates[:, None]
+        bonded[first, second] = targets().bonded[self.topology.restype[self.rows]]
+        own, partner, _ = self.links.T
+        bonded[own, partner] = bonded[partner, own] = True
+        np.fill_diagonal(bonded, False)
+        return bonded[:-1, :-1]
+
+    @cached_property
+    def separation(self) -> NDArray:
+        """(free, atoms): how many bonds apart they are, up to 4, which stands for any more."""
+        bonded = self.bonded.astype(np.float32)
+        reached = np.eye(self.free, len(bonded), dtype=np.float32)
+        separation = np.full(reached.shape, 4, np.int8)
+        for _ in range(4):
+            separation -= reached > 0
+            reached += reached @ bonded
+        return np.where(self.coexist[: self.free], separation, 4)
+
+    @cached_property
+    def touching(self) -> NDArray:
+        """(free, atoms): the pairs that can clash, being over three bonds apart and there at once."""
+        return (self.separation > 3) & self.coexist[: self.free]
+
+    @cached_property
+    def in_side_chain(self) -> NDArray:
+        """A mask of the atoms beyond CB of an amino acid whose side chain can turn."""
+        topology, atom = self.topology, self.atoms.atom
+        row = row_of_atoms(topology, atom)
+        known = (topology.heavy[row, 5:] == atom[:, None]).any(axis=1)
+        return known & (row >= 0) & (topology.restype[row] != RESTYPES["PRO"])
+
+    @cached_property
+    def _index(self) -> NDArray:
+        index, own = np.full(len(self.conformation.xyz) + 1, -1, np.int32), np.flatnonzero(~self.atoms.mate)
+        index[self.atoms.atom[own]] = own
+        return index
+
+
+def row_of_atoms(topology: Topology, atoms: NDArray) -> NDArray:
+    """The row of each atom: its own conformer, or its residue's first. -1 outside the amino acids."""
+    site, own = topology.atom_site[atoms], topology.atom_row[atoms]
+    first = topology.site.searchsorted(site).clip(max=len(topology) - 1)
+    return np.where(topology.site[first] != site, -1, np.where(own >= 0, own, first))
+
+
+def conformers_of(topology: Topology, rows: NDArray) -> NDArray:
+    """All the rows of the residues of these rows. -1 is passed over."""
+    sites = np.unique(topology.site[rows[rows >= 0]])
+    return np.concatenate([*map(np.arange, topology.site.searchsorted(sites), topology.site.searchsorted(sites + 1))])
+
+
+def heavy_atoms_in(conformation: Conformation, rows: NDArray) -> NDArray:
+    """Those of the residues of these rows, in all their conformers."""
+    topology = conformation.topology
+    chosen = np.zeros(topology.atom_site.max() + 1, bool)
+    chosen[topology.site[rows]] = True
+    atoms = np.flatnonzero(chosen[topology.atom_site])
+    return atoms[(topology.element[atoms] > HYDROGEN) & np.isfinite(conformation.xyz[atoms]).all(axis=1)]
+
+
+def region_of(conformation: Conformation, row: int, free: NDArray, places: NDArray) -> Region:
+    """Around the `free` atoms of the structure, as a `row` sees them, and the `places` (n, 3) they may start at."""
+    topology, xyz = conformation.topology, conformation.xyz
+    loose = conformers_of(topology, row_of_atoms(topology, free))
+    rows = conformers_of(topology, np.concatenate([loose, topology.previous[loose], topology.following[loose]]))
+    chain = np.setdiff1d(np.concatenate([topology.slots[rows].ravel(), free]), [-1])
+    chain = np.concatenate([free, np.setdiff1d(chain[np.isfinite(xyz[chain]).all(axis=1)], free)])
+
+    places = np.concatenate([xyz[free], places])
+    centre = (places.min(axis=0) + places.max(axis=0)) / 2
+    around = surroundings(topology, xyz, row, float(distances(places, centre).max()) + _MARGIN, centre)
+    near = squared_distances(places, around.xyz).min(axis=0) < _MARGIN**2
+    around = around[near & (around.mate | ~np.isin(around.atom, chain))]
+    # The chain comes whole, with the conformers that the row does not see: they share its atoms.
+    no, identity = np.zeros(len(chain), bool), np.broadcast_to(np.eye(3, 4), (len(chain), 3, 4))
+    own = topology.atom_site[chain] == topology.site[row]
+    columns = chain, xyz[chain], topology.element[chain], no, own, topology.is_water[chain], no.astype(int), identity
+    atoms = Surroundings(*map(np.concatenate, zip(columns, vars(around).values(), strict=True)))
+    return Region(conformation, atoms, len(free), rows)

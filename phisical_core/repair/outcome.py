@@ -1,0 +1,224 @@
+"""From a refined candidate to a suggestion: its neighbours give way, and all that then moves is checked for harm."""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..geometry import distances, squared_distances
+from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW
+from ..refinement import (
+    Minimiser,
+    Region,
+    contact_distances,
+    envelope,
+    heavy_atoms_in,
+    region_of,
+    restraints_of,
+    riding_hydrogens,
+    row_of_atoms,
+)
+from ..structure import measure, overlap
+from ..verdicts import FAVORED, FAVORED_FROM, OUTLIER, OUTLIER_BELOW, categorise, judge, make_criteria, shown_bits
+from .suggestion import CloserLook, Suggestion
+from .trial import Candidates, Setting, Trial, can_give_way, refine_candidates
+
+_GIVES_WAY_FROM = 0.25  # Å inside the distance from which atoms repel
+_SOUND_WITHIN = 4.0  # sigmas, beyond which validation reports list a bond or an angle
+_LINK_WITHIN = 0.15  # Å
+_SHOWN_FROM = 0.3  # Å that an atom must move for the ghost to show it, outside the repaired residue
+_MOST_LISTED, _FEWEST_LISTED, _LISTED_FROM = 6, 3, 0.01  # alternatives, and the chance of those beyond the fewest
+
+
+class _Pose(NamedTuple):
+    """The free atoms of one minimiser's region, and which of its starts they come from."""
+
+    minimiser: Minimiser
+    start: int
+    xyz: NDArray
+
+    @property
+    def region(self) -> Region:
+        return self.minimiser.restraints.region
+
+
+def closer_look(setting: Setting, candidates: Candidates) -> CloserLook:
+    """Refine what is built and every candidate, and weigh them."""
+    trial = refine_candidates(setting, candidates)
+    count = 1 + int(np.clip(np.count_nonzero(trial.chances[1:] >= _LISTED_FROM), _FEWEST_LISTED, _MOST_LISTED))
+    trial = replace(trial, chances=trial.chances[:count] / trial.chances[:count].sum())
+    region = trial.minimiser.restraints.region
+    present = _describe(trial, 0, _Pose(trial.minimiser, 0, region.built[: region.free]))
+    return CloserLook(replace(present, harm=""), trial.chances, cache(partial(_repair, trial)))
+
+
+def put_back(setting: Setting, row: int, atoms: NDArray, xyz: NDArray) -> tuple[NDArray, NDArray]:
+    """The atoms to move, and where to, for some heavy `atoms` of a row's part to be at `xyz` again with sound bonds.
+
+    It takes back a repair from under later ones, whose work stays.
+    """
+    conformation, topology = setting.assessment.conformation, setting.assessment.topology
+    own = row_of_atoms(topology, atoms)
+    rows = np.union1d(own, can_give_way(setting, np.append(topology.previous[own], topology.following[own])))
+    free = np.append(atoms, np.setdiff1d(heavy_atoms_in(conformation, rows), atoms))
+    region = region_of(conformation, row, free, xyz)
+    restraints = restraints_of(region, region.placed(atoms, xyz[None]))
+    restraints.tethers[0, : len(atoms)] = 0.05**-2
+    minimiser = Minimiser(restraints, setting.assessment.criteria.models, envelope(xyz, topology.element[atoms]))
+    return _moves(_Pose(minimiser, 0, minimiser.minimise(restraints.starts, np.array([0]))[0][0]))
+
+
+def _repair(trial: Trial, index: int) -> Suggestion:
+    pose = _with_neighbours(trial, _Pose(trial.minimiser, int(trial.starts[index]), trial.xyz[index]))
+    # A file holds three decimals, and the figures are to be those of the file.
+    return _describe(trial, index, pose._replace(xyz=pose.xyz.round(3)))
+
+
+def _with_neighbours(trial: Trial, pose: _Pose) -> _Pose:
+    """Refined again, with the residues and waters that it overlaps set free."""
+    region, conformation = pose.region, trial.setting.assessment.conformation
+    atoms, topology = region.atoms, region.topology
+    apart = np.sqrt(squared_distances(pose.xyz, region.completed(pose.xyz[None])[0]))
+    depth = (contact_distances(atoms.element[: region.free, None], atoms.element) - apart) * region.touching
+    overlapped = atoms[(depth > _GIVES_WAY_FROM).any(axis=0) & (np.arange(len(apart[0])) >= region.free)]
+    if not len(overlapped.atom):
+        return pose
+    overlapped = overlapped[~overlapped.mate]
+    rows = can_give_way(trial.setting, row_of_atoms(topology, overlapped.atom))
+    rows = rows[~np.isin(topology.site[rows], topology.atom_site[region.moving])]
+    more = np.append(heavy_atoms_in(conformation, rows), overlapped.atom[overlapped.water])
+    wider = region_of(conformation, trial.candidates.row, np.append(region.moving, more), pose.xyz)
+    start, xyz = (
+        wider.placed(region.moving, each[None]) for each in (pose.minimiser.restraints.starts[pose.start], pose.xyz)
+    )
+    minimiser = replace(pose.minimiser, restraints=restraints_of(wider, start))
+    return _Pose(minimiser, 0, minimiser.minimise(xyz, np.array([0]))[0][0])
+
+
+def _moves(pose: _Pose) -> tuple[NDArray, NDArray]:
+    """The atoms that move, hydrogens included, as rising indices into the structure; and where to."""
+    region = pose.region
+    hydrogens, places = riding_hydrogens(region, pose.xyz)
+    atoms, xyz = np.append(region.moving, hydrogens), np.vstack([pose.xyz, places.round(3)]).astype(np.float32)
+    order = np.argsort(atoms)
+    order = order[(xyz[order] != region.conformation.xyz[atoms[order]]).any(axis=1)]
+    return atoms[order], xyz[order]
+
+
+def _describe(trial: Trial, index: int, pose: _Pose) -> Suggestion:
+    candidates, region, fit = trial.candidates, pose.region, trial.setting.fit
+    whole, (atoms, xyz) = region.completed(pose.xyz[None])[0], _moves(pose)
+    bits, unlikely = _judged(trial, region, atoms, xyz)
+    clashes, clashing = _clashes(candidates, region, whole)
+    fitted = region.index(candidates.fitted)
+    before, after = (
+        fit.of_poses(candidates.row, candidates.fitted, np.array([region.built[fitted], whole[fitted]])).tolist()
+        if fit
+        else (np.nan, np.nan)
+    )
+    leaves = "would leave the density" if before >= IN_DENSITY_FROM and after < NO_DENSITY_BELOW else ""
+    rows = np.unique(row_of_atoms(region.topology, atoms))
+    return Suggestion(
+        **candidates.describe(candidates.shape(whole[None, region.index(candidates.traced)])[0], index == 0),
+        part=candidates.part,
+        chance=float(trial.chances[index]),
+        bits=bits,
+        clashes=clashes,
+        fit=None if np.isnan(after) else after,
+        current=index == 0,
+        harm=_held(trial, rows[rows >= 0]) or _torn(pose, whole) or clashing or unlikely or _strained(pose) or leaves,
+        rows=tuple(rows[rows >= 0].tolist()),
+        atoms=atoms,
+        xyz=xyz,
+        sticks=_sticks(candidates, region, whole),
+        made_for=region.conformation,
+    )
+
+
+def _judged(trial: Trial, region: Region, atoms: NDArray, xyz: NDArray) -> tuple[float, str]:
+    """Its bits under the default checks, and any outlier that it makes, or leaves in its own part."""
+    conformation, topology, rows = region.conformation, region.topology, region.rows
+    moved = conformation.xyz.copy()
+    moved[atoms] = xyz
+    angles = np.hstack([conformation.torsions.scored[:, rows], measure(topology, moved, rows).scored])
+    criteria, twice = make_criteria(models=trial.setting.assessment.criteria.models), np.tile(rows, 2)
+    scores = judge(criteria, conformation.torsions.restype[twice], angles, topology.prepro[twice]).scores[0]
+    before, after = np.split(scores, 2, axis=1)
+
+    own, limits = np.zeros((2, *after.shape), bool)
+    for mask, checks in ((own, trial.candidates.checks), (limits, trial.candidates.limits)):
+        for row, name in checks:
+            mask[list(criteria.checks).index(name), rows == row] = True
+    lowered = categorise(after) < np.minimum(categorise(before), FAVORED)
+    counted = np.where(own | lowered | limits & (after < FAVORED_FROM), np.nan_to_num(after, nan=np.inf), np.inf)
+    check, place = np.unravel_index(counted.argmin(), counted.shape)
+    if (bits := float(counted[check, place])) >= OUTLIER_BELOW:
+        return (bits if bits < np.inf else np.nan), ""
+    verb = "leave" if categorise(before[check, place]) == OUTLIER else "make"
+    return bits, f"would {verb} {topology.label(rows[place])} an outlier ({shown_bits(bits)} bits)"
+
+
+def _clashes(candidates: Candidates, region: Region, whole: NDArray) -> tuple[int, str]:
+    """How many its own atoms have, with any new ones between others; and the worst that is new, or no better."""
+    element, free = region.atoms.element, region.free
+    before, after = (
+        overlap(np.sqrt(squared_distances(xyz[:free], xyz)), element[:free, None], element) * region.touching
+        for xyz in (region.built, whole)
+    )
+    once = np.arange(len(whole)) > np.arange(free)[:, None]
+    own = np.isin(np.arange(len(whole)), region.index(candidates.own))
+    made = (after > 0) & (after > before + 0.01) & once
+    count = np.count_nonzero(made | (after > 0) & (own | own[:free, None]) & once)
+    if not made.any():
+        return int(count), ""
+    pair = np.unravel_index(np.where(made, after, 0).argmax(), made.shape)
+    mine, other = pair if own[pair[0]] or not own[pair[1]] else pair[::-1]
+    first, second = _name(region, int(mine)), _name(region, int(other))
+    return int(
+        count
+    ), f"would {'' if own[mine] else f'make {first} '}clash with {'itself' if first == second else second}"
+
+
+def _torn(pose: _Pose, whole: NDArray) -> str:
+    region = pose.region
+    for own, partner, _ in region.links.tolist():
+        if abs(distances(*whole[[own, partner]]) - distances(*region.built[[own, partner]])) > _LINK_WITHIN:
+            return f"would tear the bond to {_name(region, partner)}"
+    return ""
+
+
+def _strained(pose: _Pose) -> str:
+    worst, (atom, _) = pose.minimiser.worst_strain(pose.xyz, pose.start)
+    return f"would strain the bonds of {_name(pose.region, atom)}" if worst > _SOUND_WITHIN else ""
+
+
+def _held(trial: Trial, rows: NDArray) -> str:
+    """A peptide's atoms belong to two residues, and one of them may be marked."""
+    topology, row = trial.setting.assessment.topology, trial.candidates.row
+    held = rows[trial.setting.held[rows] & (topology.site[rows] != topology.site[row])]
+    return f"would move {topology.label(held[0])}, which is to be left alone" if len(held) else ""
+
+
+def _name(region: Region, atom: int) -> str:
+    """Of an atom's residue, which may be a ligand or a water."""
+    residues = region.topology.given.residues
+    entry = region.topology.given.residue[region.atoms.atom[atom]]
+    parts = (
+        residues.name[entry].decode(errors="replace"),
+        residues.chain[entry],
+        f"{residues.number[entry]}{residues.icode[entry]}",
+    )
+    return " ".join(filter(None, parts)) + " of a symmetry mate" * bool(region.atoms.mate[atom])
+
+
+def _sticks(candidates: Candidates, region: Region, whole: NDArray) -> NDArray:
+    """The bonds of its own atoms and their neighbours, and of all that moves far enough to be seen."""
+    own, free = region.index(candidates.own), np.arange(len(whole)) < region.free
+    shown = (distances(whole, region.built) >= _SHOWN_FROM) & free
+    shown[own] = True
+    shown |= region.bonded[own].any(axis=0) & region.coexist[own[0]]
+    bonds = np.argwhere(np.triu(region.bonded & (shown | shown[:, None])))
+    lone = np.flatnonzero(shown & ~region.bonded.any(axis=1))  # a water's path
+    return np.vstack([whole[bonds], np.stack([region.built[lone], whole[lone]], axis=1)]).astype(np.float32)

@@ -1,0 +1,186 @@
+"""What a kind of mistake proposes, and the trial in which all its proposals are refined side by side."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..geometry import wrap
+from ..maps import MapFit
+from ..mistakes import Chances, softmax
+from ..refinement import (
+    DAMPING,
+    Energy,
+    Minimiser,
+    conformers_of,
+    envelope,
+    heavy_atoms_in,
+    local_density,
+    region_of,
+    restraints_of,
+    row_of_atoms,
+)
+from ..structure import Conformation
+from ..verdicts import Assessment
+
+WEIGHTS = Path(__file__).with_name("weights.json")  # `tools/fit_repairs.py` writes it
+_FINALISTS, _FIRST_STEPS = 8, 3  # of more starts than this, only the best go on after so many steps
+_LINEAR_UP_TO = 3.0  # nats: beyond, an energy counts by its logarithm, as one bad contact says no more than two
+
+
+class Setting(NamedTuple):
+    """What a repair is made in."""
+
+    assessment: Assessment
+    chances: Chances
+    fit: MapFit | None  # in the map, if there is one
+    held: NDArray  # a mask of the rows that must not give way to another's repair
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Candidates:
+    """n ways to build one part of a row, before they are refined. The first stands for what is built."""
+
+    part: str  # the kind's name
+    row: int
+    own: NDArray  # the part's heavy atoms, as indices into the structure: its clashes are theirs
+    loose: NDArray  # the rows that give way
+    atoms: NDArray  # those that the poses place
+    poses: NDArray  # (n, atoms, 3)
+    prior: NDArray  # (n,) the chance of each from the screen, before any is refined
+    # (n,) it is the mistake that the screen looks for that would be mended, and not a detail beyond it
+    cures: NDArray
+    checks: tuple[tuple[int, str], ...]  # each row and check that gives the part its bits
+    limits: tuple[tuple[int, str], ...] = ()  # those that count only where they are not favored
+    fitted: NDArray  # the atoms that give it its fit
+
+    # The part's shape is a few angles, in degrees: (n, angles) from the places (n, traced, 3) of the atoms `traced`.
+    traced: NDArray
+    shape: Callable[[NDArray], NDArray]
+    periods: NDArray
+    alike_within: NDArray  # two shapes are one conformation if no angle differs by more
+    # A shape, and whether it stands for what is built, to the fields of a `Suggestion` that only this kind knows.
+    describe: Callable[[NDArray, bool], dict[str, Any]]
+    possible: bool = True  # false if what is built cannot be right, and then no other is taken for it
+
+
+class Evidence(NamedTuple):
+    """What is known of each of n refined candidates. The energies are in nats."""
+
+    prior: NDArray  # its log
+    cures: NDArray
+    energy: NDArray  # of its geometry, torsions, contacts and tethers
+    # Against the atoms as they were built. A map favours the model that phased it, and this measures by how much.
+    envelope: NDArray
+    density: NDArray  # against the map; 0 without one
+
+    def terms(self) -> NDArray:
+        """Shape (n, 5): what the weights multiply."""
+        above = [_LINEAR_UP_TO * np.log1p((each - each.min()) / _LINEAR_UP_TO) for each in self[2:]]
+        return np.column_stack([self.prior, self.cures, *np.negative(above)])
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The distinct conformations that the candidates were refined to: what is built, then the likeliest first."""
+
+    setting: Setting
+    candidates: Candidates
+    minimiser: Minimiser
+    starts: NDArray  # (n,) indices into the candidates
+    xyz: NDArray  # (n, free, 3)
+    shapes: NDArray  # (n, angles)
+    evidence: Evidence
+    chances: NDArray  # (n,), summing to 1
+
+    @property
+    def in_map(self) -> bool:
+        return self.minimiser.density.map is not None
+
+
+def refine_candidates(setting: Setting, candidates: Candidates) -> Trial:
+    """Each is refined with the residues beside it in the chain, and weighed. Others give way once it is chosen."""
+    conformation = setting.assessment.conformation
+    free, restrained = _free_atoms(setting, candidates)
+    region = region_of(conformation, candidates.row, free, candidates.poses.reshape(-1, 3))
+    starts = region.placed(candidates.atoms, candidates.poses)
+    own = np.isin(np.arange(len(region.built)), region.index(candidates.own))
+    as_built, places = envelope(region.built[:restrained], region.atoms.element[:restrained]), starts[:, :restrained]
+    density = setting.fit and local_density(setting.fit.map, region.atoms, restrained, own, places.reshape(-1, 3))
+    restraints = restraints_of(region, starts, setting.chances.highest)
+    minimiser = Minimiser(restraints, setting.assessment.criteria.models, density or as_built)
+    weights = _weights()[candidates.part]["map" if density else "no map"]
+
+    def evidence(xyz: NDArray, which: NDArray, energy: Energy) -> Evidence:
+        return Evidence(
+            np.log(candidates.prior[which] + 1e-9),
+            candidates.cures[which],
+            energy.geometry + energy.torsions + energy.contacts + energy.tethers,
+            as_built.restraint(xyz[:, :restrained])[0] if density else energy.density,
+            energy.density if density else np.zeros(len(xyz)),
+        )
+
+    xyz, which, damping = starts, np.arange(len(starts)), DAMPING
+    if len(starts) > _FINALISTS:
+        xyz, energy = minimiser.minimise(xyz, which, DAMPING[:_FIRST_STEPS])
+        # So early, the bonds have not come back from the long steps.
+        merits = evidence(xyz, which, energy._replace(geometry=0 * energy.geometry)).terms() @ weights
+        which = np.append(0, 1 + np.argsort(-merits[1:])[: _FINALISTS - 1])
+        xyz, damping = xyz[which], DAMPING[_FIRST_STEPS:]
+    xyz, energy = minimiser.minimise(xyz, which, damping)
+    found = evidence(xyz, which, energy)
+    shapes = candidates.shape(region.completed(xyz)[:, region.index(candidates.traced)])
+    kept = _distinct(conformation, candidates, shapes, found.terms() @ weights)
+    found = Evidence(*(each[kept] for each in found))
+    merits = found.terms() @ weights
+    merits[0] = merits[0] if candidates.possible or len(kept) == 1 else -np.inf
+    order = np.append(0, 1 + np.argsort(-merits[1:], kind="stable"))
+    kept, found = kept[order], Evidence(*(each[order] for each in found))
+    return Trial(setting, candidates, minimiser, which[kept], xyz[kept], shapes[kept], found, softmax(merits[order]))
+
+
+@cache
+def _weights() -> dict[str, dict[str, NDArray]]:
+    """By kind, and by whether there is a map."""
+    table = json.loads(WEIGHTS.read_text("utf-8"))
+    return {
+        part: {where: np.array([each[name] for name in Evidence._fields]) for where, each in sets.items()}
+        for part, sets in table.items()
+    }
+
+
+def can_give_way(setting: Setting, rows: NDArray) -> NDArray:
+    """Those of the rows that are not held, and have a template and no torn bond."""
+    rows, torsions = rows[rows >= 0], setting.assessment.torsions
+    return rows[(torsions.restype[rows] >= 0) & ~torsions.torn_side_chain[rows] & ~setting.held[rows]]
+
+
+def _free_atoms(setting: Setting, candidates: Candidates) -> tuple[NDArray, int]:
+    """And how many come first, to be restrained to the density: the part's own, and the main chain's."""
+    conformation, topology = setting.assessment.conformation, setting.assessment.topology
+    rows = np.union1d(can_give_way(setting, candidates.loose), row_of_atoms(topology, candidates.own))
+    free, labels = heavy_atoms_in(conformation, rows), set(topology.atoms.altloc[candidates.own].tolist()) - {""}
+    if labels and len(conformers_of(topology, np.array([candidates.row]))) > 1:
+        free = free[np.isin(topology.atoms.altloc[free], list(labels))]  # what another conformer uses must stay
+    first = np.isin(free, np.append(candidates.own, topology.heavy[rows, :5]))
+    return np.append(free[first], free[~first]), int(first.sum())
+
+
+def _distinct(conformation: Conformation, candidates: Candidates, shapes: NDArray, merits: NDArray) -> NDArray:
+    """The first, and then by falling merit each that has not become one that is listed already."""
+    built = candidates.shape(conformation.xyz[None, candidates.traced])[0]
+    kept, seen = [0], [built] if candidates.possible else []
+    names: set[str] = set()
+    for index in (1 + np.argsort(-merits[1:], kind="stable")).tolist():
+        apart = np.abs(wrap(np.reshape(seen, (-1, len(built))) - shapes[index], candidates.periods))
+        name = candidates.describe(shapes[index], False)["name"]
+        if not (apart <= candidates.alike_within).all(axis=1).any() and name not in names:
+            kept.append(index)
+            seen.append(shapes[index])
+            names.add(name)
+    return np.array(kept)
