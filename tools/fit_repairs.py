@@ -42,7 +42,7 @@ class Case(NamedTuple):
     entry: str  # or family: what is left out together
     sort: str  # "labelled", "rebuilt" or "scrambled"
     part: str
-    in_map: bool
+    shown: float  # how far a map has a say
     evidence: Evidence
     right: np.ndarray  # a mask of the conformations
 
@@ -65,7 +65,7 @@ def side_chain_case(result, row, truth, entry, sort):
         count = min(len(truth), trial.shapes.shape[1], 4)
         outer = wrap(trial.shapes[:, 2:count] - truth[2:count], trial.candidates.periods[2:count])
         whole = right & (np.abs(outer) < 60).all(axis=1)
-        yield Case(entry, sort, "sidechain", trial.in_map, trial.evidence, whole if whole.any() else right)
+        yield Case(entry, sort, "sidechain", trial.shown, trial.evidence, whole if whole.any() else right)
 
 
 def peptide_case(result, row, carbonyl, cis, entry, sort):
@@ -73,7 +73,7 @@ def peptide_case(result, row, carbonyl, cis, entry, sort):
         region = trial.minimiser.restraints.region
         carbon, oxygen = trial.xyz[:, region.index(trial.candidates.own[:2])].swapaxes(0, 1)
         right = (unit(oxygen - carbon) @ carbonyl > 0.5) & ((np.abs(trial.shapes[:, 1]) < 90) == cis)
-        yield Case(entry, sort, "peptide", trial.in_map, trial.evidence, right)
+        yield Case(entry, sort, "peptide", trial.shown, trial.evidence, right)
 
 
 def carbonyl_of(result, row):
@@ -129,7 +129,7 @@ def rebuilt(folder):
 
 
 def scrambled(folder):
-    """Side chains given random torsions, and peptides turned over, in a map of the right ones."""
+    """Side chains given random torsions, and peptides turned over, in a map of the right ones; and as they were."""
     structure = gemmi.read_structure(str(next(folder.glob("model.*"))))
     structure.remove_hydrogens()
     right = full_check(structure, map=next(folder.glob("map.*")))
@@ -143,11 +143,15 @@ def scrambled(folder):
         xyz[chain.atoms] = chain.turn(turns)[0]
     spoilt = right.moved(xyz)
     for row in rows:
-        cases += side_chain_case(spoilt, row, assessment.torsions.scored[3:7, row], folder.name, "scrambled")
+        for result in (spoilt, right):
+            cases += side_chain_case(result, row, assessment.torsions.scored[3:7, row], folder.name, "scrambled")
 
     blind = right.with_map(None)
+    for row in rows[::2]:
+        if np.isfinite(right.chances.peptide[row]):
+            cases += peptide_case(right, row, *carbonyl_of(right, row), folder.name, "scrambled")
     doubt = np.where(sure, np.nan_to_num(right.chances.peptide), 0)
-    for row in np.argsort(-doubt)[: MOST // 8]:  # the flips that a builder is likeliest to make
+    for row in np.argsort(-doubt)[: MOST // 16]:  # the flips that a builder is likeliest to make
         cases += peptide_case(right, row, *carbonyl_of(right, row), folder.name, "scrambled")
         if (trial := trial_of(blind, "peptide", row)) and len(trial.xyz) > 1:
             xyz = right.xyz.copy()
@@ -156,28 +160,32 @@ def scrambled(folder):
     return cases
 
 
-def table(cases):
-    """The terms (cases, candidates, 5), padded; which candidates there are; and which are right."""
+def table(cases, without_map):
+    """The terms (cases, candidates, 6), padded; the merits that they add to, -inf in the padding; and which are right.
+
+    Given the weights `without_map`, the terms count as far as the map has a say, and those make up the rest.
+    """
     terms = np.zeros((len(cases), max(len(each.right) for each in cases), len(Evidence._fields)))
-    listed, right = np.zeros((2, *terms.shape[:2]), bool)
+    merits, right = np.full(terms.shape[:2], -np.inf), np.zeros(terms.shape[:2], bool)
     for index, case in enumerate(cases):
-        count = len(case.right)
-        terms[index, :count], listed[index, :count], right[index, :count] = case.evidence.terms(), True, case.right
-    return terms, listed, right
+        own, share = (index, slice(len(case.right))), 1 if without_map is None else case.shown
+        terms[own], right[own] = share * case.evidence.terms(), case.right
+        merits[own] = 0 if without_map is None else (1 - share) * case.evidence.terms() @ without_map
+    return terms, merits, right
 
 
-def chances_of(terms, listed, weights):
-    merits = np.where(listed, terms @ weights, -np.inf)
+def chances_of(terms, merits, weights):
+    merits = merits + terms @ weights
     odds = np.exp(merits - merits.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def fitted(terms, listed, right):
+def fitted(terms, merits, right):
     """By maximum likelihood. Where the truth is not listed, all that is known is that what is built is wrong."""
-    right = np.where(right.any(axis=1)[:, None], right, listed & (np.arange(right.shape[1]) > 0))
+    right = np.where(right.any(axis=1)[:, None], right, np.arange(right.shape[1]) > 0)
 
     def cost(weights):
-        chances = chances_of(terms, listed, weights)
+        chances = chances_of(terms, merits, weights)
         hit = (chances * right).sum(axis=1, keepdims=True)
         slope = np.einsum("nc,nct->t", chances * (right - hit) / (hit + 1e-3), terms)
         return weights @ weights / 2 - np.log(hit + 1e-3).sum(), weights - slope
@@ -185,14 +193,15 @@ def fitted(terms, listed, right):
     return minimize(cost, np.zeros(terms.shape[2]), jac=True).x
 
 
-def report(cases, title):
-    terms, listed, right = table(cases)
+def report(cases, title, without_map=None):
+    """Print how well weights do on cases that they were not fitted to, and return those fitted to all."""
+    terms, merits, right = table(cases, without_map)
     entries, sorts = np.array([each.entry for each in cases]), np.array([each.sort for each in cases])
     folds = entries if len(set(entries)) < 30 else np.array([zlib.crc32(each.encode()) % 10 for each in entries])
     chances = np.zeros(right.shape)
     for fold in set(folds):
         out = folds == fold
-        chances[out] = chances_of(terms[out], listed[out], fitted(terms[~out], listed[~out], right[~out]))
+        chances[out] = chances_of(terms[out], merits[out], fitted(terms[~out], merits[~out], right[~out]))
     first = 1 + chances[:, 1:].argmax(axis=1)
     cures, wrong, likeliest = right[np.arange(len(cases)), first], ~right[:, 0], chances[:, 1:].max(axis=1)
     for sort in sorted(set(sorts)):
@@ -203,7 +212,17 @@ def report(cases, title):
             made = own & (likeliest > margin * chances[:, 0])
             mended, spoiled = (made & wrong & cures).sum(), (made & ~wrong & ~cures).sum()
             print(f"    margin {margin}: {mended:,} mended, {spoiled:,} spoiled")
-    return dict(zip(Evidence._fields, (fitted(terms, listed, right).round(3) + 0.0).tolist(), strict=True))
+    return fitted(terms, merits, right)
+
+
+def weights_of(cases, part):
+    cases = [each for each in cases if each.part == part]
+    without_map = report([each for each in cases if each.sort == "labelled"], f"{part}, no map")
+    in_map = report([each for each in cases if each.sort != "labelled"], f"{part}, map", without_map)
+    sets = {"no map": without_map, "map": in_map}
+    return {
+        name: dict(zip(Evidence._fields, (each.round(3) + 0.0).tolist(), strict=True)) for name, each in sets.items()
+    }
 
 
 def gathered(args):
@@ -222,10 +241,6 @@ if __name__ == "__main__":
     parser.add_argument("--rebuilt", type=Path, required=True)
     parser.add_argument("--maps", type=Path, required=True)
     parser.add_argument("--every", type=int, default=1, help="use only one labelled structure in this many")
-    cases, weights = gathered(parser.parse_args()), {part: {} for part in CANDIDATES}
-    for part, sets in weights.items():
-        for where, in_map in (("no map", False), ("map", True)):
-            # With no map, only real mistakes: scrambled ones there are those outside their map.
-            chosen = [each for each in cases if (each.part, each.in_map) == (part, in_map)]
-            sets[where] = report([each for each in chosen if in_map or each.sort == "labelled"], f"{part}, {where}")
+    cases = gathered(parser.parse_args())
+    weights = {part: weights_of(cases, part) for part in CANDIDATES}
     WEIGHTS.write_text(json.dumps(weights, indent=1) + "\n", "utf-8")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry import wrap
-from ..maps import MapFit
+from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW, MapFit
 from ..mistakes import Chances, softmax
 from ..refinement import (
     DAMPING,
@@ -72,7 +72,8 @@ class Candidates:
 class Evidence(NamedTuple):
     """What is known of each of n refined candidates. The energies are in nats."""
 
-    prior: NDArray  # its log
+    screen: NDArray  # the log of the screen's chance that what is built is wrong, for a cure; else that it is right
+    prior: NDArray  # the log of its share of that
     cures: NDArray
     energy: NDArray  # of its geometry, torsions, contacts and tethers
     # Against the atoms as they were built. A map favours the model that phased it, and this measures by how much.
@@ -80,9 +81,10 @@ class Evidence(NamedTuple):
     density: NDArray  # against the map; 0 without one
 
     def terms(self) -> NDArray:
-        """Shape (n, 5): what the weights multiply."""
-        above = [_LINEAR_UP_TO * np.log1p((each - each.min()) / _LINEAR_UP_TO) for each in self[2:]]
-        return np.column_stack([self.prior, self.cures, *np.negative(above)])
+        """Shape (n, 6): what the weights multiply."""
+        energies = self.energy, self.envelope, self.density
+        above = [_LINEAR_UP_TO * np.log1p((each - each.min()) / _LINEAR_UP_TO) for each in energies]
+        return np.column_stack([self.screen, self.prior, self.cures, *np.negative(above)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,11 +98,8 @@ class Trial:
     xyz: NDArray  # (n, free, 3)
     shapes: NDArray  # (n, angles)
     evidence: Evidence
+    shown: float  # how far the map has a say: 1 if it shows the part in any conformation, and 0 if in none
     chances: NDArray  # (n,), summing to 1
-
-    @property
-    def in_map(self) -> bool:
-        return self.minimiser.density.map is not None
 
 
 def refine_candidates(setting: Setting, candidates: Candidates) -> Trial:
@@ -114,34 +113,41 @@ def refine_candidates(setting: Setting, candidates: Candidates) -> Trial:
     density = setting.fit and local_density(setting.fit.map, region.atoms, restrained, own, places.reshape(-1, 3))
     restraints = restraints_of(region, starts, setting.chances.highest)
     minimiser = Minimiser(restraints, setting.assessment.criteria.models, density or as_built)
-    weights = _weights()[candidates.part]["map" if density else "no map"]
+    cures, prior = candidates.cures, candidates.prior + 1e-9
+    screen = np.where(cures, prior[cures].sum(), prior[~cures].sum())
 
-    def evidence(xyz: NDArray, which: NDArray, energy: Energy) -> Evidence:
-        return Evidence(
-            np.log(candidates.prior[which] + 1e-9),
-            candidates.cures[which],
+    def weigh(xyz: NDArray, which: NDArray, energy: Energy) -> tuple[Evidence, float, NDArray]:
+        evidence = Evidence(
+            np.log(screen[which]),
+            np.log(prior[which] / screen[which]),
+            cures[which],
             energy.geometry + energy.torsions + energy.contacts + energy.tethers,
             as_built.restraint(xyz[:, :restrained])[0] if density else energy.density,
             energy.density if density else np.zeros(len(xyz)),
         )
+        shown = _shown(setting.fit, candidates, xyz[:, region.index(candidates.fitted)]) if density else 0.0
+        weights = _weights()[candidates.part]
+        return evidence, shown, evidence.terms() @ (shown * weights["map"] + (1 - shown) * weights["no map"])
 
     xyz, which, damping = starts, np.arange(len(starts)), DAMPING
     if len(starts) > _FINALISTS:
         xyz, energy = minimiser.minimise(xyz, which, DAMPING[:_FIRST_STEPS])
         # So early, the bonds have not come back from the long steps.
-        merits = evidence(xyz, which, energy._replace(geometry=0 * energy.geometry)).terms() @ weights
+        *_, merits = weigh(xyz, which, energy._replace(geometry=0 * energy.geometry))
         which = np.append(0, 1 + np.argsort(-merits[1:])[: _FINALISTS - 1])
         xyz, damping = xyz[which], DAMPING[_FIRST_STEPS:]
     xyz, energy = minimiser.minimise(xyz, which, damping)
-    found = evidence(xyz, which, energy)
     shapes = candidates.shape(region.completed(xyz)[:, region.index(candidates.traced)])
-    kept = _distinct(conformation, candidates, shapes, found.terms() @ weights)
-    found = Evidence(*(each[kept] for each in found))
-    merits = found.terms() @ weights
+    evidence, shown, merits = weigh(xyz, which, energy)
+    kept = _distinct(conformation, candidates, shapes, merits)
     merits[0] = merits[0] if candidates.possible or len(kept) == 1 else -np.inf
-    order = np.append(0, 1 + np.argsort(-merits[1:], kind="stable"))
-    kept, found = kept[order], Evidence(*(each[order] for each in found))
-    return Trial(setting, candidates, minimiser, which[kept], xyz[kept], shapes[kept], found, softmax(merits[order]))
+    evidence, chances = Evidence(*(each[kept] for each in evidence)), softmax(merits[kept])
+    return Trial(setting, candidates, minimiser, which[kept], xyz[kept], shapes[kept], evidence, shown, chances)
+
+
+def _shown(fit: MapFit | None, candidates: Candidates, poses: NDArray) -> float:
+    best = np.fmax.reduce(fit.of_poses(candidates.row, candidates.fitted, poses)) if fit else np.nan
+    return float(np.interp(np.nan_to_num(best), (NO_DENSITY_BELOW, IN_DENSITY_FROM), (0, 1)))
 
 
 @cache
