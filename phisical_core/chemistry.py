@@ -31,6 +31,7 @@ AMINO_ACIDS = tuple(CHI_PATHS)
 # Arrays hold a residue's amino acid as its *restype*: the index in `AMINO_ACIDS`.
 RESTYPES = {name: restype for restype, name in enumerate(AMINO_ACIDS)}
 NO_RESTYPE = -1
+LETTERS = "ARNDCQEGHILKMFPSTWYV"  # by restype
 
 # The atom that could stand last on the path instead. In a planar group the two are equivalent, so the last chi has
 # period 180°. The methyls of Val and Leu are not equivalent, but programs do name them the wrong way round.

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..chemistry import LETTERS
 from ..geometry import distances
 from ..structure import Conformation, Topology, code_points, number_by_appearance, number_runs, row_keys
 
 UNKNOWN = "X"
-_LETTERS = np.frombuffer(f"ARNDCQEGHILKMFPSTWYV{UNKNOWN}".encode(), np.uint8)  # by residue type
+_LETTERS = np.frombuffer(f"{LETTERS}{UNKNOWN}".encode(), np.uint8)  # by residue type
 _NEIGHBOURS_UNDER = 4.5  # Å from CA to CA
 
 

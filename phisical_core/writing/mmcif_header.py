@@ -9,7 +9,7 @@ from itertools import count, product
 from string import ascii_uppercase
 
 from ..aliases import WATERS, identify
-from ..chemistry import AMINO_ACIDS
+from ..chemistry import AMINO_ACIDS, LETTERS
 from .changes import Changes, Reference, is_polymer, reference_to
 from .cif_tables import Document, Table
 
@@ -21,7 +21,7 @@ _CIS_COLUMNS = (
     *("label_comp_id", "label_seq_id", "label_asym_id", "label_alt_id"),
     *("pdbx_PDB_ins_code", "auth_comp_id", "auth_seq_id", "auth_asym_id"),
 )
-_LETTERS = dict(zip(AMINO_ACIDS, "ARNDCQEGHILKMFPSTWYV", strict=True))
+_LETTERS = dict(zip(AMINO_ACIDS, LETTERS, strict=True))
 
 Slot = dict[str, str]  # the tags under which a row names one residue or atom, by "auth_seq_id" and the like
 
