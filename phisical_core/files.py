@@ -70,6 +70,19 @@ def check_output(
         raise PhisicalError(f"cannot write {path}: it is read-only")
 
 
+def check_destination(path: PathLike, inputs: Iterable[PathLike] = (), is_model: bool = False) -> None:
+    """`check_output`, and that a file can be made there: for work that is long, and would be lost."""
+    check_output(path, inputs, is_model)
+    target = os.path.realpath(os.path.expanduser(path))
+    if os.path.isdir(target):
+        raise PhisicalError(f"cannot write {path}: it is a folder")
+    if os.path.isfile(target) or not os.path.exists(target):
+        with _as_one_line(path):
+            scratch = _scratch_for(Path(target))
+            scratch.touch()
+            scratch.unlink()
+
+
 @contextmanager
 def writing(path: PathLike, is_model: bool = False, is_marks: bool = False) -> Iterator[BinaryIO]:
     """Open an output that a user has named. It is gzipped if its name ends in .gz.
@@ -109,7 +122,7 @@ def replacing(path: PathLike, is_model: bool = False, is_marks: bool = False) ->
             yield target
             return
         real = Path(os.path.realpath(target))  # a link should stay one
-        scratch = real.with_name(f".{os.getpid()}.{real.name[-50:]}")
+        scratch = _scratch_for(real)
         try:
             if real.exists():
                 _create_like(scratch, real.stat())
@@ -160,6 +173,10 @@ def _as_one_line(path: PathLike) -> Iterator[None]:
         raise
     except OSError as error:
         raise PhisicalError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def _scratch_for(path: Path) -> Path:
+    return path.with_name(f".{os.getpid()}.{path.name[-50:]}")
 
 
 def _create_like(path: Path, status: os.stat_result) -> None:

@@ -48,7 +48,7 @@ class Carbonyl:
 
     @property
     def chance(self) -> float:
-        return float(self.result.chances[PEPTIDE.name][self.row])
+        return self.result.chance_of(PEPTIDE.name, self.row)
 
     @cached_property
     def ends(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Results as text, JSON, CSV and HTML."""
 
+from .changes import changes_format, changes_text, save_changes, terminal_progress
 from .formats import FORMATS, format_of, render, render_failure, save_results, write_report
 from .problems import problems_table
 from .rounds import COMPARISON_FORMATS, comparison_text, marks_table, marks_text, render_comparison, save_comparison
@@ -13,6 +14,8 @@ __all__ = [
     "MOST_SUMMARIES",
     "WORST",
     "briefs",
+    "changes_format",
+    "changes_text",
     "comparison_text",
     "describe",
     "format_of",
@@ -27,12 +30,14 @@ __all__ = [
     "render_comparison",
     "render_failure",
     "report_text",
+    "save_changes",
     "save_comparison",
     "save_results",
     "shares_table",
     "structures_table",
     "suggestion_table",
     "suggestions_text",
+    "terminal_progress",
     "with_overview",
     "write_report",
 ]

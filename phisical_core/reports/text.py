@@ -80,8 +80,8 @@ def briefs(results: Sequence[FullResult]) -> list[str]:
 
 
 def describe(result: FullResult, row: int) -> str:
-    """One residue: its verdict, and why."""
-    (record,) = result.records([row])
+    """One residue: its verdict, and why. Where a list of repairs has been worked out, that has the last word."""
+    record = result.answered(row)
     line = f"{result.source} {result.label(row)}: {verdict(record['category'], record['borderline'])}"
     if record["check"] and not result.criteria.checks[record["check"]].graded:
         line += f", by {record['check']}"

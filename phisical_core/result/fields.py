@@ -12,7 +12,7 @@ from ..chemistry import TERMS
 from ..errors import PhisicalError
 from ..kinds import KINDS
 from ..maps import density_sentences
-from ..mistakes import Kind
+from ..mistakes import NAMED_FROM, Kind
 from ..rounds import Shares
 from ..structure import Label, ResidueKey
 from ..verdicts import CATEGORIES, CHECKS, SIDE_CHAIN_CHECKS, explain, isomers, notes, rotamer_names
@@ -97,15 +97,21 @@ def _inverted(findings: Findings, rows: NDArray) -> list:
 
 
 def _why(findings: Findings, rows: NDArray) -> list:
-    """What is named as a mistake, why the angles are unlikely, and what the map says."""
+    chances = findings.chances
+    return _reasons(findings, rows, chances.sentences(rows), chances.first_rows[:, rows] >= 0)
+
+
+def _reasons(findings: Findings, rows: NDArray, sentences: list[str], wrong: NDArray) -> list[str]:
+    """The `sentences` on mistakes, why the angles are unlikely, and what the map says. `wrong` is (kinds, rows)."""
     assessment, causes = findings.assessment, findings.causes
-    named = [sentence and f"{sentence}." for sentence in findings.chances.sentences(rows)]
+    named = [sentence and f"{sentence}." for sentence in sentences]
+    mistaken = wrong.any(axis=0) | (causes.lead[rows] != rows) & findings.named[causes.lead[rows]]
     # The builder's sentence has already called a cis or twisted peptide by its name.
-    of_omega = findings.chances.first_rows[["peptide" in kind.checks for kind in KINDS]]
-    told = (of_omega[:, rows] >= 0).any(axis=0) & (isomers(assessment.torsions.measured[0, rows]) != "trans")
+    of_omega = wrong[["peptide" in kind.checks for kind in KINDS]].any(axis=0)
+    told = of_omega & (isomers(assessment.torsions.measured[0, rows]) != "trans")
     more = ~told | np.isin(_check(findings, rows), (*SIDE_CHAIN_CHECKS, "chirality"))
     unlikely = np.full(len(rows), "", object)
-    unlikely[more] = explain(assessment, rows[more], told[more], findings.named[causes.lead[rows[more]]])
+    unlikely[more] = explain(assessment, rows[more], told[more], mistaken[more])
     follows = (assessment.topology.following[rows] == causes.lead[rows]) & causes.problem[rows]
     blames = np.array([*(f"The likely cause is the {kind.noun} after it." for kind in KINDS), ""], object)
     parts = [
@@ -114,7 +120,7 @@ def _why(findings: Findings, rows: NDArray) -> list:
         np.where(follows, blames[causes.blamed[rows]], "").tolist(),
     ]
     if findings.fit:
-        of_peptide = (of_omega[:, rows] >= 0).any(axis=0) | np.isin(_check(findings, rows), ["peptide"])
+        of_peptide = of_omega | np.isin(_check(findings, rows), ["peptide"])
         doubted = np.where(causes.main_chain[rows], np.where(of_peptide, "peptide", "backbone"), "sidechain")
         parts.append(density_sentences(findings.fit, rows, np.where(causes.problem[rows], doubted, "")))
     return [" ".join(filter(None, sentences)) for sentences in zip(*parts, strict=True)]
@@ -180,6 +186,33 @@ FIELDS = {
         *(field for kind in KINDS[_KINDS_RELEASED:] for field in _of_kind(kind)),
     )
 }
+
+
+def answered_record(findings: Findings, row: int) -> dict[str, Any]:
+    """A row's fields, with the chance and the sentence of each list of repairs in place of the screen's.
+
+    It also has `mistakes`, the names by kind; and `cleared`, the kinds that the screen names and a list does not.
+    """
+    rows, chances = np.array([row]), findings.chances
+    record = {name: value for name, (value,) in columns(findings, rows, FIELDS).items()}
+    named = {mistake.kind: mistake for mistake in chances.mistakes(rows)}
+    sentences, names = [], {}
+    for kind in dict.fromkeys([*named, *KINDS]):
+        if repairs := findings.answers.get((kind.name, row)):
+            record[f"{kind.name}_chance"] = repairs.wrong
+            sentences.append(repairs.sentence)
+            if repairs.wrong >= NAMED_FROM:
+                names[kind.name] = kind.names(chances, rows)[0]
+        elif kind in named:
+            sentences += kind.sentences(chances, [named[kind]])
+            names[kind.name] = named[kind].name
+    wrong = np.array([[kind.name in names] for kind in KINDS])
+    return record | {
+        "why": _reasons(findings, rows, [". ".join(sentences)], wrong)[0],
+        "mistake": "; ".join(names.values()),
+        "mistakes": names,
+        "cleared": [kind.name for kind in named if kind.name not in names],
+    }
 
 
 def share_records(findings: Findings, rows: NDArray, shares: Shares) -> list[dict[str, Any]]:

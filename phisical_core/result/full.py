@@ -1,5 +1,6 @@
 """A result with all that viewers and reports need of it, which users need not see."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ from ..mixtures import PREPRO, Model
 from ..rounds import Shares
 from ..structure import Label, Layout, ResidueKey
 from ..verdicts import Assessment, Criteria, View, check_view
-from .fields import share_records
+from .fields import answered_record, share_records
 from .findings import Findings
 from .result import Result
 
@@ -132,6 +133,25 @@ class FullResult(Result):
     def part_at_fault(self, row: int) -> str:
         """The name of the kind of mistake to see to first."""
         return KINDS[self.findings.causes.at_fault[row]].name
+
+    def part_to_mend(self, row: int) -> str:
+        """The part at fault; or, if that is offered no repair, another named one that is."""
+        at_fault, named = self.part_at_fault(row), self.chances.mistakes(np.array([row]))
+        if len(named) > 1:
+            for part in dict.fromkeys([at_fault, *(mistake.kind.name for mistake in named)]):
+                with suppress(PhisicalError):
+                    if (repairs := self.repairs(row, part)).offered or repairs.stretch:
+                        return part
+        return at_fault
+
+    def chance_of(self, part: str, row: int) -> float:
+        """That the part is wrong: by its list of repairs if that has been worked out, and else by the screen."""
+        repairs = self.findings.answers.get((part, row))
+        return repairs.wrong if repairs else float(self.chances[part][row])
+
+    def answered(self, row: int) -> dict[str, Any]:
+        """The row's record, in which each list of repairs that has been worked out speaks in place of the screen."""
+        return answered_record(self.findings, row)
 
     @cached_property
     def layout(self) -> Layout:

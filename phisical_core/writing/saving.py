@@ -48,7 +48,7 @@ class Saved(NamedTuple):
 
 def save_moved(path: PathLike, atoms: Atoms, origin: Any, overwrite: bool = False) -> Saved:
     """Save the atoms of `origin` at new coordinates. It is a `StructureFile`, a `gemmi.Structure`, or None."""
-    to_mmcif, notes = _wants_mmcif(path), []
+    to_mmcif, notes = wants_mmcif(path), []
     if isinstance(origin, StructureFile):
         source, seen = origin, origin.atoms()
         if not overwrite and is_same_file(path, source.location):
@@ -71,7 +71,7 @@ def save_edited(path: PathLike, model: Sighting, like: PathLike, is_certain: boo
 
     Unless the viewer `is_certain` that the model came from there, their coordinates or B-factors have to bear it out.
     """
-    _wants_mmcif(path)
+    wants_mmcif(path)
     file = _opened(source := StructureFile.read(like))
     edited = Edited(model, source, file.columns, isinstance(file, MmcifFile))
     if edited.agreement(by_names=is_certain)[0] < _SAME_MODEL_FROM:
@@ -98,7 +98,8 @@ def _opened(source: StructureFile) -> PdbFile | MmcifFile:
         return MmcifFile(source.data) if is_mmcif(text) else PdbFile(source.data, text)
 
 
-def _wants_mmcif(path: PathLike) -> bool:
+def wants_mmcif(path: PathLike) -> bool:
+    """Raises `PhisicalError` if its name is not that of a model."""
     suffix = suffix_of(path)
     if not re.fullmatch(r"\.(cif|mmcif|pdb\d*|ent|pqr|pdbqt)", suffix):
         raise PhisicalError(f"cannot tell a format from the name {path}: end it in .pdb or .cif, with or without .gz")
@@ -134,7 +135,7 @@ def _rewritten(
 
 def _write(path: PathLike, source: StructureFile, file: PdbFile | MmcifFile, changes: Changes, notes: list) -> Saved:
     with naming_faults(f"cannot write {path}"):
-        data, own_notes = _rewritten(source, file, changes, _wants_mmcif(path))
+        data, own_notes = _rewritten(source, file, changes, wants_mmcif(path))
     with writing(path, is_model=True) as output:
         output.write(data)
     if is_same_file(path, source.location):

@@ -54,3 +54,20 @@ def write_toxin(folder, xyz):
         each.atom.pos = gemmi.Position(*point)
     folder.mkdir()
     structure.write_pdb(str(folder / "toxin.pdb"))
+
+
+FLIPPED = (57, 66)
+
+
+def write_flipped_stretch(path):
+    """Residues 50 to 85 of 1TII's chain D, with the peptides before `FLIPPED` turned over. Returns the sound ones."""
+    sound = gemmi.Selection("/1/D/50-85").copy_structure_selection(
+        gemmi.read_structure(str(shipped_with_pymol("1tii.pdb")))
+    )
+    sound.cell, sound.spacegroup_hm = gemmi.UnitCell(), ""
+    result, spoilt = full_check(sound), sound.clone()
+    xyz = flipped(result, [result.find("D", number) for number in FLIPPED])
+    for each, point in zip(spoilt[0].all(), xyz.tolist(), strict=True):
+        each.atom.pos = gemmi.Position(*point)
+    spoilt.write_minimal_pdb(str(path))
+    return sound
