@@ -8,9 +8,8 @@ from chempy.brick import Brick
 from numpy.typing import NDArray
 from pymol import cgo, cmd
 
-from phisical_core.palette import GHOST_COLOR, GHOST_RADIUS
 from phisical_core.structure import run_starts
-from phisical_core.viewer import Mesh, Shapes, sticks
+from phisical_core.viewer import Mesh, Shapes
 
 from . import objects
 
@@ -35,11 +34,11 @@ def show_shapes(role: str, shapes: Shapes, state: int) -> str:
     return objects.make(role, lambda name: cmd.load_cgo(numbers, name, state, zoom=0))
 
 
-def show_ghost(bonds: NDArray | None) -> None:
-    if bonds is None:
+def show_ghost(ghost: Shapes) -> None:
+    if ghost.empty:
         objects.remove(GHOST)
     else:
-        show_shapes(GHOST, sticks(bonds, GHOST_RADIUS, GHOST_COLOR), 1)
+        show_shapes(GHOST, ghost, 1)
 
 
 def show_meshes(meshes: Sequence[Mesh]) -> None:

@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, cast
 
 import pymol
-from numpy.typing import NDArray
 from pymol import cmd
 
 from phisical_core.errors import PhisicalError
@@ -80,8 +79,8 @@ class PymolViewer:
             selections.withdraw(only_empty=True)
 
     @batches.batch()
-    def show_ghost(self, molecule: Molecule | None, bonds: NDArray | None) -> None:
-        drawing.show_ghost(bonds)
+    def show_ghost(self, molecule: Molecule | None, ghost: Shapes) -> None:
+        drawing.show_ghost(ghost)
 
     @batches.batch()
     def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:

@@ -7,14 +7,11 @@ from html import escape
 from typing import Any, cast
 from weakref import WeakSet
 
-import numpy as np
 from chimerax import atomic
 from chimerax.core.commands import run
 from chimerax.core.models import REMOVE_MODELS
-from numpy.typing import NDArray
 
 from phisical_core.errors import PhisicalError
-from phisical_core.palette import GHOST_COLOR, GHOST_RADIUS
 from phisical_core.reports import MOST_SUMMARIES, WORST
 from phisical_core.result import FullResult
 from phisical_core.viewer import (
@@ -27,9 +24,6 @@ from phisical_core.viewer import (
     Shapes,
     Target,
     Workspace,
-    balls,
-    joined,
-    sticks,
 )
 
 from . import camera, drawing, log, undo
@@ -93,13 +87,12 @@ class ChimeraxViewer:
     def show_legend(self, mode: str | None) -> None:
         drawing.show_key(self.session, mode)
 
-    def show_ghost(self, molecule: Molecule | None, bonds: NDArray | None) -> None:
+    def show_ghost(self, molecule: Molecule | None, ghost: Shapes) -> None:
         drawing.close(self._groups.pop(drawing.GHOST, None))
-        if bonds is not None:
-            ends, group = bonds.reshape(-1, 3).astype(float), self._group(molecule, drawing.GHOST)
-            joints = balls(ends, GHOST_RADIUS, GHOST_COLOR, np.zeros(len(ends)))
-            drawing.show_shapes(group, joined(sticks(bonds, GHOST_RADIUS, GHOST_COLOR), joints))
-            camera.make_room(self.session, group.scene_position * ends)
+        if not ghost.empty:
+            group = self._group(molecule, drawing.GHOST)
+            drawing.show_shapes(group, ghost)
+            camera.make_room(self.session, group.scene_position * ghost.balls[:, :3].astype(float))
 
     def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
         if isinstance(molecule, ChimeraxMolecule) and not caps.empty:

@@ -16,6 +16,7 @@ from .backbone import (
 from .kind import (
     NAMED_FROM,
     Chances,
+    HydrogenBond,
     Kind,
     Marker,
     Mistake,
@@ -48,6 +49,7 @@ __all__ = [
     "WINDOW",
     "Backbone",
     "Chances",
+    "HydrogenBond",
     "Kind",
     "Layers",
     "Marker",

@@ -38,6 +38,20 @@ class Marker(NamedTuple):
     cures: NDArray = np.empty((0, 2, 3))  # none, or for each row a bond where it belongs, with a ball on its end
 
 
+class HydrogenBond(NamedTuple):
+    """One that a part of a residue makes, or its bond to a metal. `str` gives it in words."""
+
+    atom: str  # its own, by name
+    role: str  # it gives the hydrogen "to" its partner, takes it "from" that, or either ("with"); or is "on" a metal
+    partner: str  # such as "OG of SER A 12"
+    length: float  # Å between the two heavy atoms
+    ends: tuple[tuple[float, ...], ...]  # where those are, its own first
+    partner_atom: int  # index into the structure; for a symmetry mate, that of the original
+
+    def __str__(self) -> str:
+        return f"{self.atom} {self.role} {self.partner} ({self.length:.1f} A)"
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Kind:
     """All that the rest of the program knows of a kind of mistake. Each package in `kinds/` makes one."""
@@ -60,6 +74,8 @@ class Kind:
     names: Callable[["Chances", NDArray], list[str]]
     sentences: Callable[["Chances", Sequence[Mistake]], list[str]]
     marker: Callable[["Chances", NDArray], Marker]  # of every row of some mistakes
+    # Those of a row's part as it is built, for a close-up to show.
+    hydrogen_bonds: Callable[[Conformation, int], tuple[HydrogenBond, ...]] | None = None
     # Row fields beside its chance, by name: their type, and the plain values of some rows.
     fields: Mapping[str, tuple[type, Callable[["Chances", NDArray], list]]] = field(default_factory=dict)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..errors import PhisicalError
 from ..kinds import DEFAULT_KIND, REPAIRABLE, kind_named
 from ..repair import Repairs
-from ..reports import gains, suggestion_table
+from ..reports import gains, hydrogen_bond_lines, suggestion_table
 from ..viewer import Inspector, Place, Preview
 from ..wording import CAUTION
 from .qt import Qt, QtGui, QtWidgets, Theme, box, fit_columns, list_like
@@ -49,7 +49,8 @@ class SuggestionList(QtWidgets.QWidget):
             each.clicked.connect(lambda _=False, part=part: self._choose_part(part))
         self.table = list_like(QtWidgets.QTableWidget(0, 0, toolTip=f"<p>{CAUTION}</p>"))
         self.table.itemSelectionChanged.connect(self._pick)
-        self.setLayout(box("column", box("row", *self.parts.values(), None), self.table))
+        self.bonds = QtWidgets.QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText, visible=False)
+        self.setLayout(box("column", box("row", *self.parts.values(), None), self.table, self.bonds))
 
     @property
     def picked(self) -> Preview | None:
@@ -69,6 +70,7 @@ class SuggestionList(QtWidgets.QWidget):
         if not same_residue:
             self._chosen_part = None
             self.table.setRowCount(0)
+            self.bonds.hide()
 
     def show_place(self, place: Place) -> None:
         """List the suggestions, and show the first as a ghost if it is worth applying."""
@@ -111,6 +113,8 @@ class SuggestionList(QtWidgets.QWidget):
         self.setEnabled(True)
         self.parts.get(self.part, self.parts[DEFAULT_KIND.name]).setChecked(True)  # some kinds have no repairs
         header, *lines = suggestion_table(self._repairs) if self._repairs else [()]
+        self.bonds.setText("\n".join(hydrogen_bond_lines(self._repairs) if self._repairs else ()))
+        self.bonds.setVisible(bool(self.bonds.text()))
         order = [name for name in _COLUMNS if name in header]
         table, metrics, faint = self.table, self.table.fontMetrics(), QtGui.QColor(Theme.of(self).faint)
         self._marking = True

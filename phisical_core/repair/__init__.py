@@ -3,7 +3,7 @@
 Nothing here moves an atom.
 """
 
-from .outcome import closer_look, put_back
+from .outcome import closer_look, held_harm, judge_move, put_back
 from .suggestion import CloserLook, Repairs, Suggestion, refuse
 from .trial import WEIGHTS, Candidates, Evidence, Setting, Trial, refine_candidates
 
@@ -17,6 +17,8 @@ __all__ = [
     "Suggestion",
     "Trial",
     "closer_look",
+    "held_harm",
+    "judge_move",
     "put_back",
     "refine_candidates",
     "refuse",

@@ -31,6 +31,8 @@ _LINK_WITHIN = 0.15  # Å
 _SHOWN_FROM = 0.3  # Å that an atom must move for the ghost to show it, outside the repaired residue
 _MOST_LISTED, _FEWEST_LISTED, _LISTED_FROM = 6, 3, 0.01  # alternatives, and the chance of those beyond the fewest
 
+_Checks = tuple[tuple[int, str], ...]
+
 
 class _Pose(NamedTuple):
     """The free atoms of one minimiser's region, and which of its starts they come from."""
@@ -110,7 +112,7 @@ def _moves(pose: _Pose) -> tuple[NDArray, NDArray]:
 def _describe(trial: Trial, index: int, pose: _Pose) -> Suggestion:
     candidates, region, fit = trial.candidates, pose.region, trial.setting.fit
     whole, (atoms, xyz) = region.completed(pose.xyz[None])[0], _moves(pose)
-    bits, unlikely = _judged(trial, region, atoms, xyz)
+    bits, unlikely = judge_move(trial.setting, region.rows, atoms, xyz, candidates.checks, candidates.limits)
     clashes, clashing = _clashes(candidates, region, whole)
     fitted = region.index(candidates.fitted)
     before, after = (
@@ -120,6 +122,7 @@ def _describe(trial: Trial, index: int, pose: _Pose) -> Suggestion:
     )
     leaves = "would leave the density" if before >= IN_DENSITY_FROM and after < NO_DENSITY_BELOW else ""
     rows = np.unique(row_of_atoms(region.topology, atoms))
+    held = held_harm(trial.setting, candidates.row, rows[rows >= 0])
     return Suggestion(
         **candidates.describe(candidates.shape(whole[None, region.index(candidates.traced)])[0], index == 0),
         part=candidates.part,
@@ -128,7 +131,7 @@ def _describe(trial: Trial, index: int, pose: _Pose) -> Suggestion:
         clashes=clashes,
         fit=None if np.isnan(after) else after,
         current=index == 0,
-        harm=_held(trial, rows[rows >= 0]) or _torn(pose, whole) or clashing or unlikely or _strained(pose) or leaves,
+        harm=held or _torn(pose, whole) or clashing or unlikely or _strained(pose) or leaves,
         rows=tuple(rows[rows >= 0].tolist()),
         atoms=atoms,
         xyz=xyz,
@@ -137,22 +140,27 @@ def _describe(trial: Trial, index: int, pose: _Pose) -> Suggestion:
     )
 
 
-def _judged(trial: Trial, region: Region, atoms: NDArray, xyz: NDArray) -> tuple[float, str]:
-    """Its bits under the default checks, and any outlier that it makes, or leaves in its own part."""
-    conformation, topology, rows = region.conformation, region.topology, region.rows
+def judge_move(
+    setting: Setting, rows: NDArray, atoms: NDArray, xyz: NDArray, checks: _Checks, limits: _Checks = ()
+) -> tuple[float, str]:
+    """The bits of a move under the default checks, and any outlier that it makes in `rows`, or leaves in its own part.
+
+    `checks` and `limits` are as in `Candidates`.
+    """
+    conformation, topology = setting.assessment.conformation, setting.assessment.topology
     moved = conformation.xyz.copy()
     moved[atoms] = xyz
     angles = np.hstack([conformation.torsions.scored[:, rows], measure(topology, moved, rows).scored])
-    criteria, twice = make_criteria(models=trial.setting.assessment.criteria.models), np.tile(rows, 2)
+    criteria, twice = make_criteria(models=setting.assessment.criteria.models), np.tile(rows, 2)
     scores = judge(criteria, conformation.torsions.restype[twice], angles, topology.prepro[twice]).scores[0]
     before, after = np.split(scores, 2, axis=1)
 
-    own, limits = np.zeros((2, *after.shape), bool)
-    for mask, checks in ((own, trial.candidates.checks), (limits, trial.candidates.limits)):
-        for row, name in checks:
+    own, limited = np.zeros((2, *after.shape), bool)
+    for mask, listed in ((own, checks), (limited, limits)):
+        for row, name in listed:
             mask[list(criteria.checks).index(name), rows == row] = True
     lowered = categorise(after) < np.minimum(categorise(before), FAVORED)
-    counted = np.where(own | lowered | limits & (after < FAVORED_FROM), np.nan_to_num(after, nan=np.inf), np.inf)
+    counted = np.where(own | lowered | limited & (after < FAVORED_FROM), np.nan_to_num(after, nan=np.inf), np.inf)
     check, place = np.unravel_index(counted.argmin(), counted.shape)
     if (bits := float(counted[check, place])) >= OUTLIER_BELOW:
         return (bits if bits < np.inf else np.nan), ""
@@ -194,23 +202,15 @@ def _strained(pose: _Pose) -> str:
     return f"would strain the bonds of {_name(pose.region, atom)}" if worst > _SOUND_WITHIN else ""
 
 
-def _held(trial: Trial, rows: NDArray) -> str:
-    """A peptide's atoms belong to two residues, and one of them may be marked."""
-    topology, row = trial.setting.assessment.topology, trial.candidates.row
-    held = rows[trial.setting.held[rows] & (topology.site[rows] != topology.site[row])]
+def held_harm(setting: Setting, row: int, rows: NDArray) -> str:
+    """The repair of one row moves other `rows` too, and one of those may be marked."""
+    topology = setting.assessment.topology
+    held = rows[setting.held[rows] & (topology.site[rows] != topology.site[row])]
     return f"would move {topology.label(held[0])}, which is to be left alone" if len(held) else ""
 
 
 def _name(region: Region, atom: int) -> str:
-    """Of an atom's residue, which may be a ligand or a water."""
-    residues = region.topology.given.residues
-    entry = region.topology.given.residue[region.atoms.atom[atom]]
-    parts = (
-        residues.name[entry].decode(errors="replace"),
-        residues.chain[entry],
-        f"{residues.number[entry]}{residues.icode[entry]}",
-    )
-    return " ".join(filter(None, parts)) + " of a symmetry mate" * bool(region.atoms.mate[atom])
+    return region.topology.residue_name(region.atoms.atom[atom], region.atoms.mate[atom])
 
 
 def _sticks(candidates: Candidates, region: Region, whole: NDArray) -> NDArray:

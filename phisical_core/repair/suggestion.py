@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..geometry import distances
+from ..mistakes import HydrogenBond
 from ..structure import Conformation, Topology, moved_atoms
 
 _TWO_BONDS = 2.6  # Å: the atoms within this of one that a repair moves set its bonds and angles
@@ -33,6 +34,7 @@ class Suggestion:
     remedy: str = ""  # such as "mt is likelier", unless the finding says it
     harm: str = ""  # why it should not be applied, such as "would overlap PHE A 12"
     rows: tuple[int, ...] = ()  # all those that move: its own, those beside it and any neighbours that give way
+    hydrogen_bonds: tuple[HydrogenBond, ...] | None = None  # of this part; None if its kind does not go by them
     atoms: NDArray = field(repr=False)  # the indices of the atoms that would move, in the source's order
     xyz: NDArray = field(repr=False)  # (atoms, 3): where they would go
     sticks: NDArray = field(repr=False)  # (bonds, 2, 3): the heavy-atom bonds, for a preview

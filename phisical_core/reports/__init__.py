@@ -4,7 +4,7 @@ from .changes import changes_format, changes_text, save_changes, terminal_progre
 from .formats import FORMATS, format_of, render, render_failure, save_results, write_report
 from .problems import problems_table
 from .rounds import COMPARISON_FORMATS, comparison_text, marks_table, marks_text, render_comparison, save_comparison
-from .suggestions import gains, suggestion_table, suggestions_text
+from .suggestions import gains, hydrogen_bond_lines, suggestion_table, suggestions_text
 from .tables import MOST_SUMMARIES, html_table, paper_table, shares_table, structures_table
 from .text import WORST, briefs, describe, overview_cells, report_text, with_overview
 
@@ -21,6 +21,7 @@ __all__ = [
     "format_of",
     "gains",
     "html_table",
+    "hydrogen_bond_lines",
     "marks_table",
     "marks_text",
     "overview_cells",

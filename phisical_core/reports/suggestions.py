@@ -20,7 +20,16 @@ def suggestion_table(repairs: Repairs) -> list[tuple[str, ...]]:
 
 def suggestions_text(repairs: Repairs) -> str:
     table = suggestion_table(repairs)
-    return "\n".join(text_table(table, "><<".ljust(len(table[0]), ">")))
+    return "\n".join([*text_table(table, "><<".ljust(len(table[0]), ">")), *hydrogen_bond_lines(repairs)])
+
+
+def hydrogen_bond_lines(repairs: Repairs) -> list[str]:
+    """One for each conformation whose hydrogen bonds are known."""
+    return [
+        f"Hydrogen bonds {f'after {number}' if number else PRESENT}: {'; '.join(map(str, bonds)) or 'none'}"
+        for number, each in enumerate((repairs.present, *repairs.suggestions))
+        if (bonds := each.hydrogen_bonds) is not None
+    ]
 
 
 def gains(present: Suggestion, other: Suggestion) -> str:
@@ -28,6 +37,8 @@ def gains(present: Suggestion, other: Suggestion) -> str:
     changes = [f"{shown_bits(present.bits)} → {shown_bits(other.bits)} bits"]
     if present.fit is not None and other.fit is not None:
         changes.append(f"fit {fit_text(present.fit)} → {fit_text(other.fit)}")
+    if present.hydrogen_bonds is not None and other.hydrogen_bonds is not None:
+        changes.append(f"H-bonds {len(present.hydrogen_bonds)} → {len(other.hydrogen_bonds)}")
     if other.clashes != present.clashes:
         changes.append(f"clashes {present.clashes} → {other.clashes}")
     return ", ".join(["tidy" if other.current else other.name, *changes])

@@ -216,6 +216,12 @@ class Topology:
     def label(self, row: int) -> Label:
         return self.labels(np.array([row]))[0]
 
+    def residue_name(self, atom: int, mate: bool = False) -> str:
+        """Of an atom's residue, which may be a ligand or a water, such as "HOH A 301"."""
+        residues, entry = self.given.residues, self.given.residue[atom]
+        name, number = residues.name[entry].decode(errors="replace"), f"{residues.number[entry]}{residues.icode[entry]}"
+        return " ".join(filter(None, (name, residues.chain[entry], number))) + " of a symmetry mate" * bool(mate)
+
     def keys(self, rows: NDArray | slice = slice(None)) -> list[ResidueKey]:
         residues, entry = self.given.residues, self.entry[rows]
         return list(map(ResidueKey, *(getattr(residues, name)[entry].tolist() for name in ResidueKey._fields)))

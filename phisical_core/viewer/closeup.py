@@ -1,4 +1,4 @@
-"""The residue that the view has gone to: its sticks, the caps on its atoms, and the mesh around it."""
+"""The residue that the view has gone to: its sticks, caps and hydrogen bonds, and the mesh around it."""
 
 from contextlib import suppress
 
@@ -9,8 +9,8 @@ from ..errors import PhisicalError
 from ..kinds import kind_named
 from ..result import FullResult
 from ..structure import HYDROGEN
-from .focus import Focus, element_caps, focus_on
-from .markup import Shapes
+from .focus import Focus, built_bonds, element_caps, focus_on
+from .markup import Shapes, joined
 from .tracking import Tracked
 from .workspace import Workspace
 
@@ -50,8 +50,8 @@ class CloseUp:
 
     def _draw_caps(self) -> None:
         assert self._shown is not None
-        tracked, result, _, focus = self._shown
-        if not (caps := element_caps(result, focus)).equals(self._caps):
+        tracked, result, row, focus = self._shown
+        if not (caps := joined(element_caps(result, focus), built_bonds(result, row, self._part))).equals(self._caps):
             self._caps = caps
             self._viewer.show_caps(tracked.molecule, caps)
 

@@ -1,16 +1,30 @@
 """What to show of a residue that the user has gone to, so that its fault can be seen."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry import distances, unit
 from ..kinds import kind_named
-from ..palette import ELEMENT_COLORS, FOCUS_RADIUS, NEIGHBOUR_RADIUS
+from ..mistakes import HydrogenBond
+from ..palette import (
+    DASH_COLOR,
+    DASH_RADIUS,
+    ELEMENT_COLORS,
+    FOCUS_RADIUS,
+    GHOST_COLOR,
+    GHOST_RADIUS,
+    NEIGHBOUR_COLOR,
+    NEIGHBOUR_RADIUS,
+)
 from ..result import FullResult
 from ..structure import BOND_UNDER, HYDROGEN
-from .markup import Shapes, balls, joined
+from .markup import Shapes, balls, joined, sticks
+
+if TYPE_CHECKING:
+    from ..repair import Suggestion
 
 _NEIGHBOURS_WITHIN = 4.0  # Å
 _LEAST_RADIUS, _MARGIN = 5.5, 2.0  # Å
@@ -19,6 +33,8 @@ _HIDDEN_WITHIN = 0.5  # Å from a stick's axis
 _AROUND = np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(8) * np.pi / 4])
 _TILTS = np.vstack([(0, 0), *(np.tan(np.radians(tilt)) * _AROUND for tilt in (20, 40))])
 _CAP = 1.45  # how much thicker than its stick the ball on an N or O is
+_DASHES = 5  # to a hydrogen bond
+_SAME_PLACE_WITHIN = 0.05  # Å
 
 
 class Focus(NamedTuple):
@@ -63,9 +79,9 @@ def _clearest(towards: NDArray, across: NDArray, atoms: NDArray, ghost: NDArray)
     """The direction to the eye, tilted as little as it takes for the residue's sticks to hide no atom of the ghost."""
     ghost = ghost[distances(ghost[:, None], atoms).min(axis=1) > _HIDDEN_WITHIN]
     first, second = np.nonzero(distances(atoms[:, None], atoms) < BOND_UNDER)
-    sticks = (atoms[first] + np.linspace(0, 0.5, 4)[:, None, None] * (atoms[second] - atoms[first])).reshape(-1, 3)
+    along = (atoms[first] + np.linspace(0, 0.5, 4)[:, None, None] * (atoms[second] - atoms[first])).reshape(-1, 3)
     directions = unit(towards + _TILTS @ across)
-    offsets = sticks - ghost[:, None]
+    offsets = along - ghost[:, None]
     nearer = offsets @ directions.T
     hidden = (nearer > 0) & (np.square(offsets).sum(axis=2)[..., None] - nearer**2 < _HIDDEN_WITHIN**2)
     return directions[hidden.any(axis=1).sum(axis=0).argmin()]
@@ -78,5 +94,50 @@ def element_caps(result: FullResult, focus: Focus) -> Shapes:
         elements = result.layout.elements(atoms)
         for element, color in ELEMENT_COLORS.items():
             chosen = atoms[elements == element]
-            parts.append(balls(result.layout.xyz[chosen], _CAP * radius + 0.04, color, chosen))
+            parts.append(balls(result.layout.xyz[chosen], _cap(radius), color, chosen))
     return joined(*parts)
+
+
+def built_bonds(result: FullResult, row: int, part: str) -> Shapes:
+    """The hydrogen bonds of a part of a row, if its kind of mistake goes by them."""
+    find = kind_named(part).hydrogen_bonds
+    return _dashes(result, find(result.chances.conformation, row) if find else (), DASH_COLOR, 0.0)
+
+
+def ghost_of(result: FullResult, suggestion: "Suggestion") -> Shapes:
+    """Its sticks and its hydrogen bonds.
+
+    Where atoms only exchange their places, it would lie hidden within what is built. There it is the thicker of the
+    two, and shows the element that would come to each place.
+    """
+    layout, bonds, elements = result.layout, suggestion.sticks, result.layout.elements(suggestion.atoms)
+    atoms, xyz, elements = (each[elements != HYDROGEN] for each in (suggestion.atoms, suggestion.xyz, elements))
+    takes_place = (distances(xyz[:, None], layout.xyz[atoms]) < _SAME_PLACE_WITHIN) & (elements[:, None] != elements)
+    exchanges = len(atoms) > 0 and takes_place.any(axis=1).all()
+    radius, joints = FOCUS_RADIUS + 0.03 if exchanges else GHOST_RADIUS, bonds.reshape(-1, 3)
+    parts = [sticks(bonds, radius, GHOST_COLOR), balls(joints, radius, GHOST_COLOR, np.zeros(len(joints)))]
+    if exchanges:
+        parts.append(_element_balls(xyz, atoms, elements, _cap(radius), GHOST_COLOR))
+    # In the gaps of those as built, so that a bond which both make shows both colours.
+    return joined(*parts, _dashes(result, suggestion.hydrogen_bonds or (), GHOST_COLOR, 0.5))
+
+
+def _dashes(result: FullResult, bonds: Sequence[HydrogenBond], color: str, phase: float) -> Shapes:
+    """With a ball on each partner, which nothing else draws if it is a metal or belongs to a symmetry mate."""
+    if not bonds:
+        return Shapes()
+    ends, partners = np.array([bond.ends for bond in bonds]), np.array([bond.partner_atom for bond in bonds])
+    along = (np.arange(_DASHES)[:, None] + phase + np.array([0.15, 0.45])) / _DASHES
+    dashes = ends[:, None, :1] + along[..., None] * np.diff(ends, axis=1)[:, None]
+    caps = _element_balls(ends[:, 1], partners, result.layout.elements(partners), _cap(FOCUS_RADIUS), NEIGHBOUR_COLOR)
+    return joined(sticks(dashes.reshape(-1, 2, 3), DASH_RADIUS, color), caps)
+
+
+def _element_balls(xyz: NDArray, atoms: NDArray, elements: NDArray, radius: float, otherwise: str) -> Shapes:
+    colors = [ELEMENT_COLORS.get(element, otherwise) for element in elements.tolist()]
+    return joined(*(balls(xyz[[index]], radius, color, atoms[[index]]) for index, color in enumerate(colors)))
+
+
+def _cap(radius: float) -> float:
+    """The radius of the ball on a stick."""
+    return _CAP * radius + 0.04

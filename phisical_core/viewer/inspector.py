@@ -16,7 +16,9 @@ from ..result import FullResult
 from ..wording import CAUTION, share_of_frames
 from .closeup import CloseUp
 from .filters import EVERY_RESIDUE, FILTERS, NEW_PROBLEMS, RowFilter
+from .focus import ghost_of
 from .history import History, Move, Step
+from .markup import Shapes
 from .protocol import Target
 from .stepping import Cursor, stops_in
 from .tracking import Tracked
@@ -196,9 +198,9 @@ class Inspector:
         """Show a suggestion for the current residue as a ghost, or none. The view stays where it is."""
         self.previewed = preview
         if preview and self.current:
-            self.viewer.show_ghost(self.current.tracked.molecule, preview.suggestion.sticks)
+            self.viewer.show_ghost(self.current.tracked.molecule, ghost_of(self.current.result, preview.suggestion))
         else:
-            self.viewer.show_ghost(None, None)
+            self.viewer.show_ghost(None, Shapes())
 
     def note_comparison(self) -> None:
         """Once the compared structure has gone, so has the filter for its new problems."""

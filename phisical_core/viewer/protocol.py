@@ -175,8 +175,8 @@ class Viewer(Protocol):
 
     def show_legend(self, mode: str | None) -> None: ...
 
-    def show_ghost(self, molecule: Molecule | None, bonds: NDArray | None) -> None:
-        """Draw bonds, shape (n, 2, 3), in a molecule's frame in place of any earlier ghost; or only remove that."""
+    def show_ghost(self, molecule: Molecule | None, ghost: Shapes) -> None:
+        """Draw a suggestion in a molecule's frame, in place of any earlier one. With no shapes, only remove that."""
 
     def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
         """Draw the shapes that go with the residue in focus, in place of any earlier ones."""
