@@ -1,0 +1,26 @@
+"""The amide of an Asn or a Gln, or the ring of a His, is turned over. Its density looks the same either way."""
+
+from ...mistakes import Kind
+from .advice import find_flips, flip_marker, flip_names, flip_sentences
+from .bonds import hydrogen_bonds
+from .chance import NAME, VERSION, examine, weigh
+from .contacts import disturbed
+from .repairs import flip_repairs
+
+KIND = Kind(
+    name=NAME,
+    noun="Asn/Gln/His flip",
+    subject="amide or ring",
+    examine=examine,
+    disturbed=disturbed,
+    weigh=weigh,
+    find=find_flips,
+    names=flip_names,
+    sentences=flip_sentences,
+    marker=flip_marker,
+    hydrogen_bonds=hydrogen_bonds,
+    repairs=flip_repairs,
+    version=VERSION,
+    trainer=f"{__name__}.learning",
+    labels={"turned": ("0", "1"), "weight": ()},
+)
