@@ -33,6 +33,8 @@ def run(args: argparse.Namespace) -> int:
     result = full_check(args.path, models=args.models, map=open_map(args.map, args.map_labels))
     tell_of_map(result)
     row = find_residue(result, args)
+    if result.part_at_fault(row) not in REPAIRABLE:
+        print(describe(result, row))  # as the refusal says little
     repairs = result.repairs(row, args.part or result.part_to_mend(row))
     print(describe(result, row), suggestions_text(repairs), CAUTION, sep="\n")
     return 0

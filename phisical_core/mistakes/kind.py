@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from ..maps import MapFit
 from ..structure import Conformation, moved_atoms, read_only
 from ..verdicts import Assessment
 from .weights import Weights, load_weights
@@ -67,6 +68,7 @@ class Kind:
     disturbed: Callable[[Conformation, NDArray, NDArray], NDArray]
     # (conformation, weights, the findings of all rows) to chances (rows,), NaN where it cannot be judged
     weigh: Callable[[Conformation, Weights, NDArray], NDArray]
+    informed_by: tuple["Kind", ...] = ()  # kinds whose findings `weigh` is given too, in columns after its own
     # The rows of each mistake to name, none of them twice. By default each row from `NAMED_FROM` on is one.
     find: Callable[["Chances"], Sequence[NDArray]] | None = None
 
@@ -76,6 +78,9 @@ class Kind:
     marker: Callable[["Chances", NDArray], Marker]  # of every row of some mistakes
     # Those of a row's part as it is built, for a close-up to show.
     hydrogen_bonds: Callable[[Conformation, int], tuple[HydrogenBond, ...]] | None = None
+    # Where no list of repairs can show it: lines of fixed width that set what is built beside what is likely.
+    comparison: Callable[["Chances", Mistake], list[str]] | None = None
+    second_opinion: Callable[["Chances", Mistake, MapFit], str] | None = None  # and a map's, as one more sentence
     # Row fields beside its chance, by name: their type, and the plain values of some rows.
     fields: Mapping[str, tuple[type, Callable[["Chances", NDArray], list]]] = field(default_factory=dict)
 
@@ -100,6 +105,11 @@ class Kind:
     @property
     def weights(self) -> Weights:
         return Weights(self.name, 0, {}) if self.version is None else load_weights(self.name, self.version)
+
+    def to_weigh(self, findings: Mapping[str, NDArray]) -> NDArray:
+        """What `weigh` is given, of the findings of all kinds."""
+        own = findings[self.name]
+        return np.hstack([own, *(findings[other.name] for other in self.informed_by)]) if self.informed_by else own
 
 
 @dataclass(frozen=True, eq=False)
@@ -253,12 +263,14 @@ def estimate_chances(
     if prior_of and earlier and prior_of.conformation.topology is conformation.topology:
         values = earlier.values.copy()
         for index, kind in enumerate(kinds):
-            now, then = findings[kind.name], earlier.findings[kind.name]
+            now, then = kind.to_weigh(findings), kind.to_weigh(earlier.findings)
             changed = ((now != then) & ~(np.isnan(now) & np.isnan(then))).any(axis=1)
-            mixed = np.where(changed[:, None], now, prior_of.findings[kind.name])
+            mixed = np.where(changed[:, None], now, kind.to_weigh(prior_of.findings))
             values[index, changed] = kind.weigh(prior_of.conformation, kind.weights, mixed)[changed]
     else:
-        values = np.array([kind.weigh(conformation, kind.weights, findings[kind.name]) for kind in kinds], np.float32)
+        values = np.array(
+            [kind.weigh(conformation, kind.weights, kind.to_weigh(findings)) for kind in kinds], np.float32
+        )
     return Chances(kinds, read_only(values), conformation, findings, kept)
 
 

@@ -63,8 +63,9 @@ class Explanation(QtWidgets.QScrollArea):
         super().__init__(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFrameShape(QtWidgets.QFrame.Shape.NoFrame)
         self.sentence, self.scores = paragraph(), paragraph(rich=True)
+        self.comparison = paragraph(rich=True)  # of a mistake that has to be rebuilt
         content = QtWidgets.QWidget()
-        content.setLayout(box("column", self.scores, self.sentence, None, margin=1))
+        content.setLayout(box("column", self.comparison, self.scores, self.sentence, None, margin=1))
         self.setWidget(content)
         self._shown: tuple[list[dict[str, str]], bool, Theme] | None = None
 
@@ -76,12 +77,16 @@ class Explanation(QtWidgets.QScrollArea):
     def clear(self) -> None:
         self._shown = None
         self.sentence.clear()
+        self.comparison.hide()
         self.scores.clear()
 
     def show_row(self, result: FullResult, row: int, record: Record, share: float, theme: Theme) -> None:
         """`share` is that of the frames in which it is a problem, or NaN if they have not been counted."""
         often = "" if math.isnan(share) else f"An outlier or a mistake in {share_of_frames(share)} of the frames. "
         self.sentence.setText(often + printable(with_symbols(remark(record))))
+        compared = escape("\n".join(map(printable, result.comparison(row))))
+        self.comparison.setText(f"<pre style='margin: 0'>{compared}</pre>{escape(result.second_opinion(row))}")
+        self.comparison.setVisible(bool(compared))
         chances = "<br>".join(f"{escape(name)}: {odds(score.bits)}" for name, score in result.scores(row).items())
         self.scores.setToolTip(f"{_TIP}<p>Against angles picked at random:<br>{chances}</p>")
         self._shown = _score_lines(result, row, record, theme), bool(result.map), theme

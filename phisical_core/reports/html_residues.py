@@ -33,6 +33,7 @@ def residue_data(result: FullResult, rows: NDArray, gallery: Gallery) -> dict[st
     fields = result.columns((*_NAMES, *_AS_THEY_ARE, *_FITS, *_CHANCES, *_OF_KINDS, *_FOR_WORDS, *TERMS), rows)
     sets, chosen, drawn = gallery.common_plots(rows)
     own = gallery.own_plots(rows[(result.category[rows] == OUTLIER) | result.named[rows] & ~result.unscored[rows]])
+    compared = {row: "\n".join(map(printable, result.comparison(row))) for row in _first_of_stretches(result)}
     spans = zip(fields["bits_low"], fields["bits_high"], strict=True)
     remarks = (remark({"why": why, "note": note}) for why, note in zip(fields["why"], fields["note"], strict=True))
     columns = {
@@ -48,6 +49,7 @@ def residue_data(result: FullResult, rows: NDArray, gallery: Gallery) -> dict[st
         "bits": _shown(fields["bits"]),
         "range": ["" if low is None else bit_range(low, high) for low, high in spans],
         "why": _each(lambda words: printable(with_symbols(words)), list(remarks)),
+        "comparison": [compared.get(row, "") for row in rows.tolist()],
         "plots": [own.get(row, 0) for row in rows.tolist()],
         "plotSet": (chosen + 1).tolist(),
     }
@@ -66,6 +68,12 @@ def residue_data(result: FullResult, rows: NDArray, gallery: Gallery) -> dict[st
         },
         "plotSets": [[], *sets],
     }
+
+
+def _first_of_stretches(result: FullResult) -> list[int]:
+    """The first reported row of each mistake that has a comparison to show."""
+    held = (result.chances.first_rows[[bool(kind.comparison) for kind in KINDS]] >= 0).any(axis=0)
+    return result.mistakes[held[result.mistakes]].tolist()
 
 
 def _shares(result: FullResult, rows: NDArray) -> dict[str, list]:

@@ -113,10 +113,16 @@ def _mistakes(result: FullResult, place: NDArray) -> str:
         + text(
             with_symbols(sentence) + (f", in {share_of_frames(shares.named[row])} of the models." if shares else ".")
         )
+        + _closer_look(result, row)
         for row, sentence in zip(rows, result.mistake_sentences(rows[:_MOST_LISTED]), strict=False)
     ]
     items += ["<li class=quiet>The table goes on with the others."] * (len(rows) > _MOST_LISTED)
     return f'<ul class="named mistake">{"".join(items)}</ul>' * bool(items)
+
+
+def _closer_look(result: FullResult, row: int) -> str:
+    lines = "\n".join(map(text, result.comparison(row)))
+    return f"<pre class=comparison>{lines}</pre>" * bool(lines) + text(result.second_opinion(row))
 
 
 def _parts(summary: dict[str, Any]) -> str:

@@ -47,6 +47,9 @@ def report_text(result: FullResult, worst: int = WORST, summary: dict[str, Any] 
         table, alignment = problems_table(result, rows[:worst])
         lines += ["", _heading(len(table) - 1, len(rows), len(summary["models"]))]
         lines += text_table([tuple(map(printable, line)) for line in table], alignment)
+        for row in rows[:worst][result.named[rows[:worst]]].tolist():
+            if more := _closer_look(result, row):
+                lines += ["", printable(f"{result.label(row)}: {result.mistake_sentences([row])[0]}."), *more]
     return "\n".join([*lines, "", "For a paper:", *text_table(paper_table(summary), "<<"), NOT_MOLPROBITY]) + "\n"
 
 
@@ -79,8 +82,8 @@ def briefs(results: Sequence[FullResult]) -> list[str]:
     return ["\n".join([many_structures(len(results), results[0].criteria.query), *lines])]
 
 
-def describe(result: FullResult, row: int) -> str:
-    """One residue: its verdict, and why. Where a list of repairs has been worked out, that has the last word."""
+def describe(result: FullResult, row: int, more: str = "") -> str:
+    """One residue: its verdict, why, and `more`. A list of repairs that has been worked out has the last word."""
     record = result.answered(row)
     line = f"{result.source} {result.label(row)}: {verdict(record['category'], record['borderline'])}"
     if record["check"] and not result.criteria.checks[record["check"]].graded:
@@ -90,7 +93,12 @@ def describe(result: FullResult, row: int) -> str:
         line += f", {shown_bits(record['bits'])} bits ({spread}; {odds(record['bits'])}) by {record['check']}"
     if record["reviewed"]:
         line += ", reviewed" + f" ({record['comment']})" * bool(record["comment"])
-    return printable(f"{line}. {remark(record)}".strip())
+    return "\n".join([printable(f"{line}. {remark(record)}".strip()) + more, *_closer_look(result, row)])
+
+
+def _closer_look(result: FullResult, row: int) -> list[str]:
+    """Indented lines on a mistake that has to be rebuilt."""
+    return [f"  {printable(line)}" for line in (*result.comparison(row), result.second_opinion(row)) if line]
 
 
 def overview_cells(summary: dict[str, Any]) -> tuple[str, ...]:

@@ -153,6 +153,18 @@ class FullResult(Result):
         """The row's record, in which each list of repairs that has been worked out speaks in place of the screen."""
         return answered_record(self.findings, row)
 
+    def comparison(self, row: int) -> list[str]:
+        """Lines of fixed width: what is built beside what is likely, for the row's mistakes that need rebuilding."""
+        mistakes = self.chances.mistakes(np.array([row]))
+        return [line for each in mistakes if each.kind.comparison for line in each.kind.comparison(self.chances, each)]
+
+    def second_opinion(self, row: int) -> str:
+        """What the map says of those mistakes, or an empty string."""
+        if not (fit := self.fits):
+            return ""
+        mistakes = self.chances.mistakes(np.array([row]))
+        return " ".join(f"{ask(self.chances, each, fit)}." for each in mistakes if (ask := each.kind.second_opinion))
+
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.assessment.conformation)

@@ -144,7 +144,7 @@ class Inspector:
         among = "" if wanted == RowFilter().for_stepping() else f" ({wanted})"
         share = math.nan if place.tracked.shares is None else place.tracked.shares[place.row]
         often = "" if math.isnan(share) else f" A problem in {share_of_frames(share)} of the frames."
-        self.viewer.say(f"{index + 1} of {len(stops):,}{among}: {describe(place.result, place.row)}{often}")
+        self.viewer.say(f"{index + 1} of {len(stops):,}{among}: {describe(place.result, place.row, often)}")
         return place
 
     def set_filter(self, name: str) -> None:
@@ -169,6 +169,8 @@ class Inspector:
         """
         tracked, result, row = self.inspect(targets, one_residue=True)
         at_fault = kind_named(result.part_at_fault(row))
+        if not at_fault.repairs:
+            self.viewer.say(describe(result, row))  # as the refusal says little
         repairs = result.repairs(row, part.strip().lower() or (DEFAULT_KIND if targets else at_fault).name)
         suggestions = repairs.suggestions
         if not (number := apply or preview):

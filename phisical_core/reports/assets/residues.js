@@ -161,6 +161,7 @@ class ResidueTable {
     };
     const words = [columns.why[row], columns.comment[row] && `Comment: ${columns.comment[row]}`].filter(Boolean);
     if (words.length) this.addWide(body, "why").textContent = words.join(" ").replace(/ -(?=\d)/g, " −");
+    if (columns.comparison[row]) add(this.addWide(body, "why"), "pre", { textContent: columns.comparison[row], className: "comparison" });
     if (this.opened.has(row)) this.toggle(row, true, body);
     return body;
   }
