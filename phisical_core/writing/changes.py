@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..aliases import IDENTITIES, NUCLEOTIDES
+from ..aliases import IDENTITIES, IONS, NUCLEOTIDES
 from ..chemistry import AMINO_ACIDS
-from ..structure import C_BEFORE, Atoms, N, conformation_of, measure, run_starts
-from .pairing import SITE, Columns, keys, pair, relatives, residue_keys, taken
+from ..structure import C_BEFORE, Atoms, N, conformation_of, is_metal, measure, run_starts
+from .pairing import SITE, Columns, exchanges, keys, pair, relatives, residue_keys, taken
 
 RESIDUE_LABELS = ("segment", *SITE, "residue")
 LABELS = (*RESIDUE_LABELS, "name", "altloc")
@@ -65,6 +65,7 @@ class Changes:
     kept: NDArray
     differs: Columns  # a mask for each of `FIELDS`; false for deleted atoms
     added: Columns
+    opposite: NDArray  # the atom with which each has exchanged places, or itself
     lists_all_cis: bool = False  # the file has had no chance to name its cis peptides
 
     @classmethod
@@ -93,6 +94,8 @@ class Changes:
                 new[name][target[edited]] = now[name][edited]
                 differs[name][target[edited]] = True
 
+        opposite = _leave_b_factors_in_place(old, new, differs)
+
         # What the program never saw shares the fate of its site, or else stays.
         if len(hidden := np.flatnonzero(~visible)):
             sites = keys(old, ("model", "segment", *SITE))
@@ -109,7 +112,7 @@ class Changes:
             sibling = relatives(residue_keys(now), target >= 0)[fresh]
             for name in RESIDUE_LABELS:
                 added[name] = np.where(sibling >= 0, new[name][target[sibling]], added[name])
-        return cls(old, new, kept, differs, added)
+        return cls(old, new, kept, differs, added, opposite)
 
     def carried_to(self, columns: Columns) -> "Changes":
         """These changes, for another file of the same atoms."""
@@ -129,7 +132,25 @@ class Changes:
 
     @cached_property
     def stale_anisotropy(self) -> NDArray:
-        return self.any_of("xyz", "b_factor") | ~self.kept
+        """That of an exchanged atom is not: it describes the density at its place, and stays there."""
+        return self.any_of("xyz", "b_factor") & ~self.exchanged | ~self.kept
+
+    @cached_property
+    def exchanged(self) -> NDArray:
+        return self.opposite != np.arange(len(self.opposite))
+
+    def metal_ligand(self, atom: int, partner: int) -> int:
+        """The atom that a recorded link is now to. A flip hands a metal on from C to N, or from N to O."""
+        is_ion = self.old["residue"][partner].decode() in IONS or is_metal(self.old["element"][partner])
+        other = int(self.opposite[atom])
+        return other if is_ion and self.old["name"][other][:1] > self.old["name"][atom][:1] else atom
+
+    def relinked(self, one: Reference, other: Reference) -> Reference:
+        """One end of a link, named as `metal_ligand` has it."""
+        atom, partner = (next(iter(self._named(each, self.atoms_at(each.site))), None) for each in (one, other))
+        if atom is None or partner is None:
+            return one
+        return one._replace(name=self.old["name"][self.metal_ligand(atom, partner)].decode())
 
     # What becomes of the residues and atoms that a header names.
 
@@ -148,11 +169,7 @@ class Changes:
             )
         if self.kept[atoms].all() and not self._relabelled[atoms].any():
             return reference
-        named = [
-            atom
-            for atom in atoms
-            if self.old["name"][atom] == reference.name.encode() and reference.altloc in ("", self.old["altloc"][atom])
-        ]
+        named = self._named(reference, atoms)
         if not (left := [atom for atom in named or atoms if self.kept[atom]]):
             return reference if reference in self._replacements else None
         was, now = (reference_to(columns, left[0]) for columns in (self.old, self.new))
@@ -217,6 +234,13 @@ class Changes:
         atoms = np.flatnonzero(self.differs["residue"])
         atoms = atoms[np.unique(keys(taken(self.old, atoms), SITE), return_index=True)[1]]
         return sorted(atom for atom in atoms.tolist() if is_polymer(self.old["residue"][atom].decode()))
+
+    def _named(self, reference: Reference, atoms: list[int]) -> list[int]:
+        return [
+            atom
+            for atom in atoms
+            if self.old["name"][atom] == reference.name.encode() and reference.altloc in ("", self.old["altloc"][atom])
+        ]
 
     @cached_property
     def _sites(self) -> dict[Site, list[range]]:
@@ -342,6 +366,23 @@ def differ(first: NDArray, second: NDArray, tolerance: float) -> NDArray:
     with np.errstate(invalid="ignore"):
         apart = (np.abs(first - second) > tolerance) | (np.isnan(first) != np.isnan(second))
     return apart[:, 0] | apart[:, 1] | apart[:, 2] if apart.ndim > 1 else apart
+
+
+def _leave_b_factors_in_place(old: Columns, new: Columns, differs: Columns) -> NDArray:
+    """Returns `Changes.opposite`. A B-factor was fitted to the density at a place, whichever atom was built there.
+
+    A viewer keeps it with the atom. So it differs crosswise from a file that has the flip already, which is no edit.
+    """
+    opposite, moved = np.arange(len(old["name"])), np.flatnonzero(differs["xyz"])
+    opposite[moved] = moved[exchanges(taken(old, moved), old["xyz"][moved], new["xyz"][moved])]
+    stayed = np.flatnonzero(differs["b_factor"] & ~differs["xyz"])
+    before, after = (each["b_factor"][stayed, None] * np.array([1, 0, 0]) for each in (old, new))
+    crosswise = stayed[exchanges(taken(old, stayed), before, after) != np.arange(len(stayed))]
+    if len(atoms := np.append(moved[opposite[moved] != moved], crosswise)):
+        new["b_factor"] = new["b_factor"].copy()
+        new["b_factor"][atoms] = old["b_factor"][opposite[atoms]]
+        differs["b_factor"][atoms] = differ(new["b_factor"][atoms], old["b_factor"][atoms], 0)
+    return opposite
 
 
 def _near(columns: Columns, sites: set[tuple[int, Site]]) -> NDArray:

@@ -63,7 +63,8 @@ class MmcifFile:
             for row in np.flatnonzero(changes.any_of(*FIELDS)[own]).tolist():
                 _edit(table, row, changes, block.atoms[row])
             table.dropped.update(np.flatnonzero(~changes.kept[own]).tolist())
-            _follow_anisotropy(block, changes.stale_anisotropy[own], changes.any_of(*LABELS, "element")[own])
+            stale = changes.stale_anisotropy[own] | _exchange_anisotropy(block, changes.opposite[own] - own.start)
+            _follow_anisotropy(block, stale, changes.any_of(*LABELS, "element")[own])
             added = _add_atoms(block, changes, [each for each in additions if each[1].anchor in block.atoms])
             follow_in_header(block, changes, added)
         return self._document.joined(), []
@@ -129,6 +130,24 @@ def _edit(table: Table, row: int, changes: Changes, atom: int) -> None:
     is_mutated = "residue" in fields and is_polymer(changes.old["residue"][atom].decode())
     if is_mutated and record_name(changes.new["residue"][atom].decode()) == "ATOM":
         table.set(row, "group_pdb", "ATOM")
+
+
+def _exchange_anisotropy(block: Block, opposite: NDArray) -> NDArray:
+    """Each exchanged atom gets the values of its opposite. Returns a mask of the atoms for which that has none."""
+    atoms, table = block.tables["atom_site"], block.tables.get("atom_site_anisotrop")
+    own, alone = np.flatnonzero(opposite != np.arange(len(opposite))).tolist(), np.zeros(len(opposite), bool)
+    holders = [(atoms, dict(zip(own, own, strict=True)))]
+    if own and table is not None:
+        listed, ids = {each: row for row, each in enumerate(_bytes(table, "id").tolist())}, _bytes(atoms, "id")
+        holders.append((table, {atom: listed[ids[atom]] for atom in own if ids[atom] in listed}))
+    for holder, rows in holders:
+        records = {atom: holder.record(row) for atom, row in rows.items()}
+        for atom, row in rows.items():
+            alone[atom] |= opposite[atom] not in rows
+            for tag, value in records.get(opposite[atom], {}).items():
+                if "[" in tag:  # such as U[1][2]
+                    holder.set(row, tag, value)
+    return alone
 
 
 def _follow_anisotropy(block: Block, stale: NDArray, relabelled: NDArray) -> None:

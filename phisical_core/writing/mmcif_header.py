@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count, product
+from itertools import count, permutations, product
 from string import ascii_uppercase
 
 from ..aliases import WATERS, identify
@@ -82,6 +82,8 @@ class Block:
 
 def follow_in_header(block: Block, changes: Changes, added: dict[int, dict[str, str]]) -> None:
     """`added` has the row of each added atom."""
+    if changes.exchanged.any() and "struct_conn" in block.tables:
+        _follow_metals(block, changes, block.tables["struct_conn"])
     if changes.alters_atoms:
         for category, table in block.tables.items():
             if not category.startswith("atom_site") and (slots := _slots(table)):
@@ -121,6 +123,14 @@ def _write(table: Table, row: int, slot: Slot, was: Reference, now: Reference) -
     for names, before, value in zip((*fields, ("auth_atom_id", "label_atom_id"), ("alt_id",)), was, now, strict=True):
         for name in names if value != before else ():
             table.set(row, slot.get(name), str(value))
+
+
+def _follow_metals(block: Block, changes: Changes, table: Table) -> None:
+    slots = _slots(table)
+    for row in table.rows():
+        named = [(slot, was) for slot in slots if (was := _read(block, changes, table, row, slot))]
+        for (slot, was), (_, partner) in permutations(named, 2):
+            _write(table, row, slot, was, changes.relinked(was, partner))
 
 
 def _follow_names(block: Block, changes: Changes, category: str, slots: list[Slot]) -> None:

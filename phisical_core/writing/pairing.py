@@ -1,7 +1,8 @@
 """Which atom of a file each atom of an edited model is, and in which frame the two agree.
 
 Any label may have been edited, and any atom moved, but seldom both. So an atom is known by its place first, and then
-by its name within a residue that is known already.
+by its name within a residue that is known already. Two of different elements that have exchanged their places, as in a
+flipped amide, keep their names.
 """
 
 from collections.abc import Iterable
@@ -9,8 +10,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import superpose
-from ..structure import Atoms, run_starts
+from ..geometry import distances, superpose
+from ..structure import Atoms, close_pairs, run_starts
 
 # One value for each atom, under the names that `Atoms.from_columns` takes.
 Columns = dict[str, NDArray]
@@ -79,12 +80,31 @@ def pair(now: Columns, old: Columns) -> NDArray:
     if (found >= 0).all():
         return found
     now, old = (each | {"group": keys(each, _RESIDUE)} for each in (now, old))
+    rest = np.flatnonzero(found < 0)
+    named = join(keys(taken(now, rest), ("group", "name", "altloc")), keys(old, ("group", "name", "altloc")))
+    rest, named = rest[named >= 0], named[named >= 0]
+    flipped = exchanges(taken(old, named), old["xyz"][named], now["xyz"][rest]) != np.arange(len(rest))
+    found[rest[flipped]] = named[flipped]
     _pair_the_rest(found, now, old, ("model", "xyz"), found < 0)
     relative = relatives(now["group"], found >= 0)
     now["group"] = old["group"][found[relative]]
     _pair_the_rest(found, now, old, ("group", "name", "altloc"), relative >= 0)
     _pair_the_rest(found, now, old, _LABELS, relative < 0)
     return found
+
+
+def exchanges(atoms: Columns, before: NDArray, after: NDArray) -> NDArray:
+    """For each atom, one of another element in its conformer with which it has exchanged values (n, 3); else itself."""
+    own = np.arange(len(before))
+    conformer = np.unique(keys(atoms, (*_RESIDUE, "altloc")), return_inverse=True)[1]
+    first, second, _ = close_pairs(after, before, 1.0, conformer, conformer)
+    letter = atoms["name"].astype("S1")
+    took = (conformer[first] == conformer[second]) & (letter[first] != letter[second])
+    took &= distances(after[first], before[second]) < 2 * CARRIED_WITHIN
+    took &= distances(after[second], before[first]) < 2 * CARRIED_WITHIN
+    other = own.copy()
+    other[first[took]] = second[took]
+    return np.where(other[other] == own, other, own)
 
 
 def _pair_the_rest(found: NDArray, now: Columns, old: Columns, names: tuple[str, ...], allowed: NDArray) -> None:

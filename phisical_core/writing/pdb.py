@@ -34,6 +34,9 @@ class PdbFile:
         for atom in np.flatnonzero(changes.any_of(*FIELDS)).tolist():
             text[places[atom]] = _edited(text[places[atom]], changes, atom)
         stale = changes.stale_anisotropy[owners]
+        if changes.exchanged.any():
+            stale |= _exchange_companions(text, companions, owners, changes)
+            _reconnect(text, places, changes)
         relabelled = changes.any_of(*LABELS, "element")[owners] & ~stale
         for index, atom in zip(companions[relabelled].tolist(), owners[relabelled].tolist(), strict=True):
             line = text[places[atom]].ljust(80)
@@ -134,6 +137,30 @@ def _add_atoms(text: PdbText, changes: Changes, places: NDArray, last_lines: NDA
         line = _line(changes.added, atom, record, hybrid_36(serial, 5))
         after = places[anchor] - 1 if ahead else last_lines[anchor]
         text.insert(after + (not joins and after + 1 in ends), line)
+
+
+def _exchange_companions(text: PdbText, companions: NDArray, owners: NDArray, changes: Changes) -> NDArray:
+    """Each exchanged atom gets the values of its opposite. Returns a mask of the lines for which that has none."""
+    own, alone = np.flatnonzero(changes.exchanged[owners]).tolist(), np.zeros(len(owners), bool)
+    lines = {(owners[each], text[companions[each]][:6]): text[companions[each]].ljust(70) for each in own}
+    for each in own:
+        line = text[companions[each]]
+        if theirs := lines.get((changes.opposite[owners[each]], line[:6])):
+            text[companions[each]] = put(line, 28, theirs[28:70])
+        alone[each] = not theirs
+    return alone
+
+
+def _reconnect(text: PdbText, places: NDArray, changes: Changes) -> None:
+    records = text.find("CONECT")
+    atoms = {serial: atom for atom, serial in reversed(list(enumerate(text.serials(places) if records else ())))}
+    for index in records:
+        starts = [start for start in range(6, len(text[index]), 5) if text[index][start : start + 5].strip() in atoms]
+        named = [atoms[text[index][start : start + 5].strip()] for start in starts]
+        for place, atom in enumerate(named):
+            for partner in named[:1] if place else named[1:]:
+                if (ligand := changes.metal_ligand(atom, partner)) != atom:
+                    text[index] = put(text[index], starts[place], text[places[ligand]][6:11])
 
 
 def _disconnect(text: PdbText, places: NDArray, kept: NDArray) -> None:

@@ -64,6 +64,8 @@ _COUNTED = {"HET": 20, "HELIX": 25, "SHEET": 30, "SITE": 40, "TER": 55, "CONECT"
 def follow_in_header(text: PdbText, changes: Changes) -> list[str]:
     """Returns a note on each thing that could not be followed."""
     notes = []
+    if changes.exchanged.any():
+        _follow_metals(text, changes)
     if changes.alters_atoms:
         notes = _mutate_sequences(text, changes)
         _follow_names(text, changes)
@@ -75,6 +77,14 @@ def follow_in_header(text: PdbText, changes: Changes) -> list[str]:
     if changes.alters_atoms or len(changes.added["name"]):
         _recount(text, changes)
     return notes
+
+
+def _follow_metals(text: PdbText, changes: Changes) -> None:
+    for index in text.find("LINK"):
+        for own, other in (_NAMING["LINK"], _NAMING["LINK"][::-1]):
+            was, partner = own.read(text[index]), other.read(text[index])
+            if was and partner and (now := changes.relinked(was, partner)) != was:
+                text[index] = own.write(text[index], now)
 
 
 def _follow_names(text: PdbText, changes: Changes) -> None:
