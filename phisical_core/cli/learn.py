@@ -27,7 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output", "-o", required=True, metavar="FOLDER", help=f"for the weights; set {FOLDER_VARIABLE} to use them"
     )
     parser.add_argument(
-        "--part", choices=list(_TRAINED), action="append", help="a kind of mistake to train; repeatable (default: all)"
+        "--part",
+        choices=list(_TRAINED),
+        action="append",
+        help="a kind of mistake to train; repeatable (default: all that have labels)",
     )
     parser.add_argument("--force", action="store_true", help="replace the weights in that folder")
     parser.add_argument("--seed", type=int, default=0, help="of all random choices (default %(default)s)")
@@ -44,7 +47,12 @@ def run(args: argparse.Namespace) -> int:
         if weights_path(folder, kind.name).exists() and not args.force:
             raise PhisicalError(f"{weights_path(folder, kind.name)} exists: choose another folder, or add --force")
     with opened([sound]) as (right,), opened(labelled) as sets:
-        for path in learn(Corpus(right, sets, kinds, args.jobs, _report), folder, kinds, args.seed, args.effort):
+        corpus = Corpus(right, sets, kinds, args.jobs, _report)
+        if not args.part and (taught := [kind for kind in kinds if corpus.has_labels_of(kind)]):
+            if absent := [kind.name for kind in kinds if kind not in taught]:
+                _report(f"no labels for {' or '.join(absent)}, so the shipped weights will serve there")
+            kinds = taught
+        for path in learn(corpus, folder, kinds, args.seed, args.effort):
             print(f"wrote {path}")
     print(f"To use them, set the environment variable {FOLDER_VARIABLE} to {folder.resolve()}")
     return 0

@@ -74,6 +74,14 @@ class Corpus:
         """`work` on each structure that a table has lines for."""
         return self._map(work, self._labelled, self.table)
 
+    def has_labels_of(self, kind: Kind) -> bool:
+        """Whether any table has a value in the first of a kind's columns, if it needs any."""
+        if not kind.labels:
+            return True
+        name, words = next(iter(kind.labels.items()))
+        columns = (known.labels[name] for _, known in self._labelled)
+        return any((column != "" if words else np.isfinite(column)).any() for column in columns)
+
     @cached_property
     def provenance(self) -> dict[str, Any]:
         """What identifies the data. All folders and tables are checked on the way."""

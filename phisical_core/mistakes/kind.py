@@ -68,6 +68,7 @@ class Kind:
     disturbed: Callable[[Conformation, NDArray, NDArray], NDArray]
     # (conformation, weights, the findings of all rows) to chances (rows,), NaN where it cannot be judged
     weigh: Callable[[Conformation, Weights, NDArray], NDArray]
+    has_prior: bool = True  # whether `weigh` goes by how common mistakes are in the whole model
     informed_by: tuple["Kind", ...] = ()  # kinds whose findings `weigh` is given too, in columns after its own
     # The rows of each mistake to name, none of them twice. By default each row from `NAMED_FROM` on is one.
     find: Callable[["Chances"], Sequence[NDArray]] | None = None
@@ -264,6 +265,9 @@ def estimate_chances(
         values = earlier.values.copy()
         for index, kind in enumerate(kinds):
             now, then = kind.to_weigh(findings), kind.to_weigh(earlier.findings)
+            if not kind.has_prior:
+                values[index] = kind.weigh(conformation, kind.weights, now)
+                continue
             changed = ((now != then) & ~(np.isnan(now) & np.isnan(then))).any(axis=1)
             mixed = np.where(changed[:, None], now, kind.to_weigh(prior_of.findings))
             values[index, changed] = kind.weigh(prior_of.conformation, kind.weights, mixed)[changed]

@@ -14,6 +14,7 @@ KIND = Kind(
     examine=examine,
     disturbed=disturbed,
     weigh=weigh,
+    has_prior=False,
     find=find_flips,
     names=flip_names,
     sentences=flip_sentences,

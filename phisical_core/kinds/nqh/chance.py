@@ -148,6 +148,6 @@ def _constraints(conformation: Conformation, sites: Sites, contacts: Contacts, p
     held[nearest] = POLARITY[sites.site[contacts.site[nearest]]] > 0
 
     polar = (DONATES | ACCEPTS | TURNS)[atom_type] | metal
-    deciding = there & polar & (apart < HYDROGEN_BOND_UNDER)
+    deciding = there & ~contacts.own & polar & (apart < HYDROGEN_BOND_UNDER)
     linked, is_held, decided = (np.bincount(group, each, sites.group[-1] + 1) > 0 for each in (bonded, held, deciding))
     return [linked, is_held, ~decided]
