@@ -108,16 +108,43 @@ def coverage(summary: dict[str, Any]) -> str:
 
 
 def cautions(summary: dict[str, Any], most: int = 5) -> list[str]:
-    """What the shares do not show: chain breaks, the shortest first, atoms of no occupancy, the map and the marks."""
-    breaks, lines = sorted(summary["breaks"], key=lambda each: each["length"]), []
+    """What the shares do not show: a prediction's doubts, what is broken or left out, the map and the marks."""
+    breaks = sorted(summary["breaks"], key=lambda each: each["length"])
+    lines = [prediction_line(summary, most)] if summary["prediction"] else []
     if breaks:
         listed = [f"{each['before']} to {each['after']}, {each['length']:.2f} A" for each in breaks]
         lines.append(f"{counted(len(breaks), 'chain break')} (C-N): {listing(listed, most)}")
+    if summary["cut_side_chains"]:
+        lines.append(f"{counted(summary['cut_side_chains'], 'side chain')} cut short")
+    if pairs := summary["cysteine_pairs"]:
+        listed = [
+            f"{each['first']} and {each['second']}{' of a symmetry mate' * each['symmetry']}, {each['distance']:.2f} A"
+            for each in pairs
+        ]
+        lines.append(
+            f"{counted(len(pairs), 'pair')} of cysteines close enough to bond, but not bonded (S-S): "
+            + listing(listed, most)
+        )
     if summary["zero_occupancy"]:
         lines.append(f"{counted(summary['zero_occupancy'], 'residue')} with atoms of zero occupancy")
     if summary["map"]:
         lines.append(f"Map: {summary['map']['message'] or summary['map']['name']}")
     return lines + _marks(summary, most)
+
+
+def prediction_line(summary: dict[str, Any], most: int = 5) -> str:
+    if not (prediction := summary["prediction"]):
+        return "Not a prediction"
+    if not prediction["predicted"]:
+        return "The B column looks like pLDDT, but is not taken for it, as you asked"
+    basis = "the B column looks like pLDDT" if prediction["recognised"] else "as you said"
+    under = f"under pLDDT {prediction['confident_from']}"
+    if not summary["unconfident"]:
+        return f"A prediction ({basis}), with no residue {under}"
+    return (
+        f"A prediction ({basis}). Unconfident, and so not named, listed or mended: "
+        f"{counted(summary['unconfident'], 'residue')} {under} ({listing(prediction['stretches'], most)})"
+    )
 
 
 def _marks(summary: dict[str, Any], most: int) -> list[str]:

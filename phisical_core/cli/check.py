@@ -32,6 +32,7 @@ from .options import (
     add_criteria,
     add_map,
     add_output,
+    add_prediction,
     add_residue_details,
     add_reviewing,
     check_limits,
@@ -170,12 +171,14 @@ def _add_plot_arguments(parser: argparse.ArgumentParser) -> None:
     add_residue_details(parser)
     add_criteria(parser)
     add_map(parser)
+    add_prediction(parser)
 
 
 def _run_plot(args: argparse.Namespace) -> int:
     from ..plots import overview_figure, save_figure, save_residue  # a check need not wait for matplotlib
 
     result = full_check(args.path, args.query, args.step, args.models, open_map(args.map, args.map_labels))
+    result = result.with_prediction(args.predicted)
     tell_of_map(result)
     if args.residue:
         save_residue(result, find_residue(result, args), args.output, args.plot, args.given)

@@ -56,10 +56,19 @@ def add_reviewing(parser: argparse.ArgumentParser) -> None:
     only = "report only residues whose mean B-factor or pLDDT is at"
     parser.add_argument("--min-b", "--min-plddt", type=_limit, metavar="X", help=f"{only} least this")
     parser.add_argument("--max-b", type=_limit, metavar="X", help=f"{only} most this")
+    add_prediction(parser)
+
+
+def add_prediction(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--predicted",
+        action=argparse.BooleanOptionalAction,
+        help="whether the B column is pLDDT, so that residues under 70 are set aside (default: told from its values)",
+    )
 
 
 def reported(result: FullResult, args: argparse.Namespace) -> FullResult:
-    return result.with_b_factor(args.min_b, args.max_b)
+    return result.with_prediction(args.predicted).with_b_factor(args.min_b, args.max_b)
 
 
 def add_output(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:

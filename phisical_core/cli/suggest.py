@@ -17,7 +17,16 @@ from ..reports import (
 from ..result import full_check, mend
 from ..wording import CAUTION, printable
 from . import Subcommand
-from .options import RESIDUE_HELP, add_map, add_models, add_residue_details, find_residue, open_map, tell_of_map
+from .options import (
+    RESIDUE_HELP,
+    add_map,
+    add_models,
+    add_prediction,
+    add_residue_details,
+    find_residue,
+    open_map,
+    tell_of_map,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,10 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_residue_details(parser)
     add_map(parser)
     add_models(parser)
+    add_prediction(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     result = full_check(args.path, models=args.models, map=open_map(args.map, args.map_labels))
+    result = result.with_prediction(args.predicted)
     tell_of_map(result)
     row = find_residue(result, args)
     if result.part_at_fault(row) not in REPAIRABLE:
@@ -50,6 +61,7 @@ def _add_mend_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--changes", metavar="FILE", help="save the list to review too, as .txt, .csv or .json")
     parser.add_argument("--overwrite", action="store_true", help="let the output replace the model itself")
     add_models(parser)
+    add_prediction(parser)
 
 
 def _run_mend(args: argparse.Namespace) -> int:
@@ -67,7 +79,7 @@ def _run_mend(args: argparse.Namespace) -> int:
     result = full_check(args.path, models=args.models, map=open_map(args.map, args.map_labels), marks=args.marks)
     tell_of_map(result)
     with terminal_progress() as progress:
-        mended = mend(result, progress=progress)
+        mended = mend(result, progress=progress, predicted=args.predicted)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # they are the notes, which are printed
         saved = str(mended.save(args.mended, args.overwrite)).split("\n")

@@ -125,6 +125,7 @@ class Chances:
     conformation: Conformation = field(repr=False)
     findings: Mapping[str, NDArray] = field(repr=False)  # by the kind's name: what `examine` gave for every row
     _kept: dict[str, NDArray] = field(default_factory=dict, repr=False)  # by the kind's name: see `kept`
+    unnamed: NDArray | None = field(default=None, repr=False, kw_only=True)  # a mask of rows in which nothing is named
 
     def __getitem__(self, name: str) -> NDArray:
         return self.values[self._index(name)]
@@ -147,6 +148,9 @@ class Chances:
             first[index] = -1
             for start, rows in found.items():
                 first[index, rows] = start
+        if self.unnamed is not None:
+            for starts in first:
+                starts[np.isin(starts, starts[self.unnamed])] = -1
         return first
 
     @cached_property

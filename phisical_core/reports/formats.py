@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from ..errors import PhisicalError
 from ..files import PathLike, suffix_of, writing_text
-from ..result import FIELDS, FIGURES, FullResult, figures
+from ..result import FIELDS, FIGURES, LATER_FIGURES, FullResult, figures
 from .problems import COOT_OPENING, coot_list
 from .text import WORST, report_text
 
@@ -21,7 +21,7 @@ _YES_OR_NO = [name for name, field in FIELDS.items() if field.type is bool]
 _USERS_FIELDS = [
     f"{prefix}{name}" for prefix in ("", "before_") for name in ("segment", "chain", "residue", "note", "comment")
 ]
-_VERSIONS = ("program", "models")
+_SUMMARY_COLUMNS = (*(name for name in FIGURES if name not in LATER_FIGURES), "program", "models", *LATER_FIGURES)
 
 
 def format_of(path: PathLike) -> str | None:
@@ -43,7 +43,7 @@ def render(result: FullResult, form: str, worst: int = WORST) -> str:
         return csv_rows(result.records(), _inert(source))
     if form == "summary":
         summary = result.summary()
-        return csv_text([(_inert(source), *figures(summary).values(), *map(summary["version"].get, _VERSIONS))])
+        return csv_text([(_inert(source), *map((summary["version"] | figures(summary)).get, _SUMMARY_COLUMNS))])
     from .html import section
 
     return section(result)
@@ -69,7 +69,7 @@ def write_report(parts: Iterable[str], form: str, stream: TextIO) -> None:
         "text": ("", "\n", ""),
         "json": ('{"structures": [\n', ",\n", "\n]}\n"),
         "csv": (csv_text([("source", *FIELDS)]), "", ""),
-        "summary": (csv_text([("source", *FIGURES, *_VERSIONS)]), "", ""),
+        "summary": (csv_text([("source", *_SUMMARY_COLUMNS)]), "", ""),
         "coot": (COOT_OPENING, "", ""),
     }[form]
     stream.write(opening)

@@ -6,7 +6,7 @@ from .fields import FIELDS
 from .full import FullResult, Score
 from .mending import CHANGE_FIELDS, Change, Mended, mend
 from .result import Result
-from .summary import FIGURES, figures
+from .summary import FIGURES, LATER_FIGURES, figures
 
 __all__ = [
     "CHANGES",
@@ -14,6 +14,7 @@ __all__ = [
     "COMPARISON_FIELDS",
     "FIELDS",
     "FIGURES",
+    "LATER_FIGURES",
     "REMOVED",
     "Change",
     "Comparison",

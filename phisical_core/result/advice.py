@@ -21,12 +21,11 @@ _STILL_SUSPECT_FROM = 0.35
 
 
 def setting_of(findings: Findings) -> Setting:
-    """Marked residues are held, and those in a mistake that only rebuilding mends."""
+    """Marked residues are held, and unconfident ones, and those in a mistake that only rebuilding mends."""
     chances = findings.chances
     unrepairable = chances.first_rows[[not kind.repairs for kind in KINDS]]
-    return Setting(
-        findings.assessment, chances, findings.fit, findings.review.reviewed | (unrepairable >= 0).any(axis=0)
-    )
+    held = findings.review.reviewed | findings.unconfident | (unrepairable >= 0).any(axis=0)
+    return Setting(findings.assessment, chances, findings.fit, held)
 
 
 def look_closer(findings: Findings, kind: Kind, row: int) -> CloserLook:

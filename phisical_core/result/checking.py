@@ -29,6 +29,7 @@ def check(
     models: PathLike | ModelSet | None = None,
     map: Map | PathLike | None = None,
     marks: Marks | PathLike | None = None,
+    predicted: bool | None = None,
 ) -> Result:
     """Score every amino-acid residue of a path, a `gemmi.Structure`, a Bio.PDB entity or `Atoms`.
 
@@ -36,11 +37,12 @@ def check(
     that decides whether it is borderline. `models` is a folder to use in place of the shipped models.
     `map` is a `Map`, or a file for `read_map`: it gives each row its fit, and suggestions are refined in it.
     `marks` are those of this round or an earlier one, or their file.
+    `predicted` says whether the B column is pLDDT; by default that is told from its values.
 
     >>> result = check("model.pdb", map="model.mtz")
     >>> result.summary()["mistakes"]
     """
-    full = full_check(source, query, step, models, map, marks)
+    full = full_check(source, query, step, models, map, marks).with_prediction(predicted)
     return Result(full.source, full.findings, full.rows, _origin=full._origin)
 
 

@@ -135,6 +135,9 @@ def _fit(part: str) -> Field:
 
 def _note(findings: Findings, rows: NDArray) -> list:
     texts, lapsed = notes(findings.assessment, rows), findings.review.lapsed
+    for place in np.flatnonzero(findings.unconfident[rows]).tolist():
+        plddt = int(findings.b_factor[rows[place]])
+        texts[place] = f"unconfident: pLDDT {plddt}" + f"; {texts[place]}" * bool(texts[place])
     for place in np.flatnonzero(np.isin(rows, list(lapsed))).tolist():
         texts[place] = f"mark lapsed: {lapsed[rows[place]]}" + f"; {texts[place]}" * bool(texts[place])
     return texts
@@ -175,6 +178,7 @@ _LATER = (
     *(field for kind in KINDS[:_KINDS_RELEASED] for field in _of_kind(kind)),
     Field("mistake", str, lambda f, rows: f.chances.names(rows), attribute=True),
     Field("flagged_share", float, _flagged_share),
+    Field("unconfident", bool, lambda f, rows: f.unconfident[rows].tolist()),
 )
 # By name, in the order of a row. Programs count columns, so a new field goes last: a check's or a kind's by itself.
 FIELDS = {

@@ -16,6 +16,7 @@ from ..repair import Repairs
 from ..rounds import Evidence, Marking, Marks, Places, Review, Shares, gather_evidence, places_of, shares_over_models
 from ..structure import read_only
 from ..verdicts import Assessment, Criteria, assess, reassess
+from .prediction import CONFIDENT_FROM, as_plddt, is_fraction, looks_predicted, mean_b_factors
 from .worklist import Causes, find_causes
 
 
@@ -29,6 +30,7 @@ class Findings:
     # Where it was scored together with others: the whole, and its own rows in that.
     part_of: "tuple[Findings, slice] | None" = field(default=None, kw_only=True)
     prior_of: Chances | None = field(default=None, kw_only=True)  # whose prior it keeps, in place of its own
+    said_predicted: bool | None = field(default=None, kw_only=True)  # the user's word on whether B is pLDDT
 
     def with_prior_kept(self) -> "Findings":
         """From here on, mending one mistake makes no other seem less likely."""
@@ -44,6 +46,9 @@ class Findings:
 
     def judged_by(self, criteria: Criteria) -> "Findings":
         return self._with(assessment=assess(self.assessment.conformation, criteria))
+
+    def with_prediction(self, predicted: bool | None) -> "Findings":
+        return self._with(said_predicted=predicted)
 
     def _with(self, **changes: Any) -> "Findings":
         """The chances, which are costly, depend on the coordinates alone."""
@@ -64,6 +69,10 @@ class Findings:
 
     @cached_property
     def chances(self) -> Chances:
+        chances, unnamed = self._estimate(), self.unconfident if self.predicted else None
+        return chances if chances.unnamed is unnamed else replace(chances, unnamed=unnamed)
+
+    def _estimate(self) -> Chances:
         if self.part_of:
             whole, rows = self.part_of
             return whole.chances.of_models(rows, self.assessment.conformation)
@@ -102,25 +111,40 @@ class Findings:
     def _signature(self) -> NDArray:
         scores = self.assessment.verdicts.scores
         fits = (self.fit.backbone, self.fit.sidechain) if self.fit else np.full((2, scores.shape[-1]), np.nan)
-        rough = np.floor(100 * np.array([*self.chances.values, *fits]))
+        rough = np.floor(100 * np.array([*self.chances.values, *fits, self.unconfident]))
         return np.nan_to_num(np.vstack([*scores, rough], dtype=np.float32), nan=np.inf)
 
     @cached_property
     def causes(self) -> Causes:
-        return find_causes(self.assessment, self.chances)
+        return find_causes(self.assessment, self.chances, self.unconfident)
 
     @cached_property
     def places(self) -> Places:
         return places_of(self.assessment.topology)
 
+    @property
+    def predicted(self) -> bool:
+        """Whether the B column is taken for pLDDT."""
+        return looks_predicted(self.assessment.topology) if self.said_predicted is None else self.said_predicted
+
+    @cached_property
+    def unconfident(self) -> NDArray:
+        """A mask of the rows of a prediction that have a low pLDDT."""
+        return self.b_factor < CONFIDENT_FROM if self.predicted else np.zeros(len(self.assessment.topology), bool)
+
     @cached_property
     def b_factor(self) -> NDArray:
-        """The mean over each row's heavy atoms."""
-        topology = self.assessment.topology
-        values = np.where(topology.heavy >= 0, topology.given.b_factor.take(topology.heavy), np.nan)
-        known = np.isfinite(values)
-        with np.errstate(invalid="ignore"):
-            return (values.sum(axis=1, where=known, dtype=float) / known.sum(axis=1)).round(2)
+        """The mean over each row's heavy atoms; of a prediction, from 0 to 100."""
+        means = mean_b_factors(self.assessment.topology)
+        return (as_plddt(means) if self.predicted else means).round(2)
+
+    def b_factor_within(self, least: float, most: float) -> NDArray:
+        """A mask over the rows. For a column that runs from 0 to 1, each limit may be on that scale or in percent."""
+        values = self.b_factor
+        if is_fraction(means := mean_b_factors(self.assessment.topology)):
+            values = as_plddt(means).round(2)
+            least, most = (round(100 * limit, 6) if limit <= 1 else limit for limit in (least, most))
+        return (values >= least) & (values <= most)
 
     @cached_property
     def worst_rows(self) -> NDArray:

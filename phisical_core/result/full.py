@@ -12,7 +12,7 @@ from ..chemistry import TERMS
 from ..errors import PhisicalError
 from ..files import PathLike
 from ..kinds import KINDS
-from ..maps import Map, MapFit, Match
+from ..maps import Map, MapFit, Match, Support
 from ..mixtures import PREPRO, Model
 from ..rounds import Shares
 from ..structure import Label, Layout, ResidueKey
@@ -102,6 +102,22 @@ class FullResult(Result):
     def b_factor(self) -> NDArray:
         """The mean over the heavy atoms: Å², or a predicted model's pLDDT. NaN where the source has none."""
         return self.findings.b_factor
+
+    def b_factor_within(self, least: float, most: float) -> NDArray:
+        """A mask over the rows. A pLDDT that runs from 0 to 1 takes limits on either scale."""
+        return self.findings.b_factor_within(least, most)
+
+    @property
+    def unconfident(self) -> NDArray:
+        """Whether the row is of a prediction, and has a low pLDDT."""
+        return self.findings.unconfident
+
+    @cached_property
+    def lacks_density(self) -> NDArray:
+        """Whether the map has no density for the row's main chain or side chain, or for a part of either."""
+        rows = np.arange(len(self.bits))
+        supports = [self.fits.support(part, rows) for part in ("backbone", "sidechain")] if self.fits else []
+        return np.isin(supports, (Support.NONE, Support.PART_MISSING)).reshape(-1, len(rows)).any(axis=0)
 
     @property
     def has_chances(self) -> bool:

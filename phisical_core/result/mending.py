@@ -95,12 +95,14 @@ def mend(
     map: Map | PathLike | None = None,
     marks: Marks | PathLike | None = None,
     progress: Progress | None = None,
+    predicted: bool | None = None,
 ) -> Mended:
     """Make every repair that is likelier than what is built by a clear margin, and does no harm.
 
     `source` is anything that `check` takes, or a `Result`, of which only the reported rows are mended. With a `map`
     the repairs are refined and weighed in it. Residues with `marks` are left alone. `progress` is called with how
     many suspects have been looked at, and how many there are so far. The source is not changed.
+    The unconfident residues of a prediction are left alone too: `predicted` is as for `check`.
 
     >>> mended = pc.mend("model.pdb", map="refined.mtz")
     >>> mended.save("mended.pdb")
@@ -108,6 +110,7 @@ def mend(
     result = source if isinstance(source, Result) else check(source)
     result = result if map is None else result.with_map(map)
     result = result if marks is None else result.with_marks(marks)
+    result = result if predicted is None else result.with_prediction(predicted)
     full = FullResult.of(result)
     mender = _Mender(full.findings.with_prior_kept(), full.rows, progress)
     while suspects := mender.suspects():

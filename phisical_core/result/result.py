@@ -23,6 +23,7 @@ from ..verdicts import FAVORED, OUTLIER
 from .advice import repairs_of
 from .fields import FIELDS, columns
 from .findings import Findings
+from .prediction import could_be_plddt
 from .summary import summarise
 from .worklist import order_work
 
@@ -143,7 +144,7 @@ class Result:
     def worklist(self) -> NDArray:
         """One reported row for each problem: named mistakes, likeliest first, then the rest that are not favored.
 
-        Neighbours that share a cause count once, and reviewed rows are left out.
+        Neighbours that share a cause count once, and reviewed and unconfident rows are left out.
 
         >>> result.label(result.worklist[0])
         """
@@ -251,7 +252,12 @@ class Result:
 
         >>> shares = result.over_frames(frame.positions for frame in universe.trajectory)
         """
-        return shares_over_frames(self._findings.assessment, self._findings.places, frames, mistakes)
+        findings = self._findings
+        shares = shares_over_frames(findings.assessment, findings.places, frames, mistakes)
+        return shares._replace(
+            named=shares.named * ~findings.unconfident,
+            flagged=np.where(findings.unconfident, shares.outlier, shares.flagged),
+        )
 
     def by_share(self, shares: Shares) -> NDArray:
         """The worst row of each residue that is a problem in any frame, most often first; not those reviewed.
@@ -261,7 +267,7 @@ class Result:
         >>> result.records(result.by_share(result.shares))
         """
         verdicts = self._findings.assessment.verdicts
-        rows = self._rows[(shares.flagged[self._rows] > 0) & ~self.review.reviewed[self._rows]]
+        rows = self._rows[((shares.flagged > 0) & ~self.review.reviewed & ~self._findings.unconfident)[self._rows]]
         named = self.chances.named[rows] if shares.named[rows].any() else np.zeros(len(rows), bool)
         order = np.lexsort(
             (verdicts.bits[rows], ~(named | (verdicts.category[rows] == OUTLIER)), -shares.flagged[rows])
@@ -324,10 +330,31 @@ class Result:
         if least is None and most is None:
             return self
         rows = self._findings.worst_of_residues(self._rows)
-        values = self._findings.b_factor[rows]
-        within = (values >= (-np.inf if least is None else least)) & (values <= (np.inf if most is None else most))
+        within = self._findings.b_factor_within(-np.inf if least is None else least, np.inf if most is None else most)
         residue = self._findings.assessment.topology.residue
-        return replace(self, _rows=self._rows[np.isin(residue[self._rows], residue[rows[within]])])
+        return replace(self, _rows=self._rows[np.isin(residue[self._rows], residue[rows[within[rows]]])])
+
+    @property
+    def predicted(self) -> bool:
+        """Whether the B column is taken for pLDDT. If so, residues under 70 are not named, listed or mended.
+
+        >>> result.predicted
+        False
+        """
+        return self._findings.predicted
+
+    def with_prediction(self, predicted: bool | None) -> "Self":
+        """This result with the B column taken for pLDDT (True), for B-factors (False), or for what it seems (None).
+
+        >>> everything = result.with_prediction(False)
+        """
+        if predicted not in (True, False, None):
+            raise PhisicalError(f"`predicted` must be True, False or None, not {predicted!r}")
+        if predicted and not could_be_plddt(self._findings.assessment.topology):
+            raise PhisicalError(f"{self.source}: its B column cannot be pLDDT, which runs from 0 to 1 or to 100")
+        if predicted == self._findings.said_predicted:
+            return self
+        return replace(self, _findings=self._findings.with_prediction(None if predicted is None else bool(predicted)))
 
     def moved(self, xyz: ArrayLike) -> "Self":
         """What `check` gives for new coordinates of the same atoms: (atoms, 3) in Å. Only what moved is scored again.

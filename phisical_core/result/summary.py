@@ -12,6 +12,7 @@ from ..kinds import KINDS
 from ..maps import match
 from ..mistakes import weights_digest
 from ..rounds import Z_CHECKS, z_scores
+from ..structure import run_starts
 from ..verdicts import (
     CATEGORIES,
     OUTLIER,
@@ -25,6 +26,8 @@ from ..verdicts import (
     unoccupied,
 )
 from .findings import Findings
+from .omissions import CysteinePair, cut_side_chains, unbonded_cysteines
+from .prediction import CONFIDENT_FROM, looks_predicted
 
 # Each figure's name, with its title.
 FIGURES = {
@@ -55,6 +58,14 @@ FIGURES = {
     "lapsed_marks": "lapsed marks",
     "b_factor": "mean B-factor or pLDDT",
 }
+# Of a table's columns these come last, after the versions: programs count columns.
+LATER_FIGURES = {
+    "cut_side_chains": "cut side chains",
+    "unbonded_cysteines": "unbonded pairs of cysteines",
+    "unconfident": "unconfident residues",
+}
+
+FIGURES |= LATER_FIGURES
 
 
 class _Residues(NamedTuple):
@@ -62,6 +73,7 @@ class _Residues(NamedTuple):
 
     sums: dict[str, NDArray]
     category: dict[str, NDArray]  # by part
+    cysteines: list[CysteinePair]
 
 
 def summarise(findings: Findings, rows: NDArray) -> dict[str, Any]:
@@ -80,6 +92,7 @@ def summarise(findings: Findings, rows: NDArray) -> dict[str, Any]:
         "left_out": len(findings.worst_rows) - len(rows),
         "marks": _marks(findings, rows),
         "map": _map(findings),
+        "prediction": _prediction(findings, rows),
         "version": {
             "program": __version__,
             "models": criteria.models.digest,
@@ -101,7 +114,7 @@ def _residues(findings: Findings) -> _Residues:
         return in_any(problem) & ~in_any(problem & ~reviewed)
 
     isomer, proline = isomers(torsions.measured[0]), assessment.topology.restype == RESTYPES["PRO"]
-    chances = np.nan_to_num(findings.chances.values)
+    chances = np.nan_to_num(findings.chances.values) * ~findings.unconfident
     begins = findings.chances.first_rows == np.arange(len(reviewed))  # so that a stretch counts once
     sums = {
         "mistakes": in_any(findings.named),
@@ -114,12 +127,15 @@ def _residues(findings: Findings) -> _Residues:
         "cis_other": in_any((isomer == "cis") & ~proline),
         "twisted": in_any(isomer == "twisted"),
         "inverted": in_any(torsions.inverted_ca).astype(int) + in_any(torsions.inverted_cb),
+        "cut_side_chains": in_any(cut_side_chains(assessment.topology)),
+        "unconfident": in_any(findings.unconfident),
     }
     unscored = np.full(len(reviewed), np.nan)
     bits = {
         part: assessment.verdicts.scores[0, checks.index(part)] if part in checks else unscored for part in Z_CHECKS
     }
-    return _Residues(sums, {part: categorise(np.fmin.reduceat(each, first_rows)) for part, each in bits.items()})
+    category = {part: categorise(np.fmin.reduceat(each, first_rows)) for part, each in bits.items()}
+    return _Residues(sums, category, unbonded_cysteines(assessment.conformation))
 
 
 def _count(findings: Findings, residues: _Residues, rows: NDArray) -> dict[str, Any]:
@@ -135,6 +151,7 @@ def _count(findings: Findings, residues: _Residues, rows: NDArray) -> dict[str, 
         expected = dict(zip(SHARES, (100 * shares).round(2).tolist(), strict=True))
     breaks, b_factor = _breaks(assessment, rows), findings.b_factor[rows]
     b_factor = b_factor[np.isfinite(b_factor)]
+    cysteines = _cysteines(assessment, residues.cysteines, rows)
     return {
         "residues": len(rows),
         "scored": len(scored),
@@ -147,6 +164,8 @@ def _count(findings: Findings, residues: _Residues, rows: NDArray) -> dict[str, 
         **{name: round(each[chosen].sum().item(), 1) for name, each in residues.sums.items()},
         "chain_breaks": len(breaks),
         "breaks": breaks,
+        "unbonded_cysteines": len(cysteines),
+        "cysteine_pairs": cysteines,
         "zero_occupancy": int(unoccupied(topology, rows).any(axis=1).sum()),
         "b_factor": round(float(b_factor.mean()), 2) if len(b_factor) else None,
     }
@@ -182,6 +201,37 @@ def _breaks(assessment: Assessment, rows: NDArray) -> list[dict[str, Any]]:
         {"before": str(first._replace(altloc="")), "after": str(second._replace(altloc="")), "length": round(length, 2)}
         for first, second, length in zip(before, after, breaks.length[counted].tolist(), strict=True)
     ]
+
+
+def _cysteines(assessment: Assessment, pairs: list[CysteinePair], rows: NDArray) -> list[dict[str, Any]]:
+    topology, found = assessment.topology, []
+    counted = set(topology.residue[rows].tolist()) if pairs else set()
+    for *ends, distance, mate in pairs:
+        if not counted.isdisjoint(topology.residue[ends].tolist()):
+            first, second = (str(label._replace(altloc="")) for label in topology.labels(np.array(ends)))
+            found.append({"first": first, "second": second, "distance": round(distance, 2), "symmetry": mate})
+    return found
+
+
+def _prediction(findings: Findings, rows: NDArray) -> dict[str, Any] | None:
+    """None for a model that neither seems to be one, nor was said to be."""
+    topology = findings.assessment.topology
+    if not (findings.predicted or looks_predicted(topology)):
+        return None
+    low = np.sort(rows[findings.unconfident[rows]])
+    starts = run_starts(topology.molecule[low], topology.residue[low] - np.arange(len(low)))
+    firsts, lasts = topology.labels(low[starts]), topology.labels(low[np.roll(starts, -1)])
+    stretches = (
+        f"{first.chain or first.segment} {first.number}{first.icode}".strip()
+        + f"-{last.number}{last.icode}" * (last != first)
+        for first, last in zip(firsts, lasts, strict=True)
+    )
+    return {
+        "predicted": findings.predicted,
+        "recognised": looks_predicted(topology),
+        "confident_from": CONFIDENT_FROM,
+        "stretches": list(dict.fromkeys(stretches)),
+    }
 
 
 def _marks(findings: Findings, rows: NDArray) -> dict[str, list[str]]:

@@ -15,7 +15,7 @@ _BEFORE_ANY_BITS = -10_000.0  # so large that it needs float64, or close chances
 class Causes(NamedTuple):
     """Arrays over the rows."""
 
-    problem: NDArray  # it is named as a mistake, or is not favored
+    problem: NDArray  # it is named as a mistake, or is not favored; never where a prediction is unconfident
     lead: NDArray  # the row that stands for its problem: itself, the first of its stretch, or the one that is the cause
     urgency: NDArray  # sorts named mistakes first, by precedence and chance, and then all else by rising bits
     at_fault: NDArray  # the index in `KINDS` of what is most in need of repair
@@ -27,7 +27,7 @@ class Causes(NamedTuple):
         return np.array([kind.main_chain for kind in KINDS])[self.at_fault]
 
 
-def find_causes(assessment: Assessment, chances: Chances) -> Causes:
+def find_causes(assessment: Assessment, chances: Chances, unconfident: NDArray) -> Causes:
     verdicts, named, every_row = assessment.verdicts, chances.named, np.arange(len(assessment.topology))
     unlikely = verdicts.category < FAVORED
     pointed_to = {check: index for index, kind in enumerate(KINDS) for check in kind.checks}
@@ -47,7 +47,7 @@ def find_causes(assessment: Assessment, chances: Chances) -> Causes:
             lead[elsewhere], blamed[elsewhere] = cause[elsewhere], index
     first = chances.first_rows[at_fault[rows], rows]
     lead[rows[first != rows]] = first[first != rows]
-    return Causes(named | unlikely, lead[lead], urgency, at_fault, blamed)
+    return Causes(named | unlikely & ~unconfident, lead[lead], urgency, at_fault, blamed)
 
 
 def order_work(causes: Causes, rows: NDArray, reviewed: NDArray) -> NDArray:

@@ -9,6 +9,7 @@ from ..kinds import REPAIRABLE
 from ..reports import describe, save_results
 from ..result import Comparison, FullResult
 from ..verdicts import CHECKS
+from ..wording import prediction_line, printable
 from . import rounds
 from .inspector import Inspector
 from .protocol import OpenMap, Target
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 SOME_QUERIES = (*(check.name for check in CHECKS if check.graded), "joint", "omega", "phi+psi", "chi", "chi|phi+psi")
 REPAIRED_PARTS = REPAIRABLE
+PREDICTED = {"yes": True, "no": False, "auto": None}
 
 
 def color(
@@ -132,6 +134,13 @@ def compare(
     keys = {molecule.key for molecule, _ in earlier}
     later = after or [each for each in inspector.in_view() if each.molecule.key not in keys] or earlier
     return rounds.compare(inspector, before, later, path)
+
+
+def say_predicted(inspector: Inspector, answer: str, targets: Sequence[Target]) -> None:
+    if (word := answer.strip().lower()) not in PREDICTED:
+        raise PhisicalError(f"say one of {', '.join(PREDICTED)}, not {answer!r}")
+    for tracked in inspector.workspace.take_for_predictions(targets or inspector.in_view(), PREDICTED[word]):
+        inspector.viewer.say(printable(f"{tracked.result.source}: {prediction_line(tracked.result.summary())}"))
 
 
 def use_models(inspector: Inspector, folder: str) -> None:

@@ -101,7 +101,8 @@ _ON = Argument("on", ValueType.SWITCH, "on or off; by default on", True, chimera
 _ONLY = Argument(
     "only",
     ValueType.WORD,
-    "what to visit from now on: all, mistakes, new (after `compare`), outlier, allowed, borderline or reviewed",
+    "what to visit from now on: all, mistakes, new (after `compare`), outlier, allowed, borderline, reviewed, "
+    "unconfident (in a prediction) or no_density (with a map)",
     choices=".filters:FILTERS",
 )
 
@@ -335,6 +336,20 @@ _TABLE = (
         ),
         ("round1, round2", "round1.pdb"),
         ("#1 #2",),
+    ),
+    Command(
+        "predicted",
+        ".actions:say_predicted",
+        "Say whether the B column is a prediction's pLDDT",
+        """In a prediction, residues under pLDDT 70 keep their colours, but are not named as mistakes or mended, and
+        `next` visits them only when told "unconfident". A prediction is recognised by its values: this overrules that,
+        until `clear`.""",
+        (
+            Argument("answer", ValueType.CHOICE, "yes, no or auto", required=True, choices=".actions:PREDICTED"),
+            _selection("atoms of the structures; by default those shown"),
+        ),
+        ("no", "yes, ranked_0"),
+        ("no", "yes #1"),
     ),
     Command(
         "models",

@@ -28,13 +28,15 @@ def _in_category(name: str) -> Callable[[Tracked], NDArray]:
 
 def _problems(tracked: Tracked) -> NDArray:
     result = tracked.result
-    return result.worklist if tracked.shares is None else result.residue_rows[tracked.shares[result.residue_rows] > 0]
+    if tracked.shares is None:
+        return result.worklist
+    return result.residue_rows[((tracked.shares > 0) & ~result.unconfident)[result.residue_rows]]
 
 
 def _new_problems(tracked: Tracked) -> NDArray:
     result, new = tracked.result, tracked.new_problems or ()
     rows = np.union1d(result.worklist, result.problems[result.category[result.problems] == OUTLIER])
-    return rows[np.array([key in new for key in result.keys(rows)], bool)]
+    return rows[np.array([key in new for key in result.keys(rows)], bool) & ~result.unconfident[rows]]
 
 
 # Each gives the reported rows that pass it. The table offers them in this order.
@@ -47,6 +49,8 @@ FILTERS: dict[str, Callable[[Tracked], NDArray]] = {
     **{name: _in_category(name) for name in CATEGORIES},
     "borderline": _where(lambda result: result.borderline > 0),
     REVIEWED: _where(lambda result: result.reviewed),
+    "unconfident": _where(lambda result: result.unconfident),
+    "no density": _where(lambda result: result.lacks_density),
 }
 
 
@@ -70,7 +74,7 @@ class RowFilter:
         if self.skips_reviewed:
             rows = rows[~result.reviewed[rows]]
         if np.isfinite(self.b_factor).any():
-            rows = rows[(result.b_factor[rows] >= self.b_factor[0]) & (result.b_factor[rows] <= self.b_factor[1])]
+            rows = rows[result.b_factor_within(*self.b_factor)[rows]]
         return rows if self.chain is None else rows[chain_names(result, rows) == self.chain]
 
     def for_stepping(self) -> "RowFilter":

@@ -236,6 +236,8 @@ class Inspector:
             return "compare this model with an earlier round first"
         if stops_in(visited, RowFilter().for_stepping()):
             return f"no residue passes the table's filter ({self.filter.for_stepping()})"
+        if any(tracked.result.unconfident[tracked.result.problems].any() for tracked in visited):
+            return 'no problems are left where the prediction is confident: the filter "unconfident" visits the rest'
         if any(len(tracked.result.problems) + len(tracked.result.mistakes) for tracked in visited):
             return "no problems are left: all have been reviewed"
         scored = any(not tracked.result.unscored[tracked.result.rows].all() for tracked in visited)

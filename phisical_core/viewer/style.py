@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 from ..errors import PhisicalError
 from ..mixtures import ModelSet, load_models
 from ..palette import parse_mode
+from ..result import FullResult
 from ..structure import ResidueKey
 from ..verdicts import Criteria, make_criteria
 
@@ -49,12 +51,20 @@ class Style:
     mode: str | None = None  # None leaves it uncoloured
     # The residues covered, by keys that outlast a mutation or a reload. None covers all.
     scope: frozenset[ResidueKey] | None = None
+    predicted: bool | None = None  # the user's word on whether the B column is pLDDT
+
+    def heeded_in(self, result: FullResult) -> FullResult:
+        """The result with that word, unless the column has since been filled with what cannot be pLDDT."""
+        with suppress(PhisicalError):
+            return result.with_prediction(self.predicted)
+        return result
 
     def to_note(self) -> str | None:
         if self.mode is None:
             return None
         query, scope = self.criteria.query, None if self.scope is None else sorted(self.scope)
         fields = {"mode": self.mode, "query": query, "step": self.criteria.step, "scope": scope}
+        fields |= {} if self.predicted is None else {"predicted": self.predicted}
         return json.dumps({"version": NOTE_VERSION, **fields, "models": name_models(self.criteria.models)})
 
 
@@ -65,4 +75,5 @@ def style_from_note(note: str | None, find_models: Callable[[NamedModels | None]
         return None
     models = find_models(NamedModels(*fields["models"]) if "models" in fields else None)
     scope = None if fields["scope"] is None else frozenset(map(ResidueKey._make, fields["scope"]))
-    return Style(make_criteria(fields["query"], fields["step"], models), parse_mode(fields["mode"]), scope)
+    criteria = make_criteria(fields["query"], fields["step"], models)
+    return Style(criteria, parse_mode(fields["mode"]), scope, fields.get("predicted"))

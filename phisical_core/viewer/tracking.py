@@ -42,6 +42,7 @@ class Tracked:
         self.molecule, self.style = molecule, style
         self.markup: Markup | None = None
         self._annotated: Markup | None = None
+        result = style.heeded_in(result)
         molecule.hold()
         molecule.remember(style.to_note())
         rows = np.arange(len(result.bits))

@@ -65,7 +65,7 @@ class Workspace:
             before = earlier.scope if earlier.mode else frozenset()
             whole = before is None or len(result.rows) == len(result.bits)
             scope = None if whole else frozenset(result.keys(result.rows)).union(before or ())
-            self._track(molecule, result, Style(result.criteria, mode, scope))
+            self._track(molecule, result, Style(result.criteria, mode, scope, earlier.predicted))
         self.viewer.show_legend(mode)
         self._changed()
         return scored
@@ -111,6 +111,7 @@ class Workspace:
             if selection is not None and (mask := molecule.selected(selection)) is not None:
                 result = result.restricted(mask)
             if len(result):
+                result = self.style_of(molecule).heeded_in(result)
                 scored.append((molecule, self.context.applied(molecule, result, True)))
         if not scored:
             names = ", ".join(molecule.title for molecule, _ in targets)
@@ -178,6 +179,18 @@ class Workspace:
             tracked.reread(replace(tracked.style, criteria=replace(tracked.style.criteria, models=self.models)))
         self.viewer.say(f"using {_describe(self.models)}")
         self._changed()
+
+    @_batched
+    def take_for_predictions(self, targets: Sequence[Target], predicted: bool | None) -> list[Tracked]:
+        """Say whether their B column is pLDDT; None leaves it to their values. A mistake raises before any changes."""
+        self.refresh(check_labels=True)
+        followed = [tracked for tracked, _ in self.follow(targets)]
+        results = [tracked.result.with_prediction(predicted) for tracked in followed]
+        self.context.forget_shares()
+        for tracked, result in zip(followed, results, strict=True):
+            tracked.restart(tracked.molecule, result, replace(tracked.style, predicted=predicted))
+        self._changed()
+        return followed
 
     @_batched
     def set_live(self, on: bool) -> None:
