@@ -161,7 +161,7 @@ def scrambled(folder):
 
 
 def table(cases, without_map):
-    """The terms (cases, candidates, 6), padded; the merits that they add to, -inf in the padding; and which are right.
+    """The terms (cases, candidates, 7), padded; the merits that they add to, -inf in the padding; and which are right.
 
     Given the weights `without_map`, the terms count as far as the map has a say, and those make up the rest.
     """

@@ -16,6 +16,8 @@ from .restraints import LEEWAY, Restraints
 # In 1/Å², step by step. It rises, so that soft motions die down and the last steps only mend the bonds.
 DAMPING: tuple[int, ...] = (2, 2, 2, 2, 2, 4, 4, 8, 16, 48, 150, 500)
 _LONGEST_STEP, _CONVERGED_UNDER = 0.6, 0.015  # Å
+_URGED = 4.0  # the weight of the torsions of a row that would be an outlier
+_CLASH_WALL = np.float32(0.03**-2)  # 1/Å²
 _WALL = np.float32(np.radians(4.0) ** -2)  # the stiffness of a torsion beyond its leeway
 # Å of overlap from which the force grows no more, so that a start that lies inside a neighbour is not torn apart.
 _SOFT_FROM = np.float32(0.6)
@@ -108,6 +110,8 @@ class Minimiser:
         table[held.term, place] = np.degrees(angles * sign).T
         topology = region.topology
         nats, slope, stiffness = torsion_restraint(self.models, topology.restype[rows], table, topology.prepro[rows])
+        weights = np.where(np.isin(rows, self.restraints.urged), np.float32(_URGED), np.float32(1))[:, None]
+        nats, slope, stiffness = nats * weights, slope * weights, stiffness * weights
         slope, stiffness = slope[held.term, place].T * sign, stiffness[held.term, place].T + 1
         turned = wrap(angles - held.start[which], np.float32(2 * np.pi))
         beyond = (turned - turned.clip(-np.radians(LEEWAY), np.radians(LEEWAY))) * held.kept[which]
@@ -126,12 +130,20 @@ class Minimiser:
         depth, directions = np.maximum(held.contact[own, other] - apart, np.float32(1e-6)), offsets / apart[:, None]
         felt = np.minimum(depth, _SOFT_FROM)
         force = held.stiffness[other] * felt
-        energy = force * (depth - felt / 2) * self._shares[other]
+        energy, firmness = force * (depth - felt / 2), force / depth
+        if held.walls is not None:
+            beyond = np.maximum(held.walls[own, other] - apart, 0)
+            force, energy = force + _CLASH_WALL * beyond, energy + _CLASH_WALL * beyond**2 / 2
+            firmness = firmness + _CLASH_WALL * (beyond > 0)
         outer = (directions[:, :, None] * directions[:, None]).reshape(-1, 9)
-        values = np.hstack([-force[:, None] * directions, (force / depth / self._shares[other])[:, None] * outer])
+        values = np.hstack([-force[:, None] * directions, (firmness / self._shares[other])[:, None] * outer])
         places = ((pose * free + own) * 12)[:, None] + np.arange(12)
         sums = np.bincount(places.ravel(), values.ravel(), count * free * 12).reshape(count, free, 12).astype(float)
-        return np.bincount(pose, energy, count), sums[..., :3], sums[..., 3:].reshape(count, free, 3, 3)
+        return (
+            np.bincount(pose, energy * self._shares[other], count),
+            sums[..., :3],
+            sums[..., 3:].reshape(count, free, 3, 3),
+        )
 
     @cached_property
     def _touching_from(self) -> NDArray:

@@ -1,6 +1,6 @@
 """What the free atoms of a region are held to, for each of n starts: geometry, the mixtures, contacts and tethers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import TERMS
-from ..geometry import dihedral, distances, wrap
-from ..structure import NITROGEN, OXYGEN, SELENIUM, TORSION_STARTS, Branch, is_donor, is_metal
+from ..geometry import dihedral, distances, squared_distances, wrap
+from ..structure import NITROGEN, OXYGEN, SELENIUM, TORSION_STARTS, Branch, is_donor, is_metal, overlap
 from .region import Region, row_of_atoms
 from .targets import targets
 
@@ -22,6 +22,7 @@ _TETRAHEDRAL = 34.5  # degrees: the improper torsion of a centre and its three h
 # Å: the distance from which two heavy atoms repel, by how many of the two are N or O. A metal's ligands come nearer.
 _CONTACT, _TO_LIGAND, _METAL_TO_OTHER = (3.5, 3.1, 2.6), 1.9, 2.9
 _CONTACT_SIGMA = 0.2  # Å
+_WALL_MARGIN = 0.06  # Å before a clash
 # A side chain that is not free could still make way, and a water more readily.
 _SIDE_CHAIN_SIGMA, _WATER_SIGMA = 0.3, 1.0
 
@@ -59,6 +60,16 @@ class Restraints:
     torsions: Torsions
     contact: NDArray  # (free, atoms) in Å; 0 for a pair that does not repel
     stiffness: NDArray  # (atoms,) in 1/Å², of a contact with each
+    walls: NDArray | None = None  # (free, atoms) in Å: distances that are all but forbidden
+    urged: tuple[int, ...] = ()  # the rows whose torsions count for more, and are not kept near their start
+
+    def without_harm(self, urged: tuple[int, ...]) -> "Restraints":
+        """So that no clash is made or deepened, and the torsions of the `urged` rows become likelier."""
+        region, element = self.region, self.region.atoms.element
+        clash = overlap(np.float32(-_WALL_MARGIN), element[: region.free, None], element)
+        built = np.sqrt(squared_distances(region.built[: region.free], region.built)) + np.float32(_WALL_MARGIN)
+        torsions = self.torsions._replace(kept=self.torsions.kept & ~np.isin(region.rows[self.torsions.row], urged))
+        return replace(self, torsions=torsions, walls=np.minimum(clash, built) * region.touching, urged=urged)
 
 
 def restraints_of(region: Region, starts: NDArray, doubt: NDArray | None = None) -> Restraints:

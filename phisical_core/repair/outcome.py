@@ -26,6 +26,7 @@ from .suggestion import CloserLook, Suggestion
 from .trial import Candidates, Setting, Trial, can_give_way, refine_candidates
 
 _GIVES_WAY_FROM = 0.25  # Å inside the distance from which atoms repel
+_RETRIES = 2
 _SOUND_WITHIN = 4.0  # sigmas, beyond which validation reports list a bond or an angle
 _LINK_WITHIN = 0.15  # Å
 _SHOWN_FROM = 0.3  # Å that an atom must move for the ghost to show it, outside the repaired residue
@@ -46,13 +47,19 @@ class _Pose(NamedTuple):
         return self.minimiser.restraints.region
 
 
+class _Outcome(NamedTuple):
+    suggestion: Suggestion
+    outliers: tuple[int, ...]  # the rows that it makes outliers, or leaves so in its own part
+    can_ease: bool  # its harm is of a sort that other restraints may avoid
+
+
 def closer_look(setting: Setting, candidates: Candidates) -> CloserLook:
     """Refine what is built and every candidate, and weigh them."""
     trial = refine_candidates(setting, candidates)
     count = 1 + int(np.clip(np.count_nonzero(trial.chances[1:] >= _LISTED_FROM), _FEWEST_LISTED, _MOST_LISTED))
     trial = replace(trial, chances=trial.chances[:count] / trial.chances[:count].sum())
     region = trial.minimiser.restraints.region
-    present = _describe(trial, 0, _Pose(trial.minimiser, 0, region.built[: region.free]))
+    present = _describe(trial, 0, _Pose(trial.minimiser, 0, region.built[: region.free])).suggestion
     return CloserLook(replace(present, harm=""), trial.chances, cache(partial(_repair, trial)))
 
 
@@ -73,30 +80,46 @@ def put_back(setting: Setting, row: int, atoms: NDArray, xyz: NDArray) -> tuple[
 
 
 def _repair(trial: Trial, index: int) -> Suggestion:
-    pose = _with_neighbours(trial, _Pose(trial.minimiser, int(trial.starts[index]), trial.xyz[index]))
-    # A file holds three decimals, and the figures are to be those of the file.
-    return _describe(trial, index, pose._replace(xyz=pose.xyz.round(3)))
+    """Where it would do harm, more gives way and the restraints turn against that harm, a few times over."""
+    pose = _Pose(trial.minimiser, int(trial.starts[index]), trial.xyz[index])
+    if len(more := _overlapped(trial, pose)):
+        pose = _refined(trial, pose, more)
+    outcome = first = _describe(trial, index, pose)
+    urged: tuple[int, ...] = ()
+    for _ in range(_RETRIES):
+        if not outcome.can_ease:
+            break
+        topology, rows = pose.region.topology, np.array(outcome.outliers, int)
+        beside = can_give_way(trial.setting, np.concatenate([rows, topology.previous[rows], topology.following[rows]]))
+        urged += outcome.outliers
+        pose = _refined(trial, pose, np.append(_overlapped(trial, pose), _freed(pose.region, beside)), urged)
+        outcome = _describe(trial, index, pose)
+    return (first if outcome.suggestion.harm else outcome).suggestion
 
 
-def _with_neighbours(trial: Trial, pose: _Pose) -> _Pose:
-    """Refined again, with the residues and waters that it overlaps set free."""
-    region, conformation = pose.region, trial.setting.assessment.conformation
-    atoms, topology = region.atoms, region.topology
+def _overlapped(trial: Trial, pose: _Pose) -> NDArray:
+    """The atoms of the residues and waters that a pose overlaps, and that can give way."""
+    region, atoms = pose.region, pose.region.atoms
     apart = np.sqrt(squared_distances(pose.xyz, region.completed(pose.xyz[None])[0]))
     depth = (contact_distances(atoms.element[: region.free, None], atoms.element) - apart) * region.touching
-    overlapped = atoms[(depth > _GIVES_WAY_FROM).any(axis=0) & (np.arange(len(apart[0])) >= region.free)]
-    if not len(overlapped.atom):
-        return pose
-    overlapped = overlapped[~overlapped.mate]
-    rows = can_give_way(trial.setting, row_of_atoms(topology, overlapped.atom))
-    rows = rows[~np.isin(topology.site[rows], topology.atom_site[region.moving])]
-    more = np.append(heavy_atoms_in(conformation, rows), overlapped.atom[overlapped.water])
-    wider = region_of(conformation, trial.candidates.row, np.append(region.moving, more), pose.xyz)
-    start, xyz = (
-        wider.placed(region.moving, each[None]) for each in (pose.minimiser.restraints.starts[pose.start], pose.xyz)
-    )
-    minimiser = replace(pose.minimiser, restraints=restraints_of(wider, start))
-    return _Pose(minimiser, 0, minimiser.minimise(xyz, np.array([0]))[0][0])
+    overlapped = atoms[(depth > _GIVES_WAY_FROM).any(axis=0) & (np.arange(len(apart[0])) >= region.free) & ~atoms.mate]
+    rows = can_give_way(trial.setting, row_of_atoms(region.topology, overlapped.atom))
+    return np.append(_freed(region, rows), overlapped.atom[overlapped.water])
+
+
+def _freed(region: Region, rows: NDArray) -> NDArray:
+    """The atoms of those of the rows that have no free atom yet."""
+    topology = region.topology
+    return heavy_atoms_in(region.conformation, rows[~np.isin(topology.site[rows], topology.atom_site[region.moving])])
+
+
+def _refined(trial: Trial, pose: _Pose, more: NDArray, urged: tuple[int, ...] | None = None) -> _Pose:
+    """Once more, with `more` atoms set free. With `urged` rows, even none, it is restrained from doing harm."""
+    region, start = pose.region, pose.minimiser.restraints.starts[pose.start]
+    wider = region_of(region.conformation, trial.candidates.row, np.append(region.moving, np.unique(more)), pose.xyz)
+    restraints = restraints_of(wider, wider.placed(region.moving, start[None]))
+    minimiser = replace(pose.minimiser, restraints=restraints if urged is None else restraints.without_harm(urged))
+    return _Pose(minimiser, 0, minimiser.minimise(wider.placed(region.moving, pose.xyz[None]), np.array([0]))[0][0])
 
 
 def _moves(pose: _Pose) -> tuple[NDArray, NDArray]:
@@ -109,10 +132,12 @@ def _moves(pose: _Pose) -> tuple[NDArray, NDArray]:
     return atoms[order], xyz[order]
 
 
-def _describe(trial: Trial, index: int, pose: _Pose) -> Suggestion:
+def _describe(trial: Trial, index: int, pose: _Pose) -> _Outcome:
     candidates, region, fit = trial.candidates, pose.region, trial.setting.fit
+    # A file holds three decimals, and the figures are to be those of the file.
+    pose = pose._replace(xyz=np.where(pose.xyz == region.built[: region.free], pose.xyz, pose.xyz.round(3)))
     whole, (atoms, xyz) = region.completed(pose.xyz[None])[0], _moves(pose)
-    bits, unlikely = judge_move(trial.setting, region.rows, atoms, xyz, candidates.checks, candidates.limits)
+    bits, outliers, unlikely = judge_move(trial.setting, region.rows, atoms, xyz, candidates.checks, candidates.limits)
     clashes, clashing = _clashes(candidates, region, whole)
     fitted = region.index(candidates.fitted)
     before, after = (
@@ -122,8 +147,8 @@ def _describe(trial: Trial, index: int, pose: _Pose) -> Suggestion:
     )
     leaves = "would leave the density" if before >= IN_DENSITY_FROM and after < NO_DENSITY_BELOW else ""
     rows = np.unique(row_of_atoms(region.topology, atoms))
-    held = held_harm(trial.setting, candidates.row, rows[rows >= 0])
-    return Suggestion(
+    firm = held_harm(trial.setting, candidates.row, rows[rows >= 0]) or _torn(pose, whole) or leaves
+    suggestion = Suggestion(
         **candidates.describe(candidates.shape(whole[None, region.index(candidates.traced)])[0], index == 0),
         part=candidates.part,
         chance=float(trial.chances[index]),
@@ -131,21 +156,22 @@ def _describe(trial: Trial, index: int, pose: _Pose) -> Suggestion:
         clashes=clashes,
         fit=None if np.isnan(after) else after,
         current=index == 0,
-        harm=held or _torn(pose, whole) or clashing or unlikely or _strained(pose) or leaves,
+        harm=firm or clashing or unlikely or _strained(pose),
         rows=tuple(rows[rows >= 0].tolist()),
         atoms=atoms,
         xyz=xyz,
         sticks=_sticks(candidates, region, whole),
         made_for=region.conformation,
     )
+    return _Outcome(suggestion, outliers, bool(clashing or unlikely) and not firm)
 
 
 def judge_move(
     setting: Setting, rows: NDArray, atoms: NDArray, xyz: NDArray, checks: _Checks, limits: _Checks = ()
-) -> tuple[float, str]:
-    """The bits of a move under the default checks, and any outlier that it makes in `rows`, or leaves in its own part.
+) -> tuple[float, tuple[int, ...], str]:
+    """The bits of a move under the default checks; the outliers that it makes or leaves; and the worst, in words.
 
-    `checks` and `limits` are as in `Candidates`.
+    It can make one in any of `rows`, and leave one in its own part. `checks` and `limits` are as in `Candidates`.
     """
     conformation, topology = setting.assessment.conformation, setting.assessment.topology
     moved = conformation.xyz.copy()
@@ -163,9 +189,10 @@ def judge_move(
     counted = np.where(own | lowered | limited & (after < FAVORED_FROM), np.nan_to_num(after, nan=np.inf), np.inf)
     check, place = np.unravel_index(counted.argmin(), counted.shape)
     if (bits := float(counted[check, place])) >= OUTLIER_BELOW:
-        return (bits if bits < np.inf else np.nan), ""
+        return (bits if bits < np.inf else np.nan), (), ""
     verb = "leave" if categorise(before[check, place]) == OUTLIER else "make"
-    return bits, f"would {verb} {topology.label(rows[place])} an outlier ({shown_bits(bits)} bits)"
+    outliers = tuple(rows[(counted < OUTLIER_BELOW).any(axis=0)].tolist())
+    return bits, outliers, f"would {verb} {topology.label(rows[place])} an outlier ({shown_bits(bits)} bits)"
 
 
 def _clashes(candidates: Candidates, region: Region, whole: NDArray) -> tuple[int, str]:

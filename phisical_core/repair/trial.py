@@ -74,6 +74,7 @@ class Evidence(NamedTuple):
 
     screen: NDArray  # the log of the screen's chance that what is built is wrong, for a cure; else that it is right
     prior: NDArray  # the log of its share of that
+    built: NDArray  # it stands for what is built
     cures: NDArray
     energy: NDArray  # of its geometry, torsions, contacts and tethers
     # Against the atoms as they were built. A map favours the model that phased it, and this measures by how much.
@@ -81,10 +82,10 @@ class Evidence(NamedTuple):
     density: NDArray  # against the map; 0 without one
 
     def terms(self) -> NDArray:
-        """Shape (n, 6): what the weights multiply."""
+        """Shape (n, 7): what the weights multiply."""
         energies = self.energy, self.envelope, self.density
         above = [_LINEAR_UP_TO * np.log1p((each - each.min()) / _LINEAR_UP_TO) for each in energies]
-        return np.column_stack([self.screen, self.prior, self.cures, *np.negative(above)])
+        return np.column_stack([self.screen, self.prior, self.built, self.cures, *np.negative(above)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +121,7 @@ def refine_candidates(setting: Setting, candidates: Candidates) -> Trial:
         evidence = Evidence(
             np.log(screen[which]),
             np.log(prior[which] / screen[which]),
+            which == 0,
             cures[which],
             energy.geometry + energy.torsions + energy.contacts + energy.tethers,
             as_built.restraint(xyz[:, :restrained])[0] if density else energy.density,

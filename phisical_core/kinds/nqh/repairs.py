@@ -102,7 +102,7 @@ def _describe(setting: Setting, groups: Groups, after: Conformation, chance: flo
     before, topology, row = setting.assessment.conformation, after.topology, int(groups.rows[0])
     atoms = np.flatnonzero(moved_atoms(before.xyz, after.xyz))
     checks = tuple((row, name) for name in SIDE_CHAIN_CHECKS)
-    bits, unlikely = judge_move(setting, np.sort(groups.rows), atoms, after.xyz[atoms], checks)
+    bits, _, unlikely = judge_move(setting, np.sort(groups.rows), atoms, after.xyz[atoms], checks)
     clashes, clashing = _clashes(before, after, groups)
     amino_acid = topology.template(row).identity.parent
     chi = after.torsions.scored[3 : 3 + len(CHI_PATHS[amino_acid]), row]

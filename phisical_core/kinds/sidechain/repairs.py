@@ -52,7 +52,10 @@ def sidechain_candidates(assessment: Assessment, chances: Chances, row: int) -> 
     agreeing = np.abs(wrap(chi - chi[0], periods)) <= within
     names = name_rotamers(chain.amino_acid, chi.T)
     mass = np.array([max(probabilities.get(name, 0), _RAREST) for name in names])
-    kept = np.flatnonzero(~agreeing.all(axis=1) | (np.arange(len(chi)) == 0) | inverted)
+    alike = agreeing.all(axis=1)
+    if chain.amino_acid in ("ASN", "GLN", "HIS"):  # to turn the end over is another kind's repair
+        alike |= agreeing[:, :-1].all(axis=1) & (np.abs(wrap(chi[:, -1] - chi[0, -1] + 180)) <= _ALIKE_WITHIN)
+    kept = np.flatnonzero(~alike | (np.arange(len(chi)) == 0) | inverted)
     chi, mass, agreeing = chi[kept], mass[kept], agreeing[kept]
     prior, cures = _prior(chances, row, chi, mass, agreeing, inverted)
     kept = np.append(0, 1 + np.argsort(-prior[1:], kind="stable")[:_MOST_STARTS])
