@@ -65,7 +65,8 @@ class Explanation(QtWidgets.QScrollArea):
         self.sentence, self.scores = paragraph(), paragraph(rich=True)
         self.comparison = paragraph(rich=True)  # of a mistake that has to be rebuilt
         content = QtWidgets.QWidget()
-        content.setLayout(box("column", self.comparison, self.scores, self.sentence, None, margin=1))
+        self._column = box("column", self.comparison, self.scores, self.sentence, None, margin=1)
+        content.setLayout(self._column)
         self.setWidget(content)
         self._shown: tuple[list[dict[str, str]], bool, Theme] | None = None
 
@@ -87,6 +88,9 @@ class Explanation(QtWidgets.QScrollArea):
         compared = escape("\n".join(map(printable, result.comparison(row))))
         self.comparison.setText(f"<pre style='margin: 0'>{compared}</pre>{escape(result.second_opinion(row))}")
         self.comparison.setVisible(bool(compared))
+        if self._column.indexOf(self.sentence) != (place := 0 if compared else 2):
+            self._column.removeWidget(self.sentence)
+            self._column.insertWidget(place, self.sentence)
         chances = "<br>".join(f"{escape(name)}: {odds(score.bits)}" for name, score in result.scores(row).items())
         self.scores.setToolTip(f"{_TIP}<p>Against angles picked at random:<br>{chances}</p>")
         self._shown = _score_lines(result, row, record, theme), bool(result.map), theme

@@ -37,7 +37,7 @@ class CloseUp:
         tracked.molecule.focus(focus, view)
         if self._shown and self._shown[0] is not tracked:
             self._shown[0].look_closely_at(None)
-        tracked.look_closely_at(focus.centre)
+        tracked.look_closely_at(np.vstack([focus.centre, focus.along]))
         self._shown = tracked, tracked.result, row, focus
         self._draw_caps()
         self.draw_meshes()
@@ -45,7 +45,7 @@ class CloseUp:
     def draw_meshes(self) -> None:
         if self._shown:
             tracked, result, row, focus = self._shown
-            meshes = self._workspace.context.maps.meshes(tracked.molecule, result, row, focus.centre, focus.radius)
+            meshes = self._workspace.context.maps.meshes(tracked.molecule, result, row, focus)
             self._viewer.show_meshes(tracked.molecule, meshes)
 
     def _draw_caps(self) -> None:

@@ -5,17 +5,18 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..files import PathLike
-from ..maps import Match
+from ..maps import Box, Map, Match
 from ..palette import DIFFERENCE_COLORS, MESH_COLOR
 from ..result import FullResult
+from .focus import Focus
 from .map_choice import NONE, MapChoice, MapFile
 from .protocol import Mesh, Molecule, OpenMap, Viewer
 
 _MESH_SPACING = 0.5  # Å
+_ALONG_STRETCH = 4.5  # Å from the root of a side chain: enough to tell a large one from a small
 _STALE_SIGMAS = 0.05  # a smaller change of level cannot be seen
 
 
@@ -96,23 +97,35 @@ class Placements:
             return _decide(scene, [matches[choice]], everything)
         return _decide(scene, everything, everything, unreadable.values())
 
-    def meshes(self, molecule: Molecule, result: FullResult, row: int, centre: NDArray, radius: float) -> list[Mesh]:
+    def meshes(self, molecule: Molecule, result: FullResult, row: int, focus: Focus) -> list[Mesh]:
         """Around a row, at the level that its words are judged by."""
         placement = self._placements.get(molecule.key, Placement())
         main, difference = placement.main, placement.difference
         self._drawn_at = level = _contour(result, row)
         if not (main and self.mesh):
             return []
-        box = main.map.box(centre, radius, _MESH_SPACING)
+        box = _box(main.map, focus)
         found = [Mesh(box, main.level if np.isnan(level) else level, MESH_COLOR)]
         if difference:
-            box = difference.map.box(centre, radius, _MESH_SPACING)
+            box = _box(difference.map, focus)
             found += [Mesh(box, sign * difference.level, color) for sign, color in DIFFERENCE_COLORS.items()]
         return found
 
     def is_mesh_stale(self, result: FullResult, row: int) -> bool:
         """Whether the main chain has moved so that the last mesh is at the wrong level for its row."""
         return bool(result.map and abs(_contour(result, row) - self._drawn_at) > _STALE_SIGMAS * result.map.rms)
+
+
+def _box(map: Map, focus: Focus) -> Box:
+    """Of a stretch, only the density along it: all that its box holds would hide it."""
+    box = map.box(focus.centre, focus.radius, _MESH_SPACING)
+    if len(focus.along):
+        x, y, z = (axis * _MESH_SPACING for axis in np.indices(box.values.shape, np.float32, sparse=True))
+        near = np.zeros(box.values.shape, bool)
+        for u, v, w in (focus.along - box.origin).astype(np.float32):
+            near |= (x - u) ** 2 + (y - v) ** 2 < _ALONG_STRETCH**2 - (z - w) ** 2
+        box.values[~near] = map.background
+    return box
 
 
 def _contour(result: FullResult, row: int) -> float:

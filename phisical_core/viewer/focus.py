@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _NEIGHBOURS_WITHIN = 4.0  # Å
 _LEAST_RADIUS, _MARGIN = 5.5, 2.0  # Å
+_MOST_ROWS = 13  # of a stretch: with more, no side chain could be made out
 _HIDDEN_WITHIN = 0.5  # Å from a stick's axis
 # Face on; then tilted by 20° and by 40°, in eight directions.
 _AROUND = np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(8) * np.pi / 4])
@@ -45,12 +46,14 @@ class Focus(NamedTuple):
     centre: NDArray  # (3,) of the peptide bond, or the root of the side chain; of a stretch, their mean
     axes: NDArray  # (3, 3) rows: to the right, up, and towards the eye, so that this part is seen face on
     radius: float = _LEAST_RADIUS  # around the centre: room for this part, however it is rebuilt
+    along: NDArray = np.empty((0, 3))  # of a stretch, the root of each side chain
 
 
 def focus_on(result: FullResult, row: int, part: str = "", ghost: NDArray | None = None) -> Focus:
     """On a kind of mistake, by its name; by default, on that at fault. `ghost` (n, 3) is kept in sight too."""
     layout, kind = result.layout, kind_named(part or result.part_at_fault(row))
     own, main_chain = np.union1d(result.chances.rows_of(kind, np.array([row])), row), kind.main_chain
+    own = own[max(0, min(int(own.searchsorted(row)) - _MOST_ROWS // 2, len(own) - _MOST_ROWS)) :][:_MOST_ROWS]
     bonded = (other for each in own for other in layout.bonded_rows(each) if other >= 0 and main_chain)
     atoms = np.concatenate([layout.atoms_of(each) for each in dict.fromkeys([*own, *bonded])])
     centre = (layout.peptide_centres if main_chain else layout.side_chain_roots)(own).mean(axis=0)
@@ -70,9 +73,13 @@ def focus_on(result: FullResult, row: int, part: str = "", ghost: NDArray | None
     radius = max(_LEAST_RADIUS, float(np.linalg.norm(points - centre, axis=1).max(initial=0)) + _MARGIN)
     # Those that it touches, and those that it could touch once rebuilt.
     middle = heavy[[np.linalg.norm(layout.xyz[heavy] - centre, axis=1).argmin()]]
-    around = np.union1d(layout.neighbours(heavy, _NEIGHBOURS_WITHIN), layout.neighbours(middle, radius))
+    around, along = layout.neighbours(heavy, _NEIGHBOURS_WITHIN), np.empty((0, 3))
+    if len(own) == 1:
+        around = np.union1d(around, layout.neighbours(middle, radius))
+    else:
+        along = layout.side_chain_roots(own)
     axes = np.array([right, np.cross(towards, right), towards])
-    return Focus(atoms, np.setdiff1d(around, atoms), centre, axes, radius)
+    return Focus(atoms, np.setdiff1d(around, atoms), centre, axes, radius, along)
 
 
 def _clearest(towards: NDArray, across: NDArray, atoms: NDArray, ghost: NDArray) -> NDArray:

@@ -75,7 +75,7 @@ class Markup:
     result: FullResult
     mode: str
     shares: NDArray | None = None  # for the `ensemble` mode: each row's share of frames
-    close_up: NDArray | None = None  # its centre: near it the markers shrink, so as not to hide the atoms
+    close_up: NDArray | None = None  # (n, 3), its centres: near them the markers shrink, so as not to hide the atoms
 
     @property
     def atoms(self) -> NDArray:
@@ -162,7 +162,8 @@ class Markup:
         }
 
     def _is_close(self, points: NDArray) -> NDArray:
-        return distances(points, np.full(3, np.inf) if self.close_up is None else self.close_up) < _CLOSE_UP_REACH
+        centres = np.empty((0, 3)) if self.close_up is None else self.close_up
+        return (distances(points[:, None], centres) < _CLOSE_UP_REACH).any(axis=1)
 
     @property
     def _values(self) -> NDArray:

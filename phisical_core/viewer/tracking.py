@@ -105,9 +105,9 @@ class Tracked:
         )
         return result.judged_by(criteria).reporting(np.arange(len(result.bits))) if same else None
 
-    def look_closely_at(self, centre: NDArray | None) -> None:
+    def look_closely_at(self, points: NDArray | None) -> None:
         """Tell the markers where the close-up is, if it is on this structure."""
-        self._close_up = centre
+        self._close_up = points
         self._show(self.result, self.markup)
 
     def row_of(self, earlier: FullResult, row: int) -> int | None:
