@@ -201,10 +201,11 @@ def _weaker_half(density: NDArray, present: NDArray) -> NDArray:
     return np.where((half > 0) & np.isfinite(total), total / np.maximum(half, 1), np.nan)
 
 
-def density_sentences(fit: MapFit, rows: NDArray, doubted: NDArray) -> list[str]:
+def density_sentences(fit: MapFit, rows: NDArray, doubted: NDArray, mistaken: NDArray) -> list[str]:
     """What the map says of each row. `doubted` names the part of each that is in doubt, or is "".
 
     Of that part, all is told. Of the rest only a lack of density is, and of the main chain before the side chain.
+    Density does not clear a row that is `mistaken`: refinement has pulled its atoms there, and biased the map.
     """
     own, other = np.full((2, len(rows)), "", object)
     supports = {part: fit.support(part, rows) for part in FITTED_GROUPS}
@@ -213,7 +214,8 @@ def density_sentences(fit: MapFit, rows: NDArray, doubted: NDArray) -> list[str]
     doubted = np.where((doubted == "backbone") & poorer, "peptide", doubted)
     for part, support in supports.items():
         words = np.array(_sentences(part), object)
-        own = np.where(doubted == part, words[support], own)
+        hedged = np.array([each.replace("in density.", "in density, as refined mistakes often do.") for each in words])
+        own = np.where(doubted == part, np.where(mistaken, hedged[support], words[support]), own)
         if part != "peptide":
             lacking = (doubted != part) & np.isin(support, (Support.NONE, Support.PART_MISSING))
             other = np.where(lacking, words[support], other)

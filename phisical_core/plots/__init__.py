@@ -10,7 +10,7 @@ if not find_spec("matplotlib"):
         "for this program's Python, and restart it. Colouring works without."
     )
 
-from .charts import Chart, backbone_chart, sequence_chart
+from .charts import MOST_RINGS, Chart, backbone_chart, sequence_chart
 from .field import Window
 from .figures import (
     IMAGE_FORMATS,
@@ -35,6 +35,7 @@ from .views import CARBONYL, all_pairs, choose_views, has_carbonyl, scored_check
 __all__ = [
     "CARBONYL",
     "IMAGE_FORMATS",
+    "MOST_RINGS",
     "AnyField",
     "AnyPlot",
     "Chart",

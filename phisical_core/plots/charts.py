@@ -15,6 +15,7 @@ from ..wording import printable
 from .field import BOUNDARIES, Window, histogram
 
 NAME_SIZE = 0.029  # of the font that names the worst dots, in heights of the chart
+MOST_RINGS = 100  # of the most urgent: a ribosome's thousands would hide every dot
 
 _FLOOR = -16  # bits: worse residues are drawn here
 _MOST_NAMED = 6
@@ -51,10 +52,17 @@ class Chart:
     category: NDArray  # (n,) indices into `CATEGORIES`
     shape: NDArray  # (n,) 0 a circle, for most residues; 1 a triangle, for Gly; 2 a diamond, for a D-amino acid
     mistake: NDArray  # (n,) whether one is named, which earns the dot a ring
+    urgency: NDArray  # (n,) the lowest get the rings
     background: NDArray | None = None  # an RGB image that fills the limits, with y upwards from row 0
     levels: tuple[int, ...] = ()  # horizontal lines, in bits
     dividers: list[float] = field(default_factory=list)  # vertical lines
     names: list[Name] = field(default_factory=list)
+
+    @property
+    def ringed(self) -> NDArray:
+        """The indices of the dots that have earned a ring, the most urgent first. `MOST_RINGS` are drawn."""
+        named = np.flatnonzero(self.mistake)
+        return named[np.argsort(self.urgency[named], kind="stable")]
 
 
 def backbone_chart(result: FullResult) -> Chart:
@@ -70,7 +78,7 @@ def backbone_chart(result: FullResult) -> Chart:
     depth = np.log1p(sum(histogram(result.criteria.models.folder, name, ("phi", "psi")) for name in AMINO_ACIDS)).T
     key = ["Shading: the training set."] + ["Triangles: Gly."] * (1 in shape)
     wrong_peptide = result.chances.named_as(PEPTIDE.name)[rows]
-    key += ["Rings: named peptides."] * bool(wrong_peptide.any())
+    key += _rings_key("named peptides", wrong_peptide)
     key += ["Diamonds: D-residues, mirrored to (−φ,\N{NO-BREAK SPACE}−ψ), where they are scored."] * (2 in shape)
     chart = Chart(
         title=f"φ/ψ, coloured by {'the query' if result.criteria.query else 'the backbone check'}",
@@ -84,6 +92,7 @@ def backbone_chart(result: FullResult) -> Chart:
         category=categorise(bits),
         shape=shape,
         mistake=wrong_peptide,
+        urgency=result.urgency[rows],
         background=np.repeat((255 - 80 * depth / max(depth.max(), 1)).astype(np.uint8)[..., None], 3, axis=2),
     )
     return _with_names(chart, result, bits)
@@ -111,7 +120,7 @@ def sequence_chart(result: FullResult) -> Chart:
         if mark - max(ticks, default=-np.inf) >= len(places) / _MOST_TICKS:
             ticks[mark] = printable(str(names[mark]))[:6]
 
-    key = ["Rings: named mistakes."] * bool(result.named[rows].any())
+    key = _rings_key("named mistakes", result.named[rows])
     key += [f"Worse residues are drawn at −{-_FLOOR}."] * bool((bits < _FLOOR).any())
     key += ["Grey: unscored."] * (UNSCORED in category) + ["Each model has its own dot."] * (len(rows) > len(places))
     chart = Chart(
@@ -126,10 +135,15 @@ def sequence_chart(result: FullResult) -> Chart:
         category=category,
         shape=np.zeros(len(rows), int),
         mistake=result.named[rows],
+        urgency=result.urgency[rows],
         levels=BOUNDARIES,
         dividers=(starts[1:] - 0.5).tolist(),
     )
     return _with_names(chart, result, bits)
+
+
+def _rings_key(what: str, named: NDArray) -> list[str]:
+    return [f"Rings: {f'the {MOST_RINGS} most urgent ' * bool(named.sum() > MOST_RINGS)}{what}."] * bool(named.any())
 
 
 def _numbered(places: range) -> dict[float, str]:
@@ -142,7 +156,8 @@ def _with_names(chart: Chart, result: FullResult, bits: NDArray) -> Chart:
     scale = extent / np.ptp(chart.limits, axis=1)
     dots = (chart.points - origin) * scale
     taken, names = np.empty((0, 2)), dict[str, Name]()
-    worst = np.argsort(bits, kind="stable")[: 5 * _MOST_NAMED]
+    worst = np.argsort(bits, kind="stable")
+    worst = worst[~result.unconfident[chart.rows[worst]]][: 5 * _MOST_NAMED]
     for index in worst[chart.category[worst] == OUTLIER].tolist():
         text, dot = printable(str(result.label(chart.rows[index]))), dots[index]
         half = np.array([len(text) * _LETTER_WIDTH, 1]) * NAME_SIZE / 2

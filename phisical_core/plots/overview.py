@@ -11,7 +11,7 @@ from ..palette import CATEGORY_COLORS, MISTAKE_COLOR
 from ..result import FullResult
 from ..verdicts import CATEGORIES, FAVORED
 from ..wording import printable, with_symbols
-from .charts import NAME_SIZE, Chart, backbone_chart, sequence_chart
+from .charts import MOST_RINGS, NAME_SIZE, Chart, backbone_chart, sequence_chart
 from .field import line_style
 from .plot import FONT_SIZE, INK
 
@@ -45,7 +45,7 @@ def _draw(chart: Chart, axes: Axes) -> Axes:
         for shape, marker in enumerate(_MARKERS):
             if len(points := chart.points[(chart.category == index) & (chart.shape == shape)]):
                 axes.plot(*points.T, marker, ms=size, c=CATEGORY_COLORS[name], mec=edge, mew=width)
-    axes.plot(*chart.points[chart.mistake].T, "o", ms=2 * size, mfc="none", mec=MISTAKE_COLOR, mew=size / 4)
+    axes.plot(*chart.points[chart.ringed[:MOST_RINGS]].T, "o", ms=2 * size, mfc="none", mec=MISTAKE_COLOR, mew=size / 4)
     points_high = axes.bbox.height * 72 / axes.figure.dpi
     for text, dot, line_end, centre in chart.names:
         axes.plot(*zip(dot, line_end, strict=True), color=INK, lw=0.6)

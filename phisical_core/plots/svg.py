@@ -76,6 +76,8 @@ def _frame(
 ) -> str:
     """Ticks and labels are HTML, so that they keep their size when the plot shrinks."""
     image = "" if background is None else f"<image width='{SIDE}' height='{SIDE}' href='{_data_uri(background)}'/>"
+    # A browser's automatic dark mode darkens a background, but neither a shape nor the ink on it.
+    image = image or "<rect width='100%' height='100%' fill='#fff'/>"
     marks = "".join(
         f"<i class='{axis}' style='{side}:{100 * (place - low) / (high - low):.1f}%'>{escape(text)}</i>"
         for axis, side, (low, high), each in zip("xy", ("left", "bottom"), limits, ticks, strict=True)

@@ -9,7 +9,7 @@ from ..errors import PhisicalError
 from ..files import PathLike, writing_text
 from ..result import CHANGE_FIELDS, Change, Mended
 from ..verdicts import shown_bits
-from ..wording import chance_text, counted, fit_text, printable
+from ..wording import chance_text, counted, fit_text, prediction_line, printable
 from .formats import csv_rows, csv_text, format_of, valid_text
 from .tables import text_table
 
@@ -48,6 +48,8 @@ def changes_text(mended: Mended, most: int | None = None) -> str:
     made, declined = ([step for step in mended.steps if step.made == wanted] for wanted in (True, False))
     where = f"in the map {result.map.name}" if result.map else "with no map"
     lines = [printable(f"{result.source}: {counted(len(made), 'repair')} made and {len(declined):,} declined, {where}")]
+    if result.predicted:
+        lines.append(printable(prediction_line(result.summary())))
 
     def section(title: str, steps: Sequence[Change], table: list[tuple[str, ...]], alignment: str) -> list[str]:
         shown = f", the first {len(steps[:most]):,} of {len(steps):,}" * (len(steps[:most]) < len(steps))

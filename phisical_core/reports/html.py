@@ -15,13 +15,13 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ..plots import Chart, Gallery, backbone_chart, chart_frame, chart_points, sequence_chart
+from ..plots import MOST_RINGS, Chart, Gallery, backbone_chart, chart_frame, chart_points, sequence_chart
 from ..result import FullResult
-from .html_residues import residue_data, table_rows
-from .html_summary import GLOSSARY, INTRODUCTION, contents_entry, summary_html
+from .html_residues import look_closer, residue_data, table_rows
+from .html_summary import GLOSSARY, INTRODUCTION, contents_entry, leading_mistakes, summary_html
 from .page import closing, data_script, opening, text
 
-_SCRIPTS = ("dom.js", "search.js", "filters.js", "details.js", "residues.js", "charts.js", "report.js")
+_SCRIPTS = ("dom.js", "search.js", "filters.js", "details.js", "residues.js", "charts.js", "visits.js", "report.js")
 _NAME = re.compile(r'<section data-name="([^"]*)"')
 _TEMPLATE = re.compile(r'<template id="([^"]*)">.*\n')
 
@@ -32,17 +32,20 @@ def section(result: FullResult) -> str:
     charts = [backbone_chart(result), sequence_chart(result)] if summary["scored"] else []
     place = np.zeros(len(result.bits), int)
     place[rows] = np.arange(len(rows))
+    leading = leading_mistakes(result)
+    answered = look_closer(result, leading)
     data = {
         "charts": [_dots(chart, place) for chart in charts],
-        **residue_data(result, rows, gallery),
+        **residue_data(result, rows, gallery, answered),
     }
     figures = "".join(
         f"<figure><figcaption>{text(chart.title)}</figcaption>{chart_frame(chart)}<small>{text(chart.key)}</small></figure>"
         for chart in charts
     )
-    body = f"{summary_html(result, summary, place)}\n<div class=charts>{figures}</div>\n{data_script(data)}"
+    words = summary_html(result, summary, place, leading, answered)
+    body = f"{words}\n<div class=charts>{figures}</div>\n{data_script(data)}"
     templates = "".join(f'<template id="{name}">{markup}</template>\n' for name, markup in gallery.shared.items())
-    contents = text(json.dumps(contents_entry(summary)))
+    contents = text(json.dumps(contents_entry(result, summary)))
     return _section(result.source, f'class=structure data-contents="{contents}"', body) + templates
 
 
@@ -74,8 +77,8 @@ def _dots(chart: Chart, place: NDArray) -> dict[str, Any]:
     """`place` is each row's place in the table's data."""
     x, y = chart_points(chart).T.tolist()
     dots = {"rows": place[chart.rows], "category": chart.category, "shape": chart.shape}
-    dots["ringed"] = np.flatnonzero(chart.mistake)
-    return {"x": x, "y": y, **{name: values.tolist() for name, values in dots.items()}}
+    dots["ringed"] = chart.ringed
+    return {"x": x, "y": y, "mostRings": MOST_RINGS, **{name: values.tolist() for name, values in dots.items()}}
 
 
 def _without_repeated_templates(parts: Iterable[str]) -> Iterator[str]:

@@ -1,17 +1,22 @@
 """The data behind the HTML report's table of residues: a list for each field, which keeps a ribosome's page small."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import SYMBOLS, TERMS
+from ..errors import PhisicalError
 from ..kinds import KINDS
 from ..plots import Gallery
 from ..result import FullResult
 from ..verdicts import CATEGORIES, FAVORED, OUTLIER, categorise, shown_bits
 from ..wording import bit_range, printable, remark, share_of_frames, with_symbols
+from .problems import listed_rows
+
+MOST_CURES = 25  # closer looks for a structure, of about 40 ms each
 
 _NAMES = ("segment", "chain", "icode", "altloc", "residue", "comment")  # users' text
 _AS_THEY_ARE = ("model", "number", "category", "borderline", "rotamer", "mistake", "reviewed", "b_factor")
@@ -22,15 +27,41 @@ _FOR_WORDS = ("bits", "bits_low", "bits_high", "why", "note", "check")
 
 
 def table_rows(result: FullResult) -> NDArray:
-    """All reported rows: named mistakes first, then by rising bits, with reviewed ones after the other problems."""
+    """All reported rows: named mistakes first, then by rising bits.
+
+    Reviewed ones come after the other problems, and a prediction's unconfident ones last.
+    """
     rows = result.most_urgent_first(result.rows)
     problem = result.named[rows] | (result.category[rows] < FAVORED)
-    return rows[np.lexsort((result.reviewed[rows] & problem, ~problem))]
+    return rows[np.lexsort((result.reviewed[rows] & problem, ~problem, result.unconfident[rows]))]
 
 
-def residue_data(result: FullResult, rows: NDArray, gallery: Gallery) -> dict[str, Any]:
-    """What assets/residues.js reads."""
+def look_closer(result: FullResult, leading: NDArray) -> dict[int, dict[str, Any]]:
+    """By row, the records in which a list of repairs speaks: for the `leading` rows, then for the table's first."""
+    listed, looks, rows = listed_rows(result), 0, []
+    for row in dict.fromkeys([*leading.tolist(), *listed[result.named[listed]].tolist()]):
+        if looks >= MOST_CURES:
+            break
+        for kind in (mistake.kind for mistake in result.chances.mistakes(np.array([row])) if mistake.kind.repairs):
+            looks += 1
+            with suppress(PhisicalError):  # what cannot be repaired keeps the screen's words
+                result.repairs(row, kind.name)
+                rows.append(row)
+    return {row: result.answered(row) for row in rows}
+
+
+def residue_data(
+    result: FullResult, rows: NDArray, gallery: Gallery, answered: dict[int, dict[str, Any]]
+) -> dict[str, Any]:
+    """What assets/residues.js reads. `answered` is from `look_closer`."""
     fields = result.columns((*_NAMES, *_AS_THEY_ARE, *_FITS, *_CHANCES, *_OF_KINDS, *_FOR_WORDS, *TERMS), rows)
+    closer = [answered.get(row) for row in rows.tolist()]
+    for place, record in enumerate(closer):
+        if record:
+            fields["why"][place] = record["why"]
+            fields["mistake"][place] = record["mistake"] or fields["mistake"][place]  # which is then struck out
+            for name in _CHANCES:
+                fields[name][place] = record[name]
     sets, chosen, drawn = gallery.common_plots(rows)
     own = gallery.own_plots(rows[(result.category[rows] == OUTLIER) | result.named[rows] & ~result.unscored[rows]])
     compared = {row: "\n".join(map(printable, result.comparison(row))) for row in _first_of_stretches(result)}
@@ -41,6 +72,10 @@ def residue_data(result: FullResult, rows: NDArray, gallery: Gallery) -> dict[st
         **{name: fields[name] for name in (*_AS_THEY_ARE, *_FITS, *_OF_KINDS)},
         **{name: _percents(fields[name]) for name in _CHANCES},
         **_shares(result, rows),
+        "cleared": [bool(record and not record["mistake"]) for record in closer],
+        "unanswered": (_repairable(result)[rows] & ~np.isin(rows, list(answered))).tolist(),
+        "unconfident": result.unconfident[rows].tolist(),
+        "no density": result.lacks_density[rows].tolist(),
         "check": _each(with_symbols, fields["check"]),
         "place": rows.tolist(),
         "label": [printable(str(label)) for label in result.labels(rows)],
@@ -76,13 +111,19 @@ def _first_of_stretches(result: FullResult) -> list[int]:
     return result.mistakes[held[result.mistakes]].tolist()
 
 
+def _repairable(result: FullResult) -> NDArray:
+    return np.any([result.chances.named_as(kind.name) for kind in KINDS if kind.repairs], axis=0)
+
+
 def _shares(result: FullResult, rows: NDArray) -> dict[str, list]:
     """Of an ensemble: which rows are one residue, and in what share of the models that is a problem."""
     if not (shares := result.shares):
         return {}
+    listed, rank = listed_rows(result), np.zeros(len(result.bits), int)
+    rank[listed] = np.arange(len(listed), 0, -1)
     return {
+        "listed": rank[rows].tolist(),  # of the row that the text gives for each residue, the first the highest
         "identity": shares.residue[rows].tolist(),
-        "flaggedShare": np.nan_to_num(shares.flagged[rows]).round(4).tolist(),
         "outlierShare": _worded(shares.outlier[rows]),
         "namedShare": _worded(shares.named[rows]),
     }

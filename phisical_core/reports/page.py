@@ -1,7 +1,7 @@
 """What every HTML page shares: one file, in one style, that asks nothing of the network."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from ..wording import printable
 
 _ASSETS = Path(__file__).parent / "assets"
 _COLORS = {**CATEGORY_COLORS, "borderline": MARKER_COLOR, "mistake": MISTAKE_COLOR}
+_FIT_A_PHONE = 4  # columns of numbers
 
 
 def text(words: object) -> str:
@@ -36,13 +37,29 @@ def closing(scripts: Iterable[str] = ()) -> str:
 
 
 def table(rows: Sequence[Sequence[object]], alignment: str) -> str:
-    """A table of plain text under its first row, with "<" or ">" in `alignment` for each column."""
-    classes = [" class=number" * (side == ">") for side in alignment]
+    """A table of plain text under its first row, with "<" or ">" in `alignment` for each column.
+
+    On a narrow screen, the rows of a wide one wrap, and each cell bears its heading.
+    """
+    wide = len(alignment) > _FIT_A_PHONE or (len(alignment) > 2 and ">" not in alignment)
+    classes = [
+        " class=number" * (side == ">") + f' data-label="{text(title)}"' * wide
+        for side, title in zip(alignment, rows[0], strict=True)
+    ]
     heading, *body = (
         "<tr>" + "".join(f"<{tag}{kind}>{text(cell)}</{tag}>" for kind, cell in zip(classes, row, strict=True))
         for tag, row in zip(["th", *["td"] * len(rows)], rows, strict=False)
     )
-    return f"<div class=scrolls><table><thead>{heading}<tbody>{''.join(body)}</table></div>"
+    return f"<div class=scrolls><table{' class=wraps' * wide}><thead>{heading}<tbody>{''.join(body)}</table></div>"
+
+
+def glossary(terms: Mapping[str, str]) -> str:
+    """Plain text: each term, with its meaning."""
+    entries = (
+        f'<dt class="{f"dot {term}" * (term in _COLORS)}">{text(term)}</dt><dd>{text(meaning)}</dd>'
+        for term, meaning in terms.items()
+    )
+    return f"<aside id=glossary><h3>What the words mean</h3><dl>{''.join(entries)}</dl></aside>\n"
 
 
 def card(kind: str, figure: str, name: str, remark: str = "") -> str:

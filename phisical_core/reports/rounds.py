@@ -21,6 +21,17 @@ _TITLES = {
     "removed": "Gone with their atoms, and so not counted as fixed",
 }
 _HEADING = ("residue", "before", "after", "problem")
+_TERMS = {
+    "problem": "A residue that is an outlier, or has a named mistake. It counts once, even if it is both.",
+    "fixed": "A problem in the earlier model, and none in the later.",
+    "new": "A problem in the later model, and none in the earlier.",
+    "remains": "A problem in both, though perhaps not the same one.",
+    "gone": "A problem whose atoms were deleted. That mends nothing.",
+    "matched": "Found in both models, by sequence and geometry, whatever their chain names and numbers.",
+    "lapsed": "A residue was marked as looked at and real, but has changed since, so it needs another look.",
+    "expected mistakes": "The sum of all residues’ chances of a mistake, named or not.",
+}
+_SHARED_TERMS = ("mistake", "bits", "outlier", "allowed", "favored", "Z")
 _COLORS = {"fixed": "favored", "new": "outlier", "remains": "allowed"}
 
 
@@ -71,7 +82,7 @@ def save_comparison(comparison: Comparison, path: PathLike) -> None:
 def comparison_text(comparison: Comparison, worst: int | None = WORST) -> str:
     summary = comparison.summary()
     lines = [printable(f"{summary['before']} -> {summary['after']}: {outcome(summary)}")]
-    lines += [*map(printable, matching(summary, 8)), "", *text_table(changes_table(summary), "<>>>")]
+    lines += [progress(summary), *map(printable, matching(summary, 8)), "", *text_table(changes_table(summary), "<>>>")]
     lines += ["", *text_table(figures_table(summary), "<>>>")]
     for change, title in _TITLES.items():
         if records := comparison.records([change], worst):
@@ -84,6 +95,17 @@ def comparison_text(comparison: Comparison, worst: int | None = WORST) -> str:
 def outcome(summary: dict[str, Any]) -> str:
     removed = f", {summary['removed']:,} removed" * bool(summary["removed"])
     return f"{summary['fixed']:,} fixed, {summary['new']:,} new, {summary['remains']:,} remaining{removed}"
+
+
+def progress(summary: dict[str, Any]) -> str:
+    """Whether the model got better, in a sentence. Problems that went with their atoms count for neither side."""
+    if not summary["matched"]:
+        return "The two models have no residue in common"
+    before, after = (summary["remains"] + summary[change] for change in ("fixed", "new"))
+    if before == after:
+        return f"No better and no worse: {counted(after, 'residue')} with a problem, before and after"
+    word, moved = ("Better", "fell") if after < before else ("Worse", "rose")
+    return f"{word}: the residues with a problem {moved} from {before:,} to {after:,}"
 
 
 def matching(summary: dict[str, Any], most: int | None = None) -> list[str]:
@@ -120,26 +142,30 @@ def _cells(record: dict[str, Any], on_page: bool = False) -> tuple[str, ...]:
     """Under `_HEADING`. On a page, our own words get their symbols."""
     now, then = (Label(*(record[prefix + name] for name in Label._fields)) for prefix in ("", "before_"))
     name = f"{now} (was {then})" if then.number is not None and then.key != now.key else str(now)
-    why = remark(
-        {"why": record["why" if record["change"] in ("new", "remains") else "before_why"], "note": record["note"]}
-    )
-    reviewed = " (reviewed" + f": {record['comment']}" * bool(record["comment"]) + ")"
+    why = record["why"]
+    if record["change"] not in ("new", "remains"):
+        past = record["before_mistake"] or f"an outlier by the {record['before_check']} check"
+        why = f"{'No longer a problem' if record['change'] == 'fixed' else 'Gone'}. Was: {past}."
+    why = remark({"why": why, "note": record["note"]})
+    comment = f": {record['comment']}" * bool(record["comment"])
+    mark = f" (reviewed{comment})" if record["reviewed"] else f" (its comment{comment})" * bool(comment)
     return (
         name,
-        _state(record, "before_"),
-        _state(record, ""),
-        (with_symbols(why) if on_page else why) + reviewed * record["reviewed"],
+        _state(record, "before_", " bits" * on_page),
+        _state(record, "", " bits" * on_page),
+        (with_symbols(why) if on_page else why) + mark,
     )
 
 
-def _state(record: dict[str, Any], prefix: str) -> str:
+def _state(record: dict[str, Any], prefix: str, unit: str) -> str:
     bits = record[f"{prefix}bits"]
-    verdict = record[f"{prefix}category"] + ("" if bits is None else f" {shown_bits(bits)}")
+    verdict = record[f"{prefix}category"] + ("" if bits is None else f" {shown_bits(bits)}{unit}")
     return ", ".join(filter(None, (record[f"{prefix}mistake"], verdict))) or "-"
 
 
 def _html(comparison: Comparison) -> str:
     from . import page
+    from .html_summary import TERMS
 
     summary = comparison.summary()
     cards = (
@@ -147,19 +173,23 @@ def _html(comparison: Comparison) -> str:
             color,
             f"{summary[change]:,}",
             "remain" if change == "remains" else change,
-            ", ".join(counted(summary[f"{noun}s"][change], noun) for noun in ("mistake", "outlier")),
+            f"{summary['mistakes'][change]:,} as a named mistake, {summary['outliers'][change]:,} as an outlier",
         )
         for change, color in _COLORS.items()
     )
     parts = [
         page.opening(f"{summary['before']} → {summary['after']}", ["comparison.css"]),
+        f"<p class=progress>{page.text(progress(summary))}.</p>",
+        "<p>A problem is a residue with very unlikely angles (an <i>outlier</i>), or one that is probably built "
+        "wrongly (a <i>named mistake</i>), or both. More bits are better. "
+        "<a href=#glossary>What the words mean</a></p>",
         f"<div class=cards>{''.join(cards)}</div>",
     ]
-    parts.append("<p>A problem is an outlier or a named mistake. Each residue counts once. The numbers are bits.</p>")
     parts += [f"<p>{page.text(line)}</p>" for line in matching(summary, 200)]
     for change, title in _TITLES.items():
         if records := comparison.records([change]):
             table = page.table([_HEADING, *(_cells(record, on_page=True) for record in records)], "<<<<")
             parts.append(f"<h3>{title} ({len(records):,})</h3><div class=changes>{table}</div>")
     parts += ["<h3>The whole model</h3>", page.table(figures_table(summary), "<>>>")]
+    parts.append(page.glossary(_TERMS | {term: TERMS[term] for term in _SHARED_TERMS}))
     return "\n".join([*parts, page.closing()])

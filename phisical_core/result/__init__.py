@@ -5,6 +5,7 @@ from .comparison import CHANGES, COMPARISON_FIELDS, REMOVED, Comparison, compare
 from .fields import FIELDS
 from .full import FullResult, Score
 from .mending import CHANGE_FIELDS, Change, Mended, mend
+from .prediction import CONFIDENT_FROM
 from .result import Result
 from .summary import FIGURES, LATER_FIGURES, figures
 
@@ -12,6 +13,7 @@ __all__ = [
     "CHANGES",
     "CHANGE_FIELDS",
     "COMPARISON_FIELDS",
+    "CONFIDENT_FROM",
     "FIELDS",
     "FIGURES",
     "LATER_FIGURES",

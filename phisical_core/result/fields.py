@@ -122,7 +122,7 @@ def _reasons(findings: Findings, rows: NDArray, sentences: list[str], wrong: NDA
     if findings.fit:
         of_peptide = of_omega | np.isin(_check(findings, rows), ["peptide"])
         doubted = np.where(causes.main_chain[rows], np.where(of_peptide, "peptide", "backbone"), "sidechain")
-        parts.append(density_sentences(findings.fit, rows, np.where(causes.problem[rows], doubted, "")))
+        parts.append(density_sentences(findings.fit, rows, np.where(causes.problem[rows], doubted, ""), mistaken))
     return [" ".join(filter(None, sentences)) for sentences in zip(*parts, strict=True)]
 
 
@@ -195,7 +195,8 @@ FIELDS = {
 def answered_record(findings: Findings, row: int) -> dict[str, Any]:
     """A row's fields, with the chance and the sentence of each list of repairs in place of the screen's.
 
-    It also has `mistakes`, the names by kind; and `cleared`, the kinds that the screen names and a list does not.
+    It also has `sentence`, which is that part of `why`; `mistakes`, the names by kind; and `cleared`, the kinds that
+    the screen names and a list does not.
     """
     rows, chances = np.array([row]), findings.chances
     record = {name: value for name, (value,) in columns(findings, rows, FIELDS).items()}
@@ -214,6 +215,7 @@ def answered_record(findings: Findings, row: int) -> dict[str, Any]:
     return record | {
         "why": _reasons(findings, rows, [". ".join(sentences)], wrong)[0],
         "mistake": "; ".join(names.values()),
+        "sentence": ". ".join(sentences),
         "mistakes": names,
         "cleared": [kind.name for kind in named if kind.name not in names],
     }

@@ -33,7 +33,7 @@ from .prediction import CONFIDENT_FROM, looks_predicted
 FIGURES = {
     "residues": "residues",
     "scored": "scored",
-    "mistakes": "named mistakes",
+    "mistakes": "residues with a named mistake",
     "expected_mistakes": "expected mistakes",
     "outlier": "outliers",
     "outlier_percent": "outliers (%)",

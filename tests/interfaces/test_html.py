@@ -1,22 +1,27 @@
 """The HTML report, in a real browser."""
 
+import io
 import re
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from phisical_core.cli import main
 from phisical_core.plots import gallery
+from phisical_core.reports import comparison_text, html_residues, save_comparison
 from phisical_core.reports.formats import save_results
-from phisical_core.result import full_check
+from phisical_core.result import compare, full_check
+from phisical_core.wording import with_symbols
 
 from support.browser import PHONE, Reader, chromium
 from support.density import coefficients, crystal_of
 from support.flips import flipped
-from support.peptides import ALL_TWENTY, at, change, flawed, peptide, shifted, write
-from support.places import shipped_with_pymol
+from support.peptides import ALL_TWENTY, at, change, flawed, peptide, shifted, table, write
+from support.places import entry, shipped_with_pymol
+from support.predictions import write_prediction
 
 HOSTILE = "</script><script>hijacked=1</script>"
 CHAINS = [*"ABCDEFGHIJ", HOSTILE]
@@ -304,3 +309,108 @@ def test_the_table_counts_conformers_as_the_summary_does_and_the_words_are_defin
     assert page.inner_text(".count").startswith("1 residue, and 1 row of conformers")
     assert {"borderline", "range", "conformers", "check"} <= set(reader.texts("#glossary dt"))
     assert "Verdict:" not in page.inner_text("main")
+
+
+def test_the_most_urgent_get_the_cure_and_chance_of_their_list(reader, source, tmp_path, monkeypatch):
+    monkeypatch.setattr(html_residues, "MOST_CURES", 2)
+    page, result = reader.open(report(tmp_path / "a.html", source)), full_check(source)
+    first, last = result.mistakes[[0, -1]]
+    mistake = result.chances.mistakes(np.array([first]))[0]
+    repairs = result.repairs(first, mistake.kind.name)
+    said = with_symbols(repairs.sentence).replace(" -", " −")
+    assert said in page.inner_text(".named li")
+    assert said in page.inner_text(".why")
+    chance = f"chance of a wrong {mistake.kind.subject} {min(int(100 * repairs.wrong), 99)}%"
+    assert chance in page.inner_text(".details")
+    assert "phisical mend MODEL" in page.inner_text(".named")
+    label = result.label(last)
+    page.click(f'.opener >> text="{label}"')
+    assert page.inner_text(".chosen code") == f"phisical suggest MODEL {label.chain}:{label.number}"
+
+
+def test_tags_and_verdicts_are_found_and_the_overview_follows(reader, many, result):
+    page = reader.open(many)
+    outliers = labels(result, lambda row: row["category"] == "outlier")
+    assert set(reader.choose(find="outlier")) == outliers
+    dots = page.locator(".charts svg").last.locator(".dots")
+    drawn = {each.get_attribute("class"): each.get_attribute("d").count("M") for each in dots.all()}
+    assert (drawn["dots outlier"], drawn["dots favored"]) == (len(outliers), 0)
+    assert drawn["dots passed"] == len(result) - len(outliers)
+    for tag in set(reader.choose() and reader.texts(".tag.mistake")):
+        tagged = reader.choose() and reader.texts(f'.line:has(.tag.mistake:text-is("{tag}")) .opener')
+        assert set(tagged) <= set(reader.choose(find=tag))
+
+
+def test_a_jump_shows_the_name_and_back_and_forward_keep_to_the_filters(reader, many):
+    page = reader.open(many, (390, 500))
+    shown, name = reader.choose(chain="B"), page.inner_text(".named button")
+    page.click(".named button")
+    heading, line = (page.locator(part).bounding_box() for part in (".residues thead", ".chosen .line"))
+    assert heading["y"] + heading["height"] - 1 <= line["y"] < 400
+    assert all(words in page.inner_text(".chosen") for words in ("range", "B or pLDDT", "check"))
+    page.go_back()
+    assert (page.input_value("[name=chain]"), reader.texts(".opener")) == ("B", shown)
+    page.go_forward()
+    assert (page.input_value("[name=chain]"), reader.texts(".chosen .opener")) == ("all", [name])
+    reader.choose(chain="B")
+    page.goto("about:blank")
+    page.go_back()
+    assert (page.input_value("[name=chain]"), reader.texts(".opener")) == ("B", shown)
+
+
+def test_dark_mode_leaves_the_plots_on_white(reader, many):
+    page = reader.open(many)
+    session = page.context.new_cdp_session(page)
+    session.send("Emulation.setAutoDarkModeOverride", {"enabled": True})
+    picture = Image.open(io.BytesIO(page.locator(".charts svg").last.screenshot()))
+    session.send("Emulation.setAutoDarkModeOverride", {})
+    assert np.median(picture.convert("L")) == 255
+
+
+def test_several_structures_are_named_everywhere_and_fit_any_window(reader, tmp_path):
+    sources = write(tmp_path / 'o"ne.pdb', flawed()), write_prediction(tmp_path / "two.pdb")
+    page = reader.open(report(tmp_path / "a.html", *sources))
+    assert (
+        reader.texts(".whose") == reader.texts(".paper tbody tr:first-child td:last-child") == ['o"ne.pdb', "two.pdb"]
+    )
+    two = page.locator("section").last
+    assert "4 residues under pLDDT 70" in two.locator(".caution").inner_text()
+    assert (
+        two.locator(".line:has(.unconfident) .opener").all_inner_texts()
+        == two.locator(".opener").all_inner_texts()[-4:]
+    )
+    if shutil.which("pdftotext"):
+        page.pdf(path=tmp_path / "a.pdf")
+        printed = subprocess.check_output(["pdftotext", "-layout", tmp_path / "a.pdf", "-"], encoding="utf-8")
+        assert printed.count("Backbone Z-score") == 2
+        assert {sheet.split()[0] for sheet in printed.split("\f")[1:-2]} == {'o"ne.pdb', "two.pdb"}
+    for width in (390, 768, 1024):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.eval_on_selector_all("html, .scrolls", "all => all.every((e) => e.scrollWidth <= e.clientWidth)")
+
+
+def test_an_ensembles_summary_counts_its_own_mistake_and_the_table_has_the_texts_models(reader, tmp_path):
+    result = full_check(entry("1l2y.pdb"))
+    save_results([result], tmp_path / "a.html")
+    reader.open(tmp_path / "a.html")
+    listed = [(str(label), str(label.model)) for label in result.labels(result.by_share(result.shares))]
+    assert list(zip(reader.texts(".opener"), reader.column("model"), strict=True))[: len(listed)] == listed
+    records = result.records()
+    assert reader.texts(".card >> nth=0 >> b") == [str(len({row["number"] for row in records if row["mistake"]}))]
+    for line in reader.texts(".named li:not(.quiet)"):
+        number, name, count, model = re.match(r"\w+ A (\d+) (.*?) in (\d+) of 38 .*?Model (\d+):", line).groups()
+        alike = [
+            row["model"] for row in records if row["number"] == int(number) and name.lower() in row["mistake"].lower()
+        ]
+        assert (len(alike), int(model) in alike) == (int(count), True)
+
+
+def test_a_comparison_leads_with_its_verdict_and_keeps_a_lapsed_comment(reader, tmp_path):
+    wrong, right = (full_check(table(peptide("ALA LEU ALA", angles))) for angles in ({2: {"chi1": 0, "chi2": 0}}, {}))
+    save_comparison(compare(wrong.mark(1, "seen it"), right), tmp_path / "a.html")
+    page = reader.open(tmp_path / "a.html", PHONE)
+    assert page.inner_text("main p") == "Better: the residues with a problem fell from 1 to 0."
+    assert re.match(r"No longer a problem\. Was: .*mark lapsed.*seen it", reader.texts(".changes td")[-1])
+    assert {"fixed", "bits", "outlier", "Z"} <= set(reader.texts("dt"))
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE[0]
+    assert "\nWorse: the residues with a problem rose from 0 to 1\n" in comparison_text(compare(right, wrong))

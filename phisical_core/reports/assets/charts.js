@@ -11,18 +11,7 @@ const OUTLINES = [
 class Chart {
   constructor(figure, dots, data, owner) {
     Object.assign(this, { dots, data, svg: figure.querySelector("svg") });
-    const radius = dots.rows.length < 600 ? 3.5 : dots.rows.length < 3000 ? 2.75 : 1.75;
-    const outlines = OUTLINES.map((outline) => outline(radius));
-    // One path to a category draws a ribosome at once, and prints as vectors. The worst go on top.
-    const paths = data.categories.map(() => []);
-    dots.rows.forEach((_, dot) => paths[dots.category[dot]].push(`M${dots.x[dot]} ${dots.y[dot]}${outlines[dots.shape[dot]]}`));
-    const layer = this.svg.querySelector("g");
-    for (const [index, name] of [...data.categories.entries()].reverse()) {
-      addShape(layer, "path", { d: paths[index].join(""), class: `dots ${name}` });
-    }
-    const halo = OUTLINES[0](2 * radius);
-    const halos = dots.ringed.map((dot) => `M${dots.x[dot]} ${dots.y[dot]}${halo}`).join("");
-    addShape(layer, "path", { d: halos, class: "halos mistake", "stroke-width": radius / 2 });
+    if (data.whose) figure.firstChild.dataset.whose = data.whose;
     this.ring = addShape(this.svg, "circle", { r: 9, class: "ring", visibility: "hidden" });
     this.tip = add(this.svg.parentNode, "div", { className: "tip", hidden: true, role: "status" });
 
@@ -40,20 +29,48 @@ class Chart {
     };
   }
 
+  // The dots of the rows that do not pass are pale.
+  draw(passes) {
+    const { dots, data } = this;
+    this.shown = [...dots.rows.keys()].filter((dot) => passes(dots.rows[dot]));
+    const radius = this.shown.length < 600 ? 3.5 : this.shown.length < 3000 ? 2.75 : 1.75;
+    const pathOf = (some, size) => {
+      const outlines = OUTLINES.map((outline) => outline(size));
+      return some.map((dot) => `M${dots.x[dot]} ${dots.y[dot]}${outlines[dots.shape[dot]]}`).join("");
+    };
+    const [layer, shown] = [this.svg.querySelector("g"), new Set(this.shown)];
+    layer.replaceChildren();
+    addShape(layer, "path", { d: pathOf([...dots.rows.keys()].filter((dot) => !shown.has(dot)), 1.75), class: "dots passed" });
+    // One path to a category draws a ribosome at once, and prints as vectors. The worst go on top.
+    for (const [index, name] of [...data.categories.entries()].reverse()) {
+      addShape(layer, "path", { d: pathOf(this.shown.filter((dot) => dots.category[dot] === index), radius), class: `dots ${name}` });
+    }
+    const ringed = dots.ringed.filter((dot) => shown.has(dot)).slice(0, dots.mostRings);
+    const halos = ringed.map((dot) => `M${dots.x[dot]} ${dots.y[dot]}${OUTLINES[0](2 * radius)}`).join("");
+    addShape(layer, "path", { d: halos, class: "halos mistake", "stroke-width": radius / 2 });
+    const labels = new Set(this.shown.map((dot) => data.columns.label[dots.rows[dot]]));
+    for (const name of this.svg.querySelectorAll(".name")) name.style.visibility = labels.has(name.textContent) ? "" : "hidden";
+  }
+
   // The next row either way, in order of concern.
   beside(row, way) {
-    const rows = [...this.dots.rows].sort((a, b) => a - b);
+    const rows = this.shown.map((dot) => this.dots.rows[dot]).sort((a, b) => a - b);
     return rows[Math.max(rows.indexOf(row) + way, 0)] ?? row;
   }
 
-  rowAt({ clientX, clientY }) {
+  // A pale dot is picked only if no other is within reach.
+  rowAt(event) {
+    return this.nearest(event, this.shown) ?? this.nearest(event, this.dots.rows.keys());
+  }
+
+  nearest({ clientX, clientY }, dots) {
     const toUnits = this.svg.getScreenCTM().inverse();
     const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toUnits);
     let [nearest, least] = [null, REACH * toUnits.a];
-    this.dots.rows.forEach((row, dot) => {
+    for (const dot of dots) {
       const distance = Math.hypot(this.dots.x[dot] - x, this.dots.y[dot] - y);
-      if (distance < least) [nearest, least] = [row, distance];
-    });
+      if (distance < least) [nearest, least] = [this.dots.rows[dot], distance];
+    }
     return nearest;
   }
 
@@ -90,6 +107,14 @@ class Overview {
   constructor(section, data, picked) {
     Object.assign(this, { picked, chosen: null, element: section.querySelector(".charts") });
     this.charts = data.charts.map((dots, index) => new Chart(this.element.children[index], dots, data, this));
+    this.note = Object.assign(document.createElement("p"), { className: "quiet filtered" });
+    this.element.after(this.note);
+  }
+
+  // `filters` says in words which rows pass.
+  draw(passes, filters) {
+    for (const chart of this.charts) chart.draw(passes);
+    this.note.textContent = filters.length ? `In colour: only what the table’s filters keep (${filters.join(", ")}).` : "";
   }
 
   has(row) {
@@ -107,8 +132,8 @@ class Overview {
 
   reveal() {
     const chart = this.charts.find((each) => each.dots.rows.includes(this.chosen));
-    this.element.scrollIntoView({ block: "nearest" });
-    chart.svg.focus();
+    chart.svg.closest("figure").scrollIntoView({ block: "nearest" });
+    chart.svg.focus({ preventScroll: true });
     this.mark(this.chosen, chart);
   }
 }

@@ -16,13 +16,20 @@ function fillDetails(parent, data, row) {
     ...fields.map((name) => [name.replaceAll("_", " "), withMinus(data.columns[name][row])]),
   ]);
 
+  if (data.columns.unanswered[row]) {
+    const { chain, number, icode } = data.columns;
+    const residue = `${chain[row] && `${chain[row]}:`}${number[row]}${icode[row]}`;
+    const options = [data.columns.altloc[row] && ` --altloc ${data.columns.altloc[row]}`, data.columns.identity ? ` --model ${data.columns.model[row]}` : ""];
+    add(add(parent, "p", { className: "facts", textContent: "For its cure:" }), "code", { textContent: `phisical suggest MODEL ${residue}${options.join("")}` });
+  }
+
   const own = data.columns.plots[row] || [];
   const covered = (terms) => own.some((plot) => terms.every((term) => plot.terms.includes(term)));
   const common = data.plotSets[data.columns.plotSet[row]].filter((plot) => !covered(plot.terms) && placeIn(plot, data, row));
   const gallery = add(parent, "div", { className: "gallery" });
   for (const plot of own) addFigure(gallery, plot.title, plot.frame).insertAdjacentHTML("beforeend", plot.drawing);
   for (const plot of common) addCommonPlot(gallery, plot, data, row);
-  for (const caption of gallery.querySelectorAll("figcaption")) caption.dataset.residue = data.columns.label[row];
+  for (const caption of gallery.querySelectorAll("figcaption")) Object.assign(caption.dataset, { residue: data.columns.label[row] }, data.whose && { whose: data.whose });
   if (gallery.children.length) add(parent, "small", { textContent: `${PLOT_KEY} ${common.length ? COMMON_KEY : ""}` });
 }
 
@@ -34,8 +41,8 @@ function inPercent(chance) {
   return chance ? `${chance}%` : "<1%";
 }
 
-function addFacts(parent, facts) {
-  const line = add(parent, "p", { className: "facts" });
+function addFacts(parent, facts, className = "facts") {
+  const line = add(parent, "p", { className });
   for (const [name, value, category] of facts) {
     add(add(line, "span", { textContent: `${name} `, className: category ? `dot ${category}` : "" }), "b", { textContent: value });
   }

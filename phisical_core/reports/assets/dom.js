@@ -33,9 +33,12 @@ function addSortingHeading(line, name, sort, { first = 1, ...properties } = {}) 
   const cell = add(line, "th", { scope: "col", ...properties });
   add(cell, "button", { textContent: name, className: "plain" }).onclick = () => {
     const sign = { ascending: -1, descending: 1 }[cell.getAttribute("aria-sort")] ?? first;
-    for (const other of line.children) other.removeAttribute("aria-sort");
-    cell.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    markSorted(cell, sign);
     sort(sign);
   };
-  return cell;
+}
+
+function markSorted(cell, sign) {
+  for (const other of cell.parentNode.children) other.removeAttribute("aria-sort");
+  cell.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
 }

@@ -6,11 +6,11 @@ const EVERY_MODEL = "all";
 class Filters {
   constructor(parent, data, changed) {
     this.data = data;
-    this.form = add(parent, "form", { className: "controls", oninput: changed, onsubmit: (event) => event.preventDefault() });
+    this.form = add(parent, "form", { className: "controls", autocomplete: "off", oninput: changed, onsubmit: (event) => event.preventDefault() });
     const { columns } = data;
     const distinct = (column) => [...new Set(column)].sort((a, b) => String(a).localeCompare(b, "en", { numeric: true }));
     const flags = (...names) => names.filter((name) => columns[name].some(Boolean));
-    this.addChoice("show", "all residues", [...flags("mistake"), ...data.categories, ...flags("borderline", "reviewed")]);
+    this.addChoice("show", "all residues", [...flags("mistake"), ...data.categories, ...flags("borderline", "reviewed", "unconfident", "no density")]);
     this.addChoice("check", "any", Object.keys(data.checks));
     this.addChoice("chain", "all", distinct(columns.chain));
     this.addChoice("model", "each residue once", columns.identity ? [EVERY_MODEL, ...distinct(columns.model)] : []);
@@ -31,7 +31,7 @@ class Filters {
   // Null where nothing is chosen.
   value(name) {
     const control = this.form.elements[name];
-    return (control.selectedIndex ?? control.value.trim().length) ? control.value : null;
+    return (control.selectedIndex ?? control.value.trim().length) > 0 ? control.value : null;
   }
 
   // Whether a residue of an ensemble has one row, and not one for each model.
@@ -39,9 +39,19 @@ class Filters {
     return Boolean(this.data.columns.identity) && this.value("model") === null;
   }
 
+  // What is chosen, as pairs of a name and a value.
+  get chosen() {
+    return [...this.form.elements].filter(({ name }) => this.value(name) !== null).map(({ name, value }) => [name, value]);
+  }
+
+  set chosen(pairs) {
+    this.form.reset();
+    for (const [name, value] of pairs) this.form.elements[name].value = value;
+  }
+
   // What is chosen, in words.
   describe() {
-    return [...this.form.elements].filter(({ name }) => this.value(name) !== null).map(({ name, value }) => `${name} ${value}`);
+    return this.chosen.map((pair) => pair.join(" "));
   }
 
   test() {
@@ -57,7 +67,7 @@ class Filters {
       model && model !== EVERY_MODEL && ((row) => columns.model[row] === Number(model)),
       from && ((row) => (columns.b_factor[row] ?? NaN) >= Number(from)),
       to && ((row) => (columns.b_factor[row] ?? NaN) <= Number(to)),
-      find && searchFor(find, columns),
+      find && searchFor(find, this.data),
     ].filter(Boolean);
     return (row) => tests.every((test) => test(row));
   }

@@ -26,15 +26,15 @@ function tableColumns(data) {
     { name: "verdict", text: (row) => columns.category[row], key: null },
     numeric("chance of mistake", chances, inPercent, { first: -1 }),
     numeric("bits", columns.bits, String, { className: "number" }),
-    numeric("range", columns.range, String),
-    { name: "check", text: (row) => failedChecks(data, row).join(", "), className: "minor" },
+    numeric("range", columns.range, String, { className: "number minor slight" }),
+    { name: "check", text: (row) => failedChecks(data, row).join(", "), className: "minor slight" },
     ...["omega", "phi", "psi"].map(angle),
-    { name: "rotamer", text: (row) => columns.rotamer[row], className: "minor" },
+    { name: "rotamer", text: (row) => columns.rotamer[row], className: "minor slight" },
     numeric("backbone fit", columns.backbone_fit, fixed(2)),
     numeric("side-chain fit", columns.sidechain_fit, fixed(2)),
     columns.b_factor.some(Boolean) && numeric("B or pLDDT", columns.b_factor, fixed(0)),
   ];
-  return all.filter((column) => column && columns.label.some((_, row) => column.text(row)));
+  return all.filter((column) => column && (column.name === "verdict" || columns.label.some((_, row) => column.text(row))));
 }
 
 // The checks that do not favor a row, the deciding one first.
@@ -53,29 +53,51 @@ class ResidueTable {
     this.earlier = add(section, "button", { textContent: "Show earlier", className: "more", onclick: () => this.extend(-1) });
     this.table = add(section, "table", { className: "residues" });
     this.more = add(section, "button", { textContent: "Show more", className: "more", onclick: () => this.extend(1) });
-    const heading = add(add(this.table, "thead"), "tr");
-    for (const { name, text, key = text, className = "", first } of this.columns) {
-      const cell = addSortingHeading(heading, name, (sign) => this.sort(key, sign), { className, first });
-      if (name === "verdict") cell.setAttribute("aria-sort", "ascending");
+    const head = add(this.table, "thead");
+    if (data.whose) add(add(head, "tr", { className: "whose" }), "td", { textContent: data.whose, colSpan: this.columns.length });
+    const heading = (this.heading = add(head, "tr"));
+    for (const { name, className = "", first } of this.columns) {
+      addSortingHeading(heading, name, (sign) => this.sort(name, sign), { className, first });
     }
-    this.sort(null, 1);
+    this.sort("verdict", 1);
     for (const row of this.matching.slice(0, OPEN_AT_FIRST)) this.toggle(row, Boolean(data.columns.plots[row]));
   }
 
-  // With no key, in order of concern.
-  sort(key, sign) {
-    this.sorting = { key, sign };
+  // What the browser's history keeps.
+  get view() {
+    const { sorting, start, stop, chosen } = this;
+    return { filters: this.filters.chosen, sorting, start, stop, chosen, opened: [...this.opened] };
+  }
+
+  // The page may have been written anew since, with other rows and columns.
+  set view({ filters, sorting, start, stop, chosen, opened }) {
+    Object.assign(this, { chosen, opened: new Set(opened), lines: new Map() });
+    this.filters.chosen = filters;
+    this.sort(this.columns.some(({ name }) => name === sorting.name) ? sorting.name : "verdict", sorting.sign);
+    if (start < this.matching.length) this.show(start, Math.max(stop, start + SCREENFUL));
+    this.charts.choose(chosen ?? null);
+  }
+
+  // By "verdict" is in order of concern.
+  sort(name, sign) {
+    const place = this.columns.findIndex((column) => column.name === name);
+    this.sorting = { name, sign };
+    markSorted(this.heading.cells[place], sign);
     this.fill();
   }
 
   fill() {
-    const { identity, flaggedShare, reviewed, label } = this.data.columns;
-    const { key, sign } = this.sorting;
+    const { identity, listed, label } = this.data.columns;
+    const { name, sign } = this.sorting;
+    const { text, key = text } = this.columns.find((column) => column.name === name);
     let rows = [...label.keys()].filter(this.filters.test());
+    const passing = new Set(rows);
+    this.charts.draw((row) => passing.has(row), this.filters.describe());
     if (this.filters.once) {
-      const seen = new Set();
-      rows = rows.filter((row) => !seen.has(identity[row]) && seen.add(identity[row]));
-      rows.sort(comparing((row) => (reviewed[row] ? 0 : flaggedShare[row]), -1));
+      const [seen, ranks] = [new Set(), new Map()];
+      listed.forEach((rank, row) => rank && ranks.set(identity[row], rank));
+      rows = rows.sort(comparing((row) => listed[row], -1)).filter((row) => !seen.has(identity[row]) && seen.add(identity[row]));
+      rows.sort(comparing((row) => ranks.get(identity[row]) ?? 0, -1));
     }
     const keys = key && label.map((_, row) => key(row));
     this.matching = key ? rows.sort(comparing((row) => keys[row], sign)) : sign > 0 ? rows : rows.reverse();
@@ -117,15 +139,16 @@ class ResidueTable {
   // Open a row and go to it, dropping the filters if they hide it.
   goTo(row) {
     if (!this.matching.includes(row)) {
-      this.filters.form.reset();
-      if (this.filters.once) this.filters.form.elements.model.value = this.data.columns.model[row];
+      this.filters.chosen = this.data.columns.identity ? [["model", this.data.columns.model[row]]] : [];
       this.fill();
     }
     const place = this.matching.indexOf(row);
     if (!this.lines.has(row)) this.show(place - SCREENFUL / 2, place + SCREENFUL / 2);
     this.toggle(row, true);
     this.choose(row);
-    this.lines.get(row).scrollIntoView({ block: "center" });
+    // In the middle; or if it is too tall for that, with its name just under the table's heading.
+    const { top, height } = this.lines.get(row).getBoundingClientRect();
+    scrollBy(0, top - Math.max((innerHeight - height) / 2, this.table.tHead.offsetHeight));
     this.lines.get(row).querySelector("button").focus({ preventScroll: true });
   }
 
@@ -137,17 +160,17 @@ class ResidueTable {
 
   // Every matching row; but with no filter, the favored ones would be mere pages.
   preparePrint() {
-    const { category, why } = this.data.columns;
+    const { category, why, unconfident } = this.data.columns;
     const filters = this.filters.describe();
-    const rows = filters.length ? this.matching : this.matching.filter((row) => category[row] !== "favored" || why[row]);
+    const rows = filters.length ? this.matching : this.matching.filter((row) => (category[row] !== "favored" || why[row]) && !unconfident[row]);
     this.render(rows);
-    this.count.textContent = `${this.tally(rows)}: ${filters.join(", ") || "all but the favored ones that need no remark"}.`;
+    this.count.textContent = `${this.tally(rows)}: ${filters.join(", ") || `all but the ${"unconfident ones, and the ".repeat(unconfident.some(Boolean))}favored ones that need no remark`}.`;
   }
 
   lineOf(row) {
     const { columns } = this.data;
     const body = Object.assign(document.createElement("tbody"), { className: row === this.chosen ? "chosen" : "" });
-    body.classList.toggle("mistake", Boolean(columns.mistake[row]) && !columns.reviewed[row]);
+    body.classList.toggle("mistake", Boolean(columns.mistake[row]) && !columns.reviewed[row] && !columns.cleared[row]);
     const line = add(body, "tr", { className: "line" });
     for (const { name, text, className = "" } of this.columns) {
       const cell = add(line, "td", { className });
@@ -168,9 +191,9 @@ class ResidueTable {
 
   addVerdict(cell, row) {
     const { columns } = this.data;
-    if (columns.mistake[row]) cell.append(add(cell, "span", { textContent: columns.mistake[row], className: "tag mistake" }), " ");
+    if (columns.mistake[row]) cell.append(add(cell, "span", { textContent: columns.mistake[row], className: columns.cleared[row] ? "tag struck" : "tag mistake" }), " ");
     add(cell, "span", { textContent: columns.category[row], className: `dot ${columns.category[row]}` });
-    for (const name of ["borderline", "reviewed"]) {
+    for (const name of TAGS) {
       if (columns[name][row]) cell.append(" ", add(cell, "span", { textContent: name, className: `tag ${name}` }));
     }
   }
@@ -188,9 +211,11 @@ class ResidueTable {
     if (this.charts.has(row)) {
       add(cell, "button", { textContent: "Show in the overview ↑", className: "back" }).onclick = () => {
         this.choose(row);
-        this.charts.reveal();
+        asStep(() => this.charts.reveal());
       };
     }
+    const minor = this.columns.filter(({ text, className = "" }) => /minor(?! angle)/.test(className) && text(row));
+    addFacts(cell, minor.map(({ name, text }) => [name, text(row)]), "facts also");
     fillDetails(cell, this.data, row);
   }
 }

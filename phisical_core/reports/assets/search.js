@@ -1,13 +1,17 @@
 
+const TAGS = ["cleared", "borderline", "reviewed", "unconfident"];
+
 // Turns what is typed into a test of a row. Every word must match: "B:304", "ALA 304", "A 10-20", "model 1", "cis".
-function searchFor(typed, columns) {
-  const words = typed.split(/[\s:,/]+/).filter(Boolean);
+function searchFor(typed, { columns, categories }) {
+  const words = typed.replace(/\b(side|main)[ -]chains?\b/gi, "$1_chain").split(/[\s:,;/]+/).filter(Boolean);
   const tests = [];
   const named = { model: "model", chain: "chain", segment: "segment", alt: "altloc" };
   while (words.length) {
     const word = words.shift();
     const column = Object.hasOwn(named, word.toLowerCase()) && columns[named[word.toLowerCase()]];
-    if (!column) tests.push(wordTest(word, columns));
+    const category = categories.find((name) => [name, `${name}s`].includes(word.toLowerCase()));
+    if (category) tests.push((row) => columns.category[row] === category);
+    else if (!column) tests.push(wordTest(word, columns));
     else if (words.length) tests.push(valueTest(words.shift(), column) ?? (() => false));
   }
   return (row) => tests.every((test) => test(row));
@@ -45,9 +49,14 @@ function wordTest(word, columns) {
   const [who, where] = name ? [anyOf(nameTests(name, columns)), numberTest(place, columns)] : [];
   if (who && where) return (row) => who(row) && where(row);
   if (word.length === 1) return () => false; // a chain that is not there
-  const start = ` ${inSymbols(word).toLowerCase()}`;
-  const prose = (row) => ` ${columns.label[row]} ${columns.why[row]} ${columns.comment[row]}`.replaceAll("(", " ");
-  return (row) => prose(row).toLowerCase().includes(start);
+  const start = ` ${inSymbols(word).toLowerCase().replace("_chain", " chain")}`;
+  return (row) => wordsOf(columns, row).replace(/\(|-(?=chain)/g, " ").toLowerCase().includes(start);
+}
+
+// All that a row says in words, its tags included.
+function wordsOf(columns, row) {
+  const tags = [...TAGS, "mistake"].filter((name) => columns[name][row]);
+  return ["", ...tags, ...["label", "mistake", "rotamer", "why", "comment"].map((name) => columns[name][row])].join(" ");
 }
 
 function inSymbols(word) {
