@@ -15,7 +15,7 @@ from .restraints import LEEWAY, Restraints
 
 # In 1/Å², step by step. It rises, so that soft motions die down and the last steps only mend the bonds.
 DAMPING: tuple[int, ...] = (2, 2, 2, 2, 2, 4, 4, 8, 16, 48, 150, 500)
-_LONGEST_STEP, _CONVERGED_UNDER = 0.6, 0.015  # Å
+_LONGEST_STEP, _CONVERGED_UNDER = 0.6, 0.03  # Å
 _URGED = 4.0  # the weight of the torsions of a row that would be an outlier
 _CLASH_WALL = np.float32(0.03**-2)  # 1/Å²
 _WALL = np.float32(np.radians(4.0) ** -2)  # the stiffness of a torsion beyond its leeway

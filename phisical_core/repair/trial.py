@@ -44,7 +44,10 @@ class Setting(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Candidates:
-    """n ways to build one part of a row, before they are refined. The first stands for what is built."""
+    """n ways to build one part of a row, before they are refined. The first stands for what is built.
+
+    Of many, the likeliest come first.
+    """
 
     part: str  # the kind's name
     row: int
@@ -132,7 +135,9 @@ def refine_candidates(setting: Setting, candidates: Candidates) -> Trial:
         return evidence, shown, evidence.terms() @ (shown * weights["map"] + (1 - shown) * weights["no map"])
 
     xyz, which, damping = starts, np.arange(len(starts)), DAMPING
-    if len(starts) > _FINALISTS:
+    if len(starts) > _FINALISTS and not density:  # the screen has most of the say, and they come in its order
+        xyz, which = xyz[:_FINALISTS], which[:_FINALISTS]
+    elif len(starts) > _FINALISTS:
         xyz, energy = minimiser.minimise(xyz, which, DAMPING[:_FIRST_STEPS])
         # So early, the bonds have not come back from the long steps.
         *_, merits = weigh(xyz, which, energy._replace(geometry=0 * energy.geometry))

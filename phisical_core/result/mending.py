@@ -140,7 +140,8 @@ class _Mender:
                 continue
             chance = findings.chances[kind.name]
             suspect = chance >= (_SUSPECT_IN_MAP_FROM if findings.fit else _SUSPECT_FROM)
-            suspect |= (bits[np.isin(checks, kind.checks)] < OUTLIER_BELOW).any(axis=0)
+            outlier = (bits[np.isin(checks, kind.checks)] < OUTLIER_BELOW).any(axis=0)
+            suspect |= outlier if findings.fit else outlier & np.isnan(chance)
             if findings.fit and kind.checks:
                 suspect |= (findings.fit.peptide if kind.main_chain else findings.fit.sidechain) < NO_DENSITY_BELOW
             for row in np.flatnonzero(suspect & self._wanted & ~self._seen[index]).tolist():
