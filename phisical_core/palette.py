@@ -29,6 +29,7 @@ MISTAKE_COLOR, HALO_COLOR, HALO_RADIUS = "#ff2bd1", "#ff47dda6", 1.8
 # A borderline residue gets a bead beside its CA: by `FullResult.borderline`, the larger one at the outlier line.
 MARKER_COLOR, MARKER_RADII, MARKER_OFFSET = "#8f6bd6", np.array([0.0, 0.3, 0.42]), 1.3
 GHOST_COLOR, GHOST_RADIUS = "#2ee6b8", 0.14
+FORMER_COLOR = "#b9773f"  # the ghost of what a mend has changed
 DASH_COLOR, DASH_RADIUS = "#f0a81e", 0.06  # a hydrogen bond as built; those of a ghost have its colour
 # The residue in focus and its neighbours: the radii of their sticks, and the colours of N, O and S by atomic number.
 FOCUS_RADIUS, NEIGHBOUR_RADIUS = 0.2, 0.07

@@ -45,7 +45,7 @@ def bind(command: Command, args: tuple, kwargs: dict[str, Any]) -> dict[str, Any
 
 def parse(command: Command, given: dict[str, Any], targets: Callable[..., list]) -> dict[str, Any]:
     """The values for the command's action, from what `bind` gave. `targets` resolves a selection."""
-    if command.name == "report" and not given.get("filename"):  # its file may come without a selection
+    if command.name in ("report", "mend") and not given.get("filename"):  # its file may come without a selection
         is_file = as_path(given.get("selection")).lower().endswith(_REPORT_FILES)
         given = {**given, "selection": "", "filename": given["selection"]} if is_file else given
     values, states = {}, {}
@@ -71,7 +71,9 @@ def _parsed(argument: Argument, value: Any, targets: Callable[..., list], states
         return _as_map(value.strip() if isinstance(value, str) else as_path(value))
     if argument.type is ValueType.SWITCH:
         return _as_switch(value)
-    if argument.type is ValueType.COUNT:
+    if argument.type is ValueType.LINE and str(value).strip().lower() == "now":
+        return "now"
+    if argument.type in (ValueType.COUNT, ValueType.LINE):
         return _as_whole(value, argument.pymol or argument.name)
     if argument.type is ValueType.NUMBER:
         return _as_number(value, argument.pymol or argument.name)

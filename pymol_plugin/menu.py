@@ -16,6 +16,8 @@ _COMMANDS = {
     "Next problem": "next",
     "Previous problem": "previous",
     "Mark as real": "mark",
+    "Mend the model": "mend",
+    "Undo the last repair or mend": "undo",
     "Mesh on": "mesh on",
     "Mesh off": "mesh off",
 }

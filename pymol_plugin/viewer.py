@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, cast
 
@@ -11,7 +11,7 @@ from pymol import cmd
 
 from phisical_core.errors import PhisicalError
 from phisical_core.palette import MODES, Key, key, legend_text, parse_mode
-from phisical_core.reports import briefs, report_text
+from phisical_core.reports import briefs, report_text, terminal_progress
 from phisical_core.result import FullResult
 from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Provenance, Shapes, Target, Workspace
 
@@ -163,6 +163,16 @@ class PymolViewer:
 
             self.dock = self.dock or Dock(self.inspector, self._on_dock_closed)
             self.dock.raise_()
+
+    def progress(self, title: str) -> AbstractContextManager[Callable[[int, int], None]]:
+        if not has_window():
+            return terminal_progress()
+        from pymol import gui
+        from pymol.Qt import QtWidgets
+
+        from phisical_core.viewer import progress_dialog
+
+        return progress_dialog(QtWidgets, gui.get_qtwindow(), title)
 
     def prepare_live(self, on: bool) -> None:
         if on and not has_window():

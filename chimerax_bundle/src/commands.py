@@ -48,6 +48,7 @@ _ANNOTATIONS = {
     **dict.fromkeys((ValueType.WORD, ValueType.TERMS, ValueType.COLUMNS, ValueType.TEXT), StringArg),
     ValueType.SWITCH: BoolArg,
     ValueType.COUNT: PositiveIntArg,
+    ValueType.LINE: Or(PositiveIntArg, EnumOf(("now",))),
     ValueType.NUMBER: FloatArg,
     ValueType.FILE_TO_READ: OpenFileNameArg,
     ValueType.FILE_TO_WRITE: SaveFileNameArg,
@@ -98,13 +99,14 @@ def _parsed(viewer: ChimeraxViewer, argument: Argument, value: Any) -> Any:
 
 
 def press_button(session: Any, name: str) -> None:
-    """Each runs a command, which the log shows. Colouring and clearing act on the selected structures, or on all."""
+    """Each runs a command, which the log shows. Colouring, clearing and mending keep to any selected structures."""
     chosen = "".join(f"#{structure.id_string}" for structure in selected_atoms(session).unique_structures)
     workspace = viewer_of(session).workspace
     words = {
         **{mode: ["color", chosen, f"mode {mode}"] for mode in MODES},
         "category": ["color", chosen],
         "clear": ["clear", chosen],
+        "mend": ["mend", chosen],
         "live": ["live", "off" if workspace.live else "on"],
         "mesh": ["mesh", "off" if workspace.context.maps.mesh else "on"],
     }

@@ -12,7 +12,7 @@ from chimerax.core.commands import run
 from chimerax.core.models import REMOVE_MODELS
 
 from phisical_core.errors import PhisicalError
-from phisical_core.reports import MOST_SUMMARIES, WORST
+from phisical_core.reports import MOST_SUMMARIES, WORST, terminal_progress
 from phisical_core.result import FullResult
 from phisical_core.viewer import (
     COMMANDS,
@@ -183,6 +183,15 @@ class ChimeraxViewer:
             from .tool import show_tool
 
             show_tool(self.session, self.inspector)
+
+    def progress(self, title: str) -> AbstractContextManager[Callable[[int, int], None]]:
+        if not self.session.ui.is_gui:
+            return terminal_progress()
+        from Qt import QtWidgets
+
+        from phisical_core.viewer import progress_dialog
+
+        return progress_dialog(QtWidgets, self.session.ui.main_window, title)
 
     def prepare_live(self, on: bool) -> None:
         """Its triggers need no window."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..kinds import KINDS
 from ..result import FullResult
 from ..verdicts import CATEGORIES, shown_bits
 from ..viewer import Tracked
@@ -38,8 +39,16 @@ def _number(
 
 def _verdict(result: FullResult, row: int) -> str:
     (mistake,) = result.columns(["mistake"], [row])["mistake"]
+    if result.parts_answered(row):
+        record = result.answered(row)
+        mistake = record["mistake"] or "cleared" * bool(record["cleared"])
     said = mistake or verdict(CATEGORIES[result.category[row]], result.borderline[row])
     return f"real: {said}" if result.reviewed[row] else f"mark lapsed: {said}" if row in result.review.lapsed else said
+
+
+def _chance(result: FullResult, row: int) -> str:
+    highest = np.fmax.reduce([result.chance_of(kind.name, row) for kind in KINDS])
+    return "" if np.isnan(highest) else chance_text(highest)
 
 
 def _check(result: FullResult, row: int) -> str:
@@ -72,14 +81,7 @@ VERDICT = Column(
     _verdict,
     False,
 )
-_CHANCE = _number(
-    "Wrong",
-    f"The chance of {ANY_MISTAKE}",
-    "99%",
-    lambda r: r.chances.highest,
-    chance_text,
-    -1,
-)
+_CHANCE = Column("Wrong", f"The chance of {ANY_MISTAKE}", "99%", lambda result: -result.chances.highest, _chance)
 _BITS = Column("Bits", "Those of the worst check", "-00.0", lambda result: result.bits, _bits)
 _B_FACTOR = _number("B", "The mean B-factor, or a prediction's pLDDT", "000", lambda r: r.b_factor, "{:.0f}".format, 1)
 _FIT = Column(

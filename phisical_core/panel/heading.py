@@ -33,22 +33,24 @@ _LONGEST_NAME = len("guanidinium")  # a longer query is spelled out in the toolt
 _TIP = (
     "<p><b>bits</b>: how much likelier the angles are than random ones. The deciding check is bold.<br>"
     "<b>range</b>: the bits when the angles are moved by ± the step.<br>"
-    f"<b>wrong</b>: the chance of {ANY_MISTAKE}.<br>"
+    f"<b>wrong</b>: the chance of {ANY_MISTAKE}; by the list of repairs, where that is shown.<br>"
     f"<b>fit</b>: 1 is as dense as the main chain nearby. The mesh is drawn at {IN_DENSITY_FROM}, "
     f"and below {NO_DENSITY_BELOW} atoms lack density. A peptide's is that of its C=O.</p>"
 )
 
 
 def heading_html(result: FullResult, row: int, record: Record, theme: Theme) -> str:
-    """Two lines: the residue with its verdict, and its angles."""
+    """Two lines: the residue with its verdict, and its angles. The record is that of `FullResult.answered`."""
     said = f"{_dot(record['category'])} {verdict(record['category'], record['borderline'])}"
-    if record["mistake"]:
-        first, *others = result.chances.mistakes(np.array([row]))
+    if record["mistakes"]:
+        first, *others = record["mistakes"].values()
         named = colored(
-            f"<b>◆ {f'{1 + len(others)} mistakes' if others else escape(first.name)}</b>",
+            f"<b>◆ {f'{1 + len(others)} mistakes' if others else escape(first)}</b>",
             theme.faint if record["reviewed"] else theme.mistake,
         )
         said = f"{named} &nbsp;{said}"
+    elif record["cleared"]:
+        said = f"{colored('<b>◇ cleared</b>', theme.good)} &nbsp;{said}"
     angles = [f"{SYMBOLS[term]}&nbsp;{_degrees(record[term])}" for term in ("omega", "phi", "psi")]
     if chi := [_degrees(record[term]) for term in CHI_TERMS[:4] if record[term] is not None]:
         angles.append(f"χ {' '.join(chi).replace('°', '')} {colored(record['rotamer'], theme.faint)}")
@@ -123,7 +125,7 @@ def _score_lines(result: FullResult, row: int, record: Record, theme: Theme) -> 
         cells = {}
         if (chance := record.get(f"{part}_chance")) is not None:
             text = escape(chance_text(chance))
-            cells["wrong"] = colored(f"<b>{text}</b>", theme.mistake) if result.chances.named_as(part)[row] else text
+            cells["wrong"] = colored(f"<b>{text}</b>", theme.mistake) if part in record["mistakes"] else text
         if fit and part in FITTED_GROUPS and (support := fit.support(part, np.array([row]))[0]):
             text = "none " * int(support == Support.NONE) + fit_text(float(getattr(fit, part)[row]))
             color = theme.good if support > Support.WEAK else CATEGORY_COLORS["outlier"]

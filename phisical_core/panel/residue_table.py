@@ -30,6 +30,11 @@ class ResidueModel(QtCore.QAbstractTableModel):
         self._theme, self._cells = Theme.of(self.parent()), dict[tuple[int, int], dict]()
         self.endResetModel()
 
+    def reword(self) -> None:
+        """After a list of repairs has been worked out. The order stays."""
+        self._cells.clear()
+        self.dataChanged.emit(self.index(0, 0), self.index(len(self.rows) - 1, len(self.columns) - 1))
+
     def rowCount(self, parent: Any = None) -> int:
         return len(self.rows)
 
@@ -47,7 +52,7 @@ class ResidueModel(QtCore.QAbstractTableModel):
         assert self.result is not None
         place = int(self.rows[index.row()]), index.column()
         if role == _Role.ToolTipRole:
-            (record,) = self.result.records(place[:1])
+            record = self.result.answered(place[0])
             texts = VERDICT.text(self.result, place[0]), with_symbols(remark(record)), record["comment"]
             return "".join(f"<p>{escape(text)}</p>" for text in texts if text)
         if place not in self._cells:  # Qt asks for each role of each cell at every repaint
@@ -115,7 +120,7 @@ class ResidueTable(QtWidgets.QWidget):
     def _update(self) -> None:
         tracked, earlier = self._tracked, self.model.result
         result = tracked.result if tracked else None
-        if (listed := (result, self._filter, tracked and tracked.new_problems)) != self._listed:
+        if (listed := (result, self._filter, tracked and (tracked.new_problems, tracked.mended))) != self._listed:
             self._listed = listed
             if result is None or earlier is None or not result.has_rows_of(earlier) or len(result) != len(earlier):
                 self.filters.list_chains(result)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..errors import PhisicalError
 from ..kinds import DEFAULT_KIND, REPAIRABLE, kind_named
 from ..repair import Repairs
-from ..reports import gains, hydrogen_bond_lines, suggestion_table
+from ..reports import PRESENT, gains, hydrogen_bond_lines, offer_text, suggestion_table
 from ..viewer import Inspector, Place, Preview
 from ..wording import CAUTION
 from .qt import Qt, QtGui, QtWidgets, Theme, box, fit_columns, list_like
@@ -27,19 +27,14 @@ _COLUMNS = {
 }
 
 
-class Advice(NamedTuple):
-    apply: bool
-    text: str
-
-
 class SuggestionList(QtWidgets.QWidget):
     def __init__(self, inspector: Inspector, run: Callable[..., None], on_change: Callable[[], None]) -> None:
-        """`run` runs one of the viewer's commands. `on_change` is called when `advice` or `picked` may be new."""
+        """`run` runs one of the viewer's commands. `on_change` is called when the list or `picked` may be new."""
         super().__init__()
         self._inspector, self._run, self._on_change = inspector, run, on_change
         self._place: Place | None = None
         self._repairs: Repairs | None = None
-        self._advice = Advice(False, "")
+        self._refusal = ""
         self._chosen_part: str | None = None  # by the user, for this residue
         self._declined = self._marking = False
         self._widths: list[int] = []
@@ -58,14 +53,22 @@ class SuggestionList(QtWidgets.QWidget):
         return self._inspector.previewed if self._repairs and self._place == self._inspector.current else None
 
     @property
-    def advice(self) -> Advice:
-        if self.picked and self._repairs:
-            return Advice(True, gains(self._repairs.present, self.picked.suggestion))
-        return Advice(False, "Pick a suggestion to see it") if self._advice.apply else self._advice
+    def advice(self) -> str:
+        """What Apply would change, and any harm; or why it is not offered."""
+        repairs, place = self._repairs, self._place
+        if not (repairs and place):
+            return self._refusal
+        if picked := self.picked:
+            chosen = picked.suggestion
+            return f"Apply: {gains(repairs.present, chosen)}" + f". Beware: it {chosen.harm}" * bool(chosen.harm)
+        marked = bool(place.result.reviewed[place.row])
+        if repairs.offered and not marked:
+            return "Pick a suggestion to see it"
+        return offer_text(repairs, marked) + f'. Click "{PRESENT}" to tidy it' * bool(repairs.tidied and not marked)
 
     def clear(self, same_residue: bool) -> None:
         """What is listed no longer holds. For the same residue it stays in sight, greyed, until `show_place`."""
-        self._place, self._repairs, self._advice, self._declined = None, None, Advice(False, ""), False
+        self._place, self._repairs, self._refusal, self._declined = None, None, "", False
         self.setEnabled(False)
         if not same_residue:
             self._chosen_part = None
@@ -73,41 +76,39 @@ class SuggestionList(QtWidgets.QWidget):
             self.bonds.hide()
 
     def show_place(self, place: Place) -> None:
-        """List the suggestions, and show the first as a ghost if it is worth applying."""
-        previewed = self._inspector.previewed
-        if previewed and (self._place != place or previewed.suggestion.part != self.part):
-            self._chosen_part, self._place = previewed.suggestion.part, None  # a command has shown it
-        if place != self._place:
+        """List the suggestions, and show any that is offered as a ghost."""
+        previewed, entry = self._inspector.previewed, self._inspector.entry
+        if place != self._place or (previewed and previewed.suggestion.part != self.part):
             self._place = place
-            self._work_out(place)
+            shown = previewed.suggestion.part if previewed else self._chosen_part
+            self._work_out(place, shown or (entry.change.kind.name if entry else ""))
             self._fill()
-        if self._repairs and self._advice.apply and not (previewed or self._declined):
-            self._inspector.preview(Preview(1, self._repairs.suggestions[0]))
+        if self._repairs and not (previewed or self._declined) and (offered := self._inspector.offer(self._repairs)):
+            self._inspector.preview(offered)
         self._mark()
         self._on_change()
 
     def apply(self) -> None:
         if picked := self.picked:
-            self._run("suggest", apply=picked.number, part=picked.suggestion.part)
+            self._run("suggest", apply=picked.number or PRESENT, part=picked.suggestion.part)
 
     def resizeEvent(self, event: Any) -> None:
         fit_columns(self.table, self._widths, elastic=1, optional=2)
 
-    def _work_out(self, place: Place) -> None:
+    def _work_out(self, place: Place, wanted: str) -> None:
         _, result, row = place
-        first = self._chosen_part or result.part_at_fault(row)
+        first = wanted or result.part_to_mend(row)
         # Where nothing is at fault, a residue without a side chain still has a peptide.
-        others = [] if self._chosen_part or result.is_problem(row) else [part for part in REPAIRABLE if part != first]
+        others = [] if wanted or result.is_problem(row) else [part for part in REPAIRABLE if part != first]
         self.part, self._repairs, refusals = first, None, []
         for part in (first, *others):
             try:
-                self.part, self._repairs = part, result.repairs(row, part)
+                self.part, self._repairs = part, self._inspector.look_closer(part)
             except PhisicalError as refusal:
                 refusals.append(str(refusal).replace(f"no suggestions for {result.label(row)}", "No suggestions"))
             else:
-                self._advice = Advice(self._repairs.offered in self._repairs.suggestions, self._repairs.sentence)
                 return
-        self._advice = Advice(False, refusals[0])
+        self._refusal = refusals[0]
 
     def _fill(self) -> None:
         self.setEnabled(True)
@@ -116,7 +117,8 @@ class SuggestionList(QtWidgets.QWidget):
         self.bonds.setText("\n".join(hydrogen_bond_lines(self._repairs) if self._repairs else ()))
         self.bonds.setVisible(bool(self.bonds.text()))
         order = [name for name in _COLUMNS if name in header]
-        table, metrics, faint = self.table, self.table.fontMetrics(), QtGui.QColor(Theme.of(self).faint)
+        table, metrics, theme = self.table, self.table.fontMetrics(), Theme.of(self)
+        harms = ["", *(each.harm for each in self._repairs.suggestions)] if self._repairs else []
         self._marking = True
         table.clear()
         self._marking = False
@@ -124,17 +126,21 @@ class SuggestionList(QtWidgets.QWidget):
         table.setColumnCount(len(order))
         self._widths = []
         tips = [
-            "<br>".join(f"{name}: {escape(cell)}" for name, cell in zip(header, line, strict=True)) for line in lines
+            f"<b>It {escape(harm)}</b><br>" * bool(harm)
+            + "<br>".join(f"{name}: {escape(cell)}" for name, cell in zip(header, line, strict=True))
+            for line, harm in zip(lines, harms, strict=True)
         ]
         for column, name in enumerate(order):
             title, tip = _COLUMNS[name]
             texts = [line[header.index(name)] for line in lines]
             texts = [text.replace(" ", ", ") for text in texts] if name == "turn omega" else texts
+            if name == "#":
+                texts = [text + " ⚠" * bool(harm) for text, harm in zip(texts, harms, strict=True)]
             side = Qt.AlignmentFlag.AlignLeft if column < 2 else Qt.AlignmentFlag.AlignRight
             heading, *items = map(QtWidgets.QTableWidgetItem, (title, *texts))
             heading.setToolTip(tip)
             table.setHorizontalHeaderItem(column, heading)
-            items[0].setForeground(faint)
+            items[0].setForeground(QtGui.QColor(theme.faint))
             for line, item in enumerate(items):
                 item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
                 item.setToolTip(f"<p>{tips[line]}</p><p>{CAUTION}</p>")
@@ -145,19 +151,22 @@ class SuggestionList(QtWidgets.QWidget):
     def _mark(self) -> None:
         """The first line is the present conformation, so that a line's index is its suggestion's number."""
         self._marking = True
-        self.table.selectRow(self.picked.number if self.picked else 0)
+        if self.picked:
+            self.table.selectRow(self.picked.number)
+        else:
+            self.table.clearSelection()
         self._marking = False
 
     def _pick(self) -> None:
         if self._marking or not self._repairs:
             return
         number = max((item.row() for item in self.table.selectedItems()), default=0)
-        self._declined = not number
-        if number:
-            self._run("suggest", preview=number, part=self.part)
-        else:
+        self._declined = not (number or (self._repairs.tidied and self.table.selectedItems()))
+        if self._declined:
             self._inspector.preview(None)
             self._on_change()
+        else:
+            self._run("suggest", preview=number or PRESENT, part=self.part)
 
     def _choose_part(self, part: str) -> None:
         if place := self._place:

@@ -10,11 +10,11 @@ import numpy as np
 
 from ..errors import PhisicalError
 from ..viewer import DragFollower, Inspector, Place, RowFilter, Tracked
-from ..wording import printable
+from ..wording import printable, with_symbols
 from .arrangement import PANES, Arrangement
 from .heading import Explanation, heading_html
 from .plot_pane import PlotPane
-from .qt import Line, QtCore, QtGui, QtWidgets, Theme, box, button, lines
+from .qt import Line, QtCore, QtGui, QtWidgets, Theme, box, button, lines, paragraph
 from .residue_table import ResidueTable
 from .save_dialog import ask_where_to_save
 from .suggestion_list import SuggestionList
@@ -22,6 +22,7 @@ from .suggestion_list import SuggestionList
 # During a drag only the dots and the words follow. The contours and lists catch up after this pause, in ms.
 _PAUSE = 150
 _BETWEEN_REWORDINGS = 0.25  # s: nobody reads faster
+_ADVICE_LINES = 2  # are kept free, so that the plots seldom move; it takes more where it needs them
 
 
 class Panel(QtWidgets.QWidget):
@@ -32,10 +33,11 @@ class Panel(QtWidgets.QWidget):
         self._inspector, self._hint = inspector, hint
         self._shown: Place | None = None
         self._reworded_at = 0.0
+        self._answers: list[str] = []  # the parts whose lists of repairs the words take into account
         self.explanation, self.plots = Explanation(), PlotPane(self._attempt)
         self.why, self.heading = self.explanation.sentence, lines(2.3)
         self.residues = ResidueTable(lambda row: self._attempt(lambda: self._pick(row)), self._set_filter)
-        self.suggestions = SuggestionList(inspector, self._run, self._show_state)
+        self.suggestions = SuggestionList(inspector, self._run, self._take_answer)
         self.parts = Arrangement(
             dict(zip(PANES, (self.explanation, self.plots, self.suggestions, self.residues), strict=True))
         )
@@ -59,23 +61,23 @@ class Panel(QtWidgets.QWidget):
         self.previous = button("◀", "Go to the previous problem", lambda: self._run("previous"))
         self.next = button("Next ▶", "Go to the next problem: named mistakes first", lambda: self._run("next"))
         self.apply = button("Apply", "Move the atoms to the ghost", self.suggestions.apply)
-        self.save = button(
-            "Save…", "Save the model: its own file, with only what changed", lambda: self._attempt(self._save)
-        )
+        self.revert = button("Revert", "Take back this one change: the brown ghost is what it was", self._revert)
+        self.revert.hide()
+        self.mend = button("Mend", "Make every clear repair, and list them to review", lambda: self._run("mend"))
         self.undo = button("Undo", "", lambda: self._run("undo"))
         self.mark = button("✓ Real", "", self._toggle_mark)
         self.mark.setCheckable(True)
-        layout = box("row", self.previous, self.next, self.apply, self.undo, self.save, None, self.mark)
+        layout = box("row", self.previous, self.next, self.apply, self.revert, self.undo, self.mend, None, self.mark)
         layout.insertSpacing(2, 4)
         return layout
 
     def _advice_row(self) -> Any:
-        self.advice = Line()
+        self.advice = paragraph()
         self.comment = QtWidgets.QLineEdit(placeholderText="Looked at, and real. Add a comment?", visible=False)
         self.comment.editingFinished.connect(self._keep_comment)
-        for each in (self.advice, self.comment):
-            each.setFixedHeight(self.fontMetrics().lineSpacing() + 6)
-        return box("row", self.advice, self.comment)
+        row = box("row", self.advice, self.comment)
+        row.addStrut(_ADVICE_LINES * self.fontMetrics().lineSpacing() + 2)
+        return row
 
     def _footer(self) -> Any:
         self.source = Line()
@@ -83,7 +85,10 @@ class Panel(QtWidgets.QWidget):
         self.mesh.clicked.connect(lambda on: self._run("mesh", on=on))
         self.live = QtWidgets.QCheckBox("Live", toolTip="Score again as atoms move, and follow what you drag")
         self.live.clicked.connect(lambda on: self._run("live", on=on))
-        layout = box("row", self.source, self.mesh, self.live)
+        self.save = button(
+            "Save…", "Save the model: its own file, with only what changed", lambda: self._attempt(self._save)
+        )
+        layout = box("row", self.source, self.mesh, self.live, self.save)
         layout.setStretch(0, 1)
         return layout
 
@@ -114,6 +119,7 @@ class Panel(QtWidgets.QWidget):
         self.previous.setText("◀ Previous" if roomy else "◀")
         self.mark.setText("✓ Looked at, and real" if roomy else "✓ Real")
         self._describe()
+        self._fit_advice()
 
     def changeEvent(self, event: Any) -> None:
         if event.type() == QtCore.QEvent.Type.PaletteChange and self.isVisible():
@@ -153,6 +159,7 @@ class Panel(QtWidgets.QWidget):
         self._pause.stop()
         self._describe()
         self._list()
+        self.residues.model.reword()
         self.plots.show_place(self._shown, same_residue)
         self._suggesting.start()
 
@@ -163,13 +170,21 @@ class Panel(QtWidgets.QWidget):
         if self._shown and self.isVisible() and not self._pause.isActive():
             self.suggestions.show_place(self._shown)
 
+    def _take_answer(self) -> None:
+        """A list of repairs has the last word: in the heading, the scores, the plots and the table."""
+        if self._shown and self._shown.result.parts_answered(self._shown.row) != self._answers:
+            self._describe()
+            self.residues.model.reword()
+            self.plots.follow(self._shown, retitle=True)
+        self._show_state()
+
     def _describe(self) -> None:
         if self._shown is None:
             self.heading.setText(escape(self._hint))
             self.explanation.clear()
             return
         (tracked, result, row), theme = self._shown, Theme.of(self)
-        (record,) = result.records([row])
+        record, self._answers = result.answered(row), result.parts_answered(row)
         self.heading.setText(heading_html(result, row, record, theme))
         share = np.nan if tracked.shares is None else tracked.shares[row]
         self.explanation.show_row(result, row, record, share, theme)
@@ -184,7 +199,11 @@ class Panel(QtWidgets.QWidget):
         self.mesh.setVisible(in_use is not None)
         where = f"in the map {PurePath(in_use.name).name}" if in_use else "with no map"
         self.source.show_text(printable(f"{tracked.result.source} {where}") if tracked else "")
-        self.apply.setEnabled(self.suggestions.picked is not None)
+        picked, entry = self.suggestions.picked, inspector.entry
+        reverting = bool(inspector.change_in_hand and not inspector.previewed)
+        self.apply.setEnabled(picked is not None)
+        (self.apply if reverting else self.revert).hide()
+        (self.revert if reverting else self.apply).show()
         self.save.setEnabled(tracked is not None)
         steps = inspector.history.applied
         self.undo.setEnabled(bool(steps))
@@ -194,22 +213,33 @@ class Panel(QtWidgets.QWidget):
         self.mark.setEnabled(place is not None)
         self.mark.setChecked(reviewed)
         self.mark.setToolTip("Take the mark off" if reviewed else "Looked at, and real: Next will pass it by")
-        commenting = reviewed and not self.apply.isEnabled() and not inspector.notice
+        commenting = reviewed and not (picked or reverting or inspector.notice)
         if not (commenting and self.comment.isModified()):
             self.comment.setText(place.result.review.marks[place.row].comment if place and reviewed else "")
         (self.advice if commenting else self.comment).hide()
         (self.comment if commenting else self.advice).show()
-        apply, text = self.suggestions.advice
+        text = self.suggestions.advice
+        if entry:
+            evidence = entry.evidence(bool(inspector.change_in_hand))
+            # Where nothing is offered, the list would only repeat why it was declined.
+            text = f"{evidence}. {text}" if picked else evidence
         lapsed = "Mark lapsed. " * bool(place and place.row in place.result.review.lapsed)
         notice = printable(f"{inspector.notice[:1].upper()}{inspector.notice[1:]}. ") * bool(inspector.notice)
-        color = Theme.of(self).good if apply or notice else Theme.of(self).faint
-        self._advise(notice + lapsed + "Apply: " * apply + text, color)
+        theme = Theme.of(self)
+        color = theme.mistake if picked and picked.suggestion.harm else theme.good if picked or notice else theme.ink
+        self._advise(notice + lapsed + printable(with_symbols(text)).replace(" -> ", " → "), color)
 
     def _advise(self, text: str, color: str) -> None:
         palette = self.advice.palette()
         palette.setColor(QtGui.QPalette.ColorRole.WindowText, QtGui.QColor(color))
         self.advice.setPalette(palette)
-        self.advice.show_text(text)
+        self.advice.setText(text)
+        self._fit_advice()
+
+    def _fit_advice(self) -> None:
+        """A reason is never cut short. A wrapped label does not get its height from a dock's layout."""
+        self.advice.setMinimumHeight(0)
+        self.advice.setFixedHeight(max(self.advice.heightForWidth(self.width() - 8), 0))
 
     def _tracked(self) -> Tracked | None:
         """The structure in the table: the inspected one, else the first."""
@@ -226,6 +256,10 @@ class Panel(QtWidgets.QWidget):
         found = tracked.row_of(listed, row) if listed and tracked else None
         if found is not None and tracked in self._inspector.workspace.tracked:
             self._inspector.go(tracked, found, focus=True)
+
+    def _revert(self) -> None:
+        if entry := self._inspector.change_in_hand:
+            self._run("undo", change=entry.number)
 
     def _save(self) -> None:
         if options := ask_where_to_save(self, self._inspector):

@@ -4,7 +4,7 @@ from .changes import changes_format, changes_text, save_changes, terminal_progre
 from .formats import FORMATS, format_of, render, render_failure, save_results, write_report
 from .problems import problems_table
 from .rounds import COMPARISON_FORMATS, comparison_text, marks_table, marks_text, render_comparison, save_comparison
-from .suggestions import gains, hydrogen_bond_lines, suggestion_table, suggestions_text
+from .suggestions import PRESENT, gains, hydrogen_bond_lines, offer_text, suggestion_table, suggestions_text, why_not
 from .tables import MOST_SUMMARIES, html_table, paper_table, shares_table, structures_table
 from .text import WORST, briefs, describe, overview_cells, report_text, with_overview
 
@@ -12,6 +12,7 @@ __all__ = [
     "COMPARISON_FORMATS",
     "FORMATS",
     "MOST_SUMMARIES",
+    "PRESENT",
     "WORST",
     "briefs",
     "changes_format",
@@ -24,6 +25,7 @@ __all__ = [
     "hydrogen_bond_lines",
     "marks_table",
     "marks_text",
+    "offer_text",
     "overview_cells",
     "paper_table",
     "problems_table",
@@ -39,6 +41,7 @@ __all__ = [
     "suggestion_table",
     "suggestions_text",
     "terminal_progress",
+    "why_not",
     "with_overview",
     "write_report",
 ]

@@ -11,6 +11,7 @@ from ..result import CHANGE_FIELDS, Change, Mended
 from ..verdicts import shown_bits
 from ..wording import chance_text, counted, fit_text, prediction_line, printable
 from .formats import csv_rows, csv_text, format_of, valid_text
+from .suggestions import others_moved
 from .tables import text_table
 
 CHANGE_FORMATS = ("text", "json", "csv")
@@ -42,8 +43,8 @@ def save_changes(mended: Mended, path: PathLike) -> None:
         file.write(report)
 
 
-def changes_text(mended: Mended, most: int | None = None) -> str:
-    """The changes by their numbers, and then what was declined: at `most` so many of each."""
+def changes_text(mended: Mended, most: int | None = None, first: int = 1) -> str:
+    """The changes, numbered from `first`, and then what was declined: at `most` so many of each."""
     result = mended.result
     made, declined = ([step for step in mended.steps if step.made == wanted] for wanted in (True, False))
     where = f"in the map {result.map.name}" if result.map else "with no map"
@@ -57,7 +58,7 @@ def changes_text(mended: Mended, most: int | None = None) -> str:
 
     if made:
         table = [_HEADING]
-        table += [(str(n), str(result.label(step.row)), *_cells(step)) for n, step in enumerate(made[:most], 1)]
+        table += [(str(n), str(result.label(step.row)), *_cells(step)) for n, step in enumerate(made[:most], first)]
         table = table if result.map else [line[:-2] + line[-1:] for line in table]
         lines += section("Made (before -> after; others give way)", made, table, "><<<".ljust(len(table[0]), ">"))
     if declined:
@@ -75,7 +76,7 @@ def _cells(step: Change) -> tuple[str, ...]:
         [str(each.clashes) for each in both],
         ["-" if each.fit is None else fit_text(each.fit) for each in both],
     )
-    return (step.kind.name, *map(" -> ".join, pairs), str(max(len(both[1].rows) - 1, 0)))
+    return (step.kind.name, *map(" -> ".join, pairs), str(others_moved(both[1])))
 
 
 @contextmanager

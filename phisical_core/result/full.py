@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from ..chemistry import TERMS
 from ..errors import PhisicalError
 from ..files import PathLike
-from ..kinds import KINDS
+from ..kinds import KINDS, kind_named
 from ..maps import Map, MapFit, Match, Support
 from ..mixtures import PREPRO, Model
+from ..repair import put_back
 from ..rounds import Shares
 from ..structure import Label, Layout, ResidueKey
 from ..verdicts import Assessment, Criteria, View, check_view
+from .advice import setting_of
 from .fields import answered_record, share_records
 from .findings import Findings
 from .result import Result
@@ -160,6 +162,10 @@ class FullResult(Result):
                         return part
         return at_fault
 
+    def parts_answered(self, row: int) -> list[str]:
+        """Those whose list of repairs has been worked out."""
+        return [kind.name for kind in KINDS if (kind.name, row) in self.findings.answers]
+
     def chance_of(self, part: str, row: int) -> float:
         """That the part is wrong: by its list of repairs if that has been worked out, and else by the screen."""
         repairs = self.findings.answers.get((part, row))
@@ -180,6 +186,16 @@ class FullResult(Result):
             return ""
         mistakes = self.chances.mistakes(np.array([row]))
         return " ".join(f"{ask(self.chances, each, fit)}." for each in mistakes if (ask := each.kind.second_opinion))
+
+    def part_atoms(self, row: int, part: str) -> NDArray:
+        """The heavy atoms of the row's side chain; or for a mistake of the main chain, of the peptide before it."""
+        heavy, before = self.assessment.topology.heavy, self.assessment.topology.previous[row]
+        atoms = np.append(heavy[before, 2:4], heavy[row, 0]) if kind_named(part).main_chain else heavy[row, 4:]
+        return atoms[atoms >= 0]
+
+    def put_back(self, row: int, atoms: NDArray, xyz: NDArray) -> tuple[NDArray, NDArray]:
+        """The atoms to move, and where to, for some `part_atoms` of a row to be at `xyz` again with sound bonds."""
+        return put_back(setting_of(self.findings), row, atoms, xyz)
 
     @cached_property
     def layout(self) -> Layout:

@@ -72,7 +72,9 @@ class Draft:
         residues: list[EditedResidue] = []
         order: list[int] = []
         for label in {**own, **self._labels_of(outside)}:
-            named = {name: atom for name, atom in self._named(label).items() if label in own or atom in outside}
+            # With the hydrogens of a residue that only holds them, lest those be taken for new ones, and ride.
+            atoms = self._named(label).items()
+            named = {name: atom for name, atom in atoms if label in own or atom in outside or not self._heavy[atom]}
             residues.append(EditedResidue(*label, {name: len(order) + k for k, name in enumerate(named)}, label in own))
             order += named.values()
         indices = np.array(order)

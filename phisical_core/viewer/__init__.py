@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .inspector import Inspector, Place, Preview
     from .map_choice import AUTO, NONE
     from .markup import SELECTIONS, Markup, Shapes, balls, joined, sticks
+    from .mending import progress_dialog
     from .protocol import Change, Mesh, Molecule, OpenMap, Provenance, Target, Viewer
     from .saving import find_source
     from .style import Style
@@ -53,13 +54,14 @@ __all__ = [
     "chain_names",
     "find_source",
     "joined",
+    "progress_dialog",
     "sticks",
 ]
 
 # All but the table of commands is imported on first use, so that PyMOL starts without NumPy.
 _HOMES = (
     *("dragging", "filters", "focus", "history", "inspector", "map_choice"),
-    *("markup", "protocol", "style", "tracking", "workspace", "saving"),
+    *("markup", "protocol", "style", "tracking", "workspace", "saving", "mending"),
 )
 
 

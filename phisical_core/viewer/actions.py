@@ -89,13 +89,26 @@ def switch_live(inspector: Inspector, on: bool) -> None:
     inspector.workspace.set_live(on)
 
 
-def suggest(inspector: Inspector, targets: Sequence[Target], apply: int, preview: int, part: str) -> "list[Suggestion]":
+def suggest(
+    inspector: Inspector, targets: Sequence[Target], apply: int | str, preview: int | str, part: str
+) -> "list[Suggestion]":
     return inspector.suggest(targets, preview, apply, part)
 
 
-def undo(inspector: Inspector, targets: Sequence[Target]) -> None:
-    step = inspector.history.undo_in(targets) if targets else inspector.history.undo_last()
-    inspector.viewer.note_undone(step)
+def undo(inspector: Inspector, targets: Sequence[Target], change: int) -> None:
+    history = inspector.history
+    if not change:
+        step = history.undo_in(targets) if targets else history.undo_last()
+    elif targets:
+        raise PhisicalError("give either residues or the number of a change")
+    elif not (entry := inspector.review.made(change)) or not entry.repair:
+        raise PhisicalError(f"the last mend made no change {change}")
+    elif not history.stands(entry.repair):
+        raise PhisicalError(f"change {change} has been taken back already")
+    else:
+        step = history.undo_some([entry.repair])
+    if step.exact:
+        inspector.viewer.note_undone(step)
     inspector.tell("undone", step)
 
 

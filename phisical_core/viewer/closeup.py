@@ -1,11 +1,11 @@
 """The residue that the view has gone to: its sticks, caps and hydrogen bonds, and the mesh around it."""
 
-from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import PhisicalError
+from ..geometry import distances
 from ..kinds import kind_named
 from ..result import FullResult
 from ..structure import HYDROGEN
@@ -13,6 +13,11 @@ from .focus import Focus, built_bonds, element_caps, focus_on
 from .markup import Shapes, joined
 from .tracking import Tracked
 from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..repair import Suggestion
+
+_AROUND_GHOST = 1.0  # Å
 
 
 class CloseUp:
@@ -26,14 +31,22 @@ class CloseUp:
         """Whether the view has gone to this part of this row."""
         return self._shown is not None and self._shown[::2] == (tracked, row) and self._viewed and part == self._part
 
+    def has_room_for(self, ghost: "Suggestion") -> bool:
+        return self._shown is not None and _reach(ghost, self._shown[3]) <= self._shown[3].radius
+
     def move_to(self, tracked: Tracked, row: int) -> None:
         """If another row is drawn, draw this one in its place. The view stays."""
         if self._shown and self._shown[::2] != (tracked, row):
             self.show(tracked, row, view=False)
 
-    def show(self, tracked: Tracked, row: int, part: str = "", view: bool = True) -> None:
+    def show(
+        self, tracked: Tracked, row: int, part: str = "", view: bool = True, ghost: "Suggestion | None" = None
+    ) -> None:
+        """The view keeps the `ghost` in sight, with the neighbours that give way to it."""
         self._part, self._viewed = part or tracked.result.part_at_fault(row), view
-        focus = focus_on(tracked.result, row, self._part, _cure(tracked.result, row, self._part) if view else None)
+        focus = focus_on(tracked.result, row, self._part, _side_chain(tracked.result, row, ghost) if ghost else None)
+        if ghost:
+            focus = focus._replace(radius=max(focus.radius, _reach(ghost, focus)))
         tracked.molecule.focus(focus, view)
         if self._shown and self._shown[0] is not tracked:
             self._shown[0].look_closely_at(None)
@@ -79,11 +92,11 @@ class CloseUp:
                 self.draw_meshes()
 
 
-def _cure(result: FullResult, row: int, part: str) -> NDArray | None:
-    """The heavy atoms of the cure offered for a side chain. A peptide's lies in the plane that is seen anyway."""
-    if not kind_named(part).main_chain and result.is_problem(row):
-        with suppress(PhisicalError):
-            if cure := result.repairs(row, part).offered:
-                own = np.isin(cure.atoms, result.layout.atoms_of(row))
-                return cure.xyz[own & (result.layout.elements(cure.atoms) != HYDROGEN)]
-    return None
+def _side_chain(result: FullResult, row: int, ghost: "Suggestion") -> NDArray | None:
+    """The ghost's heavy atoms of the row. A peptide's lie in the plane that is seen anyway."""
+    own = np.isin(ghost.atoms, result.layout.atoms_of(row)) & (result.layout.elements(ghost.atoms) != HYDROGEN)
+    return None if kind_named(ghost.part).main_chain else ghost.xyz[own]
+
+
+def _reach(ghost: "Suggestion", focus: Focus) -> float:
+    return float(distances(ghost.sticks, focus.centre).max(initial=0)) + _AROUND_GHOST

@@ -25,6 +25,7 @@ class ValueType(Enum):
     TEXT = auto()  # str, free even to have a "#"; the last argument that is given by position
     SWITCH = auto()  # bool
     COUNT = auto()  # int, from 1; the default stands for none
+    LINE = auto()  # of a list of repairs: a `COUNT`, or "now"
     NUMBER = auto()  # float
     FILE_TO_READ = auto()  # str
     FILE_TO_WRITE = auto()  # str
@@ -101,8 +102,8 @@ _ON = Argument("on", ValueType.SWITCH, "on or off; by default on", True, chimera
 _ONLY = Argument(
     "only",
     ValueType.WORD,
-    "what to visit from now on: all, mistakes, new (after `compare`), outlier, allowed, borderline, reviewed, "
-    "unconfident (in a prediction) or no_density (with a map)",
+    "what to visit from now on: all, mistakes, new (after `compare`), changes (after `mend`), outlier, allowed, "
+    "borderline, reviewed, unconfident (in a prediction) or no_density (with a map)",
     choices=".filters:FILTERS",
 )
 
@@ -188,8 +189,9 @@ _TABLE = (
         ".actions:go_to_next",
         "Go to the next problem, named mistakes first",
         """Goes to the next problem: named mistakes first, and then the residues that are not favored, worst first.
-        Marked residues are passed over. Another model, state or filter starts again from the worst. The next step, or
-        `clear`, gives the display back.""",
+        A repair that is likelier than what is built, and does no harm, is shown as a ghost. Marked residues are passed
+        over, and a stretch that needs rebuilding comes once. Another model, state or filter starts again from the
+        worst. The next step, or `clear`, gives the display back.""",
         (_ONLY,),
     ),
     Command(
@@ -211,12 +213,13 @@ _TABLE = (
         "suggest",
         ".actions:suggest",
         "List, preview or apply repairs of a residue",
-        """Lists repairs of one residue, the likeliest first. With a map, each is fitted into the density and ranked
-        with its fit. An outlier can be real: look before you apply one.""",
+        """Lists repairs of one residue, the likeliest first, with any harm that each would do, and says which to apply.
+        Each is refined with its neighbours, in the map if there is one. An outlier can be real: look before you apply
+        one.""",
         (
             _selection("one residue; by default the one in hand"),
-            Argument("apply", ValueType.COUNT, "moves the atoms to that suggestion; `undo` takes it back", 0),
-            Argument("preview", ValueType.COUNT, "shows that suggestion as a ghost, and moves nothing", 0),
+            Argument("apply", ValueType.LINE, "moves the atoms to that suggestion; now tidies what is built", 0),
+            Argument("preview", ValueType.LINE, "shows that suggestion, or now, as a ghost, and moves nothing", 0),
             Argument(
                 "part",
                 ValueType.CHOICE,
@@ -229,13 +232,33 @@ _TABLE = (
         ("/A:11 preview 1", "apply 1"),
     ),
     Command(
+        "mend",
+        ".mending:mend",
+        "Make every clear repair, and list them to review",
+        """Makes every repair that is likelier than what is built by a clear margin and does no harm, in the map if one
+        is in use. Marked residues are left alone. No atom moves until all is worked out, so Cancel loses nothing, and
+        one `undo` takes it all back.
+
+        `next` then goes through the changes, with the old conformation as a brown ghost, and through what was
+        declined. Look at each, and refine: fewer named mistakes are no proof of a better model.""",
+        (
+            _selection("atoms of the residues; by default the structure in hand, else the one shown"),
+            _output("a file to save the list in, ending in .txt, .json or .csv"),
+        ),
+        ("chain A", "filename=changes.csv"),
+        ("/A", "saveFile changes.csv"),
+    ),
+    Command(
         "undo",
         ".actions:undo",
         "Take back the last repair",
         """Takes back the last repair exactly, or all that one command has made, whatever came after. Repeat it to go
         further. If the atoms around a repair have changed shape, it says so and moves nothing; the next call takes back
         the others of that command, or else goes on to the one before.""",
-        (_selection("takes back only the last repairs of these residues, unless later ones overlap them"),),
+        (
+            _selection("takes back only their last repairs; from under later ones, by refining them into place"),
+            Argument("change", ValueType.COUNT, "takes back only the change with this number, of the last `mend`", 0),
+        ),
     ),
     Command(
         "save",

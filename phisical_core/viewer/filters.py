@@ -15,6 +15,7 @@ from .tracking import Tracked
 EVERY_RESIDUE = "all residues"
 PROBLEMS = "problems"
 NEW_PROBLEMS = "new problems"
+CHANGES = "changes"
 REVIEWED = "reviewed"
 
 
@@ -39,12 +40,18 @@ def _new_problems(tracked: Tracked) -> NDArray:
     return rows[np.array([key in new for key in result.keys(rows)], bool) & ~result.unconfident[rows]]
 
 
+def _changes(tracked: Tracked) -> NDArray:
+    result = tracked.result
+    return result.rows[np.array([key in tracked.mended for key in result.keys(result.rows)], bool)]
+
+
 # Each gives the reported rows that pass it. The table offers them in this order.
 FILTERS: dict[str, Callable[[Tracked], NDArray]] = {
     EVERY_RESIDUE: lambda tracked: tracked.result.rows,
     PROBLEMS: _problems,
     "mistakes": lambda tracked: tracked.result.mistakes,
     NEW_PROBLEMS: _new_problems,
+    CHANGES: _changes,
     "not favored": lambda tracked: tracked.result.problems,
     **{name: _in_category(name) for name in CATEGORIES},
     "borderline": _where(lambda result: result.borderline > 0),

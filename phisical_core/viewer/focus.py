@@ -111,7 +111,7 @@ def built_bonds(result: FullResult, row: int, part: str) -> Shapes:
     return _dashes(result, find(result.chances.conformation, row) if find else (), DASH_COLOR, 0.0)
 
 
-def ghost_of(result: FullResult, suggestion: "Suggestion") -> Shapes:
+def ghost_of(result: FullResult, suggestion: "Suggestion", color: str = GHOST_COLOR) -> Shapes:
     """Its sticks and its hydrogen bonds.
 
     Where atoms only exchange their places, it would lie hidden within what is built. There it is the thicker of the
@@ -122,11 +122,11 @@ def ghost_of(result: FullResult, suggestion: "Suggestion") -> Shapes:
     takes_place = (distances(xyz[:, None], layout.xyz[atoms]) < _SAME_PLACE_WITHIN) & (elements[:, None] != elements)
     exchanges = len(atoms) > 0 and takes_place.any(axis=1).all()
     radius, joints = FOCUS_RADIUS + 0.03 if exchanges else GHOST_RADIUS, bonds.reshape(-1, 3)
-    parts = [sticks(bonds, radius, GHOST_COLOR), balls(joints, radius, GHOST_COLOR, np.zeros(len(joints)))]
+    parts = [sticks(bonds, radius, color), balls(joints, radius, color, np.zeros(len(joints)))]
     if exchanges:
-        parts.append(_element_balls(xyz, atoms, elements, _cap(radius), GHOST_COLOR))
+        parts.append(_element_balls(xyz, atoms, elements, _cap(radius), color))
     # In the gaps of those as built, so that a bond which both make shows both colours.
-    return joined(*parts, _dashes(result, suggestion.hydrogen_bonds or (), GHOST_COLOR, 0.5))
+    return joined(*parts, _dashes(result, suggestion.hydrogen_bonds or (), color, 0.5))
 
 
 def _dashes(result: FullResult, bonds: Sequence[HydrogenBond], color: str, phase: float) -> Shapes:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
+from ..geometry import superpose
 from ..structure import Draft, Edit
 from ..wording import counted
 from .protocol import Molecule, Target
@@ -26,6 +27,7 @@ class Move(NamedTuple):
     row: int  # of `tracked.result`: what is repaired
     atoms: NDArray  # indices
     xyz: NDArray  # (atoms, 3), in Å, in the frame of `Atoms.xyz`
+    part: str = ""  # the kind of mistake that it mends
 
 
 @dataclass(eq=False)
@@ -35,6 +37,8 @@ class Repair:
     state: int
     key: Hashable  # of its structure
     tracked: Tracked | None  # for as long as it is, to keep `key` up with a renaming
+    own: NDArray  # a mask over the edit's atoms: those of the part that was repaired
+    reverses: "Repair | None" = None  # the one that this has put back, from under later ones
 
 
 @dataclass(eq=False)
@@ -44,12 +48,24 @@ class Step:
     command: str
     repairs: list[Repair]  # in the order in which they were made
     refused: bool = False  # the user has been told that it cannot be undone
+    exact: bool = True  # of what has been taken back: otherwise it was refined into its old place
 
     def __str__(self) -> str:
-        if len(self.repairs) == 1:
-            return f"the repair of {self.repairs[0].name}"
-        names = ", ".join(repair.name for repair in self.repairs[:_MOST_NAMED])
-        return f"{counted(len(self.repairs), 'repair')} ({names}{', ...' * (len(self.repairs) > _MOST_NAMED)})"
+        if not (repairs := _standing(self.repairs) or [each for each in self.repairs if not each.reverses]):
+            return f"the taking back of {self.repairs[0].name}"
+        if len(repairs) == 1:
+            return f"the repair of {repairs[0].name}"
+        names = ", ".join(repair.name for repair in repairs[:_MOST_NAMED])
+        return f"{counted(len(repairs), 'repair')} ({names}{', ...' * (len(repairs) > _MOST_NAMED)})"
+
+
+class _OverlapError(PhisicalError):
+    """A later repair that stays is in the way of an exact undo."""
+
+
+def _standing(repairs: list[Repair]) -> list[Repair]:
+    gone = {repair.reverses for repair in repairs}
+    return [repair for repair in repairs if not repair.reverses and repair not in gone]
 
 
 class History:
@@ -64,24 +80,32 @@ class History:
     def repairs(self) -> list[Repair]:
         return [repair for step in self.applied for repair in step.repairs]
 
-    def apply(self, moves: Sequence[Move], command: str) -> Step:
+    def stands(self, repair: Repair | None) -> bool:
+        """Whether it has been applied, and not taken back in any way."""
+        return repair in _standing(self.repairs)
+
+    def apply(self, moves: Sequence[Move], command: str, reverses: Repair | None = None) -> Step:
         """Make the moves, in order, as one step with one refresh. After an error or an interrupt, none is made.
 
-        The structures must be as the last `Workspace.refresh` found them.
+        The structures must be as the last `Workspace.refresh` found them. A move that `reverses` a repair of the
+        newest step joins that step, so that one undo still takes all of it back.
         """
         step = Step(command, [])
-        edits: dict[int, Edit] = {}
+        edits: dict[int, tuple[Edit, NDArray]] = {}
         with self._workspace.viewer.batch():
             with ExitStack() as on_error:
                 for tracked in dict.fromkeys(move.tracked for move in moves):
                     own = {place: move for place, move in enumerate(moves) if move.tracked is tracked}
                     edits.update(zip(own, _make(tracked, list(own.values()), on_error), strict=True))
-                for place, (tracked, row, _, _) in enumerate(moves):
-                    molecule = tracked.molecule
+                for place, (tracked, row, _, _, part) in enumerate(moves):
+                    molecule, (edit, indices) = tracked.molecule, edits[place]
                     name = f"{tracked.result.label(row)} in {molecule.title}"
-                    step.repairs.append(Repair(name, edits[place], molecule.state, molecule.key, tracked))
+                    repaired = np.isin(indices, tracked.result.part_atoms(row, part) if part else ())
+                    step.repairs.append(Repair(name, edit, molecule.state, molecule.key, tracked, repaired, reverses))
                 on_error.pop_all()
-            if moves:
+            if reverses and reverses in self.applied[-1].repairs:
+                self.applied[-1].repairs += step.repairs
+            elif moves:
                 self.applied.append(step)
                 for listener in self.listeners:
                     listener(step)
@@ -130,10 +154,45 @@ class History:
                     return mask is None or bool(mask[subject[subject >= 0]].any())
             return False
 
+        standing = set(_standing(self.repairs))
         for step in self.applied[::-1]:
-            if wanted := list(filter(is_chosen, step.repairs)):
-                return self._take_back(step, wanted, drafts)
+            if wanted := [repair for repair in step.repairs if repair in standing and is_chosen(repair)]:
+                return self.undo_some(wanted)
         raise PhisicalError("no repair of the selected residues is left to undo")
+
+    def undo_some(self, wanted: list[Repair]) -> Step:
+        """Take back some repairs of one step: exactly, or from under later ones by refining them into place."""
+        step = next(step for step in self.applied if wanted[0] in step.repairs)
+        try:
+            return self._take_back(step, wanted, self._drafts())
+        except _OverlapError:
+            if not all(repair.own.any() for repair in wanted):
+                raise
+        for repair in wanted[::-1]:
+            self.apply([self._put_back(repair)], "undo", reverses=repair)
+        return Step(step.command, wanted, exact=False)
+
+    def _put_back(self, repair: Repair) -> Move:
+        """Its part's old place is found by undoing all since on a draft, which follows a superposition."""
+        drafts, repairs = self._drafts(), self.repairs
+        draft = drafts.holder(repair, repair.edit)
+        stored, indices = draft.xyz.copy(), draft.find(repair.edit)
+        ((tracked, _),) = self._workspace.follow([Target(drafts.molecule(repair.key))])
+        if tracked.molecule.state != repair.state:
+            raise PhisicalError(f"the repair of {repair.name} lies under later ones: show its state to take it back")
+        for each in repairs[repairs.index(repair) :][::-1]:
+            if (each.key, each.state) == (repair.key, repair.state):
+                try:
+                    draft.undo(each.edit, draft.find(each.edit))
+                except PhisicalError as reason:
+                    if each is repair:
+                        raise PhisicalError(f"the repair of {repair.name} cannot be undone: {reason}") from None
+        result, atoms, subject = tracked.result, indices[repair.own], indices[repair.edit.subject]
+        known = np.isfinite(stored + result.xyz).all(axis=1)
+        old = superpose(stored[known], result.xyz[known].astype(float)).apply(draft.xyz[atoms])
+        rows = result.restricted(np.isin(np.arange(len(stored)), subject)).rows.tolist()
+        row = max(rows, key=lambda row: np.isin(result.layout.atoms_of(row), subject).sum())  # its own conformer
+        return Move(tracked, row, *result.put_back(row, atoms, old.astype(np.float32)))
 
     def redo(self, step: Step) -> None:
         """Apply what was undone again, all of it, or raise `PhisicalError`."""
@@ -169,9 +228,9 @@ class History:
                         unless_undone.pop_all()
             except PhisicalError as reason:
                 if repair in chosen:
-                    refusals.append(f"the repair of {repair.name} cannot be undone: {reason}")
+                    refusals.append(type(reason)(f"the repair of {repair.name} cannot be undone: {reason}"))
         if refusals and not (partly and undone):
-            raise PhisicalError(refusals[0])
+            raise refusals[0]
         drafts.store()
         if len(undone) == len(step.repairs):
             self.applied.remove(taken := step)
@@ -193,13 +252,16 @@ class History:
                     repair.tracked = None
 
 
-def _make(tracked: Tracked, moves: list[Move], on_error: ExitStack) -> list[Edit]:
-    """Move the atoms of one structure. Moves that share no atom go to the viewer together, as each call is slow."""
+def _make(tracked: Tracked, moves: list[Move], on_error: ExitStack) -> list[tuple[Edit, NDArray]]:
+    """Move the atoms of one structure, and return each edit with its atoms' indices.
+
+    Moves that share no atom go to the viewer together, as each call is slow.
+    """
     molecule, layout = tracked.molecule, tracked.result.layout
     draft = Draft(molecule.atoms, molecule.coordinates())
     planned, waves = [], defaultdict(list)
     first_free = np.zeros(len(draft.xyz), int)  # the wave from which each atom is not needed by an earlier move
-    for place, (_, row, atoms, xyz) in enumerate(moves):
+    for place, (_, row, atoms, xyz, _) in enumerate(moves):
         edit, indices = draft.move(atoms, xyz, layout.atoms_of(row))
         planned.append((edit, indices))
         waves[wave := first_free[indices].max()].append(place)
@@ -217,7 +279,7 @@ def _make(tracked: Tracked, moves: list[Move], on_error: ExitStack) -> list[Edit
         stored[atoms] = molecule.stored(atoms)
         for place in places:
             edit, indices = planned[place]
-            edits[place] = replace(edit, before=before[indices], after=stored[indices])
+            edits[place] = replace(edit, before=before[indices], after=stored[indices]), indices
     return [edits[place] for place in range(len(moves))]
 
 
@@ -239,6 +301,9 @@ class _Drafts:
                 raise PhisicalError("its structure is closed" + ", and several copies of it are open" * bool(copies))
             repair.key = copies[0]
         return self._draft(repair.key, repair.state)
+
+    def molecule(self, key: Hashable) -> Molecule:
+        return self._molecules[key]
 
     def store(self) -> None:
         with ExitStack() as on_error:
@@ -270,7 +335,7 @@ class _Pinned:
     def check(self, draft: Draft, repair: Repair, indices: NDArray) -> None:
         for known, atoms in zip((self._moved, self._needed), self._atoms(draft, repair.edit, indices), strict=True):
             if later := next(filter(None, map(known.get, atoms)), None):
-                raise PhisicalError(f"the later repair of {later.name} overlaps it, and must be undone first")
+                raise _OverlapError(f"the later repair of {later.name} overlaps it, and must be undone first")
 
     @staticmethod
     def _atoms(draft: Draft, edit: Edit, indices: NDArray) -> list[list[tuple[Draft, int]]]:

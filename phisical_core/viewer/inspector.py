@@ -1,4 +1,4 @@
-"""The residue under inspection: choosing it, stepping through the problems, and trying other side chains."""
+"""The residue under inspection: choosing it, stepping through the problems, and trying its repairs."""
 
 import math
 from collections.abc import Callable, Hashable, Sequence
@@ -11,21 +11,22 @@ from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..kinds import DEFAULT_KIND, kind_named
-from ..reports import describe, suggestions_text
+from ..reports import PRESENT, describe, gains, offer_text, suggestions_text
 from ..result import FullResult
-from ..wording import CAUTION, share_of_frames
+from ..wording import CAUTION, printable, share_of_frames
 from .closeup import CloseUp
-from .filters import EVERY_RESIDUE, FILTERS, NEW_PROBLEMS, RowFilter
+from .filters import CHANGES, EVERY_RESIDUE, FILTERS, NEW_PROBLEMS, RowFilter
 from .focus import ghost_of
 from .history import History, Move, Step
 from .markup import Shapes
 from .protocol import Target
+from .review import Entry, Review
 from .stepping import Cursor, stops_in
 from .tracking import Tracked
 from .workspace import Workspace
 
 if TYPE_CHECKING:
-    from ..repair import Suggestion
+    from ..repair import Repairs, Suggestion
 
 
 class Place(NamedTuple):
@@ -42,7 +43,7 @@ class Place(NamedTuple):
 class Preview(NamedTuple):
     """The suggestion that is shown as a ghost."""
 
-    number: int
+    number: int  # 0 for what is built, tidied
     suggestion: "Suggestion"
 
 
@@ -53,6 +54,8 @@ class Inspector:
         self.workspace, self.viewer = workspace, workspace.viewer
         self.current: Place | None = None
         self.previewed: Preview | None = None
+        self.review = Review()  # of the last mend
+        self.entry: Entry | None = None  # of that, while its residue is in hand because Next has gone to it
         self.history, self.close_up = History(workspace), CloseUp(workspace)
         # Called when the residue, or anything about it, has changed.
         self.listeners: list[Callable[[], None]] = []
@@ -102,15 +105,31 @@ class Inspector:
         """The most urgent row of each selected residue; or the conformer, if only its own atoms are selected."""
         return [(tracked, self._rows(tracked, selection)) for tracked, selection in self.workspace.follow(targets)]
 
-    def go(self, tracked: Tracked, row: int, focus: bool = False, part: str = "") -> Place:
-        self.current = Place(tracked, tracked.result, int(row))
+    def go(
+        self,
+        tracked: Tracked,
+        row: int,
+        focus: bool = False,
+        part: str = "",
+        entry: Entry | None = None,
+        picked: Preview | None = None,
+    ) -> Place:
+        """With `focus` the view goes there, and a problem gets its closer look. The ghost is `picked`, or offered."""
+        earlier, self.current = self.current, Place(tracked, tracked.result, int(row))
+        if earlier != self.current or focus:
+            self.entry = entry
+        if earlier and earlier[::2] != self.current[::2] and earlier.tracked in self.workspace.tracked:
+            earlier.tracked.take_in_hand(None)
         self.notice, self._selection_is_newer = "", False
         self.viewer.pass_over_selection()
-        self.preview(None)
         if not focus:
             self.close_up.move_to(tracked, int(row))
         else:
-            self.close_up.show(tracked, int(row), part)
+            part = part or tracked.result.part_to_mend(row)
+            if not picked and (entry or tracked.result.is_problem(row)):
+                with suppress(PhisicalError):
+                    picked = self.offer(self.look_closer(part))
+            self.close_up.show(tracked, int(row), part, ghost=picked.suggestion if picked else None)
             keys = {target.molecule.key for target in self.in_view()}
             among = [each for each in self.workspace.tracked if each is tracked or each.molecule.key in keys]
             self._cursor = Cursor(
@@ -120,6 +139,7 @@ class Inspector:
                 self.filter.for_stepping(),
                 {each: each.result for each in among},
             )
+        self.preview(picked)
         self.changed()
         return self.current
 
@@ -129,6 +149,8 @@ class Inspector:
         The ends join up. Another model, state or filter starts again from the worst.
         """
         self.workspace.refresh(check_labels=True)
+        if self.filter.name == CHANGES and (reviewed := self._step_through_review(forward)):
+            return reviewed
         visited = _one_of_each_ensemble([tracked for tracked, _ in self.workspace.follow(self.in_view())])
         if self.filter.name == NEW_PROBLEMS and self._compared:
             visited = self._compared  # coloured or not
@@ -144,8 +166,46 @@ class Inspector:
         among = "" if wanted == RowFilter().for_stepping() else f" ({wanted})"
         share = math.nan if place.tracked.shares is None else place.tracked.shares[place.row]
         often = "" if math.isnan(share) else f" A problem in {share_of_frames(share)} of the frames."
-        self.viewer.say(f"{index + 1} of {len(stops):,}{among}: {describe(place.result, place.row, often)}")
+        self._say_stop(place, f"{index + 1} of {len(stops):,}{among}: {describe(place.result, place.row, often)}")
         return place
+
+    def begin_review(self, review: Review) -> None:
+        """From now on Next goes through what a mend has changed and declined."""
+        self.review, self.entry = review, None
+        for tracked in self.workspace.tracked:
+            own = (entry.result.label(entry.change.row).key for entry in review.entries if entry.tracked is tracked)
+            tracked.mended = frozenset(own)
+        self.preview(None)
+        self.filter = RowFilter(CHANGES)
+        self.notice = "Next goes through the changes, and then through what was declined"
+        self.viewer.say(f'{self.notice}; the filter "all" goes back to every problem')
+        self.changed()
+
+    @property
+    def change_in_hand(self) -> Entry | None:
+        """The change of a mend that Next has gone to, unless it has been taken back."""
+        return self.entry if self.entry and self.history.stands(self.entry.repair) else None
+
+    def _step_through_review(self, forward: bool) -> Place | None:
+        """After its last entry, the filter goes back to every problem."""
+        if not self.review.entries:
+            self.filter = replace(self.filter, name=EVERY_RESIDUE)
+            raise PhisicalError("there are no changes to go through: mend the model first")
+        if not (found := self.review.step(forward, self.workspace.tracked)):
+            self.viewer.say("that was the last entry of the mend's list")
+            self.set_filter(EVERY_RESIDUE)
+            return None
+        entry, row = found
+        place = self.go(entry.tracked, row, True, entry.change.kind.name, entry)
+        was = f". Before: {entry.change.why}" if self.change_in_hand else ""
+        evidence = printable(f"{entry.evidence(bool(self.change_in_hand))}{was}.")
+        self._say_stop(place, f"{evidence}\n{describe(place.result, row)}")
+        return place
+
+    def _say_stop(self, place: Place, text: str) -> None:
+        if self.previewed:
+            text += "\n" + offer_text(place.result.repairs(place.row, self.previewed.suggestion.part))
+        self.viewer.say(text)
 
     def set_filter(self, name: str) -> None:
         """Choose what the table lists and Next visits: one of `FILTERS`, or the start of just one."""
@@ -160,47 +220,73 @@ class Inspector:
             self.viewer.say(f"Next visits {self.filter.for_stepping()}{back}")
             self.changed()
 
+    def look_closer(self, part: str) -> "Repairs":
+        """The list of repairs for a part of the residue in hand. Raises `PhisicalError`, with the reason, if none."""
+        assert self.current is not None
+        tracked, result, row = self.current
+        repairs = result.repairs(row, part)
+        if kind_named(part).main_chain:
+            tracked.take_in_hand(row)
+            tracked.note_stretch(row, repairs.stretch)
+        return repairs
+
+    def offer(self, repairs: "Repairs") -> Preview | None:
+        """What to show unasked: nothing for a marked residue, or in place of the ghost of a change."""
+        place, offered = self.current, repairs.offered
+        if not (place and offered) or place.result.reviewed[place.row] or self.change_in_hand:
+            return None
+        return Preview(0 if offered is repairs.tidied else repairs.suggestions.index(offered) + 1, offered)
+
     def suggest(
-        self, targets: Sequence[Target] = (), preview: int = 0, apply: int = 0, part: str = ""
+        self, targets: Sequence[Target] = (), preview: int | str = 0, apply: int | str = 0, part: str = ""
     ) -> "list[Suggestion]":
-        """List a residue's suggestions, or show or apply the one with that number.
+        """List a residue's suggestions, or show or apply the one with that number; "now" tidies what is built.
 
         Without a `part`, they are for the side chain of a residue that is named, and else for the part at fault.
         """
         tracked, result, row = self.inspect(targets, one_residue=True)
-        at_fault = kind_named(result.part_at_fault(row))
+        at_fault = kind_named(result.part_at_fault(row) if part or targets else result.part_to_mend(row))
         if not at_fault.repairs:
             self.viewer.say(describe(result, row))  # as the refusal says little
-        repairs = result.repairs(row, part.strip().lower() or (DEFAULT_KIND if targets else at_fault).name)
-        suggestions = repairs.suggestions
+        repairs = self.look_closer(part.strip().lower() or (DEFAULT_KIND if targets else at_fault).name)
         if not (number := apply or preview):
-            self.viewer.say("\n".join([describe(result, row), suggestions_text(repairs), CAUTION]))
+            listed = suggestions_text(repairs, bool(result.reviewed[row]))
+            self.viewer.say("\n".join([describe(result, row), listed, CAUTION]))
         if not part and at_fault.repairs and repairs.present.part != at_fault.name:
             self.viewer.say(
                 f"the fault of {result.label(row)} is in the {at_fault.subject}: "
                 f"for that, ask for the part {at_fault.name}"
             )
         if not number:
-            return suggestions
-        if not 1 <= number <= len(suggestions):
-            raise PhisicalError(f"{result.label(row)} has suggestions 1 to {len(suggestions)}, not {number}")
-        chosen = suggestions[number - 1]
-        if apply:
-            self.history.apply([Move(tracked, row, chosen.atoms, chosen.xyz)], "suggest")
-            _, result, row = self.inspect(one_residue=True)
-            self.viewer.say(f"applied {chosen.name}: {describe(result, row)}")
-        else:
-            if not self.close_up.is_on(tracked, row, chosen.part):
-                self.go(tracked, row, True, chosen.part)
-            self.preview(Preview(number, chosen))
             self.changed()
-        return suggestions
+            return repairs.suggestions
+        picked = _pick(repairs, number, str(result.label(row)))
+        chosen = picked.suggestion
+        if chosen.harm:
+            self.viewer.say(printable(f'beware: "{chosen.name}" {chosen.harm}'))
+        if apply:
+            self.history.apply([Move(tracked, row, chosen.atoms, chosen.xyz, chosen.part)], "suggest")
+            self.entry = None
+            _, result, row = self.inspect(one_residue=True)
+            self.preview(None)
+            if result.chances.named_as(chosen.part)[row]:  # the screen may name it again, and the list knows better
+                with suppress(PhisicalError):
+                    self.look_closer(chosen.part)
+            self.viewer.say(f"applied {gains(repairs.present, chosen, past=True)}\n{describe(result, row)}")
+        elif self.close_up.is_on(tracked, row, chosen.part) and self.close_up.has_room_for(chosen):
+            self.preview(picked)
+        else:
+            self.go(tracked, row, True, chosen.part, self.entry, picked)
+        self.changed()
+        return repairs.suggestions
 
     def preview(self, preview: Preview | None) -> None:
-        """Show a suggestion for the current residue as a ghost, or none. The view stays where it is."""
-        self.previewed = preview
-        if preview and self.current:
-            self.viewer.show_ghost(self.current.tracked.molecule, ghost_of(self.current.result, preview.suggestion))
+        """Show a suggestion for the current residue as a ghost; or none but that of a change. The view stays."""
+        self.previewed, place = preview, self.current
+        if place and preview:
+            self.viewer.show_ghost(place.tracked.molecule, ghost_of(place.result, preview.suggestion))
+        elif place and (entry := self.change_in_hand):
+            self.viewer.show_ghost(place.tracked.molecule, entry.former())
         else:
             self.viewer.show_ghost(None, Shapes())
 
@@ -213,7 +299,11 @@ class Inspector:
 
     def tell(self, done: str, step: Step) -> None:
         """Say that a step has been "undone" or "redone". The panel says so too, as the atoms may be out of sight."""
-        self.notice = f"{done}: {step}"
+        self.notice = f"{done}: {step}" + ", by refining it into its old place under later ones" * (not step.exact)
+        if done == "undone" and step.command == "mend" and self.filter.name == CHANGES:
+            made = {entry.repair for entry in self.review.entries}
+            if len(step.repairs) > 1 and made.isdisjoint(self.history.repairs):
+                self.filter, self.entry = replace(self.filter, name=EVERY_RESIDUE), None
         self.viewer.say(self.notice)
         self.changed()
 
@@ -246,12 +336,17 @@ class Inspector:
     def _follow(self) -> None:
         """Keep to the same residue as its structure changes."""
         self.note_comparison()
+        if self.review.entries and not any(tracked.mended for tracked in self.workspace.tracked):
+            self.review = Review()  # its structures have gone
+            if self.filter.name == CHANGES:
+                self.filter = replace(self.filter, name=EVERY_RESIDUE)
         if self._cursor and self._cursor.tracked not in self.workspace.tracked:
             self._cursor = None
         if self.current:
             tracked, result, row = self.current
             found = tracked.row_of(result, row) if tracked in self.workspace.tracked else None
             self.current = None if found is None else Place(tracked, tracked.result, found)
+            self.entry = self.entry if self.current else None
             if self.current is None or self.current.result is not result:
                 self.preview(None)
         self.changed()
@@ -259,6 +354,16 @@ class Inspector:
     def changed(self) -> None:
         for listener in list(self.listeners):
             listener()
+
+
+def _pick(repairs: "Repairs", number: int | str, name: str) -> Preview:
+    if number == PRESENT:
+        if not repairs.tidied:
+            raise PhisicalError(f"{name} has nothing to gain from tidying, or that would do harm")
+        return Preview(0, repairs.tidied)
+    if not (isinstance(number, int) and 1 <= number <= len(repairs.suggestions)):
+        raise PhisicalError(f"{name} has suggestions 1 to {len(repairs.suggestions)}, not {number}")
+    return Preview(number, repairs.suggestions[number - 1])
 
 
 def _one_of_each_ensemble(structures: list[Tracked]) -> list[Tracked]:

@@ -76,6 +76,7 @@ class Markup:
     mode: str
     shares: NDArray | None = None  # for the `ensemble` mode: each row's share of frames
     close_up: NDArray | None = None  # (n, 3), its centres: near them the markers shrink, so as not to hide the atoms
+    in_hand: int | None = None  # a row whose list of repairs says where its atoms belong, and so no marker does
 
     @property
     def atoms(self) -> NDArray:
@@ -121,8 +122,11 @@ class Markup:
     def _marked(self, kind: Kind, rows: NDArray) -> tuple[Shapes, Shapes]:
         """The solid shapes of the mistakes in these rows, and their halos."""
         (halos, stalks, cures), atoms = kind.marker(self.result.chances, rows), self.result.layout.anchors(rows)
+        residues = self.result.layout.residues
+        drawn = ~np.isin(residues(rows), () if self.in_hand is None else residues(np.array([self.in_hand])))
+        cures, owners = cures[drawn[: len(cures)]], atoms[: len(cures)][drawn[: len(cures)]]
         solid = joined(
-            balls(cures[:, 1], 2.4 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR, atoms[: len(cures)]),
+            balls(cures[:, 1], 2.4 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR, owners),
             sticks(cures, 0.6 * palette.GHOST_RADIUS, palette.MISTAKE_COLOR),
             sticks(stalks[~self._is_close(stalks[:, 1])], palette.GHOST_RADIUS, palette.MISTAKE_COLOR),
         )

@@ -228,6 +228,9 @@ class Viewer(Protocol):
     def show_panel(self) -> None:
         """Open or raise it, if there is a window."""
 
+    def progress(self, title: str) -> AbstractContextManager[Callable[[int, int], None]]:
+        """A bar, to be told how much is done of how much. That call raises if the user has had enough."""
+
     def prepare_live(self, on: bool) -> None:
         """The user switches live scoring. Raises `PhisicalError` if it cannot be had."""
 

@@ -25,7 +25,7 @@ class Stop(NamedTuple):
 def stops_in(structures: list[Tracked], row_filter: RowFilter) -> list[Stop]:
     stops: list[Stop] = []
     for index, tracked in enumerate(structures):
-        rows = row_filter.rows(tracked)
+        rows = tracked.without_repeats(row_filter.rows(tracked))
         stops += map(Stop, tracked.urgency[rows].tolist(), [index] * len(rows), rows.tolist())
     return sorted(stops)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import NoProteinError, PhisicalError
+from ..geometry import wrap
 from ..result import FullResult, check_atoms
 from ..structure import Atoms, ResidueKey
 from ..verdicts import Criteria
@@ -15,12 +16,15 @@ from .markup import Markup
 from .protocol import Change, Molecule
 from .style import Style
 
+_REBUILT_FROM = 30.0  # degrees in phi or psi: more than a residue gives way to a repair beside it
+
 
 class Tracked:
     def __init__(self, molecule: Molecule, result: FullResult, style: Style, context: Context) -> None:
         self.molecule, self._context = molecule, context
         # The residues whose problems are new, once it has been compared with an earlier round.
         self.new_problems: frozenset[ResidueKey] | None = None
+        self.mended: frozenset[ResidueKey] = frozenset()  # those that the last mend changed or declined
         # In the `ensemble` mode, each row's share of the frames in which it is an outlier or a named mistake.
         self.shares: NDArray | None = None
         self._share_of: dict[ResidueKey, float] = {}
@@ -42,6 +46,9 @@ class Tracked:
         self.molecule, self.style = molecule, style
         self.markup: Markup | None = None
         self._annotated: Markup | None = None
+        self._in_hand: int | None = None
+        # By the row at which it was said: a stretch that needs rebuilding, and its phi and psi then.
+        self._stretches: dict[int, tuple[NDArray, NDArray]] = {}
         result = style.heeded_in(result)
         molecule.hold()
         molecule.remember(style.to_note())
@@ -110,6 +117,28 @@ class Tracked:
         self._close_up = points
         self._show(self.result, self.markup)
 
+    def take_in_hand(self, row: int | None) -> None:
+        """Tell the markers which row has a list of repairs or a ghost, which they must not contradict."""
+        if (row := row if row is not None and self.result.named[row] else None) != self._in_hand:
+            self._in_hand = row
+            self._show(self.result, self.markup)
+
+    def note_stretch(self, row: int, stretch: tuple[int, ...]) -> None:
+        """The user has been told at this row that the stretch needs rebuilding; or, with none, nothing of the kind."""
+        self._stretches.pop(row, None)
+        if stretch:
+            self._stretches[row] = np.array(stretch), self._main_chain(np.array(stretch))
+
+    def without_repeats(self, rows: NDArray) -> NDArray:
+        """These rows, with one alone for each stretch that is known to need rebuilding, until it has been rebuilt."""
+        for row, (stretch, angles) in self._stretches.items():
+            if row in rows and not (np.abs(wrap(self._main_chain(stretch) - angles)) > _REBUILT_FROM).any():
+                rows = rows[(rows == row) | ~np.isin(rows, stretch)]
+        return rows
+
+    def _main_chain(self, rows: NDArray) -> NDArray:
+        return np.array([self.result.angles(rows)[term] for term in ("phi", "psi")])
+
     def row_of(self, earlier: FullResult, row: int) -> int | None:
         """The row that now stands where a row of an earlier result did, whatever its residue type."""
         if earlier.has_rows_of(self.result):
@@ -132,7 +161,7 @@ class Tracked:
     def _show(self, result: FullResult, previous: Markup | None) -> None:
         self.result = result
         if self.style.mode:
-            self.markup = Markup(result, self.style.mode, self.shares, self._close_up)
+            self.markup = Markup(result, self.style.mode, self.shares, self._close_up, self._in_hand)
             self.molecule.paint(self.markup, previous)
             if previous:
                 self.annotate()

@@ -39,7 +39,10 @@ def test_a_peptide_is_shown_face_on_with_nothing_in_front(cx, structure, monkeyp
     seen = cx.session.main_view.camera.position.inverse() * plane.scene_coords
     assert np.ptp(seen[:, 2]) < 0.5
     assert np.abs(seen[[1, 3], :2].mean(axis=0)).max() < 0.01
-    assert (-5 < planes(cx)["near"] < -1, 2 < planes(cx)["far"] < 8) == (True, True)
+    ghost = structure.scene_position * cx.drawn("suggestion")["balls"].positions.array()[:, :, 3]
+    for each in cx.session.main_view.clip_planes.planes():  # as tight as the peptide and its ghost allow
+        own, ghostly = (((xyz - each.plane_point) @ each.normal).min() for xyz in (plane.scene_coords, ghost))
+        assert (own > 1, own < 5.1 or ghostly < 1.01) == (True, True)
     assert sorted(set(cx.atoms(":11").intra_bonds.radii.round(2).tolist())) < [0.1]
     caps = cx.drawn("elements")["balls"]
     oxygens = caps.positions.array()[(caps.colors == rgba(ELEMENT_COLORS[8])).all(axis=1), :, 3]
@@ -80,7 +83,7 @@ def test_a_ghost_is_on_screen_and_in_the_slab(cx, toxin):
     cx("windowsize 400 300")
     camera = cx.session.main_view.camera
     for residue in cx.atoms("/D:phe,leu,tyr").unique_residues[:4]:
-        for number in (1, 2, 3):
+        for number in range(1, 1 + len(cx(f"phisical suggest /D:{residue.number}")[:3])):
             cx(f"phisical suggest /D:{residue.number} preview {number}")
             joints = cx.drawn("suggestion")["balls"].positions.array()[:, :, 3]
             x, y, z = (camera.position.inverse() * joints).T

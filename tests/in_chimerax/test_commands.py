@@ -239,9 +239,11 @@ def test_a_reopened_session_carries_on_as_it_was_coloured(cx, structure, tmp_pat
     cx("phisical color :5-15 query sidechain")
     for verb in ("save", "open"):
         cx(f'{verb} "{tmp_path / "a.cxs"}"')
-    cx("phisical clear; undo; phisical suggest :11 apply 1")
+    cx("phisical clear; undo")
+    assert (11 in cx.numbers("phisical_outlier"), "balls" in cx.drawn("markers")) == (True, True)
+    cx("phisical suggest :11 apply 1")
     assert [cx.painted(f":{number}") for number in (11, 13, 2)] == [{"favored"}, {"favored"}, {None}]
-    assert (cx.numbers("phisical_outlier"), "balls" in cx.drawn("markers")) == ([], True)
+    assert cx.numbers("phisical_outlier") == []
 
 
 def test_undo_is_refused_where_it_would_tear_the_residue(cx, structure):

@@ -23,7 +23,8 @@ def test_a_link_in_the_log_comes_after_an_earlier_selection(cx, structure, open_
     assert "LEU A 11" in panel.heading.text()
     cx("phisical suggest apply 1")
     moved = structure.atoms[np.linalg.norm(structure.atoms.coords - before, axis=1) > 1]
-    assert (moved.unique_residues.numbers.tolist(), cx.in_focus()) == ([11], [11])
+    # Phe 14, which it overlaps, may give way.
+    assert (set(moved.unique_residues.numbers.tolist()) - {14}, cx.in_focus()) == ({11}, [11])
 
 
 @pytest.mark.parametrize("with_panel", [False, True])
@@ -64,8 +65,8 @@ def test_the_panel_says_what_was_undone(cx, structure, open_panel):
     assert "LEU A 11" in panel.undo.toolTip()
     panel.undo.click()
     assert panel.advice.isVisible()
-    assert panel.advice.whole.startswith("Undone: the repair of LEU A 11")
+    assert panel.advice.text().startswith("Undone: the repair of LEU A 11")
     assert in_hand(cx) == 19
     panel.mark.click()
     assert panel.comment.isVisible()
-    assert "Undone" not in panel.advice.whole
+    assert "Undone" not in panel.advice.text()

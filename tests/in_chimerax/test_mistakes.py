@@ -113,7 +113,7 @@ def test_a_click_on_a_marker_picks_its_own_residue(cx, toxin, tmp_path, reopened
 
 def test_a_click_on_the_likely_carbonyl_picks_its_peptide(cx, toxin):
     flip(cx, "D", 65)
-    cx("hide; ~cartoon; phisical color /D:65; phisical inspect /D:65; hide")  # the halo has shrunk
+    cx("hide; ~cartoon; phisical color /D:65; phisical inspect /D:66; hide")  # the halo has shrunk
     toxin.update_graphics_if_needed()
     stick = cx.drawn("markers")["sticks"].positions[0]
     across = stick.axes()[0] / np.linalg.norm(stick.axes()[0])

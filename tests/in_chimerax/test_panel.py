@@ -47,16 +47,16 @@ def cells(panel, title):
 
 
 def test_spoil_a_side_chain_see_it_repair_it_and_undo(cx, structure, panel):
-    cx("phisical live on; select :14")
-    cx("torsion :14@N,CA,CB,CG 0")
+    cx("phisical live on; select :7")
+    cx("torsion :7@N,CA,CB,CG 0")
     assert "An eclipsed χ1" in panel.why.text()
     spoilt = structure.atoms.coords
     assert wait(cx, panel.apply.isEnabled)
     assert "PhiSiCal suggestion" in [model.name for model in structure.all_models()]
     assert np.array_equal(structure.atoms.coords, spoilt)
     panel.apply.click()
-    assert cx.painted(":14") == {"favored"}
-    assert wait(cx, lambda: "What is built is the best" in panel.advice.whole)
+    assert cx.painted(":7") == {"favored"}
+    assert wait(cx, lambda: "what is built is the likeliest" in panel.advice.text())
     assert not panel.apply.isEnabled()
     panel.undo.click()
     assert np.array_equal(structure.atoms.coords, spoilt)

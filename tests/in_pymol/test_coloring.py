@@ -11,7 +11,7 @@ import phisical_core as pc
 from support.compare import assert_same_rows
 from support.peptides import change, flawed, peptide, shifted, with_conformers, write
 from support.places import PHI_PSI_COUNTS, entry, examples, shipped_with_pymol
-from support.pymol_looks import each, inspected, numbers, on_their_atoms, painted, reported, turn
+from support.pymol_looks import each, in_use, inspected, numbers, on_their_atoms, painted, reported, turn
 
 EVERYTHING = "(color, b, q, name, resn, resi, reps, s.cartoon_color, list(s))"
 
@@ -178,9 +178,10 @@ def test_stepping_goes_worst_first_and_keeps_its_place_past_a_repair(cmd, model,
     assert visited == [order[index] for index in (0, 1, 0, -1, 0)]
     assert np.linalg.norm(cmd.get_position() - cmd.get_coords(f"resi {order[0]}"), axis=1).min() < 1.5
     cmd.phisical_suggest(apply=1)
+    left = [number for number in order[1:] if number in {in_use().label(row).number for row in in_use().worklist}]
     cmd.phisical_next()
-    assert inspected() == order[1]
-    assert order[1] in numbers("rep sticks")
+    assert inspected() == left[0]
+    assert left[0] in numbers("rep sticks")
 
 
 def test_a_preview_moves_nothing_and_an_applied_suggestion_is_undone_exactly(cmd, model):

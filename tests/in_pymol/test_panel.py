@@ -11,7 +11,7 @@ import phisical_core as pc
 from support import density, flips
 from support.peptides import ALL_TWENTY, peptide
 from support.places import shipped_with_pymol
-from support.pymol_looks import numbers, painted, turn
+from support.pymol_looks import in_use, numbers, painted, turn
 from support.pymol_window import click, run_for, run_until
 
 
@@ -50,24 +50,26 @@ def test_a_click_opens_the_residue_and_still_selects_it(window, cmd, panel, mous
 
 def test_spoil_a_side_chain_see_it_repair_it_and_undo(cmd, panel):
     cmd.phisical_live()
-    turn(19, "N CA CB CG", 0)
-    assert run_until(lambda: "TYR A 19" in panel.heading.text())
-    assert painted("resi 19") == {"outlier"}
+    turn(7, "N CA CB CG", 0)
+    assert run_until(lambda: "GLU A 7" in panel.heading.text())
+    assert painted("resi 7") == {"outlier"}
     assert "An eclipsed χ1" in panel.why.text()
-    assert panel.plots.area.plots[0].field.row == 18
+    assert panel.plots.area.plots[0].field.row == 6
     spoilt = cmd.get_coords()
 
     assert run_until(lambda: ghost_is_shown(cmd))
     reveal(panel, "Suggestions")
+    assert re.match(r"Apply: mt-10, .* other residues give way", panel.advice.text())
     click_line(panel.suggestions.table, 0)
-    assert run_until(lambda: not ghost_is_shown(cmd) and not panel.apply.isEnabled())
+    assert run_until(lambda: not panel.suggestions.picked or panel.suggestions.picked.suggestion.current)
+    assert ghost_is_shown(cmd) == panel.apply.isEnabled() == bool(in_use().repairs(6).tidied)
     click_line(panel.suggestions.table, 2)
     assert run_until(lambda: ghost_is_shown(cmd) and panel.apply.isEnabled())
     assert np.array_equal(cmd.get_coords(), spoilt)
     second = panel.suggestions.picked.suggestion
     press(panel.apply)
     assert run_until(panel.undo.isEnabled)
-    assert cmd.get_dihedral(*(f"resi 19 and name {name}" for name in ("N", "CA", "CB", "CG"))) == pytest.approx(
+    assert cmd.get_dihedral(*(f"resi 7 and name {name}" for name in ("N", "CA", "CB", "CG"))) == pytest.approx(
         second.chi[0], abs=0.2
     )
     press(panel.undo)
@@ -99,7 +101,7 @@ def test_next_and_apply_alone_mend_flipped_peptides(window, cmd):
         assert ghost_is_shown(cmd)
         mended.append(inspector.current.row)
         press(panel.apply)
-        assert run_until(lambda: "flipped" not in panel.heading.text() and panel.advice.whole)
+        assert run_until(lambda: "flipped" not in panel.heading.text() and panel.advice.text())
         assert not panel.apply.isEnabled()
     assert sorted(mended) == rows
     assert np.linalg.norm(tracked.result.xyz[atoms] - sound.xyz[atoms], axis=1).max() < 0.8
@@ -151,7 +153,7 @@ def test_the_map_gives_fits_and_a_mesh_that_can_be_switched_off(cmd, panel, tmp_
     assert float(now) < pc.maps.IN_DENSITY_FROM < float(first)
     assert shown_fit() == pytest.approx(float(now), abs=0.015)
     press(panel.apply)
-    assert run_until(lambda: panel.advice.whole.startswith("What is built"))
+    assert run_until(lambda: "what is built is the likeliest" in panel.advice.text())
     assert shown_fit() == pytest.approx(float(first), abs=0.015)
     press(panel.mesh)
     assert run_until(lambda: not viewer().workspace.context.maps.mesh)

@@ -42,12 +42,13 @@ def test_a_refused_repair_is_kept_and_does_not_block_older_ones(cmd, model):
     before = cmd.get_coords()
     cmd.phisical_suggest("resi 19", apply=2)
     cmd.phisical_suggest("resi 11", apply=1)
-    oxygen = cmd.get_coords("resi 11 and name O")
-    cmd.translate([1, 0, 0], "resi 11 and name O")
+    holder = "resi 9 and name C"  # the repair moves 10 to 12
+    place = cmd.get_coords(holder)
+    cmd.translate([1, 0, 0], holder)
     fails(cmd, "LEU A 11 .* cannot be undone.*undo again")
     cmd.phisical_undo()
     fails(cmd, "LEU A 11 .* cannot be undone")
-    cmd.load_coords(oxygen.tolist(), "resi 11 and name O")
+    cmd.load_coords(place.tolist(), holder)
     cmd.phisical_undo()
     assert np.array_equal(cmd.get_coords(), before)
 
@@ -68,7 +69,7 @@ def test_undo_outlasts_hydrogens_and_new_labels(cmd, model, since, with_hydrogen
         cmd.h_add()
     before = by_label(cmd)
     cmd.phisical_suggest("resi 11", apply=1)
-    cmd.phisical_suggest("resi 13", apply=2, part="peptide")
+    cmd.phisical_suggest("resi 13", apply=1, part="peptide")
     for line in since.split("; "):
         cmd._parser.parse(line)
     cmd.phisical_undo()
@@ -76,7 +77,7 @@ def test_undo_outlasts_hydrogens_and_new_labels(cmd, model, since, with_hydrogen
     assert by_label(cmd) == before
 
 
-@pytest.mark.parametrize(("number", "choice"), [(19, {"apply": 2}), (6, {"apply": 2, "part": "peptide"})])
+@pytest.mark.parametrize(("number", "choice"), [(19, {"apply": 2}), (6, {"apply": 1, "part": "peptide"})])
 def test_hydrogens_that_were_added_since_ride_back(cmd, model, number, choice):
     """They end where PyMOL puts those of the model as it was, but for those that are free to turn."""
     cmd.create("reference", model)

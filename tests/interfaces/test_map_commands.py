@@ -54,7 +54,7 @@ def test_suggest_lists_the_present_conformation_and_the_fits(folder, monkeypatch
     assert "no density for this side chain" in sentence
     assert header.split() == ["#", "rotamer", "chi", "chance", "probability", "bits", "clashes", "fit"]
     assert (present.split()[:2], first.split()[:2]) == (["now", "m-80"], ["1", "t80"])
-    assert float(present.split()[-1]) < 0.15 < 0.6 < float(first.split()[-1])
+    assert float(present.split()[8]) < 0.15 < 0.6 < float(first.split()[8])
 
 
 @pytest.mark.parametrize("entry", ["1cbs", "5c11", "3pqr", "6i5a", "3j6b", "3jb0"])

@@ -77,12 +77,15 @@ def test_only_the_moved_atoms_change_and_they_lose_their_anisotropy(tmp_path, su
     moved = np.flatnonzero(np.abs(mended.xyz - result.xyz).max(1) > 0.0005)
     assert mended.save(output).moved == len(moved) > 2
     gone, come = difference(source.read_bytes(), output.read_bytes())
-    assert (len(gone), len(come)) == (2 * len(moved), len(moved))
-    assert output.read_bytes().count(end.encode()) == source.read_bytes().count(end.encode()) - len(moved)
+    # The cis peptide two residues on gives way a little, and its record follows.
+    gone, come = ([line for line in lines if not ("LYS" in line and "MET" in line)] for lines in (gone, come))
+    expected = [atom.chain == "A" and atom.number in (11, 15) for atom in headers.model()]
+    lost = sum(expected[index] for index in moved)
+    assert (len(gone), len(come), lost > 2) == (len(moved) + lost, len(moved), True)
+    assert output.read_bytes().count(end.encode()) == source.read_bytes().count(end.encode()) - lost
     output.write_bytes(output.read_bytes().replace(end.encode(), b"\n"))
     assert np.abs(xyz_in(output) - mended.xyz).max() < 0.00051
     anisotropic = [each.atom.aniso.nonzero() for each in gemmi.read_structure(str(output), False)[0].all()]
-    expected = [atom.chain == "A" and atom.number in (11, 15) for atom in headers.model()]
     assert anisotropic == [was and index not in moved for index, was in enumerate(expected)]
 
 
