@@ -2,14 +2,17 @@
 
 from .corpus import Corpus, Example, family_folds, opened
 from .labels import read_labels
+from .prior import Witnesses, learn_prior
 from .training import initial_layers, learn, minibatches, train, with_standardising
 
 __all__ = [
     "Corpus",
     "Example",
+    "Witnesses",
     "family_folds",
     "initial_layers",
     "learn",
+    "learn_prior",
     "minibatches",
     "opened",
     "read_labels",

@@ -33,6 +33,8 @@ class Example(NamedTuple):
     family: str
     conformation: Conformation
     labels: Labels | None  # over its rows; None for a sound structure
+    weight: float = 1.0  # higher in a small labelled set, which a large one would otherwise drown
+    source: str = ""  # the name of its labelled set
 
 
 class Source(NamedTuple):
@@ -63,12 +65,16 @@ class Corpus:
         """Where the labels are from, for messages."""
         return ", ".join(str(source.given) for source in self.labelled_sources)
 
+    @property
+    def sound_count(self) -> int:
+        return len(self._sound_paths)
+
     def sound(self, work: Callable[[Example], Outcome], most: int | None = None) -> list[Outcome]:
         """`work` on each sound structure, or on `most` of them, evenly spread."""
         paths = self._sound_paths
         if most is not None and most < len(paths):
             paths = [paths[index * len(paths) // most] for index in range(most)]
-        return self._map(work, [(path, None) for path in paths], self.sound_folder)
+        return self._map(work, [(path, None, 1.0, "") for path in paths], self.sound_folder)
 
     def labelled(self, work: Callable[[Example], Outcome]) -> list[Outcome]:
         """`work` on each structure that a table has lines for."""
@@ -86,7 +92,7 @@ class Corpus:
     def provenance(self) -> dict[str, Any]:
         """What identifies the data. All folders and tables are checked on the way."""
         tables = [_table_of(source) for source in self.labelled_sources]
-        sets = {"sound": self._sound_paths, "labelled": [path for path, _ in self._labelled], "table": tables}
+        sets = {"sound": self._sound_paths, "labelled": [path for path, *_ in self._labelled], "table": tables}
         return {name: {"files": len(paths), "sha256": _digest(paths)} for name, paths in sets.items()}
 
     @cached_property
@@ -94,8 +100,15 @@ class Corpus:
         return _structures_in(self.sound_source)
 
     @cached_property
-    def _labelled(self) -> list[tuple[Path, LabelledStructure]]:
-        return [each for source in self.labelled_sources for each in self._labelled_in(source)]
+    def _labelled(self) -> list[tuple[Path, LabelledStructure, float, str]]:
+        """With their weights: a set counts by the square root of its number of structures."""
+        sets = [self._labelled_in(source) for source in self.labelled_sources]
+        largest = max(map(len, sets))
+        return [
+            (path, known, (largest / len(found)) ** 0.5, _name(source.given.absolute()))
+            for source, found in zip(self.labelled_sources, sets, strict=True)
+            for path, known in found
+        ]
 
     def _labelled_in(self, source: Source) -> list[tuple[Path, LabelledStructure]]:
         table = read_labels(_table_of(source), self.kinds)
@@ -145,9 +158,9 @@ def family_folds(families: Sequence[str] | NDArray, folds: int = 5) -> NDArray:
 
 
 def _work_on_file(
-    work: Callable[[Example], Outcome], item: tuple[Path, LabelledStructure | None]
+    work: Callable[[Example], Outcome], item: tuple[Path, LabelledStructure | None, float, str]
 ) -> Outcome | PhisicalError:
-    path, known = item
+    path, known, weight, source = item
     try:
         conformation = conformation_of(read_atoms(path))
     except PhisicalError as error:
@@ -156,7 +169,7 @@ def _work_on_file(
         return PhisicalError(f"{path}: no amino-acid residues")
     if known is None:
         return work(Example(_name(path), _name(path), conformation, None))
-    return work(Example(_name(path), known.family, conformation, known.of_rows(conformation.topology)))
+    return work(Example(_name(path), known.family, conformation, known.of_rows(conformation.topology), weight, source))
 
 
 def _unpacked(archive: Path, folder: Path) -> Path:

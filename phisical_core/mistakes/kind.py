@@ -305,13 +305,6 @@ def remembered(work: Callable[[Owner], Value]) -> Callable[[Owner], Value]:
     return recall
 
 
-def model_sums(values: NDArray, model: NDArray) -> NDArray:
-    """For each row, the sum of the values of its model's rows, in single precision. One number for a lone model."""
-    if (model == model[:1]).all():
-        return values.sum(dtype=np.float32)
-    return np.bincount(model, values).astype(np.float32).take(model)
-
-
 def _few_moved(now: Conformation, before: Conformation) -> NDArray | None:
     """The indices of the atoms that moved, or None if all had better be done afresh."""
     if now.topology is not before.topology:

@@ -8,7 +8,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -118,17 +118,19 @@ def save_weights(weights: Weights, folder: Path) -> Path:
 
 
 def read_weights(path: Path, kind: str, version: int) -> Weights:
-    """Read one file, which must hold this version of this kind."""
+    """Read one file, which must hold this version of this kind, or one that can be brought up to it."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             content = {name: np.asarray(array) for name, array in archive.items()}
         header = json.loads(content["header"].tobytes())
         if (header["format"], header["part"]) != (FORMAT, kind):
             raise ValueError(f"it holds {header['format']} for {header['part']}")
-        if header["version"] == version:
+        outdated = (header["version"], version) == (1, 2) and kind in ("peptide", "sidechain")
+        if header["version"] == version or outdated:
             networks = {name: _layers(content, name, depth) for name, depth in header["networks"].items()}
             arrays = {name: content[name] for name in header["arrays"]}
-            return Weights(kind, version, networks, arrays, header["provenance"])
+            weights = Weights(kind, version, networks, arrays, header["provenance"])
+            return _with_shipped_prior(weights) if outdated else weights
     except OSError as error:
         raise PhisicalError(f"{path}: cannot read the weights: {error.strerror}") from None
     except KeyError as error:
@@ -138,6 +140,16 @@ def read_weights(path: Path, kind: str, version: int) -> Weights:
     raise PhisicalError(
         f"{path}: weights of version {header['version']}, but this PhiSiCal reads {version}: run `phisical learn` again"
     )
+
+
+def _with_shipped_prior(first: Weights) -> Weights:
+    """Version 1 counted a model's suspects for its prior. All else that it learnt still holds at the usual rate."""
+    shipped, networks = _load("", first.kind, first.version), dict(first.networks)
+    if "prior" in networks:  # the side chains', whose bias is its value at that rate
+        *hidden, (matrix, bias) = networks["correction"]
+        networks["correction"] = (*hidden, (matrix, bias + networks["prior"][0][1]))
+    networks["prior"] = shipped.networks["prior"]
+    return replace(first, networks=networks, arrays={**first.arrays, "saturation": shipped.arrays["saturation"]})
 
 
 def _layers(content: Mapping[str, NDArray], name: str, depth: int) -> Layers:

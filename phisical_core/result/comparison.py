@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..files import PathLike
+from ..geometry import distances
 from ..kinds import KINDS
 from ..mixtures import DEFAULT_STEP, ModelSet, Query
 from ..rounds import Marks, match_residues, outline_of
-from ..structure import Label
+from ..structure import CARBON, Label, neighbours_of
 from ..verdicts import OUTLIER
 from .checking import full_check
 from .full import FullResult
@@ -23,6 +24,9 @@ from .summary import figures
 CHANGES = ("new", "remains", "fixed")
 # A problem whose residue, or whose angles, the later model no longer has is not fixed.
 REMOVED = "removed"
+_BESIDE = 5.0  # Å from an atom of a residue
+# In Å, summed over the atoms that near: several times what rounding the coordinates to 0.01 Å makes.
+_CHANGED_FROM = 0.2
 _STATE = ("category", "bits", "check", "mistake", "why")
 COMPARISON_FIELDS = (
     *Label._fields,
@@ -114,6 +118,8 @@ class Comparison:
         for kind in KINDS:
             before, after = (each.chances.named_as(kind.name) for each in (self.before, self.after))
             found |= after & ~_residues_with(self.before, before)[partner_of_row]
+        asked = np.isin(self._pairs.after, self.after.findings.places.of_row[found])
+        found &= ~np.isin(self.after.findings.places.of_row, self._pairs.after[self._untouched(asked)])
         return self.after.rows[found[self.after.rows] & ~self.after.reviewed[self.after.rows]]
 
     def rows(self, change: str) -> NDArray:
@@ -159,8 +165,20 @@ class Comparison:
         """A mask over the pairs for each change, from a mask over the residues of each side."""
         pairs = self._pairs
         was, now = before[pairs.before], after[pairs.after]
+        # A chance near the limit can cross it with its chain's prior. That neither mends nor makes a mistake.
+        untouched = self._untouched(was != now)
+        was, now = was | untouched, now | untouched
         gone = was & ~now
         return {"new": now & ~was, "remains": was & now, "fixed": gone & ~pairs.removed, REMOVED: gone & pairs.removed}
+
+    def _untouched(self, asked: NDArray) -> NDArray:
+        """Of a mask over the pairs, those in and beside which no atom has moved, come or gone."""
+        pairs = self._pairs
+        untouched = asked & (pairs.before >= 0) & (pairs.after >= 0)
+        if untouched.any():
+            then, now = _crowding(self.before, pairs.before[untouched]), _crowding(self.after, pairs.after[untouched])
+            untouched[untouched] = np.abs(now - then).max(axis=1) < _CHANGED_FROM
+        return untouched
 
     def _ranked(self, change: str) -> NDArray:
         """Indices into the pairs: named mistakes first, then by bits, in the model that has the problem."""
@@ -218,6 +236,22 @@ def _side(result: FullResult) -> _Side:
     return _Side(row, *(_residues_with(result, rows) for rows in (outlier, named, result.rows)))
 
 
+def _crowding(result: FullResult, residues: NDArray) -> NDArray:
+    """For each heavy atom of some residues, (residues, 14): how far others reach in to `_BESIDE`, in all conformers.
+
+    It needs no common frame, and no matching of ligands. An atom counts by its element, which tells an O from an N.
+    """
+    topology, xyz, places = result.assessment.topology, result.assessment.xyz, result.findings.places
+    rows = np.flatnonzero(np.isin(places.of_row, residues))
+    row, slot = np.nonzero(topology.heavy[rows] >= 0)
+    points = xyz[topology.heavy[rows[row], slot]]
+    near = neighbours_of(topology, xyz, points, _BESIDE, topology.contact_group[rows[row]])
+    depth = (_BESIDE - distances(points[near.centre], near.xyz)) * topology.element[near.atom] / CARBON
+    crowding = np.zeros((len(places.first_row), topology.heavy.shape[1]))
+    np.add.at(crowding, (places.of_row[rows[row]], slot), np.bincount(near.centre, depth, len(points)))
+    return crowding[residues]
+
+
 def _residues_with(result: FullResult, rows: NDArray) -> NDArray:
     """A mask as in `_Side`, of the residues that have any of these rows."""
     places = result.findings.places
@@ -251,6 +285,8 @@ def _record(change: str, then: dict[str, Any] | None, now: dict[str, Any] | None
         notes.append("the angles at fault can no longer be measured")
     elif then["residue"] != now["residue"]:
         notes.append(f"was {then['residue']}")
+    elif not all(state["mistake"] or state["category"] == "outlier" for state in (then, now)) and change == "remains":
+        notes.append("near the limit, and nothing changed in or beside it")
     return record | {"note": "; ".join(notes)}
 
 

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from phisical_core.cli import main
-from phisical_core.geometry import distances
+from phisical_core.geometry import distances, wrap
 from phisical_core.kinds import KINDS
 from phisical_core.kinds.sidechain.cells import RIGHT, WRONG, compare
-from phisical_core.kinds.sidechain.learning.decoys import degraded, pool_of, whole_residues
-from phisical_core.mistakes import FOLDER_VARIABLE, estimate_chances
+from phisical_core.kinds.sidechain.learning.decoys import degraded, pools_of, whole_residues
+from phisical_core.learning import Witnesses, learn_prior
+from phisical_core.mistakes import FOLDER_VARIABLE, Weights, estimate_chances
 from phisical_core.result import full_check
 
 from support.flips import toxin, write_toxin
@@ -22,7 +23,7 @@ def sound():
 def spoilt(sound, seed):
     """A degraded copy, and the verdict on each of its rows."""
     rng = np.random.default_rng(seed)
-    copy = degraded(sound, pool_of(whole_residues(sound)[1], rng), rng)
+    copy = degraded(sound, pools_of(whole_residues(sound)[1], rng), rng)
     verdict = compare(sound.topology.restype, copy.torsions.scored[3:5].T, sound.torsions.scored[3:5].T)
     return copy, verdict
 
@@ -36,6 +37,30 @@ def test_simulated_mistakes_keep_their_bonds_and_nearly_their_space(sound):
     assert distances(copy.xyz[heavy[:, 4]], copy.xyz[heavy[:, 5]]).std() < 0.1
     to_true_side_chain = np.where(heavy[:, 5:] >= 0, distances(copy.xyz[heavy[:, 5, None]], sound.xyz[heavy[:, 5:]]), 9)
     assert np.median(to_true_side_chain.min(axis=1)) < 1.2
+
+
+def test_restraints_hold_simulated_mistakes_near_the_wells_of_chi1(sound):
+    pools, truth, off = pools_of(whole_residues(sound)[1], np.random.default_rng(0)), sound.torsions.scored[3:5].T, []
+    for restrained in (False, True):
+        chi = degraded(sound, pools, np.random.default_rng(1), restrained).torsions.scored[3:5].T
+        wrong = compare(sound.topology.restype, chi, truth) == WRONG
+        off.append(np.abs(wrap(chi[wrong, 0] - 60, 120)).mean())
+    assert off[1] < 0.8 * off[0]
+
+
+def test_the_prior_finds_the_one_sign_that_tells_the_rate():
+    rng = np.random.default_rng(0)
+
+    def chain(poorness, rate):
+        signs = rng.normal(size=(200, 2)) + np.array([poorness, 0])
+        log_odds = np.full(200, -2.0)
+        return Witnesses(np.zeros(200, int), signs, log_odds, rng.random(200) < rate, np.ones(200))
+
+    labelled = [chain(poorness, rate) for poorness, rate in [(1, 0.2), (0, 0.05)] * 20]
+    weights = Weights("any", 1, *learn_prior(labelled, [chain(-1, 0) for _ in range(10)], 0.5))
+    poor, fair, good = (chain(poorness, 0).log_rate(weights).mean() for poorness in (1, 0, -1))
+    assert poor - fair == pytest.approx(np.log((0.2 / 0.8) / (0.05 / 0.95)), abs=0.4)
+    assert good < fair - 1
 
 
 def test_a_short_run_learns_to_find_wrong_side_chains_and_can_be_used(sound, tmp_path, monkeypatch):

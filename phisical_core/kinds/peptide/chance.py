@@ -2,7 +2,7 @@
 
 A small network screens every peptide. Two larger ones look at the doubtful: one predicts the C=O's direction and
 isomer without seeing them, the other knows how a chain gives way to a peptide that was built the wrong way round.
-Two logistic regressions turn what they say into odds, and each model's own rate of mistakes scales those.
+Two logistic regressions turn what they say into odds, and the rate of mistakes in each chain scales those.
 """
 
 from typing import NamedTuple
@@ -19,25 +19,25 @@ from ...mistakes import (
     backbone_of,
     connectivity_of,
     forward,
-    model_sums,
+    log_rate,
     remembered,
     sigmoid,
     softmax,
+    testimony,
 )
 from ...structure import Conformation, Topology, are_linked, close_pairs, is_metal, rows_facing
 from .features import BIN_ANGLES, BINS, Windows, angle_in, features, windows_of
 from .surroundings import PEPTIDE_REACH, POLAR, POLAR_REACH, surroundings
 
-NAME, VERSION = "peptide", 1
-FLIP, ISOMER = 0, 1  # the columns of the findings: log-odds at the labelled structures' rate of mistakes
+NAME, VERSION = "peptide", 2
+# The columns of the findings: log-odds at the labelled structures' rate of mistakes; what the row says of its chain.
+FLIP, ISOMER, TESTIMONY = 0, 1, slice(2, 4)
 CIS_UNDER, _FLAT_FROM = 90.0, 165.0  # degrees of omega, either way
 
 _UNHEARD_OF = -12.0  # the log-odds of a mistake that nothing speaks for
 _FOREIGN_DISCOUNT = 4.0  # off the log-odds, where the chemistry is none that the networks have seen
 _BLOCK = 1024  # rows at a time, to stay in the cache
 _HELD_BY_METAL = -5.0  # the most log-odds for a C=O that binds one: it points where no network would expect
-# A model's rate of mistakes is shrunk towards the labelled set's, as if this many had been seen at that rate.
-_PRIOR_MISTAKES = 2.0
 
 
 class Evidence(NamedTuple):
@@ -100,10 +100,19 @@ def may_be_isomer(conformation: Conformation, rows: NDArray) -> NDArray:
 
 
 def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDArray:
+    findings = np.full((len(rows), TESTIMONY.stop), np.nan, np.float32)
+    judged = np.flatnonzero(can_be_judged(conformation, backbone_of(conformation), rows))
+    found, signs = log_odds_and_signs(conformation, weights, rows[judged])
+    findings[judged] = np.hstack([found, testimony(weights, signs, either(found))])
+    return findings
+
+
+def log_odds_and_signs(conformation: Conformation, weights: Weights, rows: NDArray) -> tuple[NDArray, NDArray]:
+    """For rows that `can_be_judged`: those of a flip and of an isomer, and the signs of how the chain was built.
+
+    In a poor model the screen is less sure even of the right peptides. Bond angles and ω were tried, and add nothing.
+    """
     backbone = backbone_of(conformation)
-    findings = np.full((len(rows), 2), np.nan, np.float32)
-    judged = np.flatnonzero(can_be_judged(conformation, backbone, rows))
-    rows = rows[judged]
     scores, foreign = screen(backbone, weights, rows), _is_foreign(conformation.topology).take(rows)
     found = np.column_stack([forward(weights.networks["screened"], scores[:, None]), np.full(len(rows), _UNHEARD_OF)])
     # The closer look takes over gradually, so that a chance never jumps as atoms move.
@@ -119,8 +128,7 @@ def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDAr
         held = held[are_linked(conformation.topology, conformation.xyz, before, oxygen)]
         closer[held] = closer[held].clip(max=_HELD_BY_METAL)
         found[doubtful] += share[doubtful, None] * (closer - found[doubtful])
-    findings[judged] = found - _FOREIGN_DISCOUNT * foreign[:, None]
-    return findings
+    return found - _FOREIGN_DISCOUNT * foreign[:, None], scores.clip(-8, -4)[:, None]
 
 
 def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
@@ -145,21 +153,13 @@ def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) 
 
 
 def weigh(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
-    log_odds = log_odds_given_rate(conformation, weights, findings)
+    log_odds = either(findings) + log_rate(weights, findings[:, TESTIMONY], conformation.topology.molecule)
     return sigmoid(forward(weights.networks["calibration"], log_odds[:, None])[:, 0]).astype(np.float32)
 
 
-def log_odds_given_rate(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
-    """The log-odds of each row, at the rate of mistakes that the other peptides of the same model show."""
-    flip, isomer = np.exp(findings.clip(-50, 50)).T
-    model, odds = conformation.topology.model, flip + isomer
-    expected = _PRIOR_MISTAKES + weights.arrays["rate"] * model_sums(np.isfinite(odds), model)
-    known, scale = np.fmax(odds, 0), np.float32(1)
-    for _ in range(4):
-        scaled = known * scale
-        chance = scaled / (1 + scaled)
-        scale = (_PRIOR_MISTAKES + model_sums(chance, model) - chance) / expected
-    return np.log(odds * scale)
+def either(findings: NDArray) -> NDArray:
+    """The log-odds of a flip or an isomer."""
+    return np.log(np.exp(findings[:, FLIP].clip(-50, 50)) + np.exp(findings[:, ISOMER].clip(-50, 50)))
 
 
 def _log_odds_of_turn(probabilities: NDArray, agreement: NDArray) -> NDArray:

@@ -1,28 +1,30 @@
 """The chance that each side chain is built wrongly.
 
 The network gives odds for each on its own. A small second one corrects them for strained bond angles, which only real
-mistakes can teach. The rate of mistakes that the rest of the same model shows then scales them.
+mistakes can teach. The rate of mistakes that the rest of the same chain points to then scales them.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...chemistry import AMINO_ACIDS
-from ...mistakes import Weights, backbone_of, forward, model_sums, sigmoid, softmax
+from ...mistakes import Weights, backbone_of, forward, log_rate, mean_of_others, sigmoid, softmax, testimony
 from ...structure import HYDROGEN, Conformation, are_linked, close_pairs, maybe_near, rows_facing
 from .cells import CELLS, CHI_COUNT
 from .environment import REACH
-from .features import Features, can_be_judged, features_of
+from .features import BOND_FEATURES, SINE_OF_OMEGA, Features, can_be_judged, features_of
 from .frames import CENTRE, local_atoms, squared_lengths
 from .network import cell_scores
 
-NAME, VERSION = "sidechain", 1
-# The columns of the findings: the network's own log-odds of a mistake; the corrected ones; and, if it is a mistake,
-# the probability that the truth is in each cell.
-RAW, CORRECTED, TRUE_CELL = 0, 1, slice(2, 2 + CELLS)
+NAME, VERSION = "sidechain", 2
+# The columns of the findings: the network's own log-odds of a mistake; the corrected ones; if it is a mistake, the
+# probability that the truth is in each cell; what the row says of its chain; and its mean strain.
+RAW, CORRECTED, TRUE_CELL, TESTIMONY = 0, 1, slice(2, 2 + CELLS), slice(2 + CELLS, 4 + CELLS)
+STRAIN = TESTIMONY.stop
 
-# A model's rate is shrunk towards the usual one, as if so many more side chains had been seen at that.
-USUAL_RATE, _PRIOR_SIDE_CHAINS = 0.1, 10.0
+USUAL_RATE = 0.1  # of wrong side chains, in the labelled structures
+# Mean strains of a chain, in standard deviations. One sound chain in 50 passes the first, and none the second.
+_LOOSE_FROM, _DISTORTED_FROM = 1.0, 1.2
 _HELD = -3.0  # the log-odds, at most, of one that a metal or a covalent bond holds in place
 # Atoms beyond the environment's reach still place its hydrogens, or bind the tip of a long side chain. In Å.
 _TO_AMIDE_H, _BEYOND_TIP, _CA_TO_CENTRE = 2.7, 5.0, 2.6
@@ -50,24 +52,28 @@ def evidence(features: Features, fit: NDArray, raw: NDArray, bond_means: NDArray
     return np.column_stack([raw.clip(-8, 8) / 2, surprise, 2 * freedom, strain, _GROUPS[features.restype]])
 
 
-def log_rate(raw: NDArray, model: NDArray) -> NDArray:
-    """For each side chain, how common mistakes seem among the others of its model: the log of a ratio to the usual."""
-    judged = np.isfinite(raw)
-    chance = np.fmax(sigmoid(raw), 0)
-    wrong = model_sums(chance, model) - chance + USUAL_RATE * _PRIOR_SIDE_CHAINS
-    others = model_sums(judged, model) - judged + _PRIOR_SIDE_CHAINS
-    return np.log(wrong / others / USUAL_RATE).astype(np.float32)
+def signs(features: Features, table: NDArray) -> NDArray:
+    """What tells how the chain was built, from the `evidence`. Each is bounded, so that no one row says much.
+
+    In a poor model even the right side chains fit less well than their burial would allow. Restraints narrow the
+    spread of the bond angles and of ω.
+    """
+    raw, freedom, strain = 2 * table[:, 0], table[:, 2], table[:, 3 : 3 + BOND_FEATURES].clip(-2, 2)
+    twist = np.minimum(np.abs(features.backbone[:, SINE_OF_OMEGA]), 0.2)
+    return np.column_stack([raw.clip(-7, -3), freedom, twist, strain[:, :5], np.abs(strain)])
 
 
 def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDArray:
-    findings = np.full((len(rows), 2 + CELLS), np.nan, np.float32)
+    findings = np.full((len(rows), STRAIN + 1), np.nan, np.float32)
     judged = np.flatnonzero(can_be_judged(conformation, rows))
     for block, features in features_of(conformation, rows[judged]):
         fit, truth = cell_scores(weights.networks, features)
         raw = log_odds_of_mistake(truth)
         table = evidence(features, fit, raw, weights.arrays["bond_means"], weights.arrays["bond_spreads"])
         corrected = raw + forward(weights.networks["correction"], table)[:, 0]
-        findings[judged[block]] = np.column_stack([raw, corrected, softmax(truth[:, 1:])])
+        shown = signs(features, table)
+        told, strain = testimony(weights, shown, corrected), shown[:, -BOND_FEATURES:].mean(axis=1)
+        findings[judged[block]] = np.column_stack([raw, corrected, softmax(truth[:, 1:]), told, strain])
     doubtful = np.flatnonzero(findings[:, CORRECTED] > _HELD)
     held = doubtful[is_held(conformation, rows[doubtful])]
     findings[held, RAW] = findings[held, CORRECTED] = _HELD
@@ -105,5 +111,8 @@ def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) 
 
 
 def weigh(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
-    rate = log_rate(findings[:, RAW], conformation.topology.model)
-    return sigmoid(findings[:, CORRECTED] + forward(weights.networks["prior"], rate[:, None])[:, 0])
+    """Bond angles vary freely at high resolution. Where they vary even more, as in a simulation, they tell nothing."""
+    chain, strain = conformation.topology.molecule, findings[:, STRAIN]
+    excess = mean_of_others(strain - _LOOSE_FROM, np.isfinite(strain).astype(np.float32), chain)
+    telling = (1 - excess / (_DISTORTED_FROM - _LOOSE_FROM)).clip(0, 1)
+    return sigmoid(findings[:, CORRECTED] + telling * log_rate(weights, findings[:, TESTIMONY], chain))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....errors import PhisicalError
-from ....learning import Corpus, Example, family_folds, with_standardising
+from ....learning import Corpus, Example, Witnesses, family_folds, learn_prior, with_standardising
 from ....mistakes import Layers, Weights, backbone_of, forward, sigmoid
 from .. import chance as peptide
 from .. import features as peptide_features
@@ -17,6 +17,7 @@ from .networks import chains_of, joined, learn_as_built, learn_direction
 _SCREENED_OUT = 0.88  # of the right peptides of the labelled structures
 _FALSE_ALARMS = 0.005
 _RIDGE = 0.5
+_SOUND_STRUCTURES, _SOUND_SHARE = 300, 0.4  # for the prior
 
 
 def learn(corpus: Corpus, seed: int, effort: float) -> Weights:
@@ -31,13 +32,13 @@ def learn(corpus: Corpus, seed: int, effort: float) -> Weights:
     networks = {"direction": learn_direction(chains, rng, effort)}
     corpus.report("peptides: learning from simulated flips")
     networks |= learn_as_built(chains, rng, effort)
-    weights = calibrated(networks, examples)
+    weights = calibrated(networks, examples, corpus.sound(_whole, _SOUND_STRUCTURES))
     corpus.report(f"peptides: {weights.provenance['found']:.1%} of the flips found at {_FALSE_ALARMS:.1%} false alarms")
     return weights
 
 
-def calibrated(learnt: Mapping[str, Layers], examples: Sequence[Example]) -> Weights:
-    """Add the regressions that turn the networks' outputs into chances."""
+def calibrated(learnt: Mapping[str, Layers], examples: Sequence[Example], sound: Sequence[Example]) -> Weights:
+    """Add the regressions and the prior that turn the networks' outputs into chances."""
     # As they will be read from disk.
     networks: dict[str, Layers] = {
         name: [(matrix.astype(np.float16).astype(np.float32), bias) for matrix, bias in layers]
@@ -51,16 +52,19 @@ def calibrated(learnt: Mapping[str, Layers], examples: Sequence[Example]) -> Wei
     )
     flipped, exchanged = label == "flipped", label == "isomer"
     arrays["threshold"] = np.quantile(score[label == "right"], _SCREENED_OUT).astype(np.float32)
-    arrays["rate"] = np.array(np.mean(label != "right"), np.float32)
     close = (score > arrays["threshold"]) | special
     networks["screened"] = _regression(score[:, None], flipped)
     networks["flip"] = _regression(flip[close & ~exchanged], flipped[close & ~exchanged])
     networks["isomer"] = _regression(isomer[close & ~flipped], exchanged[close & ~flipped])
 
-    log_odds = np.concatenate([_log_odds(each, weights) for each in examples])
-    wrong = np.concatenate([_labels(each) for each in examples])
-    known = (wrong != "") & (log_odds > -6)
-    networks["calibration"] = _regression(log_odds[known, None], wrong[known] != "right")
+    real = [_witnesses(each, weights) for each in examples]
+    prior, saturation = learn_prior(real, [_witnesses(each, weights) for each in sound], _SOUND_SHARE)
+    networks |= prior
+    arrays |= saturation
+    log_odds = np.concatenate([each.log_odds + each.log_rate(weights) for each in real])
+    wrong, weight = np.concatenate([(each.wrong, each.weight) for each in real], axis=1)
+    known = (weight > 0) & (log_odds > -6)
+    networks["calibration"] = _regression(log_odds[known, None], wrong[known])
 
     held_out, folds = np.full(len(label), -np.inf), family_folds(family)
     for fold in np.unique(folds):
@@ -78,8 +82,7 @@ def _whole(example: Example) -> Example:
 
 
 def _labels(example: Example) -> NDArray:
-    assert example.labels is not None
-    return example.labels[peptide.NAME]
+    return example.labels[peptide.NAME] if example.labels else np.full(len(example.conformation.topology), "right")
 
 
 def _evidence(example: Example, weights: Weights) -> tuple[NDArray, ...]:
@@ -96,9 +99,12 @@ def _evidence(example: Example, weights: Weights) -> tuple[NDArray, ...]:
     )
 
 
-def _log_odds(example: Example, weights: Weights) -> NDArray:
-    findings = peptide.examine(example.conformation, weights, np.arange(len(example.conformation.topology)))
-    return peptide.log_odds_given_rate(example.conformation, weights, findings)
+def _witnesses(example: Example, weights: Weights) -> Witnesses:
+    conformation, rows = example.conformation, np.arange(len(example.conformation.topology))
+    rows = rows[peptide.can_be_judged(conformation, backbone_of(conformation), rows)]
+    (found, signs), label = peptide.log_odds_and_signs(conformation, weights, rows), _labels(example)[rows]
+    chain, weight = conformation.topology.molecule[rows], example.weight * (label != "")
+    return Witnesses(chain, signs, peptide.either(found), label != "right", weight)
 
 
 def _regression(table: NDArray, outcome: NDArray) -> Layers:

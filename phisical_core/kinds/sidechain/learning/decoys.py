@@ -1,7 +1,8 @@
 """Sound structures made to look like poor ones: every residue is shaken, and some side chains are built wrongly.
 
 A builder's mistake is not a random rotamer. It is one that fills nearly the space of the true side chain, and that
-refinement has then pulled further into that space, backbone and all. Residues are (n, 14, 3), in their own frames.
+refinement has then pulled further into that space, backbone and all. Torsion restraints hold it at a favored rotamer
+meanwhile, so the backbone gives way the more. Residues are (n, 14, 3), in their own frames.
 """
 
 from typing import NamedTuple
@@ -17,6 +18,10 @@ from ..frames import DEPTH, local_atoms
 
 _POOL, _TRIED = 1500, 10  # side chains to choose from: of each residue type, and for each mistake
 _UNREFINED = 0.12  # the share of mistakes that are any rotamer at all, as after an edit by hand
+_RESTRAINED = 0.4  # the share of copies that are refined with torsion restraints
+# Without those and with them: the range of the stiffness of chi, and the scale of its noise in right side chains.
+_REFINEMENT = ((1, 40), 1.0), ((15, 150), 0.6)
+_CHAIN_STIFFNESS = 1, 10
 _AXES = (1, 4, 5, 6, 7)  # CA, CB and on along the chi path
 _RINGS = [RESTYPES[name] for name in ("PHE", "TRP", "TYR")]  # seldom wrong
 
@@ -25,6 +30,13 @@ class SideChains(NamedTuple):
     restype: NDArray
     atoms: NDArray  # (..., 14, 3), 0 where the restype has no such atom
     chi: NDArray  # (..., 4) degrees
+
+
+class Pools(NamedTuple):
+    """Real side chains to build mistakes from, shape (restypes, _POOL, ...)."""
+
+    free: SideChains  # many are rare, or turned out of their wells
+    restrained: SideChains  # at the angles that they were seen at
 
 
 def whole_residues(conformation: Conformation) -> tuple[NDArray, SideChains]:
@@ -37,27 +49,37 @@ def whole_residues(conformation: Conformation) -> tuple[NDArray, SideChains]:
     return rows[whole], SideChains(restype[whole], np.nan_to_num(atoms[whole]), torsions.scored[3:7, rows[whole]].T)
 
 
-def pool_of(seen: SideChains, rng: np.random.Generator) -> SideChains:
-    """Real side chains to build mistakes from, shape (restypes, _POOL, ...). Rare rotamers are made commoner."""
+def pools_of(seen: SideChains, rng: np.random.Generator) -> Pools:
+    free, restrained = _drawn(seen, 3.0, 0.6, rng), _drawn(seen, 30.0, 0.4, rng)
+    turns = rng.normal(size=free.chi.shape) * rng.choice([3, 12, 40], (len(free.chi), 1), p=[0.6, 0.27, 0.13])
+    free = SideChains(free.restype, _turned(free.atoms, free.restype, np.radians(turns)), free.chi + turns)
+    return Pools(
+        *(SideChains(*(each.reshape(-1, _POOL, *each.shape[1:]) for each in pool)) for pool in (free, restrained))
+    )
+
+
+def _drawn(seen: SideChains, offset: float, power: float, rng: np.random.Generator) -> SideChains:
+    """`_POOL` of each residue type. The higher `power` and the lower `offset`, the more of the rare rotamers."""
     chosen = np.zeros((len(AMINO_ACIDS), _POOL), np.intp)
     for restype in np.unique(seen.restype):
         own = np.flatnonzero(seen.restype == restype)
         cell = cell_of(seen.restype[own], seen.chi[own])
-        weight = (np.bincount(cell)[cell] + 3.0) ** -0.6
+        weight = (np.bincount(cell)[cell] + offset) ** -power
         chosen[restype] = rng.choice(own, _POOL, p=weight / weight.sum())
-    restypes, atoms, chi = (column[chosen.ravel()] for column in seen)
-    turns = rng.normal(size=chi.shape) * rng.choice([3, 12, 40], (len(chi), 1), p=[0.6, 0.27, 0.13])
-    columns = restypes, _turned(atoms, restypes, np.radians(turns)), chi + turns
-    return SideChains(*(column.reshape(*chosen.shape, *column.shape[1:]) for column in columns))
+    return SideChains(*(column[chosen.ravel()] for column in seen))
 
 
-def degraded(conformation: Conformation, pool: SideChains, rng: np.random.Generator) -> Conformation:
-    """A copy at a random level of noise, with more mistakes the higher that is."""
+def degraded(
+    conformation: Conformation, pools: Pools, rng: np.random.Generator, restrained: bool | None = None
+) -> Conformation:
+    """A copy at a random level of noise, with more mistakes the higher that is. By default some are `restrained`."""
     rows, true = whole_residues(conformation)
     restype, count, poorness = true.restype, len(rows), rng.random()
+    restrained = rng.random() < _RESTRAINED if restrained is None else restrained
+    pool, (stiffness_range, chi_noise) = pools[restrained], _REFINEMENT[restrained]
     noise = (1.5 * poorness * rng.lognormal(0, 0.3, (count, 1))).astype(np.float32)
-    atoms = _turned(true.atoms, restype, noise * rng.normal(size=(count, 4)) * np.radians([8, 12, 18, 22]))
-    atoms = _moved(atoms, noise * rng.normal(0, 0.06, (count, 3)), noise * rng.normal(0, 0.13, (count, 3)))
+    atoms = _turned(true.atoms, restype, chi_noise * noise * rng.normal(size=(count, 4)) * np.radians([8, 12, 18, 22]))
+    atoms = _moved(atoms, noise * rng.normal(0, 0.085, (count, 3)), noise * rng.normal(0, 0.18, (count, 3)))
 
     rate = (0.1 + 0.4 * poorness * rng.uniform(0.5, 1.5)) * np.where(np.isin(restype, _RINGS), 0.5, 1)
     wrong = np.flatnonzero(
@@ -66,7 +88,7 @@ def degraded(conformation: Conformation, pool: SideChains, rng: np.random.Genera
     if len(wrong):
         refined = rng.random(len(wrong)) > _UNREFINED
         built = _other_rotamers(SideChains(*(column[wrong] for column in true)), pool, refined, rng)
-        stiffness = np.exp(rng.uniform(np.log([1, 0.5]), np.log([40, 4])))
+        stiffness = np.exp(rng.uniform(*np.log([stiffness_range, _CHAIN_STIFFNESS]).T))
         pulled = _refined(built, atoms[wrong], restype[wrong], *stiffness)
         atoms[wrong] = np.where(refined[:, None, None], pulled, built)
     atoms += 0.03 * noise.clip(max=1)[..., None] * rng.standard_normal(atoms.shape, np.float32)

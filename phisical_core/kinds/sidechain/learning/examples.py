@@ -1,7 +1,7 @@
 """Side chains to learn from, as the network sees them, with what is known of each."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,13 @@ from ....chemistry import RESTYPES
 from ....learning import Example
 from ....structure import Conformation, close_pairs
 from ..cells import RIGHT, UNCLEAR, WRONG, cell_of, compare
+from ..chance import is_held
 from ..features import Features, can_be_judged, features_of
-from .decoys import SideChains, degraded
+from .decoys import Pools, degraded
 
 _STEPS_PER_COUNT = 50  # the shells are kept as bytes, which takes a quarter of the memory
 _COPIES = 2  # degraded ones, of each sound structure
+_BLUR, _NOISES = {"shells": 0.3, "backbone": 0.2, "shape": 0.1}, 4096  # deviations; that of the shells is relative
 _SELDOM_WRONG = [RESTYPES[name] for name in ("HIS", "PHE", "TRP", "TYR")]
 
 
@@ -43,44 +45,82 @@ class Cases(NamedTuple):
         return self.take(self.verdict != UNCLEAR)
 
 
+class Structure(NamedTuple):
+    """Every side chain of a real one that can be judged: those with no label still tell how good their chain is."""
+
+    name: str
+    family: str
+    source: str
+    weight: float
+    cases: Cases
+    chain: NDArray
+
+
 def joined(many: Sequence[Cases]) -> Cases:
     return Cases(*map(np.concatenate, zip(*many, strict=True)))
 
 
-def simulated_cases(pool: SideChains, seed: int, example: Example) -> list[Cases]:
+def blurring(batch: Callable[[], Cases], strength: float, rng: np.random.Generator) -> Callable[[], Cases]:
+    """The batches with noise on their features. Without it, the network learns the few real mistakes by heart."""
+    # Drawing fresh noise would take a third as long as the step of training itself.
+    noise = {
+        name: np.float32(strength * spread) * rng.standard_normal((_NOISES, *getattr(batch(), name).shape[1:]), "f4")
+        for name, spread in _BLUR.items()
+    }
+
+    def blurred() -> Cases:
+        cases = batch()
+        start = rng.integers(_NOISES - len(cases.cell))
+        shells, backbone, shape = (each[start : start + len(cases.cell)] for each in noise.values())
+        return cases._replace(
+            shells=cases.shells * (1 + shells), backbone=cases.backbone + backbone, shape=cases.shape + shape
+        )
+
+    return blurred
+
+
+def simulated_cases(pools: Pools, seed: int, left_out: set[str], example: Example) -> list[Cases]:
     """From degraded copies of a sound structure."""
     sound, topology = example.conformation, example.conformation.topology
     rng = np.random.default_rng([seed, zlib.crc32(example.name.encode())])
     rows = np.flatnonzero(np.bincount(topology.residue)[topology.residue] == 1)
     rows = rows[can_be_judged(sound, rows)]
     worth, cases = _worth(sound, rows), []
-    for _ in range(_COPIES if len(rows) else 0):
-        copy = degraded(sound, pool, rng)
+    for _ in range(_COPIES if len(rows) and example.name not in left_out else 0):
+        copy = degraded(sound, pools, rng)
         kept = rows[(rng.random(len(rows)) < worth) & can_be_judged(copy, rows)]
         truth = sound.torsions.scored[3:5, kept].T
-        cases += _cases(copy, kept, compare(topology.restype[kept], copy.torsions.scored[3:5, kept].T, truth), truth)
+        verdict = compare(topology.restype[kept], copy.torsions.scored[3:5, kept].T, truth)
+        cases += [block for _, block in _cases(copy, kept, verdict, truth)]
     return cases
 
 
-def real_cases(example: Example) -> tuple[str, list[Cases]]:
-    """The family, and every side chain that can be judged: those with no label still tell how good the model is."""
+def real_cases(example: Example) -> Structure | None:
     conformation, labels = example.conformation, example.labels
     rows = np.arange(len(conformation.topology))
     rows = rows[can_be_judged(conformation, rows)]
     truth, verdict = conformation.torsions.scored[3:5, rows].T, np.full(len(rows), RIGHT)
-    if labels is not None:
+    if labels is None:
+        verdict[is_held(conformation, rows)] = UNCLEAR  # never named, whatever the network says
+    else:
         word, true_chi = labels["sidechain"][rows], np.column_stack([labels["true_chi1"], labels["true_chi2"]])[rows]
         told = np.isfinite(true_chi[:, 0])
         truth = np.where(told[:, None], true_chi, truth)
         verdict = np.select([word == "right", (word == "wrong") & told], [RIGHT, WRONG], UNCLEAR)
-    return example.family, _cases(conformation, rows, verdict, truth)
+    if not (blocks := _cases(conformation, rows, verdict, truth)):
+        return None
+    placed, cases = zip(*blocks, strict=True)
+    chain = conformation.topology.molecule[np.concatenate(placed)]
+    return Structure(example.name, example.family, example.source, example.weight, joined(cases), chain)
 
 
-def _cases(conformation: Conformation, rows: NDArray, verdict: NDArray, truth: NDArray) -> list[Cases]:
+def _cases(conformation: Conformation, rows: NDArray, verdict: NDArray, truth: NDArray) -> list[tuple[NDArray, Cases]]:
+    """Block by block, with their rows."""
     cases = []
     for block, features in features_of(conformation, rows):
         shells = (features.shells * _STEPS_PER_COUNT + 0.5).clip(max=255).astype(np.uint8)
-        cases.append(Cases(*features._replace(shells=shells), verdict[block], cell_of(features.restype, truth[block])))
+        true_cell = cell_of(features.restype, truth[block])
+        cases.append((rows[block], Cases(*features._replace(shells=shells), verdict[block], true_cell)))
     return cases
 
 
