@@ -11,7 +11,7 @@ from pymol import cgo, cmd
 from phisical_core.structure import run_starts
 from phisical_core.viewer import Mesh, Shapes
 
-from . import objects
+from . import closeup, objects
 
 # Roles, as in `objects`.
 GHOST = "ghost"
@@ -39,6 +39,7 @@ def show_ghost(ghost: Shapes) -> None:
         objects.remove(GHOST)
     else:
         show_shapes(GHOST, ghost, 1)
+        closeup.make_room(ghost.balls[:, :3])
 
 
 def show_meshes(meshes: Sequence[Mesh]) -> None:

@@ -121,7 +121,8 @@ def _score_lines(result: FullResult, row: int, record: Record, theme: Theme) -> 
         if result.criteria.checks[name].graded:
             cells |= {"bits": shown_bits(bits), "range": bit_range(low, high), "odds": odds(bits)}
         lines[name] = {key: f"<b>{cell}</b>" if name == record["check"] else cell for key, cell in cells.items()}
-    for part in dict.fromkeys([*(check.name for check in CHECKS), *(kind.name for kind in KINDS)]):
+    titles = {check.name: check.name for check in CHECKS}
+    for part, title in (titles | {kind.name: kind.subject for kind in KINDS if kind.name not in titles}).items():
         cells = {}
         if (chance := record.get(f"{part}_chance")) is not None:
             text = escape(chance_text(chance))
@@ -131,7 +132,7 @@ def _score_lines(result: FullResult, row: int, record: Record, theme: Theme) -> 
             color = theme.good if support > Support.WEAK else CATEGORY_COLORS["outlier"]
             cells["fit"] = text if support == Support.WEAK else colored(text, color)
         if cells:
-            lines.setdefault(part, {"check": f"{_dot('unscored')} {part}"}).update(cells)
+            lines.setdefault(part, {"check": f"{_dot('unscored')} {title}"}).update(cells)
     return list(lines.values())
 
 

@@ -44,7 +44,9 @@ class SuggestionList(QtWidgets.QWidget):
             each.clicked.connect(lambda _=False, part=part: self._choose_part(part))
         self.table = list_like(QtWidgets.QTableWidget(0, 0, toolTip=f"<p>{CAUTION}</p>"))
         self.table.itemSelectionChanged.connect(self._pick)
-        self.bonds = QtWidgets.QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText, visible=False)
+        self.bonds = QtWidgets.QPlainTextEdit(readOnly=True, visible=False)
+        self.bonds.document().setDocumentMargin(1)
+        self.bonds.setMinimumHeight(4 * self.fontMetrics().lineSpacing() + 4)
         self.setLayout(box("column", box("row", *self.parts.values(), None), self.table, self.bonds))
 
     @property
@@ -73,7 +75,7 @@ class SuggestionList(QtWidgets.QWidget):
         if not same_residue:
             self._chosen_part = None
             self.table.setRowCount(0)
-            self.bonds.hide()
+            self._show_bonds([])
 
     def show_place(self, place: Place) -> None:
         """List the suggestions, and show any that is offered as a ghost."""
@@ -114,8 +116,7 @@ class SuggestionList(QtWidgets.QWidget):
         self.setEnabled(True)
         self.parts.get(self.part, self.parts[DEFAULT_KIND.name]).setChecked(True)  # some kinds have no repairs
         header, *lines = suggestion_table(self._repairs) if self._repairs else [()]
-        self.bonds.setText("\n".join(hydrogen_bond_lines(self._repairs) if self._repairs else ()))
-        self.bonds.setVisible(bool(self.bonds.text()))
+        self._show_bonds(hydrogen_bond_lines(self._repairs) if self._repairs else [])
         order = [name for name in _COLUMNS if name in header]
         table, metrics, theme = self.table, self.table.fontMetrics(), Theme.of(self)
         harms = ["", *(each.harm for each in self._repairs.suggestions)] if self._repairs else []
@@ -147,6 +148,16 @@ class SuggestionList(QtWidgets.QWidget):
                 table.setItem(line, column, item)
             self._widths.append(max(map(metrics.horizontalAdvance, (title, *texts))) + 10)
         fit_columns(table, self._widths, elastic=1, optional=2)
+
+    def _show_bonds(self, lines: list[str]) -> None:
+        """They get the room that the table's few lines leave."""
+        self.bonds.setPlainText("\n".join(lines))
+        self.bonds.setVisible(bool(lines))
+        table = self.table
+        height = table.horizontalHeader().sizeHint().height() + 2 * table.frameWidth()
+        height += len(lines) * table.verticalHeader().defaultSectionSize()
+        table.setMinimumHeight(height if lines else 0)
+        table.setMaximumHeight(height if lines else self.maximumHeight())
 
     def _mark(self) -> None:
         """The first line is the present conformation, so that a line's index is its suggestion's number."""

@@ -51,7 +51,7 @@ def why_not(present: Suggestion, first: Suggestion | None) -> str:
 def hydrogen_bond_lines(repairs: Repairs) -> list[str]:
     """One for each conformation whose hydrogen bonds are known."""
     return [
-        f"Hydrogen bonds {f'after {number}' if number else PRESENT}: {'; '.join(map(str, bonds)) or 'none'}"
+        f"H-bonds {f'after {number}' if number else PRESENT}: {'; '.join(map(str, bonds)) or 'none'}"
         for number, each in enumerate((repairs.present, *repairs.suggestions))
         if (bonds := each.hydrogen_bonds) is not None
     ]

@@ -34,6 +34,7 @@ _HIDDEN_WITHIN = 0.5  # Å from a stick's axis
 _AROUND = np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(8) * np.pi / 4])
 _TILTS = np.vstack([(0, 0), *(np.tan(np.radians(tilt)) * _AROUND for tilt in (20, 40))])
 _CAP = 1.45  # how much thicker than its stick the ball on an N or O is
+_GROUP_WITHIN = 1.7  # Å from the middle of a flat group
 _DASHES = 5  # to a hydrogen bond
 _SAME_PLACE_WITHIN = 0.05  # Å
 
@@ -64,6 +65,10 @@ def focus_on(result: FullResult, row: int, part: str = "", ghost: NDArray | None
     points = layout.xyz[heavy][
         np.linalg.norm(layout.xyz[heavy] - centre, axis=1) < (2.4 if main_chain and len(own) == 1 else np.inf)
     ]
+    if kind.hydrogen_bonds and np.isfinite(result.chances[kind.name][row]):
+        # They lie about the plane of the group that makes them, which the marker is on.
+        centre = kind.marker(result.chances, own).halos[0]
+        points = layout.xyz[heavy][distances(layout.xyz[heavy], centre) < _GROUP_WITHIN]
     axes = np.linalg.svd(points - points.mean(axis=0))[2] if len(points) > 2 else np.eye(3)
     # From outside the structure, where there is least in the way.
     towards = axes[2] * (np.sign(axes[2] @ (centre - np.nanmean(layout.xyz[::16], axis=0))) or 1)
@@ -121,7 +126,7 @@ def ghost_of(result: FullResult, suggestion: "Suggestion", color: str = GHOST_CO
     atoms, xyz, elements = (each[elements != HYDROGEN] for each in (suggestion.atoms, suggestion.xyz, elements))
     takes_place = (distances(xyz[:, None], layout.xyz[atoms]) < _SAME_PLACE_WITHIN) & (elements[:, None] != elements)
     exchanges = len(atoms) > 0 and takes_place.any(axis=1).all()
-    radius, joints = FOCUS_RADIUS + 0.03 if exchanges else GHOST_RADIUS, bonds.reshape(-1, 3)
+    radius, joints = FOCUS_RADIUS + 0.07 if exchanges else GHOST_RADIUS, bonds.reshape(-1, 3)
     parts = [sticks(bonds, radius, color), balls(joints, radius, color, np.zeros(len(joints)))]
     if exchanges:
         parts.append(_element_balls(xyz, atoms, elements, _cap(radius), color))
