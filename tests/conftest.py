@@ -9,7 +9,15 @@ from support import peptides  # noqa: E402
 
 # Each viewer has an environment of its own, and the one for ChimeraX has NumPy and matplotlib alone.
 IN_CHIMERAX = find_spec("chimerax") is not None
-_IMPORT_GEMMI = ("maps", "map_files", "peptide_chances", "peptide_repair", "side_chain_chances", "side_chain_repairs")
+_IMPORT_GEMMI = (
+    "maps",
+    "map_files",
+    "mend",
+    "peptide_chances",
+    "peptide_repair",
+    "side_chain_chances",
+    "side_chain_repairs",
+)
 collect_ignore = ["in_chimerax"]
 if IN_CHIMERAX:
     # The core is tested there too, under NumPy 1, as far as it goes without reading a file.

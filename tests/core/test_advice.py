@@ -1,6 +1,4 @@
-"""When the panel invites an Apply, which residue it takes to be dragged, and the rose of a peptide."""
-
-from dataclasses import replace
+"""How a close-up is turned, which residue is taken to be dragged, and the rose of a peptide."""
 
 import numpy as np
 import pytest
@@ -8,40 +6,11 @@ import pytest
 import phisical_core as pc
 from phisical_core.plots.figures import residue_figure
 from phisical_core.plots.views import choose_views
-from phisical_core.repair import Repairs
 from phisical_core.result import full_check
-from phisical_core.viewer import advise
 from phisical_core.viewer.dragging import edited_rows
 from phisical_core.viewer.focus import focus_on
 
-from support.peptides import ALL_TWENTY, at, flawed, peptide, shifted, table
-
-RESULT = full_check(table(flawed()))
-ARG, LEU, MET = 1, 10, 12
-
-
-@pytest.mark.parametrize(
-    ("present", "first", "expected"),
-    [
-        ({}, {}, "mt, -6.0 → 3.0 bits"),
-        ({"fit": 0.1}, {"fit": 0.9}, "mt, -6.0 → 3.0 bits, fit 0.10 → 0.90"),
-        ({"fit": 0.9}, {"fit": 0.1}, None),
-        ({"fit": 0.5}, {"fit": 0.25}, None),
-        ({"fit": 0.3}, {"fit": 0.13}, None),
-        ({}, {"bits": -5.0, "current": True}, None),
-        ({"clashes": 2}, {"bits": -5.0, "current": True}, "mt, -6.0 → -5.0 bits, clashes 2 → 0"),
-        ({}, {"bits": -9.0, "clashes": 3}, None),
-        ({"bits": -0.1}, {"bits": 0.1, "current": True}, None),
-    ],
-)
-def test_apply_is_offered_only_for_a_gain(present, first, expected):
-    base = replace(RESULT.suggest(LEU)[0], name="mt", clashes=0, current=False)
-    repairs = Repairs(
-        replace(base, **{"bits": -6.0, "chance": 0.1, **present}),
-        [replace(base, **{"bits": 3.0, "chance": 0.9, **first})],
-    )
-    advice = advise(RESULT, LEU, repairs)
-    assert (advice.text if advice.apply else None) == expected
+from support.peptides import ALL_TWENTY, at, peptide, shifted, table
 
 
 @pytest.mark.parametrize("chi1", range(-170, 180, 40))
@@ -53,12 +22,6 @@ def test_the_view_is_tilted_only_as_far_as_it_takes_to_see_a_ghost(chi1):
     axes = focus_on(result, 1, "sidechain", behind := beta - 1.4 * plain.axes[2]).axes
     assert (np.linalg.det(axes), axes[0] @ axes[2]) == pytest.approx((1, 0), abs=1e-5)
     assert np.linalg.norm((behind - beta) @ axes[:2].T) >= 0.5
-
-
-def test_nothing_is_offered_for_a_sound_or_a_reviewed_residue():
-    assert advise(RESULT, LEU, RESULT.repairs(LEU)).apply
-    assert not advise(RESULT.mark(LEU), LEU, RESULT.repairs(LEU)).apply
-    assert not advise(RESULT, ARG, RESULT.repairs(ARG)).apply
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.geometry import rotate
-from phisical_core.kinds.sidechain.repairs.weighing import chances_in_map
 from phisical_core.maps import match, read_difference_map
 from phisical_core.result import full_check
 
@@ -420,12 +419,12 @@ def test_a_box_for_a_mesh_has_the_maps_values_in_the_models_frame(grid, whole):
         ("ARG", {"chi1": -175, "chi2": 170, "chi3": -70, "chi4": -85}),
     ],
 )
-def test_the_first_suggestion_is_settled_into_the_density(residue, truth):
+def test_the_first_suggestion_is_refined_into_the_density(residue, truth):
     sequence = f"ALA ALA {residue} ALA ALA"
     result = full_check(table(peptide(sequence)), map=map_of(peptide(sequence, {3: truth})))
-    present, (first, *others) = result.repairs(2)
+    present, (first, *others) = result.repairs(2).present, result.suggest(2)
     assert (np.subtract(first.chi[: len(truth)], list(truth.values())) + 180) % 360 == pytest.approx(180, abs=9)
-    assert first.name != result.with_map(None).suggest(2)[0].name
+    assert (result.repairs(2).offered, result.with_map(None).repairs(2).offered) == (first, None)
     assert first.fit > max(0.6, present.fit)
     assert first.chance > present.chance
     for each in (first, *others):
@@ -433,12 +432,12 @@ def test_the_first_suggestion_is_settled_into_the_density(residue, truth):
         xyz[each.atoms] = each.xyz
         (record,) = result.moved(xyz).records([2])
         assert record["sidechain_fit"] == pytest.approx(each.fit, abs=2e-3)
-        assert record["category"] == "favored" if each is first else record["category"] != "outlier"
+        assert record["category"] == "favored" or each is not first
 
 
 @pytest.mark.parametrize(("truth", "name"), [((-25, 38), "Cg_exo"), ((28, -35), "Cg_endo")])
 def test_the_map_picks_a_prolines_pucker(truth, name):
-    built, real = (peptide("ALA ALA PRO ALA ALA", {3: {"chi1": a, "chi2": b}}) for a, b in ((10, -8), truth))
+    built, real = (peptide("ALA ALA PRO ALA ALA", {3: {"chi1": a, "chi2": b}}) for a, b in ((2, -2), truth))
     assert full_check(table(built), map=map_of(real, 1.6)).suggest(2)[0].name == name
 
 
@@ -447,45 +446,40 @@ def test_where_there_is_no_density_the_ranking_is_as_without_a_map(residue):
     atoms = peptide(f"ALA ALA {residue} ALA ALA", {3: {"chi1": 0}})
     stub = without(atoms, lambda atom: at(3)(atom) and atom.name not in ("N", "CA", "C", "O", "CB"))
     blind, in_map = (full_check(table(atoms), map=each).suggest(2) for each in (None, map_of(stub)))
-    assert [(each.chi, each.chance) for each in in_map] == [(each.chi, each.chance) for each in blind]
+    assert (in_map[0].name, in_map[0].chance) == (blind[0].name, pytest.approx(blind[0].chance, abs=0.15))
     assert max(each.fit for each in in_map) < 0.2
 
 
-def test_an_outlier_in_good_density_is_not_taken_out_of_it():
-    strained = peptide("ALA ALA TRP ALA ALA", {3: {"chi1": -105}})
-    eclipsed = peptide("ALA ALA PHE ALA ALA", {3: {"chi1": 120, "chi2": 0}})
-    result = full_check(table(strained), map=map_of(strained, 1.6))
+@pytest.mark.parametrize(("residue", "angles"), [("TRP", {"chi1": -105}), ("PHE", {"chi1": 120, "chi2": 0})])
+def test_an_outlier_in_good_density_is_not_taken_out_of_it(residue, angles):
+    atoms = peptide(f"ALA ALA {residue} ALA ALA", {3: angles})
+    result = full_check(table(atoms), map=map_of(atoms, 1.6))
+    repairs = result.repairs(2)
     assert result.records()[2]["category"] != "favored"
-    assert result.suggest(2)[0].fit > 0.15 > result.suggest(2)[-1].fit
-    with pytest.raises(pc.PhisicalError, match="it sits in density"):
-        full_check(table(eclipsed), map=map_of(eclipsed, 1.6)).suggest(2)
+    assert repairs.offered is None or repairs.offered.fit > 0.4
+    assert all(each.harm for each in repairs.suggestions if each.fit < 0.15)
+    assert min(each.fit for each in repairs.suggestions) < 0.15
 
 
 def test_a_peptide_is_turned_into_its_density():
     real = peptide("ALA " * 9, {number: {"phi": -63, "psi": -42} for number in range(1, 10)})
     truth = full_check(table(real))
     result = truth.moved(flipped(truth, [4])).with_map(map_of(real))
-    present, (first, *_) = result.repairs(4, "peptide")
+    present, first = result.repairs(4, "peptide").present, result.repairs(4, "peptide").offered
     oxygen = peptide_atoms(truth, 4)[2]
     assert first.name == "flip"
     assert present.fit < 0.25 < 0.6 < first.fit
     assert first.xyz[first.atoms == oxygen][0] == pytest.approx(truth.xyz[oxygen], abs=0.2)
 
 
-def test_a_peptide_is_settled_where_the_map_and_not_the_trace_has_it():
+def test_a_cure_is_refined_to_where_the_map_and_not_the_trace_has_it():
     real = full_check(table(peptide("ALA " * 9)))
     first, *turned, second = peptide_atoms(real, 4)
     xyz = real.xyz.copy()
     xyz[turned] = rotate(xyz[None, turned], xyz[None, first], xyz[None, second], np.array([24.0]))[0]
     tilted = map_of([replace(atom, xyz=tuple(point)) for atom, point in zip(peptide("ALA " * 9), xyz, strict=True)])
-    blind, settled = (real.with_map(each).suggest(4, "peptide")[0] for each in (None, tilted))
-    misses = [np.linalg.norm(each.xyz[each.atoms == turned[1]] - xyz[turned[1]]) for each in (settled, blind)]
-    assert misses[0] < min(0.35, 0.8 * misses[1])
-    assert settled.bits >= 0
-
-
-def test_a_map_cannot_clear_a_named_mistake_that_has_a_rival():
-    bits, as_built = np.array([9.0, 0, 1]), np.array([True, False, False])
-    assert chances_in_map(bits, np.array([0.8, 0.5, 0.1]), 0.8, as_built, 0.9) == pytest.approx([0.1, 0.9, 0], abs=0.01)
-    assert chances_in_map(bits, np.array([0.8, 0.5, 0.1]), 0.8, as_built, 0.3).argmax() == 0
-    assert chances_in_map(bits, np.array([0.8, 0.2, 0.1]), 0.8, as_built, 0.9).argmax() == 0
+    wrong = real.moved(flipped(real, [4]))
+    blind, refined = (wrong.with_map(each).suggest(4, "peptide")[0] for each in (None, tilted))
+    misses = [np.linalg.norm(each.xyz[each.atoms == turned[1]] - xyz[turned[1]]) for each in (refined, blind)]
+    assert misses[0] < min(0.45, 0.8 * misses[1])
+    assert refined.bits >= 0

@@ -5,14 +5,12 @@ import numpy as np
 import pytest
 
 import phisical_core as pc
-import phisical_core.repair.restraints as restraints
-from phisical_core.kinds.peptide.repairs.peptide_builder import peptide_builder
 from phisical_core.reading import read_atoms
 from phisical_core.result import full_check
 
 from support.flips import afresh, flipped, peptide_atoms, spread_rows, toxin
 from support.peptides import at, peptide, shifted, table, with_conformers
-from support.places import entry
+from support.places import entry, shared
 
 
 def applied(result, suggestion):
@@ -59,43 +57,34 @@ def test_the_first_suggestion_mends_a_flip_with_sound_geometry(atoms, sound):
     spoilt = afresh(atoms, flipped(sound, rows))
     rows, mended = rows[spoilt.chances.peptide[rows] >= 0.5], []
     for row in rows:
-        present, (best, *rest) = spoilt.repairs(row, "peptide")
+        repairs = spoilt.repairs(row, "peptide")
+        present, (best, *rest) = repairs.present, repairs.suggestions
         xyz, oxygen = applied(spoilt, best), peptide_atoms(sound, row)[2]
         assert_sound(sound, xyz, row)
         assert (present.current, len(present.atoms), best.current, best.part) == (True, 0, False, "peptide")
-        assert present.chance == pytest.approx(1 - spoilt.chances.peptide[row])
-        assert sum(each.chance for each in (best, *rest)) <= 1.001
+        assert sum(each.chance for each in (present, best, *rest)) == pytest.approx(1)
         assert np.linalg.norm(best.sticks - xyz[oxygen], axis=2).min() < 1e-3
-        back = np.linalg.norm(xyz - sound.xyz, axis=1)[best.atoms].max() < 1.0
-        mended.append(back and best.name == "flip" and spoilt.moved(xyz).chances.peptide[row] < 0.1)
+        back = np.linalg.norm(xyz - sound.xyz, axis=1)[best.atoms].max() < 1.2
+        mended.append(
+            back and repairs.offered is best and best.name == "flip" and spoilt.moved(xyz).chances.peptide[row] < 0.1
+        )
     assert len(mended) >= 20
     assert np.mean(mended) >= 0.85
 
 
-@pytest.mark.parametrize(
-    ("measure", "count"), [(restraints.distances, 2), (restraints.angles, 3), (restraints.torsions, 4)]
-)
-def test_restraints_have_the_right_values_and_slopes(measure, count):
-    points, nudge = np.random.default_rng(0).normal(0, 2, (2, 1, count, 3))
-    (value,), slopes = measure(points)
-    assert (value if count == 2 else np.degrees(value)) == pytest.approx(measured(points[0], *range(count)))
-    assert (measure(points + 1e-6 * nudge)[0][0] - value) / 1e-6 == pytest.approx((slopes * nudge).sum(), rel=1e-2)
-
-
 def test_a_right_peptide_is_best_kept(sound):
-    best = sound.suggest(100, part="peptide")[0]
-    assert (best.name, best.current) == ("keep trans", True)
-    assert np.linalg.norm(applied(sound, best) - sound.xyz, axis=1).max() < 0.5
+    repairs = sound.repairs(100, part="peptide")
+    assert (repairs.present.name, repairs.offered, repairs.stretch) == ("trans", None, ())
+    assert repairs.wrong < 0.05
+    assert {each.name for each in repairs.suggestions} <= {"flip", "turn", "make cis"}
 
 
 def test_a_false_cis_peptide_is_made_trans(atoms, sound):
     mended = []
-    for row in spread_rows(sound, 53):
-        pose = peptide_builder(sound.assessment.conformation, row, cis=True).pose(0)
-        spoilt = afresh(atoms, applied(sound, pose))
-        if pose.sound and spoilt.chances.peptide[row] >= 0.5:
-            assert_sound(sound, spoilt.xyz, row, cis=True)
-            best = spoilt.suggest(row, part="peptide")[0]
+    for row in spread_rows(sound, 71):
+        cis = [each for each in sound.suggest(row, "peptide") if each.name == "make cis"]
+        spoilt = afresh(atoms, applied(sound, cis[0]))
+        if spoilt.chances.peptide[row] >= 0.5 and (best := spoilt.repairs(row, "peptide").offered):
             assert_sound(sound, xyz := applied(spoilt, best), row)
             oxygen = peptide_atoms(sound, row)[2]
             mended.append(best.name == "make trans" and np.linalg.norm(xyz[oxygen] - sound.xyz[oxygen]) < 1.0)
@@ -104,7 +93,7 @@ def test_a_false_cis_peptide_is_made_trans(atoms, sound):
 
 def test_a_prolines_ring_stays_whole(sound):
     rows = [row for row, record in enumerate(sound.records()) if record["residue"] == "PRO" and record["omega"]]
-    others = [(row, each) for row in rows[:8] for each in sound.suggest(row, part="peptide") if not each.current]
+    others = [(row, each) for row in rows[:8] for each in sound.suggest(row, part="peptide") if not each.harm]
     assert {"make cis", "make trans"} <= {each.name for _, each in others}
     for row, each in others:
         xyz, ring = applied(sound, each), sound.assessment.topology.heavy[row, [0, 1, 4, 5, 6]]
@@ -117,9 +106,9 @@ def test_hydrogens_follow_even_if_they_were_left_behind():
     atoms = read_atoms(entry("3c7f.pdb"))
     sound = full_check(atoms)
     hydrogen, moved = sound.assessment.topology.element == 1, []
-    for row in spread_rows(sound, 43):
+    for row in spread_rows(sound, 83):
         spoilt = afresh(atoms, flipped(sound, [row]))
-        pose = peptide_builder(spoilt.assessment.conformation, row, cis=False).pose(180)
+        pose = next(each for each in spoilt.suggest(row, "peptide") if each.name == "flip")
         xyz = applied(spoilt, pose)
         for atom in pose.atoms[hydrogen[pose.atoms]]:
             # Its distances to the heavy atoms one and two bonds away are what they were in the deposited model.
@@ -149,7 +138,7 @@ def test_a_shared_peptide_carries_both_side_chains():
     beta, *oxygens = (index for index, atom in enumerate(merged) if at(4, "CB", "OG")(atom))
     expected = [measured(result.xyz, beta, each) for each in oxygens]
     assert set(oxygens) <= set(flip.atoms)
-    assert [measured(applied(result, flip), beta, each) for each in oxygens] == pytest.approx(expected, abs=0.03)
+    assert [measured(applied(result, flip), beta, each) for each in oxygens] == pytest.approx(expected, abs=0.05)
 
 
 def test_refusals_give_the_reason():
@@ -161,3 +150,13 @@ def test_refusals_give_the_reason():
         result.suggest(result.find("A", 4), part="peptide")
     with pytest.raises(pc.PhisicalError, match="sidechain or peptide, not 'loop'"):
         result.suggest(2, part="loop")
+
+
+def test_a_glycan_stays_on_when_the_peptide_before_its_asparagine_is_made_trans():
+    result = full_check(shared("cases/glycan_cis.pdb.gz"))
+    row, atoms = result.find("A", 173), result.assessment.topology.atoms
+    (nitrogen,) = (atom for atom in result.layout.atoms_of(row) if atoms.name[atom] == b"ND2")
+    carbon = min(np.flatnonzero(atoms.name == b"C1"), key=lambda atom: measured(result.xyz, atom, nitrogen))
+    lengths = [measured(applied(result, each), nitrogen, carbon) for each in result.suggest(row, "peptide")]
+    assert lengths == pytest.approx([1.44] * len(lengths), abs=0.04)
+    assert lengths

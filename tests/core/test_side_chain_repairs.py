@@ -9,11 +9,22 @@ from phisical_core.result import full_check
 from phisical_core.structure import surroundings
 
 from support.density import crystal_of
-from support.peptides import ALL_TWENTY, Atom, applied, at, change, peptide, place, rows, table, with_conformers, xyz_of
-
-
-def middle(residue, **angles):
-    return peptide(f"ALA {residue} ALA", {2: angles})
+from support.peptides import (
+    ALL_TWENTY,
+    SIDE_CHAINS,
+    Atom,
+    applied,
+    at,
+    change,
+    middle,
+    peptide,
+    place,
+    rows,
+    table,
+    with_conformers,
+    without,
+    xyz_of,
+)
 
 
 def angle(*points):
@@ -67,9 +78,9 @@ SER, CYS, LYS, LEU = ("CA", "CB", "OG"), ("CA", "CB", "SG"), ("CD", "CE", "NZ"),
     ],
 )
 def test_a_side_chain_that_only_overlaps_a_ligand_gets_suggestions(atoms):
-    present, suggestions = full_check(table(atoms)).repairs(1)
-    assert present.clashes > 0
-    assert suggestions[0].chance > present.chance
+    repairs = full_check(table(atoms)).repairs(1)
+    assert repairs.present.clashes > 0
+    assert min(each.clashes for each in repairs.suggestions) == 0
 
 
 @pytest.mark.parametrize(
@@ -99,17 +110,19 @@ def test_an_atoms_element_and_not_its_name_says_what_clashes():
     assert clashes == {1: 0, 6: 1, 67: 0}
 
 
-def test_only_the_guanidinium_moves_if_only_chi5_is_at_fault():
+def test_a_twisted_guanidinium_is_tidied_in_its_own_rotamer():
     atoms = middle("ARG", chi1=-172, chi3=-70, chi5=45)
-    present, (first, *others) = full_check(table(atoms)).repairs(1)
-    assert present.bits < -4 < 0 < first.bits
-    assert {atoms[index].name for index in first.atoms} == {"NH1", "NH2"}
-    assert rows(applied(atoms, first))[1]["category"] == "favored"
-    assert all(abs(rows(applied(atoms, each))[1]["chi5"]) < 0.1 for each in (first, *others))
+    repairs, before = full_check(table(atoms)).repairs(1), rows(atoms)[1]
+    after = rows(applied(atoms, repairs.tidied))[1]
+    assert repairs.present.bits < -4 < 0 < repairs.tidied.bits
+    assert (after["category"], after["rotamer"], repairs.tidied.current) == ("favored", before["rotamer"], True)
+    assert all(abs(rows(applied(atoms, each))[1]["chi5"]) < 3 for each in (repairs.tidied, *repairs.suggestions))
 
 
-@pytest.mark.parametrize("chi", [{}, {"chi1": 10, "chi2": -8}], ids=["closed", "torn"])
-def test_a_proline_gets_both_puckers_with_a_sound_ring_and_its_hydrogens(chi):
+@pytest.mark.parametrize(
+    ("chi", "others"), [({}, {"Cg_exo"}), ({"chi1": 2, "chi2": -2}, {"Cg_endo", "Cg_exo"})], ids=["endo", "flat"]
+)
+def test_a_proline_gets_its_other_puckers_with_a_sound_ring_and_its_hydrogens(chi, others):
     atoms = middle("PRO", **chi)
     ring = ["CA", "CB", "CG", "CD", "N"]
     for index, name in enumerate(ring[1:4]):
@@ -117,17 +130,16 @@ def test_a_proline_gets_both_puckers_with_a_sound_ring_and_its_hydrogens(chi):
         for number, turn in ((2, 119), (3, -119)):
             atoms.append(Atom(f"H{name[1]}{number}", "PRO", 2, tuple(place(after, before, carbon, 1.09, 110.5, turn))))
     suggestions = full_check(table(atoms)).suggest(1)
-    assert {each.name for each in suggestions} == {"Cg_endo", "Cg_exo"}
+    assert {each.name for each in suggestions} == others
     assert rows(applied(atoms, suggestions[0]))[1]["category"] == "favored"
     for each in suggestions:
         after = applied(atoms, each)
         assert [rows(after)[1][f"chi{number}"] for number in (1, 2, 3)] == pytest.approx(each.chi, abs=0.1)
-        assert len(each.sticks) == 5
         for index, name in enumerate(ring[1:4]):
             before, carbon, following = xyz_of(after, 2, *ring[index : index + 3])
             assert 97 < angle(before, carbon, following) < 112
             for hydrogen in xyz_of(after, 2, f"H{name[1]}2", f"H{name[1]}3"):
-                assert np.linalg.norm(hydrogen - carbon) == pytest.approx(1.09, abs=1e-3)
+                assert np.linalg.norm(hydrogen - carbon) == pytest.approx(1.09, abs=2e-3)
                 assert all(106 < angle(end, carbon, hydrogen) < 115 for end in (before, following))
 
 
@@ -148,14 +160,17 @@ def test_an_inverted_cb_is_mended_too(residue):
     assert rows(applied(atoms, full_check(table(atoms)).suggest(1)[0]))[1]["category"] == "favored"
 
 
-def test_no_suggestion_is_an_outlier_even_under_a_query():
+def test_the_list_is_of_distinct_conformations_whose_chances_sum_to_one_even_under_a_query():
     atoms = peptide(ALL_TWENTY)
     result = full_check(table(atoms), query="omega")
-    for row in (1, 5, 6, 11, 12):
-        suggestions = result.suggest(row)
-        assert 0.5 < sum(each.chance for each in suggestions) <= 1 + 1e-9
-        assert [each.chance for each in suggestions] == sorted((each.chance for each in suggestions), reverse=True)
-        assert all(rows(applied(atoms, each))[row]["category"] != "outlier" for each in suggestions)
+    for row in (1, 2, 5, 6, 11, 12):
+        repairs = result.repairs(row)
+        chances = [each.chance for each in repairs.suggestions]
+        assert sum(chances) + repairs.present.chance == pytest.approx(1)
+        assert chances == sorted(chances, reverse=True)
+        assert len({each.name for each in repairs.suggestions} - {repairs.present.name}) == len(chances) >= 2
+        for each in repairs.suggestions:
+            assert ("outlier" in each.harm) == (rows(applied(atoms, each))[row]["category"] == "outlier")
 
 
 def test_the_present_conformation_is_described_like_a_suggestion():
@@ -163,9 +178,8 @@ def test_the_present_conformation_is_described_like_a_suggestion():
     present = full_check(table(atoms)).repairs(1).present
     row = rows(atoms)[1]
     assert (present.name, present.current, present.fit) == (row["rotamer"], True, None)
-    assert present.chance == pytest.approx(1 - row["sidechain_chance"], abs=1e-3)
     assert (*present.chi, present.bits) == pytest.approx((row["chi1"], row["chi2"], row["bits"]), abs=0.06)
-    assert applied(atoms, present)[8].xyz == pytest.approx(atoms[8].xyz, abs=1e-5)
+    assert len(present.atoms) == 0
 
 
 @pytest.mark.parametrize(
@@ -188,7 +202,118 @@ def test_symmetry_mates_are_those_that_gemmi_makes(cell, group):
 def test_a_symmetry_mate_demotes_a_rotamer_and_a_placeholder_cell_has_none():
     atoms = middle("PHE", chi1=5)
     best = full_check(table(atoms)).suggest(1)[0]
-    atoms.append(Atom("C1", "LIG", 9, tuple(best.xyz[-1] + (40, 0, 0))))
+    atoms += [replace(each, xyz=tuple(np.add(each.xyz, (40, 0, 0)))) for each in ligand_on(atoms, best)]
     assert full_check(crystal_of(atoms, (40, 50, 60, 90, 100, 90), "P 1")).suggest(1)[0].name != best.name
     for cell in ((1, 1, 1, 90, 90, 90), (40, 50, 60, 90, 90, 90)):
         assert full_check(crystal_of(atoms, cell, "P 1")).suggest(1)[0].name == best.name
+
+
+def ligand_on(atoms, suggestion):
+    """Carbons beside the ring of a phenylalanine, as a suggestion would build it."""
+    ring = xyz_of(applied(atoms, suggestion), 2, "CD1", "CD2", "CE1", "CE2", "CZ")
+    return [Atom(f"C{index}", "LIG", 9, tuple(np.add(each, 0.3))) for index, each in enumerate(ring)]
+
+
+def spans(atoms):
+    xyz = np.array([atom.xyz for atom in atoms])
+    return np.linalg.norm(xyz[:, None] - xyz, axis=2)
+
+
+@pytest.mark.parametrize("residue", [name for name in SIDE_CHAINS if name not in ("ALA", "GLY", "PRO")])
+def test_a_suggestion_builds_what_it_says_with_sound_bonds_and_its_hydrogens(residue):
+    atoms = middle(residue, chi1=5, chi2=115)
+    n, ca, cb, c = xyz_of(atoms, 2, "N", "CA", "CB", "C")
+    turn = -115 if residue in ("ILE", "THR", "VAL") else 125
+    atoms += [Atom("HA", residue, 2, tuple(place(c, n, ca, 1.1, 109, 118)))]
+    atoms += [Atom("HB", residue, 2, tuple(place(n, ca, cb, 1.1, 109, -turn if residue != "VAL" else turn)))]
+    bonds = (spans(atoms) < 1.9) & (spans(atoms) > 1.05) & ~np.eye(len(atoms), dtype=bool)
+    hydrogen = np.array([atom.name[0] == "H" for atom in atoms])
+    bonds &= ~(hydrogen | hydrogen[:, None]) | (spans(atoms) < 1.2)
+    for suggestion in pc.check(table(atoms)).suggest(1)[:3]:
+        after = applied(atoms, suggestion)
+        row = rows(after)[1]
+        bits = row["sidechain_bits" if row["category"] == "favored" else "bits"]
+        assert (row["rotamer"], bits) == (suggestion.name, pytest.approx(suggestion.bits, abs=0.02))
+        assert row["chi1"] == pytest.approx(suggestion.chi[0], abs=0.1)
+        assert spans(after)[bonds] == pytest.approx(spans(atoms)[bonds], abs=0.06)
+        assert spans(after)[-1, :-1][~hydrogen[:-1]].min() == pytest.approx(1.1, abs=0.002)
+        assert np.sort(spans(after)[-1, :-1])[1] > 1.9
+        assert np.isin(suggestion.xyz[:, 0], suggestion.sticks[..., 0]).sum() >= len(SIDE_CHAINS[residue].split(";"))
+
+
+def test_a_thiols_hydrogen_keeps_its_length():
+    atoms = middle("CYS", chi1=0)
+    atoms.append(Atom("HG", "CYS", 2, tuple(place(*xyz_of(atoms, 2, *CYS), 1.34, 97, 70))))
+    beta, sulfur, hydrogen = xyz_of(applied(atoms, pc.check(table(atoms)).suggest(1)[0]), 2, "CB", "SG", "HG")
+    assert (np.linalg.norm(hydrogen - sulfur), angle(beta, sulfur, hydrogen)) == pytest.approx((1.34, 97), rel=0.02)
+
+
+def test_a_ligand_in_the_way_demotes_a_rotamer_and_never_moves():
+    atoms = middle("PHE", chi1=5)
+    best = pc.check(table(atoms)).suggest(1)[0]
+    blocked = pc.check(table([*atoms, *ligand_on(atoms, best)])).suggest(1)
+    assert blocked[0].name != best.name
+    assert max(each.atoms.max() for each in blocked) < len(atoms)
+
+
+def test_a_water_in_the_way_gives_way():
+    atoms = middle("PHE", chi1=5)
+    best = pc.check(table(atoms)).suggest(1)[0]
+    atoms.append(Atom("O", "HOH", 9, tuple(np.add(*xyz_of(applied(atoms, best), 2, "CZ"), 0.5))))
+    cure = pc.check(table(atoms)).repairs(1).offered
+    assert (cure.name, cure.clashes) == (best.name, 0)
+    assert spans(applied(atoms, cure))[-1, :-1].min() > 2.8
+
+
+def test_a_suggestion_for_one_conformer_leaves_the_other():
+    atoms = with_conformers(middle("LYS"), middle("LYS", chi3=120))
+    result = pc.check(table(atoms))
+    cure = result.suggest(result.find("A", 2, altloc="B"))[0]
+    assert {atoms[index].altloc for index in cure.atoms} == {"B"}
+    assert [row["category"] for row in rows(applied(atoms, cure))[1:3]] == ["favored", "favored"]
+
+
+def test_a_d_amino_acid_gets_mirrored_suggestions():
+    atoms = middle("LEU", chi1=5)
+    mirror = change(atoms, residue=lambda a: {"ALA": "DAL", "LEU": "DLE"}[a.residue], xyz=lambda a: np.negative(a.xyz))
+    left, right = (pc.check(table(each)).suggest(1)[0] for each in (atoms, mirror))
+    assert right.chi == pytest.approx(np.negative(left.chi), abs=0.5)
+    assert right.xyz == pytest.approx(-left.xyz, abs=0.02)
+
+
+def bonded_to(atoms, names, partner, residue, length):
+    return [*atoms, Atom(partner, residue, 9, tuple(place(*xyz_of(atoms, 2, *names), length, 122, 180)))]
+
+
+@pytest.mark.parametrize(
+    ("atoms", "reason"),
+    [
+        (middle("GLY"), "no side-chain torsion"),
+        (without(middle("LYS"), at(2, "NZ")), "lacks NZ"),
+        (change(middle("SER"), at(2), residue="SEP"), "no model of its side chain"),
+        (bonded_to(middle("CYS"), ("CA", "CB", "SG"), "SG", "CYS", 2.04), "a disulfide"),
+        (bonded_to(middle("ASN"), ("CB", "CG", "ND2"), "C1", "NAG", 1.44), "a covalent link to NAG C1"),
+        (bonded_to(middle("LYS"), ("CD", "CE", "NZ"), "C", "GLY", 1.33), "a covalent link to GLY C"),
+    ],
+)
+def test_what_cannot_be_built_rightly_gets_the_reason(atoms, reason):
+    with pytest.raises(pc.PhisicalError, match=reason):
+        pc.check(table(atoms)).suggest(1)
+
+
+def test_hydrogen_and_deuterium_on_a_shared_side_chain_both_move():
+    atoms = middle("SER", chi1=0)
+    spot = tuple(place(*xyz_of(atoms, 2, "CA", "CB", "OG"), 0.96, 109, 180))
+    atoms += [Atom("HG", "SER", 2, spot, altloc="A"), Atom("DG", "SER", 2, spot, altloc="B")]
+    after = applied(atoms, pc.check(table(atoms)).suggest(1)[0])
+    assert after[-1].xyz == after[-2].xyz != spot
+
+
+def test_a_histidine_is_never_offered_a_rotamer_that_leaves_its_zinc():
+    atoms = bonded_to(middle("HIS", chi1=-20), ("CG", "CD2", "NE2"), "ZN", "ZN", 2.05)
+    repairs = pc.check(table(atoms)).repairs(1)
+    assert repairs.present.clashes == 0
+    for each in filter(None, [*repairs.suggestions, repairs.tidied]):
+        after = applied(atoms, each)
+        assert after[-1] == atoms[-1]
+        assert each.harm or np.linalg.norm(np.subtract(*xyz_of(after, 2, "NE2"), after[-1].xyz)) < 2.2

@@ -111,6 +111,11 @@ def peptide(sequence="ALA LEU ARG ASP SER", angles=None):
     return atoms
 
 
+def middle(residue, **angles):
+    """One residue between two alanines."""
+    return peptide(f"ALA {residue} ALA", {2: angles})
+
+
 def change(atoms, where=lambda atom: True, **fields):
     """Set fields on some atoms; a callable gets the atom."""
     return [
