@@ -30,6 +30,7 @@ _SIDE_CHAIN_SIGMA, _WATER_SIGMA = 0.3, 1.0
 _TETHER, _PLACED_TETHER = 0.5, 3.0
 # Degrees by which a torsion that the repair has not set may change freely.
 LEEWAY = 25.0
+_OMEGA = TERMS.index("omega")
 
 
 class Terms(NamedTuple):
@@ -47,7 +48,7 @@ class Torsions(NamedTuple):
     term: NDArray  # index into `TERMS`
     row: NDArray  # index into the region's rows
     start: NDArray  # (starts, m) radians
-    kept: NDArray  # (starts, m): the repair has not set it, so it stays near its start
+    kept: NDArray  # (starts, m): it stays near its start, as the repair has not set it, or as it makes an isomer
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,8 @@ class Restraints:
         region, element = self.region, self.region.atoms.element
         clash = overlap(np.float32(-_WALL_MARGIN), element[: region.free, None], element)
         built = np.sqrt(squared_distances(region.built[: region.free], region.built)) + np.float32(_WALL_MARGIN)
-        torsions = self.torsions._replace(kept=self.torsions.kept & ~np.isin(region.rows[self.torsions.row], urged))
+        freed = np.isin(region.rows[self.torsions.row], urged) & (self.torsions.term != _OMEGA)
+        torsions = self.torsions._replace(kept=self.torsions.kept & ~freed)
         return replace(self, torsions=torsions, walls=np.minimum(clash, built) * region.touching, urged=urged)
 
 
@@ -127,7 +129,7 @@ def _distances(region: Region, torsions: Torsions) -> Terms:
     found = entry[first, second]
 
     cis = np.zeros((len(torsions.start), len(region.rows)), int)
-    omega = torsions.term == TERMS.index("omega")
+    omega = torsions.term == _OMEGA
     cis[:, torsions.row[omega]] = np.cos(torsions.start[:, omega]) > 0
     row, here, there = row[found], here[found], there[found]
     ideal = targets().distances[cis[:, row], region.topology.restype[region.rows[row]], here, there]
@@ -187,4 +189,4 @@ def _torsions(region: Region, xyz: NDArray) -> Torsions:
     atoms = quads[:, term, row]
     start = dihedral(xyz[:, atoms.T])
     kept = np.abs(wrap(start - dihedral(region.built[atoms.T]))) < 0.1
-    return Torsions(atoms, term, row, np.radians(start), kept)
+    return Torsions(atoms, term, row, np.radians(start), kept | (term == _OMEGA))

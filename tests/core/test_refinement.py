@@ -68,6 +68,8 @@ def test_a_shaken_residue_gets_its_bonds_planes_and_chirality_back(row):
     sound, region = table(atoms), minimiser.restraints.region
     before = np.linalg.norm(sound.xyz[region.moving, None] - sound.xyz[region.moving], axis=2)
     after = np.linalg.norm(xyz[:, None] - xyz, axis=2)
+    if atoms[region.moving[0]].residue == "PRO":  # its ring was not built closed
+        before[0, -1] = before[-1, 0] = 1.475
     assert after[before < 1.85] == pytest.approx(before[before < 1.85], abs=0.06)
     assert energy.geometry < minimiser.energy(starts, FIRST).geometry / 20
     moved = sound.xyz.copy()
@@ -80,7 +82,7 @@ def test_a_side_chain_that_meets_its_own_image_on_an_axis_backs_off():
     atoms = middle("LYS")
     tip = xyz_of(atoms, 2, "NZ")[0]
     outwards = tip - np.mean([atom.xyz for atom in atoms], axis=0)
-    outwards[1] = 0
+    outwards = np.cross(outwards, (0, 1, 0)) + 0.5 * outwards * (1, 0, 1)
     origin = tip + 0.7 * outwards / np.linalg.norm(outwards)  # a twofold axis along y passes 0.7 Å from NZ
     atoms = [replace(atom, xyz=tuple(atom.xyz - origin)) for atom in atoms]
     crystal = pc.Crystal.of((60, 60, 60, 90, 100, 90), [np.eye(3, 4), np.diag([-1, 1, -1, 1])[:3]])

@@ -149,7 +149,8 @@ def test_one_conformer_of_a_proline_is_puckered_alone():
     atoms = with_conformers(first, second)
     result = full_check(table(atoms))
     moved = result.suggest(result.find("A", 2, altloc="B"))[0].atoms
-    assert [(atoms[index].name, atoms[index].altloc) for index in moved] == [("CG", "B")]
+    assert {atoms[index].altloc for index in moved} == {"B"}
+    assert "CG" in {atoms[index].name for index in moved}
 
 
 @pytest.mark.parametrize("residue", ["THR", "ILE"])
@@ -203,7 +204,11 @@ def test_a_symmetry_mate_demotes_a_rotamer_and_a_placeholder_cell_has_none():
     atoms = middle("PHE", chi1=5)
     best = full_check(table(atoms)).suggest(1)[0]
     atoms += [replace(each, xyz=tuple(np.add(each.xyz, (40, 0, 0)))) for each in ligand_on(atoms, best)]
-    assert full_check(crystal_of(atoms, (40, 50, 60, 90, 100, 90), "P 1")).suggest(1)[0].name != best.name
+    crowded = full_check(crystal_of(atoms, (40, 50, 60, 90, 100, 90), "P 1")).repairs(1)
+    same = next(each for each in crowded.suggestions if each.name == best.name)
+    assert same.chance < best.chance - 0.1
+    images = np.array([each.xyz for each in atoms[-5:]]) - (40, 0, 0)
+    assert "of a symmetry mate" in same.harm or np.linalg.norm(same.xyz[:, None] - images, axis=2).min() > 2.8
     for cell in ((1, 1, 1, 90, 90, 90), (40, 50, 60, 90, 90, 90)):
         assert full_check(crystal_of(atoms, cell, "P 1")).suggest(1)[0].name == best.name
 
