@@ -132,6 +132,7 @@ class Panel(QtWidgets.QWidget):
         self._shown = place
         if place is not None and place == shown:
             if not self._pause.isActive():
+                self._describe()
                 self._list()
                 self._suggesting.start()
         elif place and shown and place.row == shown.row and place.result.has_rows_of(shown.result):
@@ -188,6 +189,8 @@ class Panel(QtWidgets.QWidget):
         self.heading.setText(heading_html(result, row, record, theme))
         share = np.nan if tracked.shares is None else tracked.shares[row]
         self.explanation.show_row(result, row, record, share, theme)
+        if entry := self._inspector.change_in_hand:
+            self.why.setText(f"Before: {printable(with_symbols(entry.change.why))}.\nNow: {self.why.text()}")
         self._reworded_at = time.monotonic()
 
     def _show_state(self) -> None:

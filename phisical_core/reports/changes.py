@@ -57,7 +57,7 @@ def changes_text(mended: Mended, most: int | None = None, first: int = 1) -> str
         return ["", f"{title}{shown}:", *text_table([tuple(map(printable, line)) for line in table], alignment)]
 
     if made:
-        table = [_HEADING]
+        table: list[tuple[str, ...]] = [_HEADING]
         table += [(str(n), str(result.label(step.row)), *_cells(step)) for n, step in enumerate(made[:most], first)]
         table = table if result.map else [line[:-2] + line[-1:] for line in table]
         lines += section("Made (before -> after; others give way)", made, table, "><<<".ljust(len(table[0]), ">"))

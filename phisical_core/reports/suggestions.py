@@ -39,13 +39,13 @@ def offer_text(repairs: Repairs, marked: bool = False) -> str:
     return printable(". ".join([f"Nothing is offered: {reason}", *repairs.sentence.split(". ")[1:]]))
 
 
-def why_not(present: Suggestion, first: Suggestion | None) -> str:
+def why_not(present: Suggestion, first: Suggestion | None, verb: str = "is") -> str:
     """Why the likeliest alternative is not applied."""
     if first and first.chance > present.chance:
-        return f'"{first.name}" {first.harm or "is likelier, but not by a clear margin"}'
+        return f'"{first.name}" ' + (first.harm or f"{verb} likelier, but not by a clear margin")
     if present.chance <= 1 - NAMED_FROM:
-        return "no one alternative is likelier than what is built"
-    return "what is built is the likeliest"
+        return f"no one alternative {verb} likelier than what is built"
+    return f"what is built {verb} the likeliest"
 
 
 def hydrogen_bond_lines(repairs: Repairs) -> list[str]:

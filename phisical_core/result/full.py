@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from ..chemistry import TERMS
 from ..errors import PhisicalError
 from ..files import PathLike
+from ..geometry import superpose
 from ..kinds import KINDS, kind_named
 from ..maps import Map, MapFit, Match, Support
+from ..mistakes import NAMED_FROM
 from ..mixtures import PREPRO, Model
 from ..repair import put_back
 from ..rounds import Shares
@@ -153,13 +155,14 @@ class FullResult(Result):
         return KINDS[self.findings.causes.at_fault[row]].name
 
     def part_to_mend(self, row: int) -> str:
-        """The part at fault; or, if that is offered no repair, another named one that is."""
+        """The part at fault; or, if its list of repairs clears it, another that is named and is not cleared."""
         at_fault, named = self.part_at_fault(row), self.chances.mistakes(np.array([row]))
         if len(named) > 1:
             for part in dict.fromkeys([at_fault, *(mistake.kind.name for mistake in named)]):
                 with suppress(PhisicalError):
-                    if (repairs := self.repairs(row, part)).offered or repairs.stretch:
-                        return part
+                    self.repairs(row, part)
+                if self.chance_of(part, row) >= NAMED_FROM or part not in self.parts_answered(row):
+                    return part
         return at_fault
 
     def parts_answered(self, row: int) -> list[str]:
@@ -187,15 +190,29 @@ class FullResult(Result):
         mistakes = self.chances.mistakes(np.array([row]))
         return " ".join(f"{ask(self.chances, each, fit)}." for each in mistakes if (ask := each.kind.second_opinion))
 
-    def part_atoms(self, row: int, part: str) -> NDArray:
-        """The heavy atoms of the row's side chain; or for a mistake of the main chain, of the peptide before it."""
-        heavy, before = self.assessment.topology.heavy, self.assessment.topology.previous[row]
-        atoms = np.append(heavy[before, 2:4], heavy[row, 0]) if kind_named(part).main_chain else heavy[row, 4:]
-        return atoms[atoms >= 0]
+    def put_back(self, row: int, part: str, former: NDArray) -> tuple[NDArray, NDArray]:
+        """The atoms to move, and where to, for a part of a row to be as in `former` (atoms, 3), with sound bonds.
 
-    def put_back(self, row: int, atoms: NDArray, xyz: NDArray) -> tuple[NDArray, NDArray]:
-        """The atoms to move, and where to, for some `part_atoms` of a row to be at `xyz` again with sound bonds."""
-        return put_back(setting_of(self.findings), row, atoms, xyz)
+        A peptide takes its two CAs along, and with them the side chains as they are now: a CA that was left behind
+        could end up inverted. Raises `PhisicalError` if that happens all the same, or if the chain would break.
+        """
+        topology, goal = self.assessment.topology, np.array(former, np.float32)
+        heavy, rows, atoms = topology.heavy, [row], topology.heavy[row, 1:2]
+        if kind_named(part).main_chain:
+            rows = [topology.previous[row], row]
+            atoms = np.append(heavy[rows[0], 1:4], heavy[row, :2])
+            for own in heavy[rows]:
+                frame, side_chain = (each[each >= 0] for each in (own[[0, 1, 2, 4]], own[4:]))
+                goal[side_chain] = superpose(self.xyz[frame], former[frame]).apply(self.xyz[side_chain])
+        atoms = np.append(atoms, heavy[rows, 4:])
+        atoms = atoms[atoms >= 0]
+        moved, xyz = put_back(setting_of(self.findings), row, atoms, goal[atoms])
+        after = self.xyz.copy()
+        after[moved] = xyz
+        now, then = self.assessment, self.findings.moved(after).assessment
+        if then.topology is not topology or (then.torsions.inverted_ca & ~now.torsions.inverted_ca).any():
+            raise PhisicalError("the later repairs beside it have changed too much, and must be undone first")
+        return moved, xyz
 
     @cached_property
     def layout(self) -> Layout:

@@ -25,6 +25,7 @@ class CloseUp:
         self._workspace, self._viewer = workspace, workspace.viewer
         self._shown: tuple[Tracked, FullResult, int, Focus] | None = None
         self._caps, self._part, self._viewed = Shapes(), "", False
+        self._in_sight = 0.0  # Å around the centre; the mesh keeps to the residue's own room
         workspace.listeners.append(self._follow)
 
     def is_on(self, tracked: Tracked, row: int, part: str) -> bool:
@@ -32,7 +33,7 @@ class CloseUp:
         return self._shown is not None and self._shown[::2] == (tracked, row) and self._viewed and part == self._part
 
     def has_room_for(self, ghost: "Suggestion") -> bool:
-        return self._shown is not None and _reach(ghost, self._shown[3]) <= self._shown[3].radius
+        return self._shown is not None and _reach(ghost, self._shown[3]) <= self._in_sight
 
     def move_to(self, tracked: Tracked, row: int) -> None:
         """If another row is drawn, draw this one in its place. The view stays."""
@@ -45,9 +46,8 @@ class CloseUp:
         """The view keeps the `ghost` in sight, with the neighbours that give way to it."""
         self._part, self._viewed = part or tracked.result.part_at_fault(row), view
         focus = focus_on(tracked.result, row, self._part, _side_chain(tracked.result, row, ghost) if ghost else None)
-        if ghost:
-            focus = focus._replace(radius=max(focus.radius, _reach(ghost, focus)))
-        tracked.molecule.focus(focus, view)
+        self._in_sight = max(focus.radius, _reach(ghost, focus) if ghost else 0)
+        tracked.molecule.focus(focus._replace(radius=self._in_sight), view)
         if self._shown and self._shown[0] is not tracked:
             self._shown[0].look_closely_at(None)
         tracked.look_closely_at(np.vstack([focus.centre, focus.along]))

@@ -37,7 +37,7 @@ class Repair:
     state: int
     key: Hashable  # of its structure
     tracked: Tracked | None  # for as long as it is, to keep `key` up with a renaming
-    own: NDArray  # a mask over the edit's atoms: those of the part that was repaired
+    part: str  # as in `Move`
     reverses: "Repair | None" = None  # the one that this has put back, from under later ones
 
 
@@ -91,17 +91,16 @@ class History:
         newest step joins that step, so that one undo still takes all of it back.
         """
         step = Step(command, [])
-        edits: dict[int, tuple[Edit, NDArray]] = {}
+        edits: dict[int, Edit] = {}
         with self._workspace.viewer.batch():
             with ExitStack() as on_error:
                 for tracked in dict.fromkeys(move.tracked for move in moves):
                     own = {place: move for place, move in enumerate(moves) if move.tracked is tracked}
                     edits.update(zip(own, _make(tracked, list(own.values()), on_error), strict=True))
                 for place, (tracked, row, _, _, part) in enumerate(moves):
-                    molecule, (edit, indices) = tracked.molecule, edits[place]
+                    molecule, edit = tracked.molecule, edits[place]
                     name = f"{tracked.result.label(row)} in {molecule.title}"
-                    repaired = np.isin(indices, tracked.result.part_atoms(row, part) if part else ())
-                    step.repairs.append(Repair(name, edit, molecule.state, molecule.key, tracked, repaired, reverses))
+                    step.repairs.append(Repair(name, edit, molecule.state, molecule.key, tracked, part, reverses))
                 on_error.pop_all()
             if reverses and reverses in self.applied[-1].repairs:
                 self.applied[-1].repairs += step.repairs
@@ -166,7 +165,7 @@ class History:
         try:
             return self._take_back(step, wanted, self._drafts())
         except _OverlapError:
-            if not all(repair.own.any() for repair in wanted):
+            if not all(repair.part for repair in wanted):
                 raise
         for repair in wanted[::-1]:
             self.apply([self._put_back(repair)], "undo", reverses=repair)
@@ -187,12 +186,15 @@ class History:
                 except PhisicalError as reason:
                     if each is repair:
                         raise PhisicalError(f"the repair of {repair.name} cannot be undone: {reason}") from None
-        result, atoms, subject = tracked.result, indices[repair.own], indices[repair.edit.subject]
+        result, subject = tracked.result, indices[repair.edit.subject]
         known = np.isfinite(stored + result.xyz).all(axis=1)
-        old = superpose(stored[known], result.xyz[known].astype(float)).apply(draft.xyz[atoms])
+        old = superpose(stored[known], result.xyz[known].astype(float)).apply(draft.xyz)
         rows = result.restricted(np.isin(np.arange(len(stored)), subject)).rows.tolist()
         row = max(rows, key=lambda row: np.isin(result.layout.atoms_of(row), subject).sum())  # its own conformer
-        return Move(tracked, row, *result.put_back(row, atoms, old.astype(np.float32)))
+        try:
+            return Move(tracked, row, *result.put_back(row, repair.part, old))
+        except PhisicalError as reason:
+            raise PhisicalError(f"the repair of {repair.name} cannot be undone: {reason}") from None
 
     def redo(self, step: Step) -> None:
         """Apply what was undone again, all of it, or raise `PhisicalError`."""
@@ -252,11 +254,8 @@ class History:
                     repair.tracked = None
 
 
-def _make(tracked: Tracked, moves: list[Move], on_error: ExitStack) -> list[tuple[Edit, NDArray]]:
-    """Move the atoms of one structure, and return each edit with its atoms' indices.
-
-    Moves that share no atom go to the viewer together, as each call is slow.
-    """
+def _make(tracked: Tracked, moves: list[Move], on_error: ExitStack) -> list[Edit]:
+    """Move the atoms of one structure. Moves that share no atom go to the viewer together, as each call is slow."""
     molecule, layout = tracked.molecule, tracked.result.layout
     draft = Draft(molecule.atoms, molecule.coordinates())
     planned, waves = [], defaultdict(list)
@@ -279,7 +278,7 @@ def _make(tracked: Tracked, moves: list[Move], on_error: ExitStack) -> list[tupl
         stored[atoms] = molecule.stored(atoms)
         for place in places:
             edit, indices = planned[place]
-            edits[place] = replace(edit, before=before[indices], after=stored[indices]), indices
+            edits[place] = replace(edit, before=before[indices], after=stored[indices])
     return [edits[place] for place in range(len(moves))]
 
 

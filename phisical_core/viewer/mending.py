@@ -66,7 +66,7 @@ def mend(inspector: Inspector, targets: Sequence[Target], path: str) -> list[dic
     if entries:
         inspector.begin_review(Review(entries))
     if path:
-        save_changes(*mends.values(), path)
+        save_changes(next(iter(mends.values())), path)
         viewer.say(f"saved {path}")
     return [record for mended in mends.values() for record in mended.changes]
 

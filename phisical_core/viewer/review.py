@@ -21,13 +21,13 @@ class Entry(NamedTuple):
     change: Change
     repair: Repair | None  # None if it was declined
     number: int  # from 1, among those that were made, or else among those declined
-    count: int  # of those
+    among: int  # how many those are
 
     def evidence(self, stands: bool) -> str:
         """In ASCII. It has no chance in it: the list of repairs gives that, for the model as it is now."""
-        change, place = self.change, f"{self.number:,} of {self.count:,}"
+        change, place = self.change, f"{self.number:,} of {self.among:,}"
         if not (change.made and change.before and change.after):
-            return f"Declined {place}: {why_not(change.before, change.after) if change.before else change.why}"
+            return f"Declined {place}: {why_not(change.before, change.after, 'was') if change.before else change.why}"
         if not stands:
             return f"Change {place} has been taken back"
         return f"Change {place}: {change.before.name} -> {gains(change.before, change.after, past=True)}"
