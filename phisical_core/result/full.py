@@ -193,18 +193,17 @@ class FullResult(Result):
     def put_back(self, row: int, part: str, former: NDArray) -> tuple[NDArray, NDArray]:
         """The atoms to move, and where to, for a part of a row to be as in `former` (atoms, 3), with sound bonds.
 
-        A peptide takes its two CAs along, and with them the side chains as they are now: a CA that was left behind
-        could end up inverted. Raises `PhisicalError` if that happens all the same, or if the chain would break.
+        A peptide takes its two CAs along, and the rest of both residues in its present shape: a CA that moved alone
+        could end up inverted. Raises `PhisicalError` if one does all the same, or if the chain would break.
         """
         topology, goal = self.assessment.topology, np.array(former, np.float32)
-        heavy, rows, atoms = topology.heavy, [row], topology.heavy[row, 1:2]
+        heavy, before = topology.heavy, topology.previous[row]
+        atoms = np.append(heavy[row, 1], heavy[row, 4:])
         if kind_named(part).main_chain:
-            rows = [topology.previous[row], row]
-            atoms = np.append(heavy[rows[0], 1:4], heavy[row, :2])
-            for own in heavy[rows]:
-                frame, side_chain = (each[each >= 0] for each in (own[[0, 1, 2, 4]], own[4:]))
-                goal[side_chain] = superpose(self.xyz[frame], former[frame]).apply(self.xyz[side_chain])
-        atoms = np.append(atoms, heavy[rows, 4:])
+            atoms, peptide = heavy[[before, row]].ravel(), np.append(heavy[before, 1:4], heavy[row, :2])
+            for own in heavy[[before, row]]:
+                frame, carried = (each[each >= 0] for each in (own[[0, 1, 2, 4]], np.setdiff1d(own, peptide)))
+                goal[carried] = superpose(self.xyz[frame], former[frame]).apply(self.xyz[carried])
         atoms = atoms[atoms >= 0]
         moved, xyz = put_back(setting_of(self.findings), row, atoms, goal[atoms])
         after = self.xyz.copy()
