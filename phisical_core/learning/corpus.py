@@ -85,7 +85,7 @@ class Corpus:
         if not kind.labels:
             return True
         name, words = next(iter(kind.labels.items()))
-        columns = (known.labels[name] for _, known in self._labelled)
+        columns = (known.labels[name] for _, known, *_ in self._labelled)
         return any((column != "" if words else np.isfinite(column)).any() for column in columns)
 
     @cached_property

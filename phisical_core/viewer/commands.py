@@ -223,8 +223,8 @@ _TABLE = (
             Argument(
                 "part",
                 ValueType.CHOICE,
-                "sidechain, or peptide for the one before the residue. By default the side chain of a residue that "
-                "you name, and otherwise the part that is at fault",
+                "sidechain; peptide, for the one before the residue; or nqh, to flip an Asn, Gln or His. By default "
+                "the side chain of a residue that you name, and otherwise the part that is at fault",
                 choices=".actions:REPAIRED_PARTS",
             ),
         ),

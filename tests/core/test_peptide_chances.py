@@ -53,7 +53,8 @@ def test_flipped_peptides_are_named_and_their_neighbours_are_not(sound, spoilt, 
     assert np.isin(wrong_rows, named).mean() >= 0.9
     assert np.isin(named, wrong_rows).mean() >= 0.85
     assert set(named) <= set(spoilt.mistakes)
-    assert (np.diff(spoilt.chances.highest[spoilt.mistakes]) <= 0).all()
+    graver = np.fmax(spoilt.chances.peptide, spoilt.chances.sidechain)[spoilt.mistakes]
+    assert (np.diff(np.where(graver >= 0.5, graver, 0)) <= 0).all()  # flipped Asn, Gln and His come last
 
 
 def test_a_flip_is_worded_as_a_builder_would():

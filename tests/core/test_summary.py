@@ -36,7 +36,7 @@ def test_peptides_and_breaks_are_counted():
 def test_the_expected_mistakes_are_the_sum_of_the_chances():
     result = full_check(rebuild("3io0")[0])
     rows, summary = result.records(), result.summary()
-    total = sum(row[name] or 0 for row in rows for name in ("peptide_chance", "sidechain_chance"))
+    total = sum(row[name] or 0 for row in rows for name in row if name.endswith("_chance"))
     assert summary["expected_mistakes"] == pytest.approx(total, abs=0.1)
     assert summary["mistakes"] == sum(bool(row["mistake"]) for row in rows) > 0
 

@@ -10,7 +10,7 @@ from .repairs import flip_repairs
 KIND = Kind(
     name=NAME,
     noun="Asn/Gln/His flip",
-    subject="amide or ring",
+    subject="end group",
     examine=examine,
     disturbed=disturbed,
     weigh=weigh,
@@ -20,6 +20,7 @@ KIND = Kind(
     sentences=flip_sentences,
     marker=flip_marker,
     hydrogen_bonds=hydrogen_bonds,
+    precedence=-1,  # no atom is out of its density, so Next comes to these after the other mistakes
     repairs=flip_repairs,
     version=VERSION,
     trainer=f"{__name__}.learning",

@@ -33,7 +33,7 @@ from .groups import MISFIT, Groups, Sites, has_group
 REACH = 4.5  # Å from a site
 _BONDED_UNDER = 1.9  # Å, within a ligand
 
-AtomType = IntEnum(  # type: ignore[misc]
+AtomType = IntEnum(
     "AtomType",
     "MAIN_N AMINE ARG_NE ARG_NH TRP_N MAIN_O CARBOXYL PHOSPHATE HALIDE HYDROXYL PHENOL WATER LIGAND_O ETHER LIGAND_N "
     "RING_N AMIDE_END HIS_NEAR HIS_FAR METAL THIOL THIOETHER FULL_N ALPHA ALIPHATIC METHYL AROMATIC TRIGONAL LIGAND_C "

@@ -42,7 +42,7 @@ class Lessons(NamedTuple):
 
 def learn(corpus: Corpus, seed: int, effort: float) -> Weights:
     examples = corpus.labelled(_whole)
-    if not {"0", "1"} <= {label for each in examples for label in each.labels["turned"].tolist()}:
+    if not {"0", "1"} <= set(_column(examples, "turned").tolist()):
         raise PhisicalError(f"{corpus.table}: needs Asn, Gln and His that are turned over, and right ones")
     lessons = joined(corpus.sound(lessons_of))
     if not lessons.counts.sum():
@@ -132,7 +132,7 @@ def calibrated(learnt: dict[str, Layers], examples: Sequence[Example]) -> Weight
     findings = np.vstack(
         [examine(each.conformation, weights, np.arange(len(each.conformation.topology))) for each in examples]
     )
-    label, weight = (np.concatenate([each.labels[name] for each in examples]) for name in ("turned", "weight"))
+    label, weight = _column(examples, "turned"), _column(examples, "weight")
     known = np.flatnonzero((label != "") & np.isfinite(findings[:, EVIDENCE]))
     turned, weight = label[known] == "1", np.nan_to_num(weight[known], nan=1)
 
@@ -146,9 +146,13 @@ def calibrated(learnt: dict[str, Layers], examples: Sequence[Example]) -> Weight
     chance = chances_from(findings, calibration)[known]
     order = np.flatnonzero(~turned)[np.argsort(-chance[~turned])]
     threshold = chance[order][weight[order].cumsum() > _FALSE_ALARMS * weight[order].sum()].max(initial=0)
-    found = np.count_nonzero(chance[turned] > threshold) / max(np.count_nonzero(turned), 1)
+    found = float(np.mean(chance[turned] > threshold)) if turned.any() else 0.0
     provenance = {"labelled": len(known), "turned": int(turned.sum()), "found": round(found, 4)}
     return Weights(NAME, VERSION, networks, {"calibration": calibration}, provenance)
+
+
+def _column(examples: Sequence[Example], name: str) -> NDArray:
+    return np.concatenate([each.labels[name] for each in examples if each.labels])
 
 
 def _whole(example: Example) -> Example:

@@ -5,7 +5,7 @@ sums and the torsions. So turning a group over exactly negates the evidence agai
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,7 +67,7 @@ def evidence(
     features: NDArray,
     weight: NDArray,
     torsions: NDArray,
-    sum_by_site: Callable[[NDArray], NDArray],
+    sum_by_site: Callable[[Any], Any],
 ) -> tuple[NDArray, NDArray]:
     """Each group's log-likelihood ratio for being turned over; and what a contact adds to it for each unit of polarity.
 

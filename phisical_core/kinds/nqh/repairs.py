@@ -23,7 +23,7 @@ from ...structure import (
     overlap,
     surroundings,
 )
-from ...verdicts import SIDE_CHAIN_CHECKS, missing_atoms, name_rotamers
+from ...verdicts import SIDE_CHAIN_CHECKS, name_rotamers
 from .advice import flip_finding, flipped_together, in_wrong_rotamer
 from .bonds import hydrogen_bonds
 from .chance import EVIDENCE, HELD, NAME, VERSION
@@ -176,10 +176,11 @@ def _refuse(conformation: Conformation, row: int) -> NoReturn:
     topology, xyz, rows = conformation.topology, conformation.xyz, np.array([row])
     if not has_group(topology.restype[row]) or not topology.template(row).identity.side_chain:
         refuse(topology, row, "only Asn, Gln and His can be flipped")
-    if missing := [name for name in missing_atoms(topology, row) if name not in ("C", "O")]:
+    absent = (name for slot, name in topology.template(row).atom_names.items() if topology.slots[row, slot] < 0)
+    if missing := [name for name in absent if name not in ("C", "O")]:
         refuse(topology, row, f"it lacks {' '.join(missing)}: build the whole side chain first")
     if not len((groups := groups_of(conformation, rows)).rows):
-        refuse(topology, row, "its end is incomplete, out of shape, or partly shared with another conformer")
+        refuse(topology, row, "its end is out of shape, or partly shared with another conformer")
     around = surroundings(topology, xyz, row, LINK_REACH + _GROUP_RADIUS, groups.origin[0])
     for link in find_links(topology, groups.atoms[0, ENDS], around):
         refuse(topology, row, f"flipping it would break {describe_link(topology, link, around)}")
