@@ -99,4 +99,5 @@ $(PEERS)/.ready:
 	$(PYTHON) -m venv .venv-peers
 	$(PEERS)/pip install -q cctbx-base
 	$(PEERS)/pip install -q --pre coot-headless-api
+	$(PEERS)/pip install -q servalcat
 	touch $@

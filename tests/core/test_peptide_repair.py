@@ -82,8 +82,10 @@ def test_a_right_peptide_is_best_kept(sound):
 def test_a_false_cis_peptide_is_made_trans(atoms, sound):
     mended = []
     for row in spread_rows(sound, 71):
-        cis = [each for each in sound.suggest(row, "peptide") if each.name == "make cis"]
-        spoilt = afresh(atoms, applied(sound, cis[0]))
+        if sound.records([row])[0]["isomer"] == "cis":
+            continue
+        cis = next(each for each in sound.suggest(row, "peptide") if each.name == "make cis")
+        spoilt = afresh(atoms, applied(sound, cis))
         if spoilt.chances.peptide[row] >= 0.5 and (best := spoilt.repairs(row, "peptide").offered):
             assert_sound(sound, xyz := applied(spoilt, best), row)
             oxygen = peptide_atoms(sound, row)[2]

@@ -208,7 +208,8 @@ def test_a_symmetry_mate_demotes_a_rotamer_and_a_placeholder_cell_has_none():
     same = next(each for each in crowded.suggestions if each.name == best.name)
     assert same.chance < best.chance - 0.1
     images = np.array([each.xyz for each in atoms[-5:]]) - (40, 0, 0)
-    assert "of a symmetry mate" in same.harm or np.linalg.norm(same.xyz[:, None] - images, axis=2).min() > 2.8
+    ring = np.array(xyz_of(applied(atoms, same), 2, "CD1", "CD2", "CE1", "CE2", "CZ"))
+    assert "of a symmetry mate" in same.harm or np.linalg.norm(ring[:, None] - images, axis=2).min() > 3.0
     for cell in ((1, 1, 1, 90, 90, 90), (40, 50, 60, 90, 90, 90)):
         assert full_check(crystal_of(atoms, cell, "P 1")).suggest(1)[0].name == best.name
 
