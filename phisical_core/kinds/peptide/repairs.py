@@ -43,9 +43,9 @@ def peptide_candidates(assessment: Assessment, chances: Chances, row: int) -> Ca
         peaks = _peaks(directions, isomer, allowed)
         if isomer == cis and all(abs(turn) < 180 - _ALIKE_WITHIN for turn, _ in peaks):
             # A builder expects to be able to try the plain flip, and a map may show it.
-            peaks.append((180.0, _RAREST * 2 * sum(each for _, each in peaks)))
+            peaks.append((180.0, _RAREST * sum(each for _, each in peaks)))
         for rank, (turn, probability) in enumerate(peaks):
-            if (chance := share * probability / sum(each for _, each in peaks)) >= _RAREST or rank == 0:
+            if (chance := share * probability / sum(each for _, each in peaks)) >= _RAREST or rank == 0 or turn == 180:
                 poses.append(_flat(conformation.xyz[traced], isomer, turn)[np.minimum(np.arange(len(atoms)), 3)])
                 prior.append(wrong * chance)
     return Candidates(
