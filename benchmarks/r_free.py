@@ -22,7 +22,9 @@ from timing import ROOT
 import phisical_core as pc
 
 PEERS = ROOT / ".venv-peers"
-REFINE = "-s xray --ncycle 5 --weight 5 --no_weight_adjust --hydrogen no --newligand_continue --labin FP,SIGFP,FREE --free 0"
+REFINE = (
+    "-s xray --ncycle 5 --weight 5 --no_weight_adjust --hydrogen no --newligand_continue --labin FP,SIGFP,FREE --free 0"
+)
 
 
 def cut(path: Path, resolution: float, folder: Path) -> Path:
@@ -79,4 +81,6 @@ if __name__ == "__main__":
     for name in list(table[0])[1:]:
         changes = np.array([each[name] - each["as built"] for each in table])
         error = changes.std(ddof=1) / np.sqrt(len(changes)) if len(changes) > 1 else np.nan
-        print(f"{name}: {changes.mean():+.2f} +/- {error:.2f} points; higher in {(changes > 0).sum()} of {len(changes)}")
+        print(
+            f"{name}: {changes.mean():+.2f} +/- {error:.2f} points; higher in {(changes > 0).sum()} of {len(changes)}"
+        )

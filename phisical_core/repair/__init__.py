@@ -3,7 +3,8 @@
 Nothing here moves an atom.
 """
 
-from .outcome import closer_look, held_harm, judge_move, put_back
+from .harm import held_harm, judge_move
+from .outcome import closer_look, put_back
 from .suggestion import CloserLook, Repairs, Suggestion, refuse
 from .trial import WEIGHTS, Candidates, Evidence, Setting, Trial, refine_candidates
 

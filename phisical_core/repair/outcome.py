@@ -20,19 +20,14 @@ from ..refinement import (
     riding_hydrogens,
     row_of_atoms,
 )
-from ..structure import measure, overlap
-from ..verdicts import FAVORED, FAVORED_FROM, OUTLIER, OUTLIER_BELOW, categorise, judge, make_criteria, shown_bits
+from .harm import clash_harm, held_harm, judge_move, link_harm, strain_harm
 from .suggestion import CloserLook, Suggestion
 from .trial import Candidates, Setting, Trial, can_give_way, refine_candidates
 
 _GIVES_WAY_FROM = 0.25  # Å inside the distance from which atoms repel
-_RETRIES = 2
-_SOUND_WITHIN = 4.0  # sigmas, beyond which validation reports list a bond or an angle
-_LINK_WITHIN = 0.15  # Å
+_RETRIES = 2  # of a repair that does harm. They take wrong peptides mended from 35% to 44%.
 _SHOWN_FROM = 0.3  # Å that an atom must move for the ghost to show it, outside the repaired residue
 _MOST_LISTED, _FEWEST_LISTED, _LISTED_FROM = 6, 3, 0.01  # alternatives, and the chance of those beyond the fewest
-
-_Checks = tuple[tuple[int, str], ...]
 
 
 class _Pose(NamedTuple):
@@ -114,12 +109,17 @@ def _freed(region: Region, rows: NDArray) -> NDArray:
 
 
 def _refined(trial: Trial, pose: _Pose, more: NDArray, urged: tuple[int, ...] | None = None) -> _Pose:
-    """Once more, with `more` atoms set free. With `urged` rows, even none, it is restrained from doing harm."""
+    """Once more, with `more` atoms set free. With `urged` rows, even none, it is restrained from doing harm.
+
+    If that would make another conformation of it, it stays as it is.
+    """
     region, start = pose.region, pose.minimiser.restraints.starts[pose.start]
     wider = region_of(region.conformation, trial.candidates.row, np.append(region.moving, np.unique(more)), pose.xyz)
     restraints = restraints_of(wider, wider.placed(region.moving, start[None]))
     minimiser = replace(pose.minimiser, restraints=restraints if urged is None else restraints.without_harm(urged))
-    return _Pose(minimiser, 0, minimiser.minimise(wider.placed(region.moving, pose.xyz[None]), np.array([0]))[0][0])
+    refined = _Pose(minimiser, 0, minimiser.minimise(wider.placed(region.moving, pose.xyz[None]), np.array([0]))[0][0])
+    shapes = [trial.candidates.shape_in(each.region, each.xyz[None]) for each in (pose, refined)]
+    return refined if trial.candidates.alike(*shapes) else pose
 
 
 def _moves(pose: _Pose) -> tuple[NDArray, NDArray]:
@@ -138,7 +138,7 @@ def _describe(trial: Trial, index: int, pose: _Pose) -> _Outcome:
     pose = pose._replace(xyz=np.where(pose.xyz == region.built[: region.free], pose.xyz, pose.xyz.round(3)))
     whole, (atoms, xyz) = region.completed(pose.xyz[None])[0], _moves(pose)
     bits, outliers, unlikely = judge_move(trial.setting, region.rows, atoms, xyz, candidates.checks, candidates.limits)
-    clashes, clashing = _clashes(candidates, region, whole)
+    clashes, clashing = clash_harm(candidates, region, whole)
     fitted = region.index(candidates.fitted)
     before, after = (
         fit.of_poses(candidates.row, candidates.fitted, np.array([region.built[fitted], whole[fitted]])).tolist()
@@ -147,16 +147,16 @@ def _describe(trial: Trial, index: int, pose: _Pose) -> _Outcome:
     )
     leaves = "would leave the density" if before >= IN_DENSITY_FROM and after < NO_DENSITY_BELOW else ""
     rows = np.unique(row_of_atoms(region.topology, atoms))
-    firm = held_harm(trial.setting, candidates.row, rows[rows >= 0]) or _torn(pose, whole) or leaves
+    firm = held_harm(trial.setting, candidates.row, rows[rows >= 0]) or link_harm(region, whole) or leaves
     suggestion = Suggestion(
-        **candidates.describe(candidates.shape(whole[None, region.index(candidates.traced)])[0], index == 0),
+        **candidates.describe(candidates.shape_in(region, pose.xyz[None])[0], index == 0),
         part=candidates.part,
         chance=float(trial.chances[index]),
         bits=bits,
         clashes=clashes,
         fit=None if np.isnan(after) else after,
         current=index == 0,
-        harm=firm or clashing or unlikely or _strained(pose),
+        harm=firm or clashing or unlikely or strain_harm(*pose),
         rows=tuple(rows[rows >= 0].tolist()),
         atoms=atoms,
         xyz=xyz,
@@ -164,80 +164,6 @@ def _describe(trial: Trial, index: int, pose: _Pose) -> _Outcome:
         made_for=region.conformation,
     )
     return _Outcome(suggestion, outliers, bool(clashing or unlikely) and not firm)
-
-
-def judge_move(
-    setting: Setting, rows: NDArray, atoms: NDArray, xyz: NDArray, checks: _Checks, limits: _Checks = ()
-) -> tuple[float, tuple[int, ...], str]:
-    """The bits of a move under the default checks; the outliers that it makes or leaves; and the worst, in words.
-
-    It can make one in any of `rows`, and leave one in its own part. `checks` and `limits` are as in `Candidates`.
-    """
-    conformation, topology = setting.assessment.conformation, setting.assessment.topology
-    moved = conformation.xyz.copy()
-    moved[atoms] = xyz
-    angles = np.hstack([conformation.torsions.scored[:, rows], measure(topology, moved, rows).scored])
-    criteria, twice = make_criteria(models=setting.assessment.criteria.models), np.tile(rows, 2)
-    scores = judge(criteria, conformation.torsions.restype[twice], angles, topology.prepro[twice]).scores[0]
-    before, after = np.split(scores, 2, axis=1)
-
-    own, limited = np.zeros((2, *after.shape), bool)
-    for mask, listed in ((own, checks), (limited, limits)):
-        for row, name in listed:
-            mask[list(criteria.checks).index(name), rows == row] = True
-    lowered = categorise(after) < np.minimum(categorise(before), FAVORED)
-    counted = np.where(own | lowered | limited & (after < FAVORED_FROM), np.nan_to_num(after, nan=np.inf), np.inf)
-    check, place = np.unravel_index(counted.argmin(), counted.shape)
-    if (bits := float(counted[check, place])) >= OUTLIER_BELOW:
-        return (bits if bits < np.inf else np.nan), (), ""
-    verb = "leave" if categorise(before[check, place]) == OUTLIER else "make"
-    outliers = tuple(rows[(counted < OUTLIER_BELOW).any(axis=0)].tolist())
-    return bits, outliers, f"would {verb} {topology.label(rows[place])} an outlier ({shown_bits(bits)} bits)"
-
-
-def _clashes(candidates: Candidates, region: Region, whole: NDArray) -> tuple[int, str]:
-    """How many its own atoms have, with any new ones between others; and the worst that is new, or no better."""
-    element, free = region.atoms.element, region.free
-    before, after = (
-        overlap(np.sqrt(squared_distances(xyz[:free], xyz)), element[:free, None], element) * region.touching
-        for xyz in (region.built, whole)
-    )
-    once = np.arange(len(whole)) > np.arange(free)[:, None]
-    own = np.isin(np.arange(len(whole)), region.index(candidates.own))
-    made = (after > 0) & (after > before + 0.01) & once
-    count = np.count_nonzero(made | (after > 0) & (own | own[:free, None]) & once)
-    if not made.any():
-        return int(count), ""
-    pair = np.unravel_index(np.where(made, after, 0).argmax(), made.shape)
-    mine, other = pair if own[pair[0]] or not own[pair[1]] else pair[::-1]
-    first, second = _name(region, int(mine)), _name(region, int(other))
-    return int(
-        count
-    ), f"would {'' if own[mine] else f'make {first} '}clash with {'itself' if first == second else second}"
-
-
-def _torn(pose: _Pose, whole: NDArray) -> str:
-    region = pose.region
-    for own, partner, _ in region.links.tolist():
-        if abs(distances(*whole[[own, partner]]) - distances(*region.built[[own, partner]])) > _LINK_WITHIN:
-            return f"would tear the bond to {_name(region, partner)}"
-    return ""
-
-
-def _strained(pose: _Pose) -> str:
-    worst, (atom, _) = pose.minimiser.worst_strain(pose.xyz, pose.start)
-    return f"would strain the bonds of {_name(pose.region, atom)}" if worst > _SOUND_WITHIN else ""
-
-
-def held_harm(setting: Setting, row: int, rows: NDArray) -> str:
-    """The repair of one row moves other `rows` too, and one of those may be marked."""
-    topology = setting.assessment.topology
-    held = rows[setting.held[rows] & (topology.site[rows] != topology.site[row])]
-    return f"would move {topology.label(held[0])}, which is to be left alone" if len(held) else ""
-
-
-def _name(region: Region, atom: int) -> str:
-    return region.topology.residue_name(region.atoms.atom[atom], region.atoms.mate[atom])
 
 
 def _sticks(candidates: Candidates, region: Region, whole: NDArray) -> NDArray:

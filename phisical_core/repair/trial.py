@@ -17,6 +17,7 @@ from ..refinement import (
     DAMPING,
     Energy,
     Minimiser,
+    Region,
     conformers_of,
     envelope,
     heavy_atoms_in,
@@ -70,6 +71,14 @@ class Candidates:
     # A shape, and whether it stands for what is built, to the fields of a `Suggestion` that only this kind knows.
     describe: Callable[[NDArray, bool], dict[str, Any]]
     possible: bool = True  # false if what is built cannot be right, and then no other is taken for it
+
+    def shape_in(self, region: Region, free: NDArray) -> NDArray:
+        """For poses (n, free, 3) of a region's free atoms."""
+        return self.shape(region.completed(free)[:, region.index(self.traced)])
+
+    def alike(self, shapes: NDArray, others: NDArray) -> bool:
+        """Whether any of the shapes (n, angles) is one conformation with the other, or with its own of n others."""
+        return bool((np.abs(wrap(shapes - others, self.periods)) <= self.alike_within).all(axis=1).any())
 
 
 class Evidence(NamedTuple):
@@ -144,7 +153,7 @@ def refine_candidates(setting: Setting, candidates: Candidates) -> Trial:
         which = np.append(0, 1 + np.argsort(-merits[1:])[: _FINALISTS - 1])
         xyz, damping = xyz[which], DAMPING[_FIRST_STEPS:]
     xyz, energy = minimiser.minimise(xyz, which, damping)
-    shapes = candidates.shape(region.completed(xyz)[:, region.index(candidates.traced)])
+    shapes = candidates.shape_in(region, xyz)
     evidence, shown, merits = weigh(xyz, which, energy)
     kept = _distinct(conformation, candidates, shapes, merits)
     merits[0] = merits[0] if candidates.possible or len(kept) == 1 else -np.inf
@@ -190,9 +199,8 @@ def _distinct(conformation: Conformation, candidates: Candidates, shapes: NDArra
     kept, seen = [0], [built] if candidates.possible else []
     names: set[str] = set()
     for index in (1 + np.argsort(-merits[1:], kind="stable")).tolist():
-        apart = np.abs(wrap(np.reshape(seen, (-1, len(built))) - shapes[index], candidates.periods))
         name = candidates.describe(shapes[index], False)["name"]
-        if not (apart <= candidates.alike_within).all(axis=1).any() and name not in names:
+        if name not in names and not candidates.alike(np.reshape(seen, (-1, len(built))), shapes[index]):
             kept.append(index)
             seen.append(shapes[index])
             names.add(name)
