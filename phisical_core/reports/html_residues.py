@@ -112,7 +112,7 @@ def _first_of_stretches(result: FullResult) -> list[int]:
 
 
 def _repairable(result: FullResult) -> NDArray:
-    return np.any([result.chances.named_as(kind.name) for kind in KINDS if kind.repairs], axis=0)
+    return result.chances.first_rows[[bool(kind.repairs) for kind in KINDS]].max(axis=0) >= 0
 
 
 def _shares(result: FullResult, rows: NDArray) -> dict[str, list]:

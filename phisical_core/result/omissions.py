@@ -47,7 +47,8 @@ def unbonded_cysteines(conformation: Conformation) -> list[CysteinePair]:
         if copy or topology.residue[rows[one]] != topology.residue[rows[other]]:
             there = near.operators[copy] @ np.append(xyz[sulfurs[other]], 1)
             apart = float(distances(xyz[sulfurs[one]], there[:3]))
-            pairs += [CysteinePair(*sorted(rows[[one, other]].tolist()), apart, bool(copy))] * bool(np.isfinite(apart))
+            first, second = sorted(rows[[one, other]].tolist())
+            pairs += [CysteinePair(first, second, apart, bool(copy))] * bool(np.isfinite(apart))
     nearest: dict[tuple[int, int], CysteinePair] = {}
     for pair in sorted(pairs, key=lambda pair: (round(pair.distance, 2), pair.first)):
         nearest.setdefault((topology.residue[pair.first], topology.residue[pair.second]), pair)

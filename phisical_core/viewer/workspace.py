@@ -185,10 +185,11 @@ class Workspace:
         """Say whether their B column is pLDDT; None leaves it to their values. A mistake raises before any changes."""
         self.refresh(check_labels=True)
         followed = [tracked for tracked, _ in self.follow(targets)]
-        results = [tracked.result.with_prediction(predicted) for tracked in followed]
+        for tracked in followed:
+            tracked.result.with_prediction(predicted)
         self.context.forget_shares()
-        for tracked, result in zip(followed, results, strict=True):
-            tracked.restart(tracked.molecule, result, replace(tracked.style, predicted=predicted))
+        for tracked in followed:
+            tracked.reread(replace(tracked.style, predicted=predicted))
         self._changed()
         return followed
 

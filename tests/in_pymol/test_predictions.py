@@ -38,3 +38,11 @@ def test_next_visits_a_favored_residue_that_has_no_density(cmd, tmp_path):
     cmd.load(str(write(tmp_path / "a.pdb", atoms)))
     cmd.phisical_map(str(tmp_path / "a.ccp4"))
     assert tour(cmd, "no_density") == {3}
+
+
+def test_mend_leaves_the_tail_alone(cmd, tmp_path):
+    cmd.load(str(write_prediction(tmp_path / "a.pdb")))
+    tail, core = cmd.get_coords("resi 1-4"), cmd.get_coords("resi 11")
+    cmd.phisical_mend()
+    assert (cmd.get_coords("resi 1-4") == tail).all()
+    assert abs(cmd.get_coords("resi 11") - core).max() > 1
