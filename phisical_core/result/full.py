@@ -190,20 +190,28 @@ class FullResult(Result):
         mistakes = self.chances.mistakes(np.array([row]))
         return " ".join(f"{ask(self.chances, each, fit)}." for each in mistakes if (ask := each.kind.second_opinion))
 
-    def put_back(self, row: int, part: str, former: NDArray) -> tuple[NDArray, NDArray]:
-        """The atoms to move, and where to, for a part of a row to be as in `former` (atoms, 3), with sound bonds.
+    def put_back(self, row: int, part: str, former: NDArray, repaired: NDArray) -> tuple[NDArray, NDArray]:
+        """The atoms to move, and where to, to take back a repair of a row's part from under later ones.
 
-        A peptide takes its two CAs along, and the rest of both residues in its present shape: a CA that moved alone
-        could end up inverted. Raises `PhisicalError` if one does all the same, or if the chain would break.
+        `former` and `repaired` are all the coordinates, (atoms, 3), from just before and just after it. A side chain
+        follows what later repairs have done to its main chain. A peptide takes its two CAs along, and the rest of both
+        residues in its present shape. Raises `PhisicalError` if a CA would be inverted, or the chain broken.
         """
         topology, goal = self.assessment.topology, np.array(former, np.float32)
         heavy, before = topology.heavy, topology.previous[row]
-        atoms = np.append(heavy[row, 1], heavy[row, 4:])
+
+        def frame(row: int) -> NDArray:
+            atoms = heavy[row, [0, 1, 2, 4]]  # N, CA, C and CB
+            return atoms[atoms >= 0]
+
         if kind_named(part).main_chain:
             atoms, peptide = heavy[[before, row]].ravel(), np.append(heavy[before, 1:4], heavy[row, :2])
-            for own in heavy[[before, row]]:
-                frame, carried = (each[each >= 0] for each in (own[[0, 1, 2, 4]], np.setdiff1d(own, peptide)))
-                goal[carried] = superpose(self.xyz[frame], former[frame]).apply(self.xyz[carried])
+            for each in (before, row):
+                carried = np.setdiff1d(heavy[each], np.append(peptide, -1))
+                goal[carried] = superpose(self.xyz[frame(each)], former[frame(each)]).apply(self.xyz[carried])
+        else:
+            atoms = np.append(heavy[row, 1], heavy[row, 4:])
+            goal[atoms] = superpose(repaired[frame(row)], self.xyz[frame(row)]).apply(former[atoms])
         atoms = atoms[atoms >= 0]
         moved, xyz = put_back(setting_of(self.findings), row, atoms, goal[atoms])
         after = self.xyz.copy()

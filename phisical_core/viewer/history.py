@@ -179,20 +179,18 @@ class History:
         ((tracked, _),) = self._workspace.follow([Target(drafts.molecule(repair.key))])
         if tracked.molecule.state != repair.state:
             raise PhisicalError(f"the repair of {repair.name} lies under later ones: show its state to take it back")
-        for each in repairs[repairs.index(repair) :][::-1]:
-            if (each.key, each.state) == (repair.key, repair.state):
-                try:
-                    draft.undo(each.edit, draft.find(each.edit))
-                except PhisicalError as reason:
-                    if each is repair:
-                        raise PhisicalError(f"the repair of {repair.name} cannot be undone: {reason}") from None
+        for later in repairs[: repairs.index(repair) : -1]:
+            if (later.key, later.state) == (repair.key, repair.state):
+                with suppress(PhisicalError):  # if that matters here, this one cannot be undone either
+                    draft.undo(later.edit, draft.find(later.edit))
         result, subject = tracked.result, indices[repair.edit.subject]
         known = np.isfinite(stored + result.xyz).all(axis=1)
-        old = superpose(stored[known], result.xyz[known].astype(float)).apply(draft.xyz)
+        motion, repaired = superpose(stored[known], result.xyz[known].astype(float)), draft.xyz.copy()
         rows = result.restricted(np.isin(np.arange(len(stored)), subject)).rows.tolist()
         row = max(rows, key=lambda row: np.isin(result.layout.atoms_of(row), subject).sum())  # its own conformer
         try:
-            return Move(tracked, row, *result.put_back(row, repair.part, old))
+            draft.undo(repair.edit, indices)
+            return Move(tracked, row, *result.put_back(row, repair.part, *map(motion.apply, (draft.xyz, repaired))))
         except PhisicalError as reason:
             raise PhisicalError(f"the repair of {repair.name} cannot be undone: {reason}") from None
 

@@ -64,6 +64,8 @@ def test_the_toolbar_buttons_run_commands_on_the_selected_structures(cx, structu
             *("color #2 mode mistakes", "color #2 mode ensemble", "next", "previous", "mark", "report"),
             *("live true", "live false", "mesh false", "mesh true"),
         ]
+        assert press("Mend") == "phisical mend #2"
+        assert {repair.name.split()[-1] for repair in cx.viewer.inspector.history.repairs} == {"#2"}
         assert sections["__layout__"] == {"Review": {"Color"}, "Rebuild": {"Review"}}
 
 

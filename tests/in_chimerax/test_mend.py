@@ -158,13 +158,14 @@ def test_mend_is_one_step_and_next_goes_through_its_list(cx, toxin, spoilt):
 def test_a_cis_peptide_is_taken_back_from_under_its_side_chain_with_no_centre_inverted(cx):
     cx(f'open "{shared("crystals/3io0/model.pdb.gz")}" logInfo false')
     (residue,) = cx.atoms("/A:84").unique_residues
-    cx("phisical mend /A:84")
-    cx("phisical suggest /A:85 apply 1")
-    chi1 = residue.chi1
+    built = residue.chi1
+    assert [change["part"] for change in cx("phisical mend /A:84")] == ["peptide", "sidechain"]
+    mended = residue.chi1
     assert abs(residue.omega) > 150
-    cx("phisical undo change 1")
-    assert (abs(residue.omega) < 45, abs((residue.chi1 - chi1 + 180) % 360 - 180) < 60) == (True, True)
-    assert not any(cx.viewer.workspace.tracked[0].result.columns(["inverted"])["inverted"])
+    for change, chi1 in ((1, mended), (2, built)):
+        cx(f"phisical undo change {change}")
+        assert (abs(residue.omega) < 90, abs((residue.chi1 - chi1 + 180) % 360 - 180) < 40) == (True, True)
+        assert not any(cx.viewer.workspace.tracked[0].result.columns(["inverted"])["inverted"])
 
 
 def test_a_change_is_taken_back_from_under_a_later_one_and_one_undo_takes_the_rest(cx, toxin, spoilt):

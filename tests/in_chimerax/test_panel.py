@@ -180,7 +180,8 @@ def test_an_ensemble_lists_the_share_of_frames(cx, open_panel, tmp_path):
     cx("phisical color mode ensemble; select :11")
     panel = open_panel()
     shares = dict(zip(cells(panel, "Residue"), cells(panel, "Frames"), strict=True))
-    assert (shares["LEU A 11"], shares["ALA A 1"], next(iter(shares.values()))) == ("25%", "0%", "25%")
+    assert (shares["LEU A 11"], shares["ALA A 1"]) == ("25%", "0%")
+    assert list(shares.values()) == sorted(shares.values(), key=lambda share: -int(share[:-1]))
     assert "25% of the frames" in panel.why.text()
 
 
