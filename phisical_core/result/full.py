@@ -119,9 +119,10 @@ class FullResult(Result):
     @cached_property
     def lacks_density(self) -> NDArray:
         """Whether the map has no density for the row's main chain or side chain, or for a part of either."""
-        rows = np.arange(len(self.bits))
-        supports = [self.fits.support(part, rows) for part in ("backbone", "sidechain")] if self.fits else []
-        return np.isin(supports, (Support.NONE, Support.PART_MISSING)).reshape(-1, len(rows)).any(axis=0)
+        rows, lacking = np.arange(len(self.bits)), (Support.NONE, Support.PART_MISSING)
+        if not (fits := self.fits):
+            return np.zeros(len(rows), bool)
+        return np.isin(fits.support("backbone", rows), lacking) | np.isin(fits.support("sidechain", rows), lacking)
 
     @property
     def has_chances(self) -> bool:
