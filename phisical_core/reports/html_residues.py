@@ -107,7 +107,7 @@ def residue_data(
 
 def _first_of_stretches(result: FullResult) -> list[int]:
     """The first reported row of each mistake that has a comparison to show."""
-    held = (result.chances.first_rows[[bool(kind.comparison) for kind in KINDS]] >= 0).any(axis=0)
+    held = result.chances.first_rows[[bool(kind.comparison) for kind in KINDS]].max(axis=0, initial=-1) >= 0
     return result.mistakes[held[result.mistakes]].tolist()
 
 
