@@ -69,7 +69,7 @@ def refusal(*arguments):
         return str(error)
 
 result = full_check(table(flawed()))
-tracked = SimpleNamespace(result=result, shares=None, urgency=result.urgency)
+tracked = SimpleNamespace(result=result, shares=None, urgency=result.urgency, without_repeats=lambda rows: rows)
 atoms = np.array([atom.number for atom in flawed()])
 seen = {
     "rows": result.records(),

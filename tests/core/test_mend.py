@@ -67,7 +67,9 @@ def test_the_saved_file_is_nearer_to_the_truth_with_fewer_overlaps_and_sound_bon
     assert len(after) < 0.6 * len(before)
     bonded = np.argwhere(np.triu(np.linalg.norm(true.xyz[:, None] - true.xyz, axis=2) < 2.1, 1))
     lengths = [np.linalg.norm(np.subtract(*each[bonded.T]), axis=1) for each in (xyz, true.xyz)]
-    assert np.abs(np.subtract(*lengths)).max() < 0.1
+    # An exact exchange gives an amide's C=O the length of its C-N, and the reverse.
+    exchanged = [atom for step in mended.steps if step.made and step.kind.name == "nqh" for atom in step.after.atoms]
+    assert (np.abs(np.subtract(*lengths)) < np.where(np.isin(bonded, exchanged).any(axis=1), 0.15, 0.1)).all()
 
 
 def test_each_change_has_its_evidence_and_a_second_mend_finds_next_to_nothing(spoilt, mended):
