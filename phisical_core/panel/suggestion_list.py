@@ -116,7 +116,6 @@ class SuggestionList(QtWidgets.QWidget):
         self.setEnabled(True)
         self.parts.get(self.part, self.parts[DEFAULT_KIND.name]).setChecked(True)  # some kinds have no repairs
         header, *lines = suggestion_table(self._repairs) if self._repairs else [()]
-        self._show_bonds(hydrogen_bond_lines(self._repairs) if self._repairs else [])
         order = [name for name in _COLUMNS if name in header]
         table, metrics, theme = self.table, self.table.fontMetrics(), Theme.of(self)
         harms = ["", *(each.harm for each in self._repairs.suggestions)] if self._repairs else []
@@ -148,6 +147,7 @@ class SuggestionList(QtWidgets.QWidget):
                 table.setItem(line, column, item)
             self._widths.append(max(map(metrics.horizontalAdvance, (title, *texts))) + 10)
         fit_columns(table, self._widths, elastic=1, optional=2)
+        self._show_bonds(hydrogen_bond_lines(self._repairs) if self._repairs else [])
 
     def _show_bonds(self, lines: list[str]) -> None:
         """They get the room that the table's few lines leave."""

@@ -69,3 +69,6 @@ def test_the_panel_lists_the_hydrogen_bonds(cmd, window, source):
     assert run_until(panel.apply.isEnabled)
     assert "ND2 to OD1 of ASP B 11 (2.9 A)" in panel.suggestions.bonds.toPlainText()
     assert "H-bonds 0 → 2" in panel.advice.text()
+    panel.parts.reveal("Suggestions")
+    table = panel.suggestions.table
+    assert run_until(lambda: table.viewport().height() >= table.rowHeight(0) + table.rowHeight(1), 2)
