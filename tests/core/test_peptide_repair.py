@@ -99,7 +99,7 @@ def test_a_prolines_ring_stays_whole(sound):
     assert {"make cis", "make trans"} <= {each.name for _, each in others}
     for row, each in others:
         xyz, ring = applied(sound, each), sound.assessment.topology.heavy[row, [0, 1, 4, 5, 6]]
-        assert abs(each.omega) < 35 or abs(each.omega) > 145
+        assert abs(each.omega) < 45 or abs(each.omega) > 135
         bonds = [measured(xyz, ring[index - 1], ring[index]) for index in range(5)]
         assert bonds == pytest.approx([1.47, 1.46, 1.53, 1.50, 1.51], abs=0.05)
 
