@@ -22,6 +22,7 @@ from phisical_core.result import FullResult, full_check
 from phisical_core.structure import side_chain
 
 from support.places import ROOT
+from support.scrambling import likeliest
 
 EVERY = 6
 SPACING = 0.6  # Å
@@ -33,20 +34,13 @@ def scrambled(deposited: FullResult, offset: int, most: int) -> tuple[np.ndarray
     random, xyz, rows = np.random.default_rng(offset), deposited.xyz.copy(), []
     whole = [row for row, each in enumerate(deposited.records()) if each["chi1"] is not None and not each["altloc"]]
     for row in whole[offset::EVERY][:most]:
-        if deposited.label(row).residue != "PRO" and first_suggestion(deposited, row):
+        if deposited.label(row).residue != "PRO" and likeliest(deposited, row):
             chain = side_chain(deposited.assessment.conformation, row)
             xyz[chain.atoms] = chain.turn(
                 random.uniform(-180, 180, (1, len(chain.chi))) * (np.arange(len(chain.chi)) < 4)
             )[0]
             rows.append(row)
     return xyz, rows
-
-
-def first_suggestion(result: FullResult, row: int):
-    try:
-        return result.suggest(row)[0]
-    except pc.PhisicalError:
-        return None
 
 
 def is_recovered(deposited: FullResult, row: int, chi: np.ndarray) -> bool:
@@ -61,7 +55,7 @@ def by_phisical(deposited: FullResult, spoiled: FullResult, rows: list[int]) -> 
     outcomes = []
     for row in rows:
         start = time.process_time()
-        best = first_suggestion(spoiled, row)
+        best = likeliest(spoiled, row)
         seconds = time.process_time() - start
         outcomes.append((bool(best) and is_recovered(deposited, row, np.array(best.chi)), seconds))
     return outcomes

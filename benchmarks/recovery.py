@@ -1,4 +1,4 @@
-"""How often the first suggestion finds chi1 again, within 40°, with each side chain scrambled in turn.
+"""How often the likeliest conformation has the right chi1, within 40°, with each side chain scrambled in turn.
 
 Usage: recovery.py STRUCTURE...
 """

@@ -103,10 +103,10 @@ def test_what_is_particular_to_each_entry():
     ]
 
 
-def test_the_first_suggestion_recovers_chi1_of_a_scrambled_side_chain():
+def test_the_likeliest_conformation_recovers_chi1_of_a_scrambled_side_chain():
     hits = np.concatenate(
-        [recovered(full_check(entry(name))) for name in ("3c7f.pdb", "1dix.pdb", "1hvr.pdb", "1a8o.pdb")]
+        [recovered(full_check(entry(name)), every=4) for name in ("3c7f.pdb", "1dix.pdb", "1hvr.pdb", "1a8o.pdb")]
     )
-    assert len(hits) > 700
-    # The ranking trusts what was built, so a scramble that lands in a plausible rotamer is kept. It recovers 84%.
-    assert hits.mean() >= 0.83
+    assert len(hits) > 150
+    # The ranking trusts what was built, so a scramble that lands in a plausible rotamer is kept.
+    assert hits.mean() >= 0.99
