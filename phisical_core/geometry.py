@@ -92,20 +92,20 @@ def rotate(points: NDArray, start: NDArray, end: NDArray, degrees: NDArray) -> N
 
 
 class RigidMotion(NamedTuple):
-    """Takes points (..., 3) to `points @ rotation + shift`."""
+    """Takes points (..., 3) to `points @ rotation + shift`. Several motions take (n, 3) to (motions, n, 3)."""
 
     rotation: NDArray
     shift: NDArray
 
     def apply(self, points: NDArray) -> NDArray:
-        return points @ self.rotation + self.shift
+        return points @ self.rotation + (self.shift if self.shift.ndim == 1 else self.shift[:, None])
 
 
 def superpose(moving: NDArray, fixed: NDArray) -> RigidMotion:
-    """The least-squares fit of points (n, 3) on others, never by a reflection (Kabsch, 1976)."""
-    centre, target = moving.mean(axis=0), fixed.mean(axis=0)
-    left, _, right = np.linalg.svd((moving - centre).T @ (fixed - target))
-    left[:, -1] *= np.sign(np.linalg.det(left @ right))
+    """The least-squares fit of points (n, 3) on others, or on several sets (m, n, 3); never a mirror (Kabsch, 1976)."""
+    centre, target = moving.mean(axis=0), fixed.mean(axis=-2)
+    left, _, right = np.linalg.svd((moving - centre).T @ (fixed - target[..., None, :]))
+    left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
     rotation = left @ right
     return RigidMotion(rotation, target - centre @ rotation)
 

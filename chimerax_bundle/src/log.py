@@ -48,6 +48,9 @@ def summary_html(molecule: ChimeraxMolecule, result: FullResult, worst: int, exp
         paper = [("For a paper", ""), *(tuple(map(escape, line)) for line in paper_table(summary))]
         tables = html_table([heading, *cells], numeric=False) * bool(cells), shares, html_table(paper, numeric=False)
         return html + "".join(tables) + escape(NOT_MOLPROBITY)
+    links = [
+        link + f" &times;{len(each):,}" * (len(each) > 1) for link, each in zip(links, result.alike(rows), strict=True)
+    ]
     names = result.columns(["mistake"], rows)["mistake"]
     named = [f"{link} ({escape(name)})" for link, name in zip(links, names, strict=True) if name]
     others = [

@@ -67,6 +67,12 @@ def add_prediction(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_copies(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-copies", dest="copies", action="store_false", help="do not take in the copies that are built alike"
+    )
+
+
 def reported(result: FullResult, args: argparse.Namespace) -> FullResult:
     return result.with_prediction(args.predicted).with_b_factor(args.min_b, args.max_b)
 

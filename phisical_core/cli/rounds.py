@@ -9,6 +9,7 @@ from ..rounds import Marks, stored_marks
 from . import OUTLIERS_FOUND, Subcommand
 from .options import (
     RESIDUE_HELP,
+    add_copies,
     add_criteria,
     add_output,
     add_reviewing,
@@ -55,6 +56,7 @@ def _add_mark_arguments(parser: argparse.ArgumentParser) -> None:
     action.add_argument("--comment", "-c", metavar="TEXT", help="why they are real")
     action.add_argument("--remove", action="store_true", help="take the residues' marks away")
     parser.add_argument("--prune", action="store_true", help="forget this protein's lapsed and not found marks")
+    add_copies(parser)
 
 
 def _run_mark(args: argparse.Namespace) -> int:
@@ -66,7 +68,7 @@ def _run_mark(args: argparse.Namespace) -> int:
     if args.remove and (unmarked := [row for row in rows if row not in result.review.marks]):
         raise PhisicalError(f"{args.path}: {result.label(unmarked[0])} has no mark")
     if rows:
-        result = result.unmark(rows) if args.remove else result.mark(rows, args.comment)
+        result = result.unmark(rows, args.copies) if args.remove else result.mark(rows, args.comment, args.copies)
     if args.prune:
         result = result.unmark()
     if rows or args.prune:

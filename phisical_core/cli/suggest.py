@@ -19,6 +19,7 @@ from ..wording import CAUTION, printable
 from . import Subcommand
 from .options import (
     RESIDUE_HELP,
+    add_copies,
     add_map,
     add_models,
     add_prediction,
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_map(parser)
     add_models(parser)
     add_prediction(parser)
+    add_copies(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -46,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     row = find_residue(result, args)
     if result.part_at_fault(row) not in REPAIRABLE:
         print(describe(result, row))  # as the refusal says little
-    repairs = result.repairs(row, args.part or result.part_to_mend(row))
+    repairs = result.repairs(row, args.part or result.part_to_mend(row), args.copies)
     print(describe(result, row), suggestions_text(repairs), CAUTION, sep="\n")
     return 0
 
@@ -62,6 +64,7 @@ def _add_mend_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="let the output replace the model itself")
     add_models(parser)
     add_prediction(parser)
+    add_copies(parser)
 
 
 def _run_mend(args: argparse.Namespace) -> int:
@@ -79,7 +82,7 @@ def _run_mend(args: argparse.Namespace) -> int:
     result = full_check(args.path, models=args.models, map=open_map(args.map, args.map_labels), marks=args.marks)
     tell_of_map(result)
     with terminal_progress() as progress:
-        mended = mend(result, progress=progress, predicted=args.predicted)
+        mended = mend(result, progress=progress, predicted=args.predicted, copies=args.copies)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # they are the notes, which are printed
         saved = str(mended.save(args.mended, args.overwrite)).split("\n")

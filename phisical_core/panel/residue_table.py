@@ -22,6 +22,7 @@ _Role = Qt.ItemDataRole
 class ResidueModel(QtCore.QAbstractTableModel):
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
+        self.joins_copies = False  # whether a line stands for all the copies that are built alike
         self.set_rows(None, np.empty(0, int), columns_of(None))
 
     def set_rows(self, result: FullResult | None, rows: NDArray, columns: list[Column]) -> None:
@@ -53,17 +54,27 @@ class ResidueModel(QtCore.QAbstractTableModel):
         place = int(self.rows[index.row()]), index.column()
         if role == _Role.ToolTipRole:
             record = self.result.answered(place[0])
-            texts = VERDICT.text(self.result, place[0]), with_symbols(remark(record)), record["comment"]
+            texts = (
+                VERDICT.text(self.result, place[0]),
+                with_symbols(remark(record)),
+                *self.result.copy_sentences([place[0]]),
+                record["comment"],
+            )
             return "".join(f"<p>{escape(text)}</p>" for text in texts if text)
         if place not in self._cells:  # Qt asks for each role of each cell at every repaint
             self._cells[place] = self._cell(self.result, place[0], self.columns[place[1]])
         return self._cells[place].get(role)
+
+    def name(self, result: FullResult, row: int) -> str:
+        copies = len(result.copies(row)) if self.joins_copies else 0
+        return RESIDUE.text(result, row) + f" ×{1 + copies:,}" * bool(copies)
 
     def _cell(self, result: FullResult, row: int, column: Column) -> dict:
         cell = {_Role.DisplayRole: column.text(result, row)}
         if column.numeric:
             cell[_Role.TextAlignmentRole] = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if column is RESIDUE:
+            cell[_Role.DisplayRole] = self.name(result, row)
             cell[_Role.DecorationRole] = QtGui.QColor(CATEGORY_COLORS[CATEGORIES[result.category[row]]])
         if result.reviewed[row]:
             cell[_Role.ForegroundRole] = QtGui.QColor(self._theme.good if column is VERDICT else self._theme.faint)
@@ -155,6 +166,7 @@ class ResidueTable(QtWidgets.QWidget):
         if tracked and result:
             rows = self._filter.rows(tracked)
             rows = rows[np.lexsort((result.urgency[rows], column.key(result)[rows] * (-1 if self._reversed else 1)))]
+        self.model.joins_copies = bool(tracked and self._filter.joins_copies(tracked))
         self.model.set_rows(result, rows, columns)
         order = Qt.SortOrder.DescendingOrder if self._reversed else Qt.SortOrder.AscendingOrder
         self.view.horizontalHeader().setSortIndicator(columns.index(column), order)
@@ -162,7 +174,7 @@ class ResidueTable(QtWidgets.QWidget):
 
         width = self.view.fontMetrics().horizontalAdvance
         self._widths = [max(width(each.sample), width(each.title) + 14 * (each is column)) + 9 for each in columns]
-        names = [RESIDUE.text(result, row) for row in (*rows[:20], *rows[:: len(rows) // 20 + 1]) if result]
+        names = [self.model.name(result, row) for row in (*rows[:20], *rows[:: len(rows) // 20 + 1]) if result]
         self._widths[0] = max(map(width, ["000 listed", *names])) + 27
         self._fit_columns()
 

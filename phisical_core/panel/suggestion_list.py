@@ -9,7 +9,7 @@ from ..kinds import DEFAULT_KIND, REPAIRABLE, kind_named
 from ..repair import Repairs
 from ..reports import PRESENT, gains, hydrogen_bond_lines, offer_text, suggestion_table
 from ..viewer import Inspector, Place, Preview
-from ..wording import CAUTION
+from ..wording import CAUTION, printable
 from .qt import Qt, QtGui, QtWidgets, Theme, box, fit_columns, list_like
 
 # The table's own name for a column, with its heading here and its tooltip. A narrow panel shows the first ones.
@@ -37,6 +37,7 @@ class SuggestionList(QtWidgets.QWidget):
         self._refusal = ""
         self._chosen_part: str | None = None  # by the user, for this residue
         self._declined = self._marking = False
+        self._all_copies = True  # as the list was worked out
         self._widths: list[int] = []
         self.part = DEFAULT_KIND.name
         self.parts = {part: QtWidgets.QRadioButton(kind_named(part).subject.capitalize()) for part in REPAIRABLE}
@@ -80,8 +81,9 @@ class SuggestionList(QtWidgets.QWidget):
     def show_place(self, place: Place) -> None:
         """List the suggestions, and show any that is offered as a ghost."""
         previewed, entry = self._inspector.previewed, self._inspector.entry
-        if place != self._place or (previewed and previewed.suggestion.part != self.part):
-            self._place = place
+        is_same = (place, self._inspector.all_copies) == (self._place, self._all_copies)
+        if not is_same or (previewed and previewed.suggestion.part != self.part):
+            self._place, self._all_copies = place, self._inspector.all_copies
             shown = previewed.suggestion.part if previewed else self._chosen_part
             self._work_out(place, shown or (entry.change.kind.name if entry else ""))
             self._fill()
@@ -92,7 +94,8 @@ class SuggestionList(QtWidgets.QWidget):
 
     def apply(self) -> None:
         if picked := self.picked:
-            self._run("suggest", apply=picked.number or PRESENT, part=picked.suggestion.part)
+            only = {} if self._all_copies else {"copies": False}
+            self._run("suggest", apply=picked.number or PRESENT, part=picked.suggestion.part, **only)
 
     def resizeEvent(self, event: Any) -> None:
         fit_columns(self.table, self._widths, elastic=1, optional=2)
@@ -119,6 +122,7 @@ class SuggestionList(QtWidgets.QWidget):
         order = [name for name in _COLUMNS if name in header]
         table, metrics, theme = self.table, self.table.fontMetrics(), Theme.of(self)
         harms = ["", *(each.harm for each in self._repairs.suggestions)] if self._repairs else []
+        copies = ["", *(printable(each.as_in) for each in self._repairs.suggestions)] if self._repairs else []
         self._marking = True
         table.clear()
         self._marking = False
@@ -136,6 +140,8 @@ class SuggestionList(QtWidgets.QWidget):
             texts = [text.replace(" ", ", ") for text in texts] if name == "turn omega" else texts
             if name == "#":
                 texts = [text + " ⚠" * bool(harm) for text, harm in zip(texts, harms, strict=True)]
+            if column == 1:
+                texts = [text + f" (as {copy})" * bool(copy) for text, copy in zip(texts, copies, strict=True)]
             side = Qt.AlignmentFlag.AlignLeft if column < 2 else Qt.AlignmentFlag.AlignRight
             heading, *items = map(QtWidgets.QTableWidgetItem, (title, *texts))
             heading.setToolTip(tip)

@@ -41,7 +41,16 @@ class Panel(QtWidgets.QWidget):
         self.parts = Arrangement(
             dict(zip(PANES, (self.explanation, self.plots, self.suggestions, self.residues), strict=True))
         )
-        layout = box("column", self._buttons(), self.heading, self._advice_row(), self.parts, self._footer(), margin=4)
+        layout = box(
+            "column",
+            self._buttons(),
+            self.heading,
+            self._copies_row(),
+            self._advice_row(),
+            self.parts,
+            self._footer(),
+            margin=4,
+        )
         layout.setStretchFactor(self.parts, 1)
         self.setLayout(layout)
 
@@ -70,6 +79,16 @@ class Panel(QtWidgets.QWidget):
         layout = box("row", self.previous, self.next, self.apply, self.revert, self.undo, self.mend, None, self.mark)
         layout.insertSpacing(2, 4)
         return layout
+
+    def _copies_row(self) -> Any:
+        self.all_copies = QtWidgets.QCheckBox(visible=False)
+        self.all_copies.setToolTip("<p>Apply and Mark go to every copy that is built alike. Untick it for this one</p>")
+        self.all_copies.clicked.connect(self._inspector.choose_copies)
+        self.copies = paragraph()
+        self.copies.hide()
+        row = box("row", self.all_copies, self.copies)
+        row.setStretch(1, 1)
+        return row
 
     def _advice_row(self) -> Any:
         self.advice = paragraph()
@@ -180,6 +199,7 @@ class Panel(QtWidgets.QWidget):
         self._show_state()
 
     def _describe(self) -> None:
+        self._show_copies()
         if self._shown is None:
             self.heading.setText(escape(self._hint))
             self.explanation.clear()
@@ -193,9 +213,22 @@ class Panel(QtWidgets.QWidget):
             self.why.setText(f"Before: {printable(with_symbols(entry.change.why))}.\nNow: {self.why.text()}")
         self._reworded_at = time.monotonic()
 
+    def _show_copies(self) -> None:
+        place, count, text = self._shown, 0, ""
+        if place:
+            count, (text,) = len(place.result.copies(place.row)), place.result.copy_sentences([place.row])
+        self.all_copies.setText(f"All {1 + count:,} copies")
+        self.all_copies.setVisible(bool(count))
+        self.copies.setText(printable(text))
+        self.copies.setVisible(bool(text))
+        width = self.width() - 14 - self.all_copies.sizeHint().width() * bool(count)
+        self.copies.setMinimumHeight(0)
+        self.copies.setFixedHeight(max(self.copies.heightForWidth(width), 0))
+
     def _show_state(self) -> None:
         """The buttons, the line of advice and the footer."""
         inspector, place, tracked = self._inspector, self._shown, self._tracked()
+        self.all_copies.setChecked(inspector.all_copies)
         self.live.setChecked(inspector.workspace.live)
         self.mesh.setChecked(inspector.workspace.context.maps.mesh)
         in_use = tracked.result.map if tracked else None
@@ -271,7 +304,8 @@ class Panel(QtWidgets.QWidget):
     def _toggle_mark(self) -> None:
         remove = not self.mark.isChecked()
         self.mark.setChecked(remove)  # it changes once the command has done so
-        self._run("mark", **({"remove": True} if remove else {}))
+        options = {"remove": True} if remove else {}
+        self._run("mark", **options | ({} if self._inspector.all_copies else {"copies": False}))
 
     def _keep_comment(self) -> None:
         if self.comment.isModified():

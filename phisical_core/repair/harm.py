@@ -13,7 +13,7 @@ from ..verdicts import FAVORED, FAVORED_FROM, OUTLIER, OUTLIER_BELOW, categorise
 from .trial import Candidates, Setting
 
 _SOUND_WITHIN = 4.0  # sigmas, beyond which validation reports list a bond or an angle
-_LINK_WITHIN = 0.15  # Å
+LINK_WITHIN = 0.15  # Å
 _Checks = tuple[tuple[int, str], ...]
 
 
@@ -69,7 +69,7 @@ def clash_harm(candidates: Candidates, region: Region, whole: NDArray) -> tuple[
 
 def link_harm(region: Region, whole: NDArray) -> str:
     for own, partner, _ in region.links.tolist():
-        if abs(distances(*whole[[own, partner]]) - distances(*region.built[[own, partner]])) > _LINK_WITHIN:
+        if abs(distances(*whole[[own, partner]]) - distances(*region.built[[own, partner]])) > LINK_WITHIN:
             return f"would tear the bond to {_name(region, partner)}"
     return ""
 

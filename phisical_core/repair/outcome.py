@@ -20,6 +20,7 @@ from ..refinement import (
     riding_hydrogens,
     row_of_atoms,
 )
+from .borrowing import offering
 from .harm import clash_harm, held_harm, judge_move, link_harm, strain_harm
 from .suggestion import CloserLook, Suggestion
 from .trial import Candidates, Setting, Trial, can_give_way, refine_candidates
@@ -50,8 +51,11 @@ class _Outcome(NamedTuple):
 
 def closer_look(setting: Setting, candidates: Candidates) -> CloserLook:
     """Refine what is built and every candidate, and weigh them."""
+    if setting.pool:
+        candidates = offering(setting.pool, setting.assessment.conformation, candidates)
     trial = refine_candidates(setting, candidates)
     count = 1 + int(np.clip(np.count_nonzero(trial.chances[1:] >= _LISTED_FROM), _FEWEST_LISTED, _MOST_LISTED))
+    count = max([count, *(1 + index for index, shape in enumerate(trial.shapes) if candidates.built_so(shape))])
     trial = replace(trial, chances=trial.chances[:count] / trial.chances[:count].sum())
     region = trial.minimiser.restraints.region
     present = _describe(trial, 0, _Pose(trial.minimiser, 0, region.built[: region.free])).suggestion
@@ -114,7 +118,10 @@ def _refined(trial: Trial, pose: _Pose, more: NDArray, urged: tuple[int, ...] | 
     If that would make another conformation of it, it stays as it is.
     """
     region, start = pose.region, pose.minimiser.restraints.starts[pose.start]
+    if pool := trial.setting.pool:
+        more = pool.unrelated(region.topology, region.moving, more) if len(pool.rows) > 1 else more
     wider = region_of(region.conformation, trial.candidates.row, np.append(region.moving, np.unique(more)), pose.xyz)
+    wider = pool.with_images(wider, pose.xyz) if pool else wider
     restraints = restraints_of(wider, wider.placed(region.moving, start[None]))
     minimiser = replace(pose.minimiser, restraints=restraints if urged is None else restraints.without_harm(urged))
     refined = _Pose(minimiser, 0, minimiser.minimise(wider.placed(region.moving, pose.xyz[None]), np.array([0]))[0][0])
@@ -162,6 +169,7 @@ def _describe(trial: Trial, index: int, pose: _Pose) -> _Outcome:
         xyz=xyz,
         sticks=_sticks(candidates, region, whole),
         made_for=region.conformation,
+        as_in=str(region.topology.label(copies[0])._replace(residue="")) if index and copies else "",
     )
     return _Outcome(suggestion, outliers, bool(clashing or unlikely) and not firm)
 

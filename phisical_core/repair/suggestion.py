@@ -8,11 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PhisicalError
-from ..geometry import distances
 from ..mistakes import HydrogenBond
-from ..structure import Conformation, Topology, moved_atoms
+from ..structure import Conformation, Topology, close_pairs, moved_atoms
 
 _TWO_BONDS = 2.6  # Å: the atoms within this of one that a repair moves set its bonds and angles
+
+
+class CopyMove(NamedTuple):
+    """What a repair moves in one copy of the chain."""
+
+    row: int
+    atoms: NDArray
+    xyz: NDArray
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,6 +46,20 @@ class Suggestion:
     xyz: NDArray = field(repr=False)  # (atoms, 3): where they would go
     sticks: NDArray = field(repr=False)  # (bonds, 2, 3): the heavy-atom bonds, for a preview
     made_for: Conformation | None = field(default=None, repr=False)
+    as_in: str = ""  # another copy of the residue that is built in this way, such as "B 11"
+    copies: tuple[CopyMove, ...] = field(default=(), repr=False)  # the moves in the other copies: see `whole`
+    spread: "Callable[[], Suggestion] | None" = field(default=None, repr=False)
+
+    @property
+    def whole(self) -> "Suggestion":
+        """With its `copies`, and any `harm` in those. That takes time, so only the likeliest comes with them."""
+        return self.spread() if self.spread else self
+
+    @property
+    def moves(self) -> tuple[NDArray, NDArray]:
+        """The atoms that move in all copies, and where to."""
+        parts: list[Suggestion | CopyMove] = [self.whole, *self.whole.copies]
+        return np.concatenate([each.atoms for each in parts]), np.concatenate([each.xyz for each in parts])
 
     def applied_to(self, conformation: Conformation) -> NDArray:
         """All the coordinates with this in place, shape (atoms, 3). Repairs elsewhere may have been made meanwhile."""
@@ -46,15 +67,15 @@ class Suggestion:
         is_same = made_for.topology.given is atoms or made_for.topology.given.has_labels_of(atoms)
         if not is_same or self.atoms.max(initial=0) >= len(atoms):
             raise PhisicalError(f"the suggestion {self.name!r} was made for another structure")
-        since = np.flatnonzero(moved_atoms(made_for.xyz, conformation.xyz))
-        is_near = distances(made_for.xyz[since, None], made_for.xyz[self.atoms]) < _TWO_BONDS
-        coexists = (atoms.altloc[since] == "") | np.isin(atoms.altloc[since], atoms.altloc[self.atoms])
-        if is_near[coexists | (atoms.altloc[self.atoms] == "").any()].any():
+        since, (moved, places) = np.flatnonzero(moved_atoms(made_for.xyz, conformation.xyz)), self.moves
+        near = since[close_pairs(made_for.xyz[since], made_for.xyz[moved], _TWO_BONDS)[0]]
+        coexists = (atoms.altloc[near] == "") | np.isin(atoms.altloc[near], atoms.altloc[moved])
+        if (coexists | (atoms.altloc[moved] == "").any()).any():
             raise PhisicalError(
                 f"the suggestion {self.name!r} was made for other coordinates: ask for suggestions anew"
             )
         xyz = conformation.xyz.copy()
-        xyz[self.atoms] = self.xyz
+        xyz[moved] = places
         return xyz
 
 
@@ -77,6 +98,7 @@ class Repairs:
     offered: Suggestion | None  # what to apply: the first suggestion, or `tidied`, or nothing
     sentence: str  # the verdict, in ASCII
     stretch: tuple[int, ...] = ()  # the rows that need rebuilding together, where nothing local mends them
+    copies: tuple[int, ...] = ()  # the rows of the other copies that are built alike, and that each repair goes to
 
     @property
     def wrong(self) -> float:

@@ -28,6 +28,7 @@ from ..refinement import (
 )
 from ..structure import Conformation
 from ..verdicts import Assessment
+from .copies import Pool
 
 WEIGHTS = Path(__file__).with_name("weights.json")  # `tools/fit_repairs.py` writes it
 _FINALISTS, _FIRST_STEPS = 8, 3  # of more starts than this, only the best go on after so many steps
@@ -41,6 +42,7 @@ class Setting(NamedTuple):
     chances: Chances
     fit: MapFit | None  # in the map, if there is one
     held: NDArray  # a mask of the rows that must not give way to another's repair
+    pool: Pool | None = None  # if the chain has copies
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,6 +73,12 @@ class Candidates:
     # A shape, and whether it stands for what is built, to the fields of a `Suggestion` that only this kind knows.
     describe: Callable[[NDArray, bool], dict[str, Any]]
     possible: bool = True  # false if what is built cannot be right, and then no other is taken for it
+    assured: int = 1  # so many of the first are refined to the end, however they start
+    borrowed: tuple[tuple[int, NDArray], ...] = ()  # each copy that is built otherwise, with its shape
+
+    def built_so(self, shape: NDArray) -> tuple[int, ...]:
+        """The copies that have this shape."""
+        return tuple(row for row, theirs in self.borrowed if self.alike(theirs[None], shape))
 
     def shape_in(self, region: Region, free: NDArray) -> NDArray:
         """For poses (n, free, 3) of a region's free atoms."""
@@ -120,6 +128,7 @@ def refine_candidates(setting: Setting, candidates: Candidates) -> Trial:
     conformation = setting.assessment.conformation
     free, restrained = _free_atoms(setting, candidates)
     region = region_of(conformation, candidates.row, free, candidates.poses.reshape(-1, 3))
+    region = setting.pool.with_images(region, candidates.poses.reshape(-1, 3)) if setting.pool else region
     starts = region.placed(candidates.atoms, candidates.poses)
     own = np.isin(np.arange(len(region.built)), region.index(candidates.own))
     as_built, places = envelope(region.built[:restrained], region.atoms.element[:restrained]), starts[:, :restrained]
@@ -150,6 +159,7 @@ def refine_candidates(setting: Setting, candidates: Candidates) -> Trial:
         xyz, energy = minimiser.minimise(xyz, which, DAMPING[:_FIRST_STEPS])
         # So early, the bonds have not come back from the long steps.
         *_, merits = weigh(xyz, which, energy._replace(geometry=0 * energy.geometry))
+        merits[: candidates.assured] = np.inf
         which = np.append(0, 1 + np.argsort(-merits[1:])[: _FINALISTS - 1])
         xyz, damping = xyz[which], DAMPING[_FIRST_STEPS:]
     xyz, energy = minimiser.minimise(xyz, which, damping)

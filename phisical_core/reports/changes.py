@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from ..errors import PhisicalError
 from ..files import PathLike, writing_text
-from ..result import CHANGE_FIELDS, Change, Mended
+from ..result import CHANGE_FIELDS, Change, FullResult, Mended
 from ..verdicts import shown_bits
 from ..wording import chance_text, counted, fit_text, prediction_line, printable
 from .formats import csv_rows, csv_text, format_of, valid_text
@@ -45,7 +45,7 @@ def save_changes(mended: Mended, path: PathLike) -> None:
 
 def changes_text(mended: Mended, most: int | None = None, first: int = 1) -> str:
     """The changes, numbered from `first`, and then what was declined: at `most` so many of each."""
-    result = mended.result
+    result = FullResult.of(mended.result)
     made, declined = ([step for step in mended.steps if step.made == wanted] for wanted in (True, False))
     where = f"in the map {result.map.name}" if result.map else "with no map"
     lines = [printable(f"{result.source}: {counted(len(made), 'repair')} made and {len(declined):,} declined, {where}")]
@@ -58,11 +58,14 @@ def changes_text(mended: Mended, most: int | None = None, first: int = 1) -> str
 
     if made:
         table: list[tuple[str, ...]] = [_HEADING]
-        table += [(str(n), str(result.label(step.row)), *_cells(step)) for n, step in enumerate(made[:most], first)]
+        table += [
+            (str(n), result.label_with_copies(step.row, step.copies), *_cells(step))
+            for n, step in enumerate(made[:most], first)
+        ]
         table = table if result.map else [line[:-2] + line[-1:] for line in table]
         lines += section("Made (before -> after; others give way)", made, table, "><<<".ljust(len(table[0]), ">"))
     if declined:
-        table = [(str(result.label(step.row)), f"{step.why}.") for step in declined[:most]]
+        table = [(result.label_with_copies(step.row, step.copies), f"{step.why}.") for step in declined[:most]]
         lines += section("Declined", declined, table, "<<")
     return "\n".join(lines + ["", _NO_PROOF] * bool(made))
 

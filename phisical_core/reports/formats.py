@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from ..errors import PhisicalError
 from ..files import PathLike, suffix_of, writing_text
 from ..result import FIELDS, FIGURES, LATER_FIGURES, FullResult, figures
-from .problems import COOT_OPENING, coot_list
+from .problems import COOT_OPENING, coot_list, copy_records
 from .text import WORST, report_text
 
 FORMATS = ("text", "json", "csv", "html", "summary", "coot")
@@ -19,7 +19,9 @@ _SUFFIXES = {".txt": "text", ".json": "json", ".csv": "csv", ".html": "html", ".
 _FORMULA = re.compile(r"[=+\-@\t\r].", re.DOTALL)
 _YES_OR_NO = [name for name, field in FIELDS.items() if field.type is bool]
 _USERS_FIELDS = [
-    f"{prefix}{name}" for prefix in ("", "before_") for name in ("segment", "chain", "residue", "note", "comment")
+    f"{prefix}{name}"
+    for prefix in ("", "before_")
+    for name in ("segment", "chain", "residue", "note", "comment", "copies")
 ]
 _SUMMARY_COLUMNS = (*(name for name in FIGURES if name not in LATER_FIGURES), "program", "models", *LATER_FIGURES)
 
@@ -38,6 +40,7 @@ def render(result: FullResult, form: str, worst: int = WORST) -> str:
     source = valid_text(result.source)
     if form == "json":
         content = {"source": source, "summary": result.summary(), "residues": result.records()}
+        content |= {"copies": copies} if (copies := copy_records(result)) else {}
         return json.dumps(content | ({"ensemble": result.share_records(result.shares)} if result.shares else {}))
     if form == "csv":
         return csv_rows(result.records(), _inert(source))

@@ -138,7 +138,8 @@ def _mistakes(result: FullResult, place: NDArray, leading: NDArray, answered: di
     items = [
         f"<li><button class=plain data-row={place[row]}>{text(result.label(row))}</button> "
         + text(_typeset(with_symbols(_finding(result, row, answered.get(row)))))
-        for row in leading.tolist()
+        + text(f" {copies}".rstrip())
+        for row, copies in zip(leading.tolist(), result.copy_sentences(leading), strict=True)
     ]
     items.append(
         f"<li class=quiet>The table has them all, and a closer look for the cure of the {MOST_CURES} most urgent. For "

@@ -1,6 +1,7 @@
 """The problems to look at, in order, as a table, as sentences, and as a script that opens a go-to list in Coot."""
 
 from textwrap import fill
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -47,7 +48,7 @@ _WIDTH = 100  # of a button's lines
 
 
 def listed_rows(result: FullResult) -> NDArray:
-    """Named mistakes first, and nothing that was reviewed. Of an ensemble, each residue once."""
+    """Named mistakes first, and nothing that was reviewed. Copies come once, and so do an ensemble's residues."""
     return result.by_share(result.shares) if result.shares else result.worklist
 
 
@@ -69,23 +70,41 @@ def problems_table(result: FullResult, rows: NDArray) -> tuple[list[tuple[str, .
         "verdict": ("<", lambda record: verdict(record["category"], record["borderline"])),
         "check": ("<", lambda record: record["check"]),
         "B": (">", lambda record: f"{record['b_factor']:.0f}" if record["b_factor"] else ""),
-        "why": ("<", remark),
     }
     columns |= {name: (side, [cell(record) for record in records]) for name, (side, cell) in cells.items()}
+    columns["why"] = "<", remarks(result, rows, records)
     kept = {name: column for name, column in columns.items() if any(column[1])}
     lines = zip(*(column for _, column in kept.values()), strict=True)
     return [tuple(kept), *lines], "".join(side for side, _ in kept.values())
 
 
+def remarks(result: FullResult, rows: NDArray, records: list[dict[str, Any]]) -> list[str]:
+    """Each row's explanation and note, and what its copies have to do with it."""
+    return [
+        f"{remark(each)} {copies}".strip() for each, copies in zip(records, result.copy_sentences(rows), strict=True)
+    ]
+
+
 def problem_lines(result: FullResult) -> tuple[NDArray, list[str]]:
     """The listed rows, and one line of words for each."""
     rows, lines = listed_rows(result), []
-    for label, record in zip(result.labels(rows), result.records(rows), strict=True):
+    records = result.records(rows)
+    for label, record, why in zip(result.labels(rows), records, remarks(result, rows, records), strict=True):
         bits = "" if record["bits"] is None else f", {shown_bits(record['bits'])} bits"
         share = record["flagged_share"]
         frames = "" if share is None else f", in {share_of_frames(share)} of the models"
-        lines.append(f"{label} ({record['mistake'] or record['category']}{bits}{frames}): {remark(record)}")
+        lines.append(f"{label} ({record['mistake'] or record['category']}{bits}{frames}): {why}")
     return rows, lines
+
+
+def copy_records(result: FullResult) -> list[dict[str, Any]]:
+    """For each problem of which its copies tell something: the labels of all that are built alike, and the sentence."""
+    rows = result.worklist
+    return [
+        {"residues": [label._asdict() for label in result.labels(alike)], "sentence": sentence}
+        for alike, sentence in zip(result.alike(rows), result.copy_sentences(rows), strict=True)
+        if sentence
+    ]
 
 
 def coot_list(result: FullResult) -> str:

@@ -21,10 +21,14 @@ def suggestion_table(repairs: Repairs) -> list[tuple[str, ...]]:
 def suggestions_text(repairs: Repairs, marked: bool = False) -> str:
     """The table, with the harm beside each line that would do any; and then what to apply, or why nothing."""
     table, tidied = suggestion_table(repairs), repairs.tidied
-    notes = ["", gains(repairs.present, tidied) if tidied else "", *(each.harm for each in repairs.suggestions)]
+    notes = ["", gains(repairs.present, tidied) if tidied else "", *map(_note, repairs.suggestions)]
     lines = [(*line, printable(note)) for line, note in zip(table, notes, strict=True)]
     lines_text = text_table(lines, "><<".ljust(len(table[0]), ">") + "<")
     return "\n".join([*lines_text, *hydrogen_bond_lines(repairs), offer_text(repairs, marked)])
+
+
+def _note(suggestion: Suggestion) -> str:
+    return "; ".join(filter(None, (suggestion.as_in and f"as in {suggestion.as_in}", suggestion.harm)))
 
 
 def offer_text(repairs: Repairs, marked: bool = False) -> str:
@@ -67,6 +71,7 @@ def gains(present: Suggestion, other: Suggestion, past: bool = False) -> str:
     if other.clashes != present.clashes:
         changes.append(f"clashes {present.clashes} -> {other.clashes}")
     text, others = ", ".join(["tidy" if other.current else other.name, *changes]), others_moved(other)
+    text += f", in {1 + len(other.copies):,} copies" * bool(other.copies)
     verb = "gave" if past else "gives" if others == 1 else "give"
     return text + f"; {counted(others, 'other residue')} {verb} way" * bool(others)
 

@@ -5,6 +5,8 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import Any
 
+import numpy as np
+
 from ..result import FullResult, figures
 from ..verdicts import shown_bits
 from ..wording import (
@@ -19,10 +21,9 @@ from ..wording import (
     mistake_counts,
     odds,
     printable,
-    remark,
     verdict,
 )
-from .problems import listed_rows, problems_table
+from .problems import listed_rows, problems_table, remarks
 from .tables import MOST_SUMMARIES, models_table, paper_table, parts_table, shares_table, structures_table, text_table
 
 WORST = 20
@@ -66,7 +67,7 @@ def brief(result: FullResult) -> str:
     lines = [f"{printable(result.source)}: {coverage(summary)}{basis}"]
     if summary["scored"]:
         rows = result.worklist[result.named[result.worklist]][:_FIRST_MISTAKES]
-        named = zip(result.labels(rows), result.mistake_sentences(rows), strict=True)
+        named = zip(map(result.label_with_copies, rows), result.mistake_sentences(rows), strict=True)
         lines += [f"  {mistake_counts(summary)}", *(printable(f"    {label}: {text}") for label, text in named)]
         parts = (f"{count} {name} ({share}, expect {usual})" for name, count, share, usual in shares_table(summary)[1:])
         lines.append("  " + ", ".join(parts))
@@ -93,7 +94,8 @@ def describe(result: FullResult, row: int, more: str = "") -> str:
         line += f", {shown_bits(record['bits'])} bits ({spread}; {odds(record['bits'])}) by {record['check']}"
     if record["reviewed"]:
         line += ", reviewed" + f" ({record['comment']})" * bool(record["comment"])
-    return "\n".join([printable(f"{line}. {remark(record)}".strip()) + more, *_closer_look(result, row)])
+    (why,) = remarks(result, np.array([row]), [record])
+    return "\n".join([printable(f"{line}. {why}".strip()) + more, *_closer_look(result, row)])
 
 
 def _closer_look(result: FullResult, row: int) -> list[str]:

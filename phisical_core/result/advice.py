@@ -7,12 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..kinds import KINDS
 from ..mistakes import NAMED_FROM, Kind, in_ten
-from ..repair import CloserLook, Repairs, Setting, Suggestion, refuse
+from ..repair import CloserLook, Repairs, Setting, Suggestion, look_in_copies, refuse
 from ..verdicts import OUTLIER, OUTLIER_BELOW, categorise
+from .copies import pool_for, with_copies
 from .findings import Findings
 
 _CLEAR_GAIN = 1.0  # bits: less would only nudge it over a line
@@ -28,37 +30,40 @@ def setting_of(findings: Findings) -> Setting:
     return Setting(findings.assessment, chances, findings.fit, held)
 
 
-def look_closer(findings: Findings, kind: Kind, row: int) -> CloserLook:
-    """Raises `PhisicalError`, with the reason, if this part of the row cannot be repaired."""
+def look_closer(findings: Findings, kind: Kind, rows: NDArray) -> CloserLook:
+    """At the first of some copies. Raises `PhisicalError`, with the reason, if this part of it cannot be repaired."""
+    row = int(rows[0])
     for mistake in findings.chances.mistakes(np.array([row])):
         if not mistake.kind.repairs and mistake.kind.precedence > kind.precedence:
             refuse(findings.assessment.topology, row, f"the {mistake.kind.noun} here has to be rebuilt first")
     if not kind.repairs:
         refuse(findings.assessment.topology, row, f"the {kind.noun} here has to be rebuilt")
-    return kind.repairs(setting_of(findings), row)
+    setting, pool = setting_of(findings), pool_for(findings, rows)
+    return look_in_copies(kind.repairs, setting, pool) if pool else kind.repairs(setting, row)
 
 
 def likelier_cure(look: CloserLook, margin: float = 1.0) -> Suggestion | None:
     """The likeliest alternative, if its chance is over `margin` times that of what is built."""
-    return look.repair(1) if len(look.chances) > 1 and look.chances[1] > margin * look.chances[0] else None
+    return look.repair(1).whole if len(look.chances) > 1 and look.chances[1] > margin * look.chances[0] else None
 
 
-def relapse(before: Findings, after: Findings, kind: Kind, row: int) -> str:
+def relapse(before: Findings, after: Findings, kind: Kind, rows: NDArray) -> str:
     """Why a cure that has been made would not hold, if so. None is offered that would be offered a cure in its turn."""
     if after.assessment.topology is not before.assessment.topology:
         return "would make or break a bond of the main chain"
-    if after.chances[kind.name][row] >= _STILL_SUSPECT_FROM:
+    if after.chances[kind.name][rows[0]] >= _STILL_SUSPECT_FROM:
         with suppress(PhisicalError):
-            chances = look_closer(after, kind, row).chances
+            chances = look_closer(after, kind, rows).chances
             if chances[1:].max(initial=0) > chances[0]:
                 return "would be as doubtful in its turn"
     return ""
 
 
-def repairs_of(findings: Findings, kind: Kind, row: int) -> Repairs:
-    """It is worked out once for each part of a row."""
-    if (kind.name, row) not in findings.answers:
-        findings.answers[kind.name, row] = _answer(findings, kind, row)
+def repairs_of(findings: Findings, kind: Kind, row: int, copies: bool = True) -> Repairs:
+    """It is worked out once for each part of a row, and with its `copies` or without, as was last asked."""
+    rows = with_copies(findings, np.array([row])) if copies else np.array([row])
+    if not (known := findings.answers.get((kind.name, row))) or len(known.copies) != len(rows) - 1:
+        findings.answers[kind.name, row] = _answer(findings, kind, rows)
     return findings.answers[kind.name, row]
 
 
@@ -68,7 +73,7 @@ def tidied_if_better(look: CloserLook) -> Suggestion | None:
     better = (rise > 0 and tidied.bits - present.bits >= _CLEAR_GAIN) or (
         rise >= 0 and tidied.clashes < present.clashes
     )
-    return tidied if better and not tidied.harm else None
+    return tidied.whole if better and not tidied.harm and not tidied.whole.harm else None
 
 
 def verdict(kind: Kind, look: CloserLook, cure: Suggestion | None, named: bool) -> str:
@@ -105,9 +110,9 @@ def needs_rebuilding(findings: Findings, stretch: tuple[int, ...]) -> str:
     )
 
 
-def _answer(findings: Findings, kind: Kind, row: int) -> Repairs:
-    look = look_closer(findings, kind, row)
-    suggestions, cure = [*map(look.repair, range(1, len(look.chances)))], _checked_cure(findings, kind, row, look)
+def _answer(findings: Findings, kind: Kind, rows: NDArray) -> Repairs:
+    row, look = int(rows[0]), look_closer(findings, kind, rows)
+    suggestions, cure = [*map(look.repair, range(1, len(look.chances)))], _checked_cure(findings, kind, rows, look)
     if cure:
         suggestions[0] = cure
     tidied = tidied_if_better(look)
@@ -123,14 +128,14 @@ def _answer(findings: Findings, kind: Kind, row: int) -> Repairs:
             sentence += f". Mend {findings.assessment.topology.label(first)} first"
         elif len(around) > 2 - is_wrong:
             stretch, sentence = around, f"{sentence}. {needs_rebuilding(findings, around)}"
-    return Repairs(look.present, suggestions, tidied, offered, sentence, stretch)
+    return Repairs(look.present, suggestions, tidied, offered, sentence, stretch, tuple(rows[1:].tolist()))
 
 
-def _checked_cure(findings: Findings, kind: Kind, row: int, look: CloserLook) -> Suggestion | None:
+def _checked_cure(findings: Findings, kind: Kind, rows: NDArray, look: CloserLook) -> Suggestion | None:
     if not (cure := likelier_cure(look)) or cure.harm:
         return cure
     after = findings.moved(cure.applied_to(findings.assessment.conformation))
-    return replace(cure, harm=relapse(findings, after, kind, row))
+    return replace(cure, harm=relapse(findings, after, kind, rows))
 
 
 def _first_to_mend(findings: Findings, kind: Kind, row: int, stretch: tuple[int, ...]) -> int | None:
@@ -138,7 +143,8 @@ def _first_to_mend(findings: Findings, kind: Kind, row: int, stretch: tuple[int,
     for other in stretch:
         if other != row and findings.chances.named_as(kind.name)[other]:
             with suppress(PhisicalError):
-                cure = _checked_cure(findings, kind, other, look_closer(findings, kind, other))
+                rows = with_copies(findings, np.array([other]))
+                cure = _checked_cure(findings, kind, rows, look_closer(findings, kind, rows))
                 if cure and not cure.harm:
                     return other
     return None

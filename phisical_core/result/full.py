@@ -1,5 +1,6 @@
 """A result with all that viewers and reports need of it, which users need not see."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -21,6 +22,7 @@ from ..rounds import Shares
 from ..structure import Label, Layout, ResidueKey
 from ..verdicts import Assessment, Criteria, View, check_view
 from .advice import setting_of
+from .copies import all_alike, copy_names, one_copy_each
 from .fields import answered_record, share_records
 from .findings import Findings
 from .result import Result
@@ -54,6 +56,24 @@ class FullResult(Result):
     def is_problem(self, row: int) -> bool:
         """Whether the row is named as a mistake or is not favored, and has not been reviewed."""
         return bool(self.findings.causes.problem[row] and not self.review.reviewed[row])
+
+    @property
+    def problem_rows(self) -> NDArray:
+        """The `worklist` with each copy of a problem by itself."""
+        return self._problem_rows
+
+    def one_copy_each(self, rows: NDArray) -> NDArray:
+        """These rows in their order, with one for those that are built alike."""
+        return one_copy_each(self.findings, rows)
+
+    def alike(self, rows: NDArray) -> list[NDArray]:
+        """For each row, all that are built alike, itself included, in the order of the file."""
+        return all_alike(self.findings, rows)
+
+    def label_with_copies(self, row: int, copies: Sequence[int] | None = None) -> str:
+        """Such as "THR A 285 (also chains B and C)": with these `copies`, or those that are built alike."""
+        rows = self.copies(row).tolist() if copies is None else list(copies)
+        return str(self.label(row)) + (f" (also {copy_names(self.assessment.topology, rows, row)})" if rows else "")
 
     def most_urgent_first(self, rows: NDArray) -> NDArray:
         """These rows with the named mistakes first, and then by rising bits."""

@@ -21,6 +21,7 @@ from ..rounds import Marks, Review, Shares, shares_over_frames, to_marks
 from ..structure import Label, read_only
 from ..verdicts import FAVORED, OUTLIER
 from .advice import repairs_of
+from .copies import copy_sentences, one_copy_each, with_copies
 from .fields import FIELDS, columns
 from .findings import Findings
 from .prediction import could_be_plddt
@@ -144,11 +145,31 @@ class Result:
     def worklist(self) -> NDArray:
         """One reported row for each problem: named mistakes, likeliest first, then the rest that are not favored.
 
-        Neighbours that share a cause count once, and reviewed and unconfident rows are left out.
+        Neighbours that share a cause count once, and so do `copies`. Reviewed and unconfident rows are left out.
 
         >>> result.label(result.worklist[0])
         """
-        return read_only(order_work(self._findings.causes, self._rows, self.review.reviewed))
+        return read_only(one_copy_each(self._findings, self._problem_rows))
+
+    @cached_property
+    def _problem_rows(self) -> NDArray:
+        return order_work(self._findings.causes, self._rows, self.review.reviewed)
+
+    def copies(self, row: int) -> NDArray:
+        """The rows of the other copies of its chain that are built alike at this `row`, and marked alike.
+
+        >>> [str(result.label(each)) for each in result.copies(result.worklist[0])]
+        ['THR B 285', 'THR C 285', 'THR D 285']
+        """
+        return with_copies(self._findings, np.array([self._as_row(row)]))[1:]
+
+    def copy_sentences(self, rows: ArrayLike) -> list[str]:
+        """For each of the `rows`, if it is a suspect: which copies are built alike, and how others differ; or "".
+
+        >>> result.copy_sentences(result.worklist[:1])
+        ['Built alike in chains A, B and C. Copies differ: the rotamer is m in chain D.']
+        """
+        return copy_sentences(self._findings, self._as_rows(rows))
 
     # Mistakes and repairs.
 
@@ -185,25 +206,26 @@ class Result:
         """
         return likely_oxygens(self.chances, self._as_rows(rows))
 
-    def suggest(self, row: int, part: str = DEFAULT_KIND.name) -> list[Suggestion]:
+    def suggest(self, row: int, part: str = DEFAULT_KIND.name, copies: bool = True) -> list[Suggestion]:
         """Other conformations for a row, refined, the likeliest first. Raises `PhisicalError` if it cannot be repaired.
 
-        `part` is the kind of mistake to repair: "sidechain", or the "peptide" before the row.
+        `part` is the kind of mistake to repair: "sidechain", or the "peptide" before the row. Each suggestion is for
+        all the row's `copies` too, unless that is False.
 
         >>> result.suggest(result.find("A", 13), part="peptide")[0].name
         'flip'
         """
-        return self.repairs(row, part).suggestions
+        return self.repairs(row, part, copies).suggestions
 
-    def repairs(self, row: int, part: str = DEFAULT_KIND.name) -> Repairs:
+    def repairs(self, row: int, part: str = DEFAULT_KIND.name, copies: bool = True) -> Repairs:
         """The closer look at a `part` of a row: what is built beside the `suggestions`, and what to do about it.
 
-        Its `offered` is the repair to apply, or None, and its `sentence` says why.
+        Its `offered` is the repair to apply, or None, and its `sentence` says why. `copies` is as for `suggest`.
 
         >>> repairs = result.repairs(result.find("A", 11))
         >>> mended = result.apply(repairs.offered) if repairs.offered else result
         """
-        return repairs_of(self._findings, kind_named(part), self._as_row(row))
+        return repairs_of(self._findings, kind_named(part), self._as_row(row), copies)
 
     def apply(self, suggestion: Suggestion) -> "Self":
         """The result after one of the repairs from `suggest`. This result, and its source, stay as they are.
@@ -301,23 +323,26 @@ class Result:
         """
         return replace(self, _findings=self._findings.with_marks(to_marks(marks)))
 
-    def mark(self, rows: ArrayLike, comment: str | None = None) -> "Self":
+    def mark(self, rows: ArrayLike, comment: str | None = None, copies: bool = True) -> "Self":
         """This result with the residue of a row, or of each of the `rows`, marked as it is now: looked at, and real.
+
+        Their `copies` are marked too, unless that is False.
 
         >>> marked = result.mark(result.find("A", 11), "clear density")
         """
-        return self.with_marks(
-            self._findings.marking.added(self._findings.assessment.conformation, self._as_rows(rows), comment)
-        )
+        chosen = self._as_rows(rows, copies)
+        return self.with_marks(self._findings.marking.added(self._findings.assessment.conformation, chosen, comment))
 
-    def unmark(self, rows: ArrayLike | None = None) -> "Self":
+    def unmark(self, rows: ArrayLike | None = None, copies: bool = True) -> "Self":
         """This result without the marks of some `rows`; by default, without those that have lapsed or were not found.
+
+        Their `copies` lose theirs too, unless that is False.
 
         >>> marked.unmark(result.find("A", 11))
         """
         marking, conformation = self._findings.marking, self._findings.assessment.conformation
         return self.with_marks(
-            marking.pruned(conformation) if rows is None else marking.removed(conformation, self._as_rows(rows))
+            marking.pruned(conformation) if rows is None else marking.removed(conformation, self._as_rows(rows, copies))
         )
 
     # Other results.
@@ -395,12 +420,12 @@ class Result:
         """
         return self._findings.fit.map if self._findings.fit else None
 
-    def _as_rows(self, rows: ArrayLike) -> NDArray:
+    def _as_rows(self, rows: ArrayLike, copies: bool = False) -> NDArray:
         count = len(self._findings.assessment.topology)
         with suppress(ValueError):  # from lists of different lengths
             found = np.ravel(rows)
             if not len(found) or (found.dtype.kind in "iu" and found.min() >= 0 and found.max() < count):
-                return found.astype(np.intp)
+                return with_copies(self._findings, found.astype(np.intp)) if copies else found.astype(np.intp)
         raise PhisicalError(f"expected rows from 0 to {count - 1}, as `find` gives them, not {shorten(repr(rows), 80)}")
 
     def _as_row(self, row: int) -> int:

@@ -1,6 +1,7 @@
 """What spans rounds of building, and frames: which residue is which, a builder's marks, and whole-model scores."""
 
 from .frames import Shares, shares_over_frames, shares_over_models
+from .likeness import families_of, group_alike
 from .marks import Mark, Marks, joined_texts, stored_marks, to_marks
 from .matching import match_residues
 from .outline import Places, outline_of, places_of
@@ -16,7 +17,9 @@ __all__ = [
     "Places",
     "Review",
     "Shares",
+    "families_of",
     "gather_evidence",
+    "group_alike",
     "joined_texts",
     "match_residues",
     "outline_of",

@@ -29,9 +29,10 @@ class Stretch(NamedTuple):
 
 
 def common_stretches(before: Outline, after: Outline) -> list[Stretch]:
+    """An outline may be aligned with itself, to find the copies within it."""
     mine, theirs = _copies(before), _copies(after)
     stretches = []
-    for first, second, shift in _shifts(list(mine), list(theirs)):
+    for first, second, shift in _shifts(list(mine), list(theirs), before is after):
         start, end = max(0, -shift), min(len(first), len(second) - shift)
         equal = _codes(first[start:end]) == _codes(second[start + shift : end + shift])
         low, high = (0, len(equal)) if equal.mean() >= _WHOLE_FROM else _best_run(equal)
@@ -48,11 +49,11 @@ def _copies(outline: Outline) -> dict[str, NDArray]:
     return {sequence: np.array(each) for sequence, each in starts.items() if len(sequence) >= _WORD}
 
 
-def _shifts(mine: list[str], theirs: list[str]) -> Iterator[tuple[str, str, int]]:
+def _shifts(mine: list[str], theirs: list[str], itself: bool) -> Iterator[tuple[str, str, int]]:
     """Pairs of sequences, and how much further on in the second the first one's letters come."""
     shared = set(mine) & set(theirs)
     yield from ((sequence, sequence, 0) for sequence in mine if sequence in shared)
-    if shared.issuperset(mine) and shared.issuperset(theirs):
+    if len(shared) < 2 if itself else shared.issuperset(mine) and shared.issuperset(theirs):
         return
     found = defaultdict(list)
     for second in theirs:

@@ -54,9 +54,13 @@ def occurrences(keys: NDArray) -> NDArray:
 
 
 def outline_of(conformation: Conformation, places: Places) -> Outline:
-    topology, rows = conformation.topology, places.first_row
+    return outline_at(conformation.topology, conformation.xyz, places)
+
+
+def outline_at(topology: Topology, xyz: NDArray, places: Places) -> Outline:
+    rows = places.first_row
     atom, entry = topology.anchors(rows), topology.entry[rows]
-    ca = conformation.xyz[atom].astype(float)
+    ca = xyz[atom].astype(float)
     ca[(atom < 0) | ~np.isfinite(ca).all(axis=1)] = np.nan
     # By the CAs and not by the bonds, so that a model of CAs alone has pieces too.
     joined = (distances(ca[:-1], ca[1:]) < _NEIGHBOURS_UNDER) & (np.diff(topology.molecule[rows]) == 0)

@@ -90,9 +90,14 @@ def switch_live(inspector: Inspector, on: bool) -> None:
 
 
 def suggest(
-    inspector: Inspector, targets: Sequence[Target], apply: int | str, preview: int | str, part: str
+    inspector: Inspector,
+    targets: Sequence[Target],
+    apply: int | str,
+    preview: int | str,
+    part: str,
+    copies: bool | None,
 ) -> "list[Suggestion]":
-    return inspector.suggest(targets, preview, apply, part)
+    return inspector.suggest(targets, preview, apply, part, copies)
 
 
 def undo(inspector: Inspector, targets: Sequence[Target], change: int) -> None:
@@ -106,7 +111,7 @@ def undo(inspector: Inspector, targets: Sequence[Target], change: int) -> None:
     elif not history.stands(entry.repair):
         raise PhisicalError(f"change {change} has been taken back already")
     else:
-        step = history.undo_some([entry.repair])
+        step = history.undo_some([entry.repair, *filter(history.stands, entry.copies)])
     if step.exact:
         inspector.viewer.note_undone(step)
     inspector.tell("undone", step)

@@ -106,6 +106,12 @@ _ONLY = Argument(
     "borderline, reviewed, unconfident (in a prediction) or no_density (with a map)",
     choices=".filters:FILTERS",
 )
+_COPIES = Argument(
+    "copies",
+    ValueType.SWITCH,
+    "off leaves out the copies of the chain that are built alike there, until another residue is in hand",
+    None,
+)
 
 _TABLE = (
     Command(
@@ -190,8 +196,8 @@ _TABLE = (
         "Go to the next problem, named mistakes first",
         """Goes to the next problem: named mistakes first, and then the residues that are not favored, worst first.
         A repair that is likelier than what is built, and does no harm, is shown as a ghost. Marked residues are passed
-        over, and a stretch that needs rebuilding comes once. Another model, state or filter starts again from the
-        worst. The next step, or `clear`, gives the display back.""",
+        over, and a stretch that needs rebuilding comes once, as do copies that are built alike. Another model, state or
+        filter starts again from the worst. The next step, or `clear`, gives the display back.""",
         (_ONLY,),
     ),
     Command(
@@ -227,6 +233,7 @@ _TABLE = (
                 "the side chain of a residue that you name, and otherwise the part that is at fault",
                 choices=".actions:REPAIRED_PARTS",
             ),
+            _COPIES,
         ),
         ("A/11/, preview=1", "apply=1"),
         ("/A:11 preview 1", "apply 1"),
@@ -244,6 +251,7 @@ _TABLE = (
         (
             _selection("atoms of the residues; by default the structure in hand, else the one shown"),
             _output("a file to save the list in, ending in .txt, .json or .csv"),
+            _COPIES._replace(help="off mends each copy of a chain by itself", default=True),
         ),
         ("chain A", "filename=changes.csv"),
         ("/A", "saveFile changes.csv"),
@@ -331,6 +339,7 @@ _TABLE = (
             _selection("atoms of the residues; by default the one in hand"),
             Argument("comment", ValueType.TEXT, "what to keep with the mark", None),
             Argument("remove", ValueType.SWITCH, "takes the marks off", False),
+            _COPIES,
         ),
         ('A/368/, comment="cis, and clear in the map"',),
         ('/A:368 comment "cis, and clear in the map"',),

@@ -30,13 +30,13 @@ def _in_category(name: str) -> Callable[[Tracked], NDArray]:
 def _problems(tracked: Tracked) -> NDArray:
     result = tracked.result
     if tracked.shares is None:
-        return result.worklist
+        return result.problem_rows
     return result.residue_rows[((tracked.shares > 0) & ~result.unconfident)[result.residue_rows]]
 
 
 def _new_problems(tracked: Tracked) -> NDArray:
     result, new = tracked.result, tracked.new_problems or ()
-    rows = np.union1d(result.worklist, result.problems[result.category[result.problems] == OUTLIER])
+    rows = np.union1d(result.problem_rows, result.problems[result.category[result.problems] == OUTLIER])
     return rows[np.array([key in new for key in result.keys(rows)], bool) & ~result.unconfident[rows]]
 
 
@@ -67,6 +67,7 @@ class RowFilter:
     chain: str | None = None  # as `chain_names` gives it; None is every chain
     b_factor: tuple[float, float] = (-math.inf, math.inf)  # the least and the most, or those of pLDDT
     skips_reviewed: bool = False
+    stepping: bool = False
 
     def __str__(self) -> str:
         least, most = self.b_factor
@@ -82,12 +83,17 @@ class RowFilter:
             rows = rows[~result.reviewed[rows]]
         if np.isfinite(self.b_factor).any():
             rows = rows[result.b_factor_within(*self.b_factor)[rows]]
-        return rows if self.chain is None else rows[chain_names(result, rows) == self.chain]
+        rows = rows if self.chain is None else rows[chain_names(result, rows) == self.chain]
+        return result.one_copy_each(rows) if self.joins_copies(tracked) else rows
+
+    def joins_copies(self, tracked: Tracked) -> bool:
+        """Whether one row stands for all that are built alike. Over many frames, they are not."""
+        return (self.stepping or self.name in (PROBLEMS, "mistakes")) and tracked.shares is None
 
     def for_stepping(self) -> "RowFilter":
         """Where every residue is listed, stepping still visits only the problems; and reviewed ones only if asked."""
         name = PROBLEMS if self.name == EVERY_RESIDUE else self.name
-        return replace(self, name=name, skips_reviewed=name != REVIEWED)
+        return replace(self, name=name, skips_reviewed=name != REVIEWED, stepping=True)
 
 
 def chain_names(result: FullResult, rows: NDArray) -> NDArray:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from .protocol import Molecule, Target
 from .tracking import Tracked
 from .workspace import Workspace
 
+if TYPE_CHECKING:
+    from ..repair import Suggestion
+
 _MOST_NAMED = 3
 
 
@@ -28,6 +31,12 @@ class Move(NamedTuple):
     atoms: NDArray  # indices
     xyz: NDArray  # (atoms, 3), in Å, in the frame of `Atoms.xyz`
     part: str = ""  # the kind of mistake that it mends
+
+
+def moves_of(tracked: Tracked, row: int, suggestion: "Suggestion") -> list[Move]:
+    """That of the row, and then one for each of its copies."""
+    parts = [(row, suggestion.atoms, suggestion.xyz), *suggestion.copies]
+    return [Move(tracked, *each, suggestion.part) for each in parts]
 
 
 @dataclass(eq=False)

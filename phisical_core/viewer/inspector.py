@@ -17,7 +17,7 @@ from ..wording import CAUTION, printable, share_of_frames
 from .closeup import CloseUp
 from .filters import CHANGES, EVERY_RESIDUE, FILTERS, NEW_PROBLEMS, RowFilter
 from .focus import ghost_of
-from .history import History, Move, Step
+from .history import History, Step, moves_of
 from .markup import Shapes
 from .protocol import Target
 from .review import Entry, Review
@@ -54,6 +54,7 @@ class Inspector:
         self.workspace, self.viewer = workspace, workspace.viewer
         self.current: Place | None = None
         self.previewed: Preview | None = None
+        self.all_copies = True  # whether a repair or a mark of that residue goes to the copies that are built alike
         self.review = Review()  # of the last mend
         self.entry: Entry | None = None  # of that, while its residue is in hand because Next has gone to it
         self.history, self.close_up = History(workspace), CloseUp(workspace)
@@ -116,6 +117,8 @@ class Inspector:
     ) -> Place:
         """With `focus` the view goes there, and a problem gets its closer look. The ghost is `picked`, or offered."""
         earlier, self.current = self.current, Place(tracked, tracked.result, int(row))
+        if not earlier or earlier[::2] != self.current[::2]:
+            self.all_copies = True
         if earlier != self.current or focus:
             self.entry = entry
         if earlier and earlier[::2] != self.current[::2] and earlier.tracked in self.workspace.tracked:
@@ -173,7 +176,12 @@ class Inspector:
         """From now on Next goes through what a mend has changed and declined."""
         self.review, self.entry = review, None
         for tracked in self.workspace.tracked:
-            own = (entry.result.label(entry.change.row).key for entry in review.entries if entry.tracked is tracked)
+            own = (
+                key
+                for entry in review.entries
+                if entry.tracked is tracked
+                for key in entry.result.keys(np.array([entry.change.row, *entry.change.copies]))
+            )
             tracked.mended = frozenset(own)
         self.preview(None)
         self.filter = RowFilter(CHANGES)
@@ -204,7 +212,7 @@ class Inspector:
 
     def _say_stop(self, place: Place, text: str) -> None:
         if self.previewed:
-            text += "\n" + offer_text(place.result.repairs(place.row, self.previewed.suggestion.part))
+            text += "\n" + offer_text(place.result.repairs(place.row, self.previewed.suggestion.part, self.all_copies))
         self.viewer.say(text)
 
     def set_filter(self, name: str) -> None:
@@ -220,11 +228,18 @@ class Inspector:
             self.viewer.say(f"Next visits {self.filter.for_stepping()}{back}")
             self.changed()
 
+    def choose_copies(self, all_copies: bool) -> None:
+        """For the residue in hand. The list of repairs is then another, so its ghost goes."""
+        if all_copies != self.all_copies:
+            self.all_copies = all_copies
+            self.preview(None)
+            self.changed()
+
     def look_closer(self, part: str) -> "Repairs":
         """The list of repairs for a part of the residue in hand. Raises `PhisicalError`, with the reason, if none."""
         assert self.current is not None
         tracked, result, row = self.current
-        repairs = result.repairs(row, part)
+        repairs = result.repairs(row, part, self.all_copies)
         if kind_named(part).main_chain:
             tracked.take_in_hand(row)
             tracked.note_stretch(row, repairs.stretch)
@@ -238,13 +253,20 @@ class Inspector:
         return Preview(0 if offered is repairs.tidied else repairs.suggestions.index(offered) + 1, offered)
 
     def suggest(
-        self, targets: Sequence[Target] = (), preview: int | str = 0, apply: int | str = 0, part: str = ""
+        self,
+        targets: Sequence[Target] = (),
+        preview: int | str = 0,
+        apply: int | str = 0,
+        part: str = "",
+        copies: bool | None = None,
     ) -> "list[Suggestion]":
         """List a residue's suggestions, or show or apply the one with that number; "now" tidies what is built.
 
         Without a `part`, they are for the side chain of a residue that is named, and else for the part at fault.
         """
         tracked, result, row = self.inspect(targets, one_residue=True)
+        if copies is not None:
+            self.choose_copies(copies)
         at_fault = kind_named(result.part_at_fault(row) if part or targets else result.part_to_mend(row))
         if not at_fault.repairs:
             self.viewer.say(describe(result, row))  # as the refusal says little
@@ -261,11 +283,11 @@ class Inspector:
             self.changed()
             return repairs.suggestions
         picked = _pick(repairs, number, str(result.label(row)))
-        chosen = picked.suggestion
+        picked = picked._replace(suggestion=(chosen := picked.suggestion.whole))
         if chosen.harm:
             self.viewer.say(printable(f'beware: "{chosen.name}" {chosen.harm}'))
         if apply:
-            self.history.apply([Move(tracked, row, chosen.atoms, chosen.xyz, chosen.part)], "suggest")
+            self.history.apply(moves_of(tracked, row, chosen), "suggest")
             self.entry = None
             _, result, row = self.inspect(one_residue=True)
             self.preview(None)

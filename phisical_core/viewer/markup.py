@@ -114,7 +114,7 @@ class Markup:
         radii = palette.MARKER_RADII[result.borderline[borderline]] * np.where(self._is_close(beads), 0.5, 1)
         shapes = balls(beads, radii, palette.MARKER_COLOR, layout.anchors(borderline))
         marked = [
-            self._marked(kind, rows) for kind in KINDS if len(rows := result.chances.rows_of(kind, result.worklist))
+            self._marked(kind, rows) for kind in KINDS if len(rows := result.chances.rows_of(kind, result.problem_rows))
         ]
         # The halos last, as what is seen through them has to be drawn before them.
         return joined(shapes, *(solid for solid, _ in marked), *(halos for _, halos in marked))

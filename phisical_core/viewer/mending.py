@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..files import check_destination
 from ..reports import changes_format, changes_text, save_changes
 from ..result import Mended
 from ..result import mend as mend_result
-from .history import Move
+from .history import moves_of
 from .inspector import Inspector
 from .protocol import Target
 from .review import Entry, Review
@@ -20,7 +21,7 @@ from .tracking import Tracked
 _MOST_LOGGED = 50  # of the changes, and of those declined
 
 
-def mend(inspector: Inspector, targets: Sequence[Target], path: str) -> list[dict[str, Any]]:
+def mend(inspector: Inspector, targets: Sequence[Target], path: str, copies: bool = True) -> list[dict[str, Any]]:
     """No atom moves until all is worked out. Returns the records of `Mended.changes`."""
     workspace, viewer = inspector.workspace, inspector.viewer
     workspace.refresh(check_labels=True)
@@ -37,7 +38,7 @@ def mend(inspector: Inspector, targets: Sequence[Target], path: str) -> list[dic
         result = result.reporting(np.arange(len(result.bits))) if mask is None else result.restricted(mask)
         if len(result):
             with viewer.progress(f"Mending {tracked.molecule.title}") as progress:
-                mends[tracked] = mend_result(result, progress=progress)
+                mends[tracked] = mend_result(result, progress=progress, copies=copies)
     if not mends:
         raise PhisicalError("no amino-acid residue is selected")
     workspace.refresh()
@@ -48,16 +49,13 @@ def mend(inspector: Inspector, targets: Sequence[Target], path: str) -> list[dic
 
     steps = [(tracked, change) for tracked, mended in mends.items() for change in mended.steps]
     made, declined = ([each for each in steps if each[1].made == wanted] for wanted in (True, False))
-    moves = [
-        Move(tracked, change.row, change.after.atoms, change.after.xyz, change.kind.name)
-        for tracked, change in made
-        if change.after
-    ]
-    repairs = inspector.history.apply(moves, "mend").repairs
+    moves = [moves_of(tracked, change.row, change.after) for tracked, change in made if change.after]
+    applied = iter(inspector.history.apply([*chain(*moves)], "mend").repairs)
+    repairs: list[Sequence[Any]] = [[*islice(applied, len(each))] for each in moves]
     entries = [
-        Entry(tracked, started[tracked], change, repair, number, len(group))
-        for group, own in ((made, repairs), (declined, [None] * len(declined)))
-        for number, ((tracked, change), repair) in enumerate(zip(group, own, strict=True), 1)
+        Entry(tracked, started[tracked], change, repair, number, len(group), tuple(others))
+        for group, own in ((made, repairs), (declined, [[None]] * len(declined)))
+        for number, ((tracked, change), (repair, *others)) in enumerate(zip(group, own, strict=True), 1)
     ]
     first = 1
     for mended in mends.values():

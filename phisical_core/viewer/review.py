@@ -22,6 +22,7 @@ class Entry(NamedTuple):
     repair: Repair | None  # None if it was declined
     number: int  # from 1, among those that were made, or else among those declined
     among: int  # how many those are
+    copies: tuple[Repair, ...] = ()  # the same repair in the other copies
 
     def evidence(self, stands: bool) -> str:
         """In ASCII. It has no chance in it: the list of repairs gives that, for the model as it is now."""

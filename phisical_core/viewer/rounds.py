@@ -19,7 +19,11 @@ from .protocol import Molecule, Target
 
 
 def mark(
-    inspector: Inspector, targets: Sequence[Target] = (), comment: str | None = None, remove: bool = False
+    inspector: Inspector,
+    targets: Sequence[Target] = (),
+    comment: str | None = None,
+    remove: bool = False,
+    copies: bool | None = None,
 ) -> None:
     """Mark the targets' residues, or else the inspected one, as looked at and real; or take their marks off."""
     workspace = inspector.workspace
@@ -31,10 +35,16 @@ def mark(
         chosen = [(tracked, [row])]
     if not chosen:
         raise PhisicalError("no amino-acid residue is selected")
+    if not targets and copies is not None:
+        inspector.choose_copies(copies)
+    copies = inspector.all_copies if not targets else copies is not False
     for tracked, rows in chosen:
         result = tracked.result.with_marks(workspace.context.marks)
-        workspace.context.marks = (result.unmark(rows) if remove else result.mark(rows, comment)).marks
-        which = printable(str(result.label(rows[0]))) if len(rows) == 1 else counted(len(rows), "residue")
+        workspace.context.marks = (result.unmark(rows, copies) if remove else result.mark(rows, comment, copies)).marks
+        if len(rows) == 1:
+            which = printable(result.label_with_copies(rows[0], None if copies else ()))
+        else:
+            which = counted(len(np.unique(np.concatenate(result.alike(np.array(rows)))) if copies else rows), "residue")
         inspector.viewer.say(f"{which} of {tracked.molecule.title}: {'unmarked' if remove else 'marked as real'}")
     workspace.refresh()
 
