@@ -155,6 +155,7 @@ def _describe(trial: Trial, index: int, pose: _Pose) -> _Outcome:
     leaves = "would leave the density" if before >= IN_DENSITY_FROM and after < NO_DENSITY_BELOW else ""
     rows = np.unique(row_of_atoms(region.topology, atoms))
     firm = held_harm(trial.setting, candidates.row, rows[rows >= 0]) or link_harm(region, whole) or leaves
+    copies = candidates.built_so(trial.shapes[index])
     suggestion = Suggestion(
         **candidates.describe(candidates.shape_in(region, pose.xyz[None])[0], index == 0),
         part=candidates.part,
