@@ -16,7 +16,7 @@ from support.rounds import ECLIPSED, MARKS_OF_2_0_0, chain, disguised, oligomer,
 
 def marked(atoms, name="A", comment="in good density"):
     result = full_check(table(atoms))
-    return result.mark(result.find(name, 11), comment)
+    return result.mark(result.find(name, 11), comment, copies=False)
 
 
 def reviewed(atoms, marks):
@@ -206,7 +206,7 @@ def test_a_comment_can_be_changed_after_a_residue_was_deleted():
 
 
 def test_the_marks_of_one_model_share_one_outline():
-    result = marked(trimer(ECLIPSED, None, None)).mark(2).mark(30).mark(30, "again")
+    result = marked(trimer(ECLIPSED, None, None)).mark(2, copies=False).mark(30, copies=False).mark(30, "again", False)
     assert (len(result.marks), len(result.marks.groups)) == (3, 1)
 
 
@@ -219,12 +219,12 @@ def test_the_marks_of_another_protein_are_neither_missed_nor_pruned():
 @pytest.mark.parametrize("stored", [False, True])
 @pytest.mark.parametrize("shift", [0, 30])
 def test_the_mark_of_a_deleted_chain_goes_to_no_copy(stored, shift):
-    marks = pc.Marks.load(MARKS_OF_2_0_0) if stored else marked(oligomer()).mark(13).marks
+    marks = pc.Marks.load(MARKS_OF_2_0_0) if stored else marked(oligomer()).mark(13, copies=False).marks
     rest = full_check(
         table(change(oligomer("BCDEFGHIJK"), xyz=lambda atom: tuple(np.add(atom.xyz, shift)))), marks=marks
     )
     assert (rest.reviewed.sum(), [mark.key.number for mark in rest.review.lost]) == (0, [11, 14])
-    assert reviewed(oligomer(), rest.mark(rest.find("C", 3)).marks) == [("A", 11), ("A", 14), ("C", 3)]
+    assert reviewed(oligomer(), rest.mark(rest.find("C", 3), copies=False).marks) == [("A", 11), ("A", 14), ("C", 3)]
 
 
 def test_nor_to_a_copy_that_its_model_lacked():
@@ -241,7 +241,7 @@ def test_a_file_of_release_2_opens_whole_and_can_be_changed(tmp_path):
     (path := tmp_path / "marks.json").write_bytes(MARKS_OF_2_0_0.read_bytes())
     assert json.loads(path.read_bytes())["version"] == 1
     assert comments(oligomer(), path) == {("A", 11): "clear density", ("A", 14): 'Å, "twice"'}
-    full_check(table(oligomer()), marks=path).unmark(13).mark(2, "new").marks.save(path)
+    full_check(table(oligomer()), marks=path).unmark(13).mark(2, "new", copies=False).marks.save(path)
     pc.Marks.load(MARKS_OF_2_0_0).save(path)  # as an old session would
     assert comments(oligomer(), path) == {("A", 3): "new", ("A", 11): "clear density"}
 
@@ -249,11 +249,15 @@ def test_a_file_of_release_2_opens_whole_and_can_be_changed(tmp_path):
 @pytest.mark.reads_files
 def test_real_relatives_and_real_copies():
     first, second = full_check(entry("1hvr.pdb")), full_check(entry("1k6p.pdb"))
-    marks = second.with_marks(first.mark(first.find("A", 35), "1").marks).mark(second.find("A", 35), "2").marks
+    marks = (
+        second.with_marks(first.mark(first.find("A", 35), "1", copies=False).marks)
+        .mark(second.find("A", 35), "2", copies=False)
+        .marks
+    )
     for result, comment in ((first, "1"), (second, "2")):
         (record,) = result.with_marks(marks).records([result.find("A", 35)])
         assert (record["reviewed"], record["comment"]) == (True, comment)
     whole = full_check(entry("3wip.cif"))
-    marks = whole.mark([whole.find("A", number) for number in range(20, 150, 10)]).marks
+    marks = whole.mark([whole.find("A", number) for number in range(20, 150, 10)], copies=False).marks
     review = full_check(without_chain(entry("3wip.cif"), "A"), marks=marks).review
     assert (review.marks, len(review.lost)) == ({}, 13)

@@ -5,7 +5,7 @@ import numpy as np
 from .peptides import change, peptide, xyz_of
 
 SEQUENCE = "ALA ALA SER ALA LEU ALA THR ALA ALA"
-ECLIPSED = {5: {"chi1": 5, "chi2": 120}}
+ECLIPSED = {5: {"chi1": 5, "chi2": 135}}
 
 
 def subunit(angles=ECLIPSED):
