@@ -9,6 +9,7 @@ import pytest
 import phisical_core as pc
 from phisical_core.chemistry import AMINO_ACIDS
 from phisical_core.cli.train import message_table
+from phisical_core.kinds import KINDS
 from phisical_core.mixtures.store import SHIPPED
 
 from support.places import ROOT
@@ -25,7 +26,7 @@ def benchmark():
 
 def test_the_folder_holds_one_run_of_training_and_nothing_else():
     names = {f"{residue}.{kind}" for residue in AMINO_ACIDS for kind in ("json", "npz")}
-    weights = {f"mistakes-{part}.npz" for part in ("peptide", "sidechain")}
+    weights = {f"mistakes-{kind.name}.npz" for kind in KINDS}
     curves = f"curves-{pc.load_models().digest}.npy"  # if not, run tools/curves.py
     assert {path.name for path in SHIPPED.iterdir() if path.is_file()} == {*names, "chains.txt", *weights, curves}
     assert len({model.provenance["run"] for model in MODELS}) == 1

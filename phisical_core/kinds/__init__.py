@@ -2,7 +2,7 @@
 
 from ..errors import PhisicalError
 from ..mistakes import Kind
-from . import nqh, peptide, sidechain
+from . import nqh, peptide, register, sidechain
 from .peptide.advice import Directions, likely_oxygens, peptide_directions
 
 __all__ = [
@@ -17,7 +17,7 @@ __all__ = [
 ]
 
 # In the order of their row fields, so a new kind goes last.
-KINDS: tuple[Kind, ...] = (peptide.KIND, sidechain.KIND, nqh.KIND)
+KINDS: tuple[Kind, ...] = (peptide.KIND, sidechain.KIND, register.KIND, nqh.KIND)
 DEFAULT_KIND = sidechain.KIND  # what is shown and repaired where nothing points to another
 PEPTIDE = peptide.KIND  # for the plots that are about peptides
 # The names that the option `part` takes, the default first.
