@@ -14,6 +14,7 @@ CONFIDENT_FROM = 70  # pLDDT: where AlphaFold DB's band "confident" begins
 
 # Of 100. A pLDDT is hardly ever lower, though a residue that was added by hand may have anything.
 _LEAST, _MOST_BELOW = 10, 0.05
+_BEST_FROM = 50  # where the band "very low" ends. To take B-factors under it for pLDDT would silence a whole model.
 _FEWEST_VALUES = 10  # a constant, or one for each domain, is a placeholder
 _TIPS_HIGHER_BY = 0.1  # than CA, on average: more than rounding gives
 _BURIAL_REACH = 10.0  # Å between CAs
@@ -55,7 +56,7 @@ def looks_predicted(topology: Topology) -> bool:
     rows, plddt = topology.first_rows, as_plddt(mean_b_factors(topology))
     rows = rows[(topology.model[rows] == topology.model.min()) & np.isfinite(plddt[rows])][:_ENOUGH]
     values = plddt[rows]
-    if len(np.unique(values.round(2))) < _FEWEST_VALUES:
+    if len(np.unique(values.round(2))) < _FEWEST_VALUES or values.max() < _BEST_FROM:
         return False
     atoms = as_plddt(_of_heavy_atoms(topology, rows))
     tips = atoms[:, 5:] - atoms[:, 1:2]  # beyond CB, less CA
