@@ -67,7 +67,7 @@ class Restraints:
     def without_harm(self, urged: tuple[int, ...]) -> "Restraints":
         """So that no clash is made or deepened, and the torsions of the `urged` rows become likelier."""
         region, element = self.region, self.region.atoms.element
-        clash = overlap(np.float32(-_WALL_MARGIN), element[: region.free, None], element)
+        clash = overlap(np.array(-_WALL_MARGIN, np.float32), element[: region.free, None], element)
         built = np.sqrt(squared_distances(region.built[: region.free], region.built)) + np.float32(_WALL_MARGIN)
         freed = np.isin(region.rows[self.torsions.row], urged) & (self.torsions.term != _OMEGA)
         torsions = self.torsions._replace(kept=self.torsions.kept & ~freed)

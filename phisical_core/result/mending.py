@@ -134,7 +134,7 @@ class _Mender:
     """Repairs that lie far apart are worked out on the same coordinates and made together, so the time is linear."""
 
     def __init__(self, findings: Findings, rows: NDArray, progress: Progress | None, copies: bool) -> None:
-        self.findings, self._progress, self._copies = findings, progress, copies
+        self.findings, self._rows, self._progress, self._copies = findings, rows, progress, copies
         self._wanted = np.isin(np.arange(len(findings.assessment.topology)), rows) & ~setting_of(findings).held
         self._seen = np.zeros((len(KINDS), len(self._wanted)), bool)
         self.made: list[Change] = []
@@ -177,7 +177,7 @@ class _Mender:
                 told.update(with_copies(self.findings, np.array(stretch)).tolist() if change.copies else stretch)
                 change = change._replace(why=f"{change.why}. {needs_rebuilding(self.findings, stretch)}")
             yield change
-        named = self.findings.chances.mistakes(np.flatnonzero(~self.findings.review.reviewed))
+        named = self.findings.chances.mistakes(self._rows[~self.findings.review.reviewed[self._rows]])
         left = {(each.kind, each.rows[0]): each for each in named if not each.kind.repairs}
         for kind, row in list(left):
             if mistake := left.pop((kind, row), None):

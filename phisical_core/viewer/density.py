@@ -120,7 +120,7 @@ def _box(map: Map, focus: Focus) -> Box:
     """Of a stretch, only the density along it: all that its box holds would hide it."""
     box = map.box(focus.centre, focus.radius, _MESH_SPACING)
     if len(focus.along):
-        x, y, z = (axis * _MESH_SPACING for axis in np.indices(box.values.shape, np.float32, sparse=True))
+        x, y, z = np.ix_(*(np.arange(size, dtype=np.float32) * _MESH_SPACING for size in box.values.shape))
         near = np.zeros(box.values.shape, bool)
         for u, v, w in (focus.along - box.origin).astype(np.float32):
             near |= (x - u) ** 2 + (y - v) ** 2 < _ALONG_STRETCH**2 - (z - w) ** 2

@@ -167,7 +167,7 @@ class Markup:
 
     def _is_close(self, points: NDArray) -> NDArray:
         centres = np.empty((0, 3)) if self.close_up is None else self.close_up
-        return (distances(points[:, None], centres) < _CLOSE_UP_REACH).any(axis=1)
+        return distances(points[:, None], centres).min(axis=1, initial=np.inf) < _CLOSE_UP_REACH
 
     @property
     def _values(self) -> NDArray:
