@@ -72,6 +72,7 @@ def real_stretches(path: Path, cross_validate: bool) -> None:
         hit = np.array([each > 0 and alarms(negatives, each) <= FALSE_ALARMS * residues for each in chance])
         low, high = binomtest(int(hit.sum()), len(hit)).proportion_ci()
         print(f"{title}: {hit.sum()} of {len(hit)} found ({low:.0%} to {high:.0%}), {right[hit].sum():.0f} rightly;")
+        print(f"  from a chance of {chance[hit].min(initial=1):.2f};")
         print(f"  {long[hit].sum():.0f} of the {long.sum():.0f} with ten or more residues;")
         print(f"  {np.sum(chance >= NAMED_FROM)} named, and {alarms(negatives)} falsely in {residues:,} residues;")
         print(f"  in whole chains {named} named, and {decoys:.1f} with a decoy sequence")

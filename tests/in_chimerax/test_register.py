@@ -10,7 +10,9 @@ from support.register import SHIFT, enzyme, out_of_register
 
 def test_it_is_named_and_marked_along_the_chain(cx, toxin, tmp_path):
     path = write(tmp_path / "enzyme.pdb", out_of_register(enzyme(toxin.filename)))
-    cx(f"close; open '{path}'; phisical color; phisical live")
+    cx("close")
+    cx(f'open "{path}"')
+    cx("phisical color; phisical live")
     alphas = cx.atoms(":110-123@CA")
     assert {each.phisical_register_shift for each in alphas.residues} == {SHIFT}
     assert min(each.phisical_register_chance for each in alphas.residues) >= 0.5

@@ -100,7 +100,7 @@ def _register_of(chances: Chances) -> _Register:
     findings = np.hstack([chances.findings[NAME], chances.findings[peptide.NAME]])
     shift = threading_of(topology, load_weights(NAME, VERSION), findings).shift.astype(int)
     chance = np.append(chances[NAME], np.nan)[line_of(topology).row]
-    named, stretches, number = np.flatnonzero(chance >= NAMED_FROM), [], np.full(len(shift), -1)
+    named, stretches, number = np.flatnonzero(chance >= NAMED_FROM), list[Stretch](), np.full(len(shift), -1)
     for run in np.split(named, np.flatnonzero(np.diff(named) > 1) + 1):
         changes = np.flatnonzero(run_starts(shift[run]))
         steady = np.diff(changes, append=len(run)) >= _STEADY

@@ -44,7 +44,7 @@ def joined(parts: Sequence[Chains]) -> Chains:
     alpha, centre, restype, places, apart, shares = zip(*parts, strict=True)
     starts = np.cumsum([0, *map(len, restype[:-1])])
     moved = [each + start for each, start in zip(places, starts, strict=True)]
-    return Chains(*map(np.hstack, (alpha, centre, restype, moved)), np.vstack(apart), np.vstack(shares))
+    return Chains._make([*map(np.hstack, (alpha, centre, restype, moved)), np.vstack(apart), np.vstack(shares)])
 
 
 def learn_types(chains: Chains, rng: np.random.Generator, effort: float) -> dict[str, Layers]:
