@@ -16,19 +16,19 @@ from ..errors import PhisicalError
 
 __all__ = ["main"]
 
-# Where each is, as "module:" or "module:SUBCOMMAND", and its purpose.
+# Where each is, as "module:" or "module:SUBCOMMAND", and its purpose. A builder's come first in the help.
 COMMANDS = {
     "check": ("check:", "score the residues of structure files"),
-    "compare": ("rounds:COMPARE", "say which problems a round of building has fixed, and which are new"),
-    "mark": ("rounds:MARK", "note that residues were looked at and are real, or list such marks"),
-    "plot": ("check:PLOT", "draw a structure, or one residue's pair plots"),
     "suggest": ("suggest:", "list the repairs of one residue"),
     "mend": ("suggest:MEND", "make every repair that is clearly likelier and does no harm, and list them to review"),
+    "mark": ("rounds:MARK", "note that residues were looked at and are real, or list such marks"),
+    "compare": ("rounds:COMPARE", "say which problems a round of building has fixed, and which are new"),
+    "plot": ("check:PLOT", "draw a structure, or one residue's pair plots"),
+    "pymol": ("pymol:", "start PyMOL with the plugin loaded; further arguments go to PyMOL"),
+    "install": ("pymol:", "make PyMOL load the plugin at every start, or undo that"),
     "sample": ("sample:", "draw conformations from a model"),
     "train": ("train:", "fit the 20 models to a table or a folder of structures"),
     "learn": ("learn:", "train the networks that find mistakes, on sound and labelled structures"),
-    "install": ("pymol:", "make PyMOL load the plugin at every start, or undo that"),
-    "pymol": ("pymol:", "start PyMOL with the plugin loaded; further arguments go to PyMOL"),
 }
 OUTLIERS_FOUND, BAD_INPUT = 1, 2
 
@@ -131,7 +131,7 @@ def _flush(stream: TextIO | None) -> None:
 
 def _parser(chosen: list[str]) -> argparse.ArgumentParser:
     """Only the chosen subcommand is imported."""
-    parser = argparse.ArgumentParser(prog="phisical", description="Find unlikely conformations in protein models.")
+    parser = argparse.ArgumentParser(prog="phisical", description="Find and mend mistakes in protein models.")
     parser.add_argument("--version", action="version", version=f"phisical {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (_, purpose) in COMMANDS.items():
