@@ -7,8 +7,9 @@ import pytest
 
 from support.peptides import change, flawed, write
 
-# `flawed()`, coloured as by OWN_COLORS and then by `phisical color :5-15 query sidechain` of release 1.0.0.
-OLD_SESSION = Path(__file__).parent / "data" / "saved-by-1.0.0.cxs"
+# `flawed()`, coloured as by OWN_COLORS and then by `phisical color :5-15 query sidechain` of each release.
+# That of 2.0.0 also has `step 15`, a mark on Met 13, and a close-up of Leu 11 with a preview.
+OLD_SESSIONS = {release: Path(__file__).with_name("data") / f"saved-by-{release}.cxs" for release in ("1.0.0", "2.0.0")}
 OWN_COLORS = "color #1 #102030; color :11-14 #405060; color @N #708090 target a"
 
 
@@ -61,20 +62,49 @@ def test_the_parts_of_a_split_carry_on_live(cx, tmp_path):
 
 
 @pytest.mark.parametrize("since", ["select clear", "split #1 atoms :1-12", "phisical suggest :11 apply 1; undo"])
-def test_a_session_of_the_first_release_clears(cx, structure, since):
+@pytest.mark.parametrize("release", OLD_SESSIONS)
+def test_a_session_of_an_earlier_release_clears(cx, structure, release, since):
     cx(OWN_COLORS)
     before = colours(cx, "@*")
-    cx(f'open "{OLD_SESSION}"')
+    cx(f'open "{OLD_SESSIONS[release]}"')
     assert (cx.painted(":11"), cx.numbers("phisical_outlier")) == ({"outlier"}, [11])
     cx(f"{since}; phisical clear")
     assert colours(cx, "@*") == before
     assert not [model for model in cx.session.models if "PhiSiCal" in model.name or model.name == "Color key"]
 
 
-def test_a_session_of_the_first_release_carries_on_in_its_query_and_scope(cx):
-    cx(f'open "{OLD_SESSION}"')
+@pytest.mark.parametrize("release", OLD_SESSIONS)
+def test_a_session_of_an_earlier_release_carries_on_in_its_query_and_scope(cx, release):
+    cx(f'open "{OLD_SESSIONS[release]}"')
     cx("phisical live; torsion :14@N,CA,CB,CG 0; torsion :2@N,CA,CB,CG 0")
     assert [cx.painted(f":{number}") for number in (14, 13, 2)] == [{"outlier"}, {"favored"}, {None}]
+
+
+def test_a_session_of_release_2_keeps_its_settings_and_marks(cx):
+    cx(f'open "{OLD_SESSIONS["2.0.0"]}" ; phisical marks')
+    assert "MET A 13: holds. clear density; 2 Å <map>" in cx.said()
+    cx("phisical next")
+    assert cx.in_focus() == [11]
+    assert "balls" in cx.drawn("markers")
+    (tracked,) = cx.viewer.workspace.tracked
+    summary = tracked.result.summary()
+    assert (summary["query"], summary["step"], summary["left_out"]) == ("chi1,chi2,chi3,chi4|phi,psi", 15, 10)
+    cx("phisical next only reviewed")
+    assert "MET A 13" in cx.said()
+
+
+@pytest.mark.parametrize("since", ["select clear", "phisical next", "phisical suggest :14 preview 1"])
+def test_nothing_is_left_of_the_close_up_in_a_session_of_release_2(cx, structure, since):
+    def display():
+        atoms, planes = cx.atoms("@*"), cx.session.main_view.clip_planes.planes()
+        columns = atoms.displays, atoms.draw_modes, atoms.residues.ribbon_displays, atoms.intra_bonds.radii
+        return [column.tolist() for column in columns], len(planes), [model.name for model in cx.session.models]
+
+    before = display()
+    cx(f'open "{OLD_SESSIONS["2.0.0"]}"')
+    assert cx.in_focus() == [11]
+    cx(f"{since}; phisical clear")
+    assert display() == before
 
 
 def test_a_structure_that_is_added_again_under_another_model_carries_on(cx, model_file):

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support.pymol_looks import each, numbers, painted
+from support.pymol_looks import each, inspected, numbers, on_their_atoms, painted
 
-# The flawed peptide as `dress` leaves it, after 1.0.0's `phisical_color resi 3-21, query=sidechain, step=15`,
-# `phisical_next`, a preview, and `scene coloured, store`.
-OLD_SESSION = Path(__file__).with_name("stored") / "1.0.0.pse.gz"
+# The flawed peptide as `dress` leaves it, after each release's `phisical_color resi 3-21, query=sidechain, step=15`,
+# `phisical_next`, a preview, and `scene coloured, store`. From 2.0.0 on, Met 13 was marked before the step.
+OLD_SESSIONS = {release: Path(__file__).with_name("stored") / f"{release}.pse.gz" for release in ("1.0.0", "2.0.0")}
 LOOK = "(color, s.cartoon_color, s.ribbon_color, s.label_connector_color, sorted(s))"
 OURS = ["phisical", "phisical_outlier", "phisical_legend", "phisical_ghost", "phisical_markers_model_1"]
 
@@ -89,10 +89,11 @@ def test_we_set_nothing_on_atoms_and_leave_the_users_settings(cmd, model):
 
 
 @pytest.mark.parametrize("scene", ["kept", "recalled after a clear", "deleted"])
-def test_a_session_of_the_first_release_carries_on_and_clears(cmd, model, tmp_path, scene):
+@pytest.mark.parametrize("release", OLD_SESSIONS)
+def test_a_session_of_an_earlier_release_carries_on_and_clears(cmd, model, tmp_path, release, scene):
     dress(cmd)
     before = looks(cmd)
-    cmd.load(str(OLD_SESSION))
+    cmd.load(str(OLD_SESSIONS[release]))
     if scene == "deleted":
         cmd.scene("*", "clear")
     cmd.phisical_suggest("resi 11", apply=1)
@@ -110,6 +111,36 @@ def test_a_session_of_the_first_release_carries_on_and_clears(cmd, model, tmp_pa
     assert ([look[:3] for look in now[0]], now[1]) == ([look[:3] for look in before[0]], before[1])
     assert scene != "deleted" or now == before
     assert cmd.get_names() == cmd.get_names("public") == [model]
+
+
+@pytest.mark.parametrize("since", ["", "phisical_next", "phisical_suggest resi 14, preview=1"])
+@pytest.mark.parametrize("release", OLD_SESSIONS)
+def test_nothing_is_left_of_an_earlier_releases_close_up(cmd, model, release, since):
+    dress(cmd)
+    before = each("all", "(color, reps)")
+    cmd.load(str(OLD_SESSIONS[release]))
+    assert "phisical_ghost" in cmd.get_names()
+    cmd.scene("*", "clear")
+    assert cmd._parser.parse(since) == 1
+    cmd.phisical_clear()
+    assert each("all", "(color, reps)") == before
+    assert cmd.get_names("all") == [model]
+
+
+def test_a_session_of_release_2_keeps_its_settings_and_marks(cmd, capsys):
+    from phisical_pymol.commands import viewer
+
+    cmd.load(str(OLD_SESSIONS["2.0.0"]))
+    cmd.phisical_next()
+    assert inspected() == 11
+    assert on_their_atoms()
+    (tracked,) = viewer().workspace.tracked
+    summary = tracked.result.summary()
+    assert (summary["query"], summary["step"], summary["left_out"]) == ("chi1,chi2,chi3,chi4|phi,psi", 15, 2)
+    cmd.phisical_next("reviewed")
+    assert inspected() == 13
+    cmd.phisical_marks()
+    assert "MET A 13: holds. clear density; 2 Å <map>" in capsys.readouterr().out
 
 
 def make_users(cmd, kind, name):
