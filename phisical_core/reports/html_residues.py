@@ -19,7 +19,7 @@ from .problems import listed_rows, remarks
 MOST_CURES = 25  # closer looks for a structure, of about 40 ms each
 
 _NAMES = ("segment", "chain", "icode", "altloc", "residue", "comment")  # users' text
-_AS_THEY_ARE = ("model", "number", "category", "borderline", "rotamer", "mistake", "reviewed", "b_factor")
+_AS_THEY_ARE = ("model", "number", "category", "borderline", "isomer", "rotamer", "mistake", "reviewed", "b_factor")
 _FITS = ("backbone_fit", "sidechain_fit")
 _CHANCES = [f"{kind.name}_chance" for kind in KINDS]
 _OF_KINDS = [name for kind in KINDS for name in kind.fields]

@@ -22,7 +22,7 @@ class MapFile(NamedTuple):
         try:
             return cls(read_map(path, labels), read_difference_map(path))
         except ImportError:
-            remedy = "install it there, or open a CCP4/MRC map"
+            remedy = "install it there, or open a CCP4/MRC map in the viewer itself"
             raise PhisicalError(f"reading {path} needs gemmi in this program's Python: {remedy}") from None
 
 

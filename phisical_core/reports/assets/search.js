@@ -43,7 +43,7 @@ function anyOf(tests) {
 }
 
 function wordTest(word, columns) {
-  const whole = anyOf([...nameTests(word, columns), numberTest(word, columns)]);
+  const whole = anyOf([...nameTests(word, columns), numberTest(word, columns), valueTest(word, columns.isomer)]);
   if (whole) return whole;
   const [, name, place] = word.match(/^([a-z]+)(-?\d.*)$/i) ?? [];
   const [who, where] = name ? [anyOf(nameTests(name, columns)), numberTest(place, columns)] : [];
