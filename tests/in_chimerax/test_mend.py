@@ -48,7 +48,7 @@ def test_the_list_gives_every_number_and_is_worked_out_once(cx, toxin, open_pane
     cx("delete ~/A; phisical color")
     panel, calls, work_out = open_panel(), [], advice._answer
     panel.resize(400, 1200)
-    monkeypatch.setattr(advice, "_answer", lambda *given: calls.append(given[1:]) or work_out(*given))
+    monkeypatch.setattr(advice, "_answer", lambda *given: calls.append((given[1], *given[2])) or work_out(*given))
     differs = False
     for _ in range(5):
         cx.said()
