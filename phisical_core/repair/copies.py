@@ -1,6 +1,7 @@
 """The copies of a row as one closer look sees them: where they lie, how they touch, and their mean density."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -140,7 +141,7 @@ class _MeanMap(Map):
         values = np.array(piece.grid.values[...])
         nodes = np.moveaxis(np.indices(values.shape), 0, -1) @ piece.placement[:3, :3].T + piece.placement[:3, 3]
         inside = distances(nodes, middle) < radius
-        others = (RigidMotion(*each) for each in zip(*_some(self._motions, np.s_[1:]), strict=True))  # type: ignore[arg-type]
+        others = (RigidMotion(*each) for each in islice(zip(*self._motions, strict=True), 1, None))
         found = [self._map.around(each.apply(middle), radius, spacing).at(each.apply(nodes[inside])) for each in others]
         values[inside] = _mean(np.array([values[inside], *found]))
         return Map(values, piece.placement, name=self.name)
@@ -153,7 +154,7 @@ class _MeanFit(MapFit):
     motions: RigidMotion
 
     @property
-    def sidechain(self) -> NDArray:  # type: ignore[override]
+    def sidechain(self) -> NDArray:
         return self.own.sidechain
 
     def of_poses(self, row: int, atoms: NDArray, poses: NDArray) -> NDArray:

@@ -112,7 +112,7 @@ def _carried(conformation: Conformation, pool: Pool, move: CopyMove, places: NDA
 
 def _joined(moves: dict[int, CopyMove]) -> tuple[NDArray, NDArray, NDArray]:
     """Every atom that moves, where to, and the place of the copy that moves it."""
-    atoms, xyz = (np.concatenate([move[column] for move in moves.values()]) for column in (1, 2))  # type: ignore[misc]
+    atoms, xyz = (np.concatenate([move[column] for move in moves.values()]) for column in (1, 2))
     return atoms, xyz, np.repeat(list(moves), [len(move.atoms) for move in moves.values()])
 
 

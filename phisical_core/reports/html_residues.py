@@ -13,8 +13,8 @@ from ..kinds import KINDS
 from ..plots import Gallery
 from ..result import FullResult
 from ..verdicts import CATEGORIES, FAVORED, OUTLIER, categorise, shown_bits
-from ..wording import bit_range, printable, share_of_frames, with_symbols
-from .problems import listed_rows, remarks
+from ..wording import bit_range, printable, remark, share_of_frames, with_symbols
+from .problems import listed_rows
 
 MOST_CURES = 25  # closer looks for a structure, of about 40 ms each
 
@@ -66,9 +66,7 @@ def residue_data(
     own = gallery.own_plots(rows[(result.category[rows] == OUTLIER) | result.named[rows] & ~result.unscored[rows]])
     compared = {row: "\n".join(map(printable, result.comparison(row))) for row in _first_of_stretches(result)}
     spans = zip(fields["bits_low"], fields["bits_high"], strict=True)
-    words = remarks(
-        result, rows, [{"why": why, "note": note} for why, note in zip(fields["why"], fields["note"], strict=True)]
-    )
+    remarks = (remark({"why": why, "note": note}) for why, note in zip(fields["why"], fields["note"], strict=True))
     columns = {
         **{name: _each(printable, fields[name]) for name in _NAMES},
         **{name: fields[name] for name in (*_AS_THEY_ARE, *_FITS, *_OF_KINDS)},
@@ -85,7 +83,8 @@ def residue_data(
         "mirrored": result.is_mirrored(rows).tolist(),
         "bits": _shown(fields["bits"]),
         "range": ["" if low is None else bit_range(low, high) for low, high in spans],
-        "why": _each(lambda words: printable(with_symbols(words)), words),
+        "why": _each(lambda words: printable(with_symbols(words)), list(remarks)),
+        "copies": _each(printable, result.copy_sentences(rows)),
         "comparison": [compared.get(row, "") for row in rows.tolist()],
         "plots": [own.get(row, 0) for row in rows.tolist()],
         "plotSet": (chosen + 1).tolist(),

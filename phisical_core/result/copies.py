@@ -37,7 +37,7 @@ def all_alike(findings: Findings, rows: NDArray) -> list[NDArray]:
     """For each row, all that are built alike, itself included."""
     first = first_alike(findings, rows)
     order = np.argsort(first, kind="stable")
-    starts, ends = (first[order].searchsorted(first[rows], side) for side in ("left", "right"))  # type: ignore[call-overload]
+    starts, ends = (first[order].searchsorted(first[rows], side) for side in ("left", "right"))
     return [order[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
@@ -72,7 +72,7 @@ def copy_sentences(findings: Findings, rows: NDArray) -> list[str]:
         members[first[row]].append(row)
     leaders, said = np.unique(first[suspects]), {}
     for leader, ways in zip(leaders.tolist(), _other_ways(findings, leaders, first), strict=True):
-        same, differing = members[leader], defaultdict(list)
+        same, differing = members[leader], defaultdict[str, list[int]](list)
         for other in ways:
             differing[_difference(findings, leader, other)] += members[other]
         parts = [f"{how} in {copy_names(topology, sorted(each), leader)}" for how, each in differing.items() if how]

@@ -85,7 +85,7 @@ def test_mistakes_come_first_in_the_log_and_in_next(cx, toxin):
     assert said.index("named mistake") < said.index(first) < said.index("expected if sound")
     assert [label for _, label in cx("key").rgbas_and_labels][-1] == "100%"
     cx("phisical next only mistakes")
-    assert f"1 of {len(result.mistakes)} (mistakes): 1tii.pdb #1 {first}" in cx.said()
+    assert f"1 of {result.named[result.worklist].sum()} (mistakes): 1tii.pdb #1 {first}" in cx.said()
 
 
 @pytest.mark.parametrize("reopened", [False, True])

@@ -51,14 +51,14 @@ def test_marks_are_made_carried_and_removed(run):
 @pytest.mark.parametrize("command", ["check one.pdb -o", "compare one.pdb two.cif -o", "check one.pdb -f csv -o"])
 @pytest.mark.parametrize("name", ["marks.json", "marks.json.gz"])
 def test_no_report_replaces_marks(run, command, name):
-    run(f"mark one.pdb A:11 --marks {name}")
+    run(f"mark one.pdb A:11 --marks {name} --no-copies")
     assert "is a file of marks" in run(f"{command} {name}", 2)
     assert len(pc.Marks.load(name)) == 1
 
 
 def test_runs_at_the_same_time_keep_every_mark_and_removal(run):
-    run("mark one.pdb A:11 --marks m.json")
-    command = [sys.executable, "-m", "phisical_core", "mark", "--marks", "m.json", "one.pdb"]
+    run("mark one.pdb A:11 --marks m.json --no-copies")
+    command = [sys.executable, "-m", "phisical_core", "mark", "--no-copies", "--marks", "m.json", "one.pdb"]
     runs = [subprocess.Popen(command + each.split()) for each in ("B:11", "C:11", "A:11 --remove")]
     assert [each.wait() for each in runs] == [0, 0, 0]
     assert sorted(map(str, pc.Marks.load("m.json"))) == ["LEU B 11", "LEU C 11"]

@@ -182,7 +182,7 @@ class ResidueTable {
       this.toggle(row, !this.opened.has(row));
       this.choose(row);
     };
-    const words = [columns.why[row], columns.comment[row] && `Comment: ${columns.comment[row]}`].filter(Boolean);
+    const words = [columns.why[row], columns.copies[row], columns.comment[row] && `Comment: ${columns.comment[row]}`].filter(Boolean);
     if (words.length) this.addWide(body, "why").textContent = words.join(" ").replace(/ -(?=\d)/g, " −");
     if (columns.comparison[row]) add(this.addWide(body, "why"), "pre", { textContent: columns.comparison[row], className: "comparison" });
     if (this.opened.has(row)) this.toggle(row, true, body);
