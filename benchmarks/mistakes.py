@@ -51,7 +51,7 @@ def figures(chance: np.ndarray, wrong: np.ndarray) -> Figures:
 
 def chances(path: str) -> pd.DataFrame:
     """Of each residue's first conformer in the first model, which is what a label speaks of."""
-    columns = pc.check(path).columns([*RESIDUE, "mistake", *(f"{kind.name}_chance" for kind in KINDS)])
+    columns = pc.check(path).columns([*RESIDUE, *(f"{kind.name}_chance" for kind in KINDS)])
     return pd.DataFrame(columns).drop_duplicates(RESIDUE).assign(structure=Path(path).name.split(".")[0])
 
 
@@ -82,8 +82,9 @@ def report(table: Path) -> Iterator[str]:
         for span, count, said, seen in measured.bins.itertuples():
             yield f"  chance {span.left} to {span.right}: mean {said:.0%}, and {seen:.0%} of {count:,} are wrong"
     if sound:
-        share = (pd.concat(map(chances, sound)).mistake != "").mean()
-        yield f"\nresidues named in {len(sound):,} sound structures: {share:.2%}"
+        named = pd.concat(map(chances, sound))[[f"{kind.name}_chance" for kind in KINDS if kind.name in rows]]
+        share = (named.astype(float) >= NAMED_FROM).any(axis=1).mean()
+        yield f"\nresidues named for these kinds in {len(sound):,} sound structures: {share:.2%}"
 
 
 def main() -> None:

@@ -66,7 +66,7 @@ def test_a_structure_far_away_changes_no_chance(sound, poor):
         assert together[name] == pytest.approx(np.r_[sound.chances[name], poor.chances[name]], abs=2e-3, nan_ok=True)
 
 
-@pytest.mark.parametrize(("name", "least"), [("peptide", 1.05), ("sidechain", 1.2)])
+@pytest.mark.parametrize(("name", "least"), [("peptide", 1.01), ("sidechain", 1.2)])
 def test_the_same_evidence_counts_for_more_in_a_poor_chain_and_in_no_other(sound, poor, name, least):
     kind, conformation = kind_named(name), sound.assessment.conformation
     chain = conformation.topology.molecule

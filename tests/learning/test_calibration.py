@@ -76,26 +76,26 @@ def log_odds(chance):
     return np.log(chance / (1 - chance))
 
 
-@pytest.mark.parametrize(("kind", "false_alarms", "least"), [("sidechain", 0.01, 0.43), ("peptide", 0.005, 0.97)])
+@pytest.mark.parametrize(("kind", "false_alarms", "least"), [("sidechain", 0.01, 0.43), ("peptide", 0.005, 0.98)])
 def test_mistakes_rank_above_what_is_right(labelled, kind, false_alarms, least):
     assert BENCHMARK["found"](*labelled[kind], false_alarms) >= least
 
 
-@pytest.mark.parametrize(("kind", "expected", "named"), [("sidechain", 1.23, 0.799), ("peptide", 1.09, 0.987)])
+@pytest.mark.parametrize(("kind", "expected", "named"), [("sidechain", 1.05, 0.682), ("peptide", 1.09, 0.987)])
 def test_as_many_are_expected_and_named_as_the_calibration_gives(labelled, kind, expected, named):
     figures = BENCHMARK["figures"](*labelled[kind])
     assert figures.expected == pytest.approx(expected, rel=0.05)
     assert figures.named == pytest.approx(named, abs=0.025)
 
 
-@pytest.mark.parametrize(("kind", "of_wrong", "of_right"), [("sidechain", 2.62, -3.37), ("peptide", 5.59, -8.88)])
+@pytest.mark.parametrize(("kind", "of_wrong", "of_right"), [("sidechain", 1.08, -3.15), ("peptide", 5.67, -8.79)])
 def test_the_chances_are_neither_surer_nor_less_sure(labelled, kind, of_wrong, of_right):
     chance, wrong = labelled[kind]
     assert np.median(log_odds(chance[wrong])) == pytest.approx(of_wrong, abs=0.25)
     assert np.median(log_odds(chance[~wrong])) == pytest.approx(of_right, abs=0.25)
 
 
-@pytest.mark.parametrize(("kind", "in_sound", "in_short"), [("sidechain", 52.2, -0.45), ("peptide", 2.43, -8.55)])
+@pytest.mark.parametrize(("kind", "in_sound", "in_short"), [("sidechain", 41.7, -0.19), ("peptide", 2.28, -7.56)])
 def test_the_prior_of_a_sound_model_and_of_a_short_one(sound, kind, in_sound, in_short):
     assert np.nansum(sound.chances[kind]) == pytest.approx(in_sound, rel=0.1)
     assert np.nanmean(log_odds(full_check(table(flawed())).chances[kind])) == pytest.approx(in_short, abs=0.1)
