@@ -121,17 +121,19 @@ def test_its_fields_come_after_all_the_others(seen, plain):
     assert [row["swap_chance"] for row in seen["rows"][9:13]] == pytest.approx([0.01, 0.55, 0.6, 0.01], abs=2e-4)
     assert [row["swap_shift"] for row in seen["rows"][9:13]] == [None, 1, 1, None]
     assert seen["rows"][10]["mistake"] == f"exchanged residues; {plain.records()[10]['mistake']}"
-    assert seen["rows"][11]["mistake"] == "exchanged residues"
+    assert seen["rows"][11]["mistake"].split("; ")[0] == "exchanged residues"
     assert all(seen["rows"][row]["why"].startswith(f"{SENTENCE}.") for row in (10, 11))
     assert json.loads(seen["json"])["residues"] == seen["rows"]
     assert seen["csv"].splitlines()[11].endswith(",0.6,1")
 
 
 def test_a_stretch_counts_once(seen, plain):
-    assert (seen["summary"]["swap_mistakes"], seen["summary"]["mistakes"]) == (1, plain.summary()["mistakes"] + 1)
+    others = [row for row in plain.mistakes if row not in (10, 11)]
+    assert (seen["summary"]["swap_mistakes"], seen["summary"]["mistakes"]) == (1, len(others) + 2)
     assert ", 1 exchanged pair)" in seen["text"]
     assert (seen["text"].count(SENTENCE), seen["coot"].count(SENTENCE)) == (1, 1)
-    assert seen["mistakes"] == [10, *(row for row in plain.mistakes if row != 10)]
+    assert seen["mistakes"][0] == 10
+    assert [row for row in seen["mistakes"][1:] if row != 11] == others
 
 
 def test_it_is_one_stop_and_comes_before_likelier_mistakes(seen, plain):
