@@ -10,13 +10,19 @@ from support import peptides  # noqa: E402
 # Each viewer has an environment of its own, and the one for ChimeraX has NumPy and matplotlib alone.
 IN_CHIMERAX = find_spec("chimerax") is not None
 _IMPORT_GEMMI = (
+    "copies",
+    "flips",
     "maps",
     "map_files",
     "mend",
     "peptide_chances",
     "peptide_repair",
+    "predictions",
+    "prior",
+    "register",
     "side_chain_chances",
     "side_chain_repairs",
+    "surroundings",
 )
 collect_ignore = ["in_chimerax"]
 if IN_CHIMERAX:

@@ -28,4 +28,4 @@ def kind_named(part: str) -> Kind:
     for kind in KINDS:
         if kind.name == part:
             return kind
-    raise PhisicalError(f"part must be {' or '.join(REPAIRABLE)}, not {part!r}")
+    raise PhisicalError(f"part must be one of {', '.join(REPAIRABLE)}, not {part!r}")

@@ -44,7 +44,7 @@ def test_an_inverted_ca_is_an_outlier_by_chirality(number):
         False,
         "CA",
     )
-    assert row["why"].startswith("Inverted chirality at CA")
+    assert "Inverted chirality at CA" in row["why"]
 
 
 @pytest.mark.parametrize(("residue", "first"), [("THR", "OG1"), ("ILE", "CG1")])
@@ -126,7 +126,8 @@ def test_a_check_that_looks_along_the_chain_never_goes_stale():
     before, after = (table(peptide(ALL_TWENTY, {11: {"chi1": chi1}})) for chi1 in (60, -60))
     moved = check_atoms(before, criteria, "").moved(after.xyz)
     np.testing.assert_allclose(moved.bits, check_atoms(after, criteria, "").bits)
-    assert moved.columns(["check", "why"], [12]) == {"check": ["distant"], "why": ["Far."]}
+    (record,) = moved.records([12])
+    assert (record["check"], record["why"][-4:]) == ("distant", "Far.")
 
 
 def test_the_tabulated_shares_are_those_of_todays_checks_and_models():

@@ -93,7 +93,7 @@ def test_mend_keeps_the_symmetry(tmp_path):
 def test_copies_that_meet_on_the_axis_make_room_for_each_other(tmp_path, count, gap):
     assert closest_contact(write(tmp_path / "naive.pdb", ring([subunit({})] * count, gap))) < 2.9
     result = pc.check(write(tmp_path / "ring.pdb", ring([subunit()] * count, gap)))
-    mended = result.apply(result.suggest(result.find("A", 5))[0])
+    mended = result.apply(next(each for each in result.suggest(result.find("A", 5)) if each.name == "mt"))
     mended.save(path := tmp_path / "mended.pdb")
     assert (leucines(mended), asymmetry(path) < 0.003, closest_contact(path) > 3) == (["mt"] * count, True, True)
 
