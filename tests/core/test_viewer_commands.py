@@ -1,15 +1,11 @@
 import inspect
 import re
-import subprocess
-import sys
 
 import pytest
 
 from phisical_core import viewer
 from phisical_core.mixtures import DEFAULT_STEP
 from phisical_core.viewer import COMMANDS, ValueType
-
-from support.places import ROOT
 
 
 @pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
@@ -29,14 +25,3 @@ def test_the_default_step_is_the_cores():
 
 def test_every_export_is_found():
     assert all(hasattr(viewer, name) for name in viewer.__all__)
-
-
-def test_loading_the_pymol_plugin_loads_only_the_table():
-    pytest.importorskip("pymol", exc_type=ImportError)
-    script = (
-        "import sys, pymol.cmd, phisical_pymol; before = set(sys.modules); phisical_pymol.__init_plugin__()\n"
-        "assert pymol.cmd.phisical_mesh.__doc__; print(*set(sys.modules) - before)"
-    )
-    loaded = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True).stdout
-    ours = {name for name in loaded.split() if name.startswith(("phisical_core.", "numpy"))}
-    assert ours == {"phisical_core.errors", "phisical_core.viewer", "phisical_core.viewer.commands"}

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
+from phisical_core.kinds import nqh
 from phisical_core.palette import FORMER_COLOR, GHOST_COLOR, MISTAKE_COLOR, rgba
 from phisical_core.wording import chance_text
 
@@ -60,7 +61,8 @@ def test_the_list_gives_every_number_and_is_worked_out_once(cx, toxin, open_pane
         shown = chance_text(repairs.wrong)
         differs |= shown != chance_text(result.chances[part][row])
         assert repairs.sentence in cx.said()
-        assert re.search(rf"{part}.*?(\d+%)", panel.explanation.scores.text())[1] == shown.lstrip("<")
+        title = re.escape(nqh.KIND.subject) if part == "nqh" else part
+        assert re.search(rf"{title}.*?(\d+%)", panel.explanation.scores.text())[1] == shown.lstrip("<")
         assert int(cells(panel, "Wrong")[cells(panel, "Residue").index(label)].strip("<%")) >= int(shown.strip("<%"))
         assert panel.apply.isEnabled() == bool(repairs.offered) == bool(len(ghost(cx, GHOST_COLOR)))
         assert panel.advice.height() >= panel.advice.heightForWidth(panel.advice.width())
@@ -94,7 +96,7 @@ def test_a_cleared_suspect_is_called_that(cx, spoilt, open_panel):
 def test_a_stretch_that_needs_rebuilding_is_one_stop(cx, spoilt):
     def stops():
         seen = set()
-        for _ in range(3):
+        for _ in range(8):
             cx("phisical next only mistakes")
             seen.add(cx.viewer.inspector.current.result.label(cx.viewer.inspector.current.row).number)
         return seen & {66, 69}
@@ -106,13 +108,14 @@ def test_a_stretch_that_needs_rebuilding_is_one_stop(cx, spoilt):
 
 
 def test_a_harmful_row_says_so_and_can_be_applied(cx, structure, open_panel):
-    (make_cis,) = (each for each in cx("phisical suggest :6 part peptide") if each.name == "make cis")
+    listed = cx("phisical suggest :6 part peptide")
+    ((line, make_cis),) = (each for each in enumerate(listed, 1) if each[1].name == "make cis")
     assert "an outlier" in make_cis.harm
     assert make_cis.harm in cx.said()
     panel = open_panel()
     wait(cx)
     panel.suggestions.parts["peptide"].click()
-    panel.suggestions.table.selectRow(1)
+    panel.suggestions.table.selectRow(line)
     wait(cx)
     assert f"Beware: it {make_cis.harm}" in panel.advice.text()
     panel.apply.click()

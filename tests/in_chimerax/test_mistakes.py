@@ -66,13 +66,13 @@ def test_reversed_side_chains_are_named_and_mended(cx, toxin):
 def test_live_follows_a_neighbours_edit(cx, toxin):
     """After an edit, every residue's attributes are those of a fresh reading, though its own atoms did not move."""
     cx("phisical live")
-    before = {residue: residue.phisical_peptide_chance for residue in cx.atoms("/D").unique_residues[:98]}
+    before = {residue: residue.phisical_sidechain_chance for residue in cx.atoms("/D").unique_residues[:98]}
     flip(cx, "D", 65)
-    live = {residue: residue.phisical_peptide_chance for residue in before}
+    live = {residue: residue.phisical_sidechain_chance for residue in before}
     assert {residue.number for residue in before if live[residue] != before[residue]} - {64, 65}
     markers = cx.drawn("markers")["balls"].positions.array()
     cx("phisical clear; phisical color")
-    assert live == pytest.approx({residue: residue.phisical_peptide_chance for residue in before}, abs=0.01)
+    assert live == pytest.approx({residue: residue.phisical_sidechain_chance for residue in before}, abs=0.01)
     assert cx.drawn("markers")["balls"].positions.array() == pytest.approx(markers, abs=0.01)
 
 

@@ -168,7 +168,7 @@ def test_the_filter_shows_what_a_comparison_has_set(cx, structure, panel, tmp_pa
     cx(f'open "{write(tmp_path / "later.pdb", later)}" ; hide #1 models; select #2:2')
     cx("phisical compare #1 #2")
     wait(cx)
-    assert "GLN A 6" in cells(panel, "Residue")
+    assert "PRO A 16" in cells(panel, "Residue")
     assert "ALA A 1" not in cells(panel, "Residue")
     assert panel.residues.filters.name.currentText() == "new problems"
 

@@ -68,7 +68,7 @@ def test_comparing_two_rounds(cx, tmp_path):
     cx(f'phisical color #2; phisical compare #2 #1 saveFile "{tmp_path / "a.json"}"')
     changes = {row["number"]: row["change"] for row in json.loads((tmp_path / "a.json").read_text())["residues"]}
     assert (changes[111], changes[114]) == ("fixed", "new")
-    assert visits(cx) == [114]
+    assert sorted(visits(cx)) == sorted(number for number, change in changes.items() if change == "new")
     assert 11 in visits(cx, "phisical next only all")
     cx("hide; phisical compare #1 #2; phisical next")
     assert cx.in_focus() == [11]

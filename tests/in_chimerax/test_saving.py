@@ -40,7 +40,7 @@ def saved(cx, source):
 def test_a_repair_changes_its_atoms_and_its_cis_record(cx, source):
     cx("turn x 40 models #1")
     assert saved(cx, source) == ([], [])
-    cx(f"phisical suggest /A:13 part peptide apply {headers.making_trans()}")
+    cx(f"phisical suggest /A:13 part peptide apply {headers.making_trans()} copies false")
     gone, come = saved(cx, source)
     assert "atoms moved" in cx.said()
     assert [line[0] for line in gone if "LYS" in line and "MET" in line] in (["C"], ["1"])

@@ -9,6 +9,7 @@ from matplotlib.image import imread
 
 from phisical_core import palette
 
+from support.places import ROOT
 from support.pymol_looks import each, on_their_atoms
 
 pytest.importorskip("pymol", exc_type=ImportError)
@@ -135,3 +136,13 @@ def test_a_picture_that_cannot_have_the_legend_is_refused(cmd, model, tmp_path):
         with pytest.raises(CmdException, match=reason):
             cmd.phisical_png(tmp_path / "a.png", *size, ray=1)
     assert not (tmp_path / "a.png").exists()
+
+
+def test_loading_the_plugin_loads_only_the_table(cmd):
+    script = (
+        "import sys, pymol.cmd, phisical_pymol; before = set(sys.modules); phisical_pymol.__init_plugin__()\n"
+        "assert pymol.cmd.phisical_mesh.__doc__; print(*set(sys.modules) - before)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    ours = {name for name in loaded.split() if name.startswith(("phisical_core.", "numpy"))}
+    assert ours == {"phisical_core.errors", "phisical_core.viewer", "phisical_core.viewer.commands"}
