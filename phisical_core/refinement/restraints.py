@@ -148,7 +148,7 @@ def _distances(region: Region, torsions: Torsions) -> Terms:
 
 
 def _dihedrals(region: Region, xyz: NDArray) -> Terms:
-    """Rings and trigonal atoms are flat, and the other branches keep the chirality that they start with."""
+    """Rings and trigonal atoms are flat. A CA keeps its chirality as built, and other branches as they start."""
     free, restypes, coexist = region.free, region.topology.restype[region.rows], region.coexist
     covalent = region.bonded & ~is_metal(region.atoms.element) & ~is_metal(region.atoms.element)[:, None]
     centres = np.flatnonzero((covalent.sum(axis=1) > 2) & (covalent[:, :free].any(axis=1)))
@@ -163,9 +163,10 @@ def _dihedrals(region: Region, xyz: NDArray) -> Terms:
     ).reshape(-1, 4)
     known, trigonal = np.zeros((2, len(region.built) + 1), bool)
     known[region.templates], trigonal[region.templates[targets().trigonal[restypes]]] = True, True
-    present = dihedral(xyz[:, impropers])
+    built = dihedral(region.built[impropers])
+    present = np.where(np.isin(impropers[:, 0], region.templates[:, 1]), built, dihedral(xyz[:, impropers]))
     flat, whole = trigonal[impropers[:, 0]], known[impropers].all(axis=1)
-    target = np.where(flat, 0, np.where(whole, np.copysign(_TETRAHEDRAL, present), dihedral(region.built[impropers])))
+    target = np.where(flat, 0, np.where(whole, np.copysign(_TETRAHEDRAL, present), built))
 
     rings = np.concatenate(
         [atoms[targets().ring_torsions[each]] for atoms, each in zip(region.templates, restypes, strict=True)]

@@ -27,7 +27,8 @@ def judge_move(
     conformation, topology = setting.assessment.conformation, setting.assessment.topology
     moved = conformation.xyz.copy()
     moved[atoms] = xyz
-    angles = np.hstack([conformation.torsions.scored[:, rows], measure(topology, moved, rows).scored])
+    measured = measure(topology, moved, rows)
+    angles = np.hstack([conformation.torsions.scored[:, rows], measured.scored])
     criteria, twice = make_criteria(models=setting.assessment.criteria.models), np.tile(rows, 2)
     scores = judge(criteria, conformation.torsions.restype[twice], angles, topology.prepro[twice]).scores[0]
     before, after = np.split(scores, 2, axis=1)
@@ -39,7 +40,10 @@ def judge_move(
     lowered = categorise(after) < np.minimum(categorise(before), FAVORED)
     counted = np.where(own | lowered | limited & (after < FAVORED_FROM), np.nan_to_num(after, nan=np.inf), np.inf)
     check, place = np.unravel_index(counted.argmin(), counted.shape)
-    if (bits := float(counted[check, place])) >= OUTLIER_BELOW:
+    bits = float(counted[check, place])
+    if len(inverted := rows[measured.inverted_ca & ~conformation.torsions.inverted_ca[rows]]):
+        return bits, (), f"would invert the CA of {topology.label(inverted[0])}"
+    if bits >= OUTLIER_BELOW:
         return (bits if bits < np.inf else np.nan), (), ""
     verb = "leave" if categorise(before[check, place]) == OUTLIER else "make"
     outliers = tuple(rows[(counted < OUTLIER_BELOW).any(axis=0)].tolist())
