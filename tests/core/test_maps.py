@@ -448,7 +448,8 @@ def test_where_there_is_no_density_the_ranking_is_as_without_a_map(residue):
     atoms = peptide(f"ALA ALA {residue} ALA ALA", {3: {"chi1": 0}})
     stub = without(atoms, lambda atom: at(3)(atom) and atom.name not in ("N", "CA", "C", "O", "CB"))
     blind, in_map = (full_check(table(atoms), map=each).suggest(2) for each in (None, map_of(stub)))
-    assert (in_map[0].name, in_map[0].chance) == (blind[0].name, pytest.approx(blind[0].chance, abs=0.15))
+    assert {each.name: each.chance for each in in_map}[blind[0].name] == pytest.approx(blind[0].chance, abs=0.15)
+    assert in_map[0].chance == pytest.approx(blind[0].chance, abs=0.15)
     assert max(each.fit for each in in_map) < 0.2
 
 

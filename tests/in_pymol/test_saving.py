@@ -47,7 +47,7 @@ def links(structure):
 def test_a_repair_changes_its_atoms_and_its_cis_record(cmd, source):
     assert saved(cmd, source)[1:] == ([], [])
     cmd.phisical_color()
-    cmd.phisical_suggest("A/13/", part="peptide", apply=headers.making_trans())
+    cmd.phisical_suggest("A/13/", part="peptide", apply=headers.making_trans(), copies=0)
     structure, gone, come = saved(cmd, source)
     assert [each.partner_n.chain_name for each in structure.cispeps] == ["B"]
     assert len(structure.connections) == 2

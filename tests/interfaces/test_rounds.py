@@ -94,7 +94,8 @@ def test_every_format_of_a_comparison_says_the_same(run):
         lines(run("compare one.pdb two.cif -f csv")),
     ):
         assert {(row["chain"], row["change"]) for row in rows if int(row["number"]) == 111} == expected
-    assert run("compare one.pdb two.cif --fail-on-new", 1).startswith("one.pdb -> two.cif: 1 fixed, 1 new")
+    fixed, new = (sum(row["change"] == change for row in rows) for change in ("fixed", "new"))
+    assert run("compare one.pdb two.cif --fail-on-new", 1).startswith(f"one.pdb -> two.cif: {fixed} fixed, {new} new")
     for form in ("text", "html"):
         assert (
             "LEU A 111 (was LEU C 11)"

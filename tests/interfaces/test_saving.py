@@ -24,7 +24,7 @@ def in_own_folder(tmp_path, monkeypatch):
 
 
 def repair(result, number, name=None, chain="A"):
-    found = result.suggest(result.find(chain, number), "peptide" if name else "sidechain")
+    found = result.suggest(result.find(chain, number), "peptide" if name else "sidechain", copies=False)
     return next(each for each in found if name in (None, each.name))
 
 

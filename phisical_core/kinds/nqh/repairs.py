@@ -150,7 +150,8 @@ def _clashes(before: Conformation, after: Conformation, groups: Groups) -> tuple
 def _remedy(present: Suggestion, flip: Suggestion, after: Conformation, row: int) -> str:
     before, now = ([bond for bond in each.hydrogen_bonds or () if bond.role != "on"] for each in (present, flip))
     metals = "".join(f" and binds {bond.partner}" for bond in flip.hydrogen_bonds or () if bond.role == "on")
-    gain = f"a flip makes {len(now)} hydrogen bond{'s' * (len(now) != 1)} in place of {len(before)}{metals}"
+    gain = f"makes {len(now)} hydrogen bond{'s' * (len(now) != 1)} in place of {len(before)}"
+    gain = f"a flip {gain if len(now) > len(before) else 'suits its contacts and torsions better'}{metals}"
     return gain + _protons(after, row, flip.hydrogen_bonds or ())
 
 
