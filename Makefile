@@ -17,7 +17,7 @@ IN_CONDA := .venv-conda/bin
 ENV := $(if $(filter conda,$(PYMOL_FROM)),$(IN_CONDA),.venv/bin)
 NO_PYMOL := PyMOL is not installed. Where its wheels do not work, it needs conda, mamba or micromamba: see docs/install.md.
 
-.PHONY: demo test test-conda lint plugin bundle dist bench bundle-installed
+.PHONY: demo test test-pymol test-chimerax test-conda lint plugin bundle dist bench bundle-installed
 
 demo: $(ENV)/.installed
 ifeq ($(PYMOL_FROM),none)
@@ -27,11 +27,17 @@ else
 	$(ENV)/phisical pymol -q $(if $(HAS_DISPLAY),,-c) tools/demo.py
 endif
 
-test: $(ENV)/.ready $(if $(HAS_CHIMERAX),bundle-installed)
+# With -j2 the two run side by side.
+test: test-pymol test-chimerax
+test-pymol test-chimerax: $(ENV)/.ready $(if $(HAS_CHIMERAX),bundle-installed)
+
+test-pymol:
 	$(ENV)/pytest -q
 ifeq ($(PYMOL_FROM),none)
 	@echo "$(NO_PYMOL) Its tests were not run."; test -z "$(CI)"
 endif
+
+test-chimerax:
 ifdef HAS_CHIMERAX
 	PYTHONFAULTHANDLER=1 $(CHIMERAX)/pytest -q
 else
