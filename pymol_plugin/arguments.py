@@ -75,7 +75,9 @@ def _parsed(argument: Argument, value: Any, targets: Callable[..., list], states
         return "now"
     if argument.type in (ValueType.COUNT, ValueType.LINE):
         return _as_whole(value, argument.pymol or argument.name)
-    if argument.type is ValueType.NUMBER:
+    if argument.type is ValueType.LEVEL and str(value).strip().lower() == "auto":
+        return "auto"
+    if argument.type in (ValueType.NUMBER, ValueType.LEVEL):
         return _as_number(value, argument.pymol or argument.name)
     if argument.type in (ValueType.FILE_TO_READ, ValueType.FILE_TO_WRITE, ValueType.FOLDER):
         return as_path(value)
@@ -113,12 +115,12 @@ def _with_all_terms(place: int, name: str, args: tuple, kwargs: dict[str, Any]) 
     return (*args[:place], ",".join([args[place], *strays]), *rest), kwargs
 
 
-def as_command(command: str, options: dict[str, int | bool | str]) -> str:
+def as_command(command: str, options: dict[str, float | str]) -> str:
     """The line that calls one of `COMMANDS`. With more than a word of text it is Python, where text can do nothing."""
     names = {argument.name: name for name, argument in COMMANDS[command].arguments_in("pymol").items()}
     options = {names[name]: value for name, value in options.items()}
     if all(not isinstance(value, str) or value.isalpha() for value in options.values()):
-        words = {key: value if isinstance(value, str) else int(value) for key, value in options.items()}
+        words = {key: int(value) if isinstance(value, bool) else value for key, value in options.items()}
         return f"phisical_{command} " + ", ".join(f"{key}={value}" for key, value in words.items())
     return f"/cmd.phisical_{command}({', '.join(f'{key}={value!a}' for key, value in options.items())})"
 

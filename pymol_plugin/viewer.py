@@ -48,8 +48,10 @@ class PymolViewer:
         wrappers.export_own_colors()
         if has_window():
             from .live import after_repaints
+            from .wheel import ContourWheel
 
             after_repaints(self._catch_up)
+            ContourWheel(self.inspector)
 
     # What the core asks of a viewer.
 
@@ -120,7 +122,7 @@ class PymolViewer:
             self._poller.stop()
         self._poller = Poller(self.workspace) if on else None
 
-    def run(self, command: str, **options: int | bool | str) -> None:
+    def run(self, command: str, **options: float | str) -> None:
         cmd.do(as_command(command, options))
 
     def selected(self) -> list[Target]:

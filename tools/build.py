@@ -82,7 +82,9 @@ def _form(name: str, argument: Argument) -> str:
     specs = {ValueType.SELECTION: "atom-spec", ValueType.MAP: "map-spec"}
     if argument.type in specs or argument.required or (argument.positional and not argument.choices):
         return f"<i>{specs.get(argument.type, name)}</i>"
-    value = {ValueType.SWITCH: "true | false", ValueType.COUNT: "N"}.get(argument.type)
+    value = {ValueType.SWITCH: "true | false", ValueType.COUNT: "N", ValueType.LEVEL: "number | auto"}.get(
+        argument.type
+    )
     keyword = re.sub(r"_(\w)", lambda match: match[1].upper(), name)
     return f"<b>{keyword}</b>&nbsp;<i>{value or argument.type.name.split('_')[0].lower()}</i>"
 

@@ -18,6 +18,10 @@ class _API(BundleAPI):
             viewer_of(session).resume(live)
 
         succession_of(session).on_return.append(resume)
+        if session.ui.is_gui:
+            from .wheel import add_mode
+
+            add_mode(session)
 
     @staticmethod
     def finish(session: Any, bundle_info: Any) -> None:
@@ -25,6 +29,10 @@ class _API(BundleAPI):
 
         succession_of(session).stop()
         succession_of.cache_clear()
+        if session.ui.is_gui:
+            from .wheel import remove_mode
+
+            remove_mode(session)
 
     @staticmethod
     def register_command(bundle_info: Any, command_info: Any, logger: Any) -> None:

@@ -50,6 +50,7 @@ _ANNOTATIONS = {
     ValueType.COUNT: PositiveIntArg,
     ValueType.LINE: Or(PositiveIntArg, EnumOf(("now",))),
     ValueType.NUMBER: FloatArg,
+    ValueType.LEVEL: Or(FloatArg, EnumOf((AUTO,))),
     ValueType.FILE_TO_READ: OpenFileNameArg,
     ValueType.FILE_TO_WRITE: SaveFileNameArg,
     ValueType.FOLDER: OpenFolderNameArg,

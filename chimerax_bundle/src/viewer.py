@@ -138,7 +138,7 @@ class ChimeraxViewer:
         self._handle(self.session.triggers, "new frame", self._on_frame, on)
         self._scene = self._maps_and_places() if on else []
 
-    def run(self, command: str, **options: int | bool | str) -> None:
+    def run(self, command: str, **options: float | str) -> None:
         words = ["phisical", command]
         for name, argument in COMMANDS[command].arguments_in("chimerax").items():
             if (value := options.get(argument.name)) is not None:

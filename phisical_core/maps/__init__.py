@@ -3,9 +3,10 @@
 from .fit import FITTED_GROUPS, IN_DENSITY_FROM, NO_DENSITY_BELOW, PEAK_HEIGHTS, MapFit, Support, density_sentences
 from .grid import Borrowed
 from .map import Box, Map, read_difference_map, read_map
-from .matching import Match, match
+from .matching import DIFFERENCE_SIGMAS, Match, match
 
 __all__ = [
+    "DIFFERENCE_SIGMAS",
     "FITTED_GROUPS",
     "IN_DENSITY_FROM",
     "NO_DENSITY_BELOW",

@@ -15,6 +15,7 @@ _LEAST_MASKED, _MASK_OVER_NEXT = 0.01, 3
 # The step across a cell's face, over that between two layers: about 1 in a crystal, and 2 or more in a cut-out box.
 _SEAM_UP_TO = 1.4
 _LEAST_FACE_SIGMAS = 0.5  # molecules cross the faces of a cell. Those of a masked box join, but are nearly flat.
+_WHOLE_CELL = 0.95  # of its nodes: a file may lack the last layer of its asymmetric unit
 _CORNERS = np.array([[0], [1]])
 
 
@@ -58,6 +59,17 @@ class DensityGrid:
         rivals = np.delete(counts, common).max(initial=0)
         stands_out = counts[common] > max(_LEAST_MASKED * len(self.sample), _MASK_OVER_NEXT * rivals)
         return float(levels[common]) if stands_out else np.nan
+
+    @cached_property
+    def cell_statistics(self) -> tuple[float, float] | None:
+        """The mean and σ of a crystal's whole cell. None for a box or a masked map, whose σ goes by its padding."""
+        if self.periods is None or self.operators is None or not np.isnan(self.mask):
+            return None
+        if len(self.operators) == 1 and not self.runs_on():
+            return None
+        values = self.at_nodes(*np.ix_(*(np.arange(0, size, -(-size // _SAMPLED)) for size in self.periods)))
+        values, count = values[np.isfinite(values)], values.size
+        return (float(values.mean()), float(values.std())) if len(values) >= _WHOLE_CELL * count else None
 
     def runs_on(self) -> bool:
         """Whether the array holds a whole cell, and its faces join as smoothly as do the layers next to them."""

@@ -27,7 +27,7 @@ _LEAST_SHARE_REPEATED = 0.6  # of the contrast inside a box, that the model must
 _WHOLE = 0.98
 # Where a mesh is drawn between the background and the main chain's density: near 1.3 σ in a typical crystal.
 _CONTOUR_SHARE = 0.4
-_DIFFERENCE_SIGMAS = 3.0
+DIFFERENCE_SIGMAS = 3.0
 # The search for a better register, in Å: its steps, how far it goes, and the least that is told.
 _SHIFT_STEPS, _FARTHEST_SHIFT, _LEAST_SHIFT = (0.4, 0.2, 0.1, 0.05), 3.0, 0.45
 _CLEAR_CONTRAST = 1.2
@@ -72,7 +72,7 @@ class Match:
     def level(self) -> float:
         """A level to contour it at, in its own units. A difference map is contoured at plus and minus this."""
         if not self.belongs:
-            return _DIFFERENCE_SIGMAS * self.map.rms
+            return DIFFERENCE_SIGMAS * self.map.rms
         above = _CONTOUR_SHARE * (self.main_chain - self.map.background)
         return self.map.background + max(above, LEAST_CONTOUR_SIGMAS * self.map.rms)
 

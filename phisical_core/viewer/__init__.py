@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from .commands import COMMANDS, Argument, Command, ValueType
 
 if TYPE_CHECKING:
+    from .density import Contour
     from .dragging import DragFollower
     from .filters import FILTERS, RowFilter, chain_names
     from .focus import Focus
@@ -29,6 +30,7 @@ __all__ = [
     "Argument",
     "Change",
     "Command",
+    "Contour",
     "DragFollower",
     "Focus",
     "History",
@@ -61,7 +63,7 @@ __all__ = [
 # All but the table of commands is imported on first use, so that PyMOL starts without NumPy.
 _HOMES = (
     *("dragging", "filters", "focus", "history", "inspector", "map_choice"),
-    *("markup", "protocol", "style", "tracking", "workspace", "saving", "mending"),
+    *("markup", "protocol", "style", "tracking", "workspace", "saving", "mending", "density"),
 )
 
 

@@ -136,10 +136,20 @@ def use_map(inspector: Inspector, which: OpenMap | str | Path | None, file: str,
         inspector.viewer.say("no map is in use")
 
 
-def switch_mesh(inspector: Inspector, on: bool) -> None:
-    inspector.workspace.context.maps.mesh = on
+def switch_mesh(inspector: Inspector, on: bool, level: float | str | None, difference: float | str | None) -> None:
+    maps = inspector.workspace.context.maps
+    if level is not None:
+        inspector.workspace.refresh()
+        inspector.set_contour(level)
+    if difference is not None:
+        maps.set_difference_contour(difference)
+    maps.mesh = on
     inspector.close_up.draw_meshes()
-    inspector.viewer.say(f"the local mesh is {'on' if on else 'off'}")
+    words = f"the local mesh is {'on' if on else 'off'}"
+    if contour := inspector.contour:
+        words += f", at {contour.value:.{contour.decimals}f} " + ("sigma" if contour.unit else "in the map's values")
+        words += " (auto: it follows the residue)" * contour.is_auto
+    inspector.viewer.say(words)
     inspector.changed()
 
 

@@ -26,6 +26,7 @@ class CloseUp:
         self._shown: tuple[Tracked, FullResult, int, Focus] | None = None
         self._caps, self._part, self._viewed = Shapes(), "", False
         self._in_sight = 0.0  # Å around the centre; the mesh keeps to the residue's own room
+        self.has_mesh = False
         workspace.listeners.append(self._follow)
 
     def is_on(self, tracked: Tracked, row: int, part: str) -> bool:
@@ -60,6 +61,7 @@ class CloseUp:
             tracked, result, row, focus = self._shown
             meshes = self._workspace.context.maps.meshes(tracked.molecule, result, row, focus)
             self._viewer.show_meshes(tracked.molecule, meshes)
+            self.has_mesh = bool(meshes)
 
     def _draw_caps(self) -> None:
         assert self._shown is not None
@@ -77,7 +79,7 @@ class CloseUp:
         if found is None:
             if tracked in self._workspace.tracked:
                 tracked.look_closely_at(None)
-            self._shown, self._caps = None, Shapes()
+            self._shown, self._caps, self.has_mesh = None, Shapes(), False
             self._viewer.show_caps(None, Shapes())
             self._viewer.show_meshes(None, [])
         elif (result := tracked.result) is not earlier:

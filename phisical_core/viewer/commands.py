@@ -27,6 +27,7 @@ class ValueType(Enum):
     COUNT = auto()  # int, from 1; the default stands for none
     LINE = auto()  # of a list of repairs: a `COUNT`, or "now"
     NUMBER = auto()  # float
+    LEVEL = auto()  # a `NUMBER`, or "auto"
     FILE_TO_READ = auto()  # str
     FILE_TO_WRITE = auto()  # str
     FOLDER = auto()  # str
@@ -324,10 +325,23 @@ _TABLE = (
     Command(
         "mesh",
         ".actions:switch_mesh",
-        "Show or hide the mesh around the residue in hand",
-        """Switches the mesh around the residue in hand: blue for the map, green and red for a difference map. Your own
-        meshes and levels are never touched.""",
-        (_ON,),
+        "Switch the mesh around the residue in hand, or set its level",
+        """Switches the mesh around the residue in hand, or sets its contour level, and says what that is. It is blue
+        for the map, and green and red for a difference map. Alt and the wheel in the view set the level too. It lasts
+        from residue to residue, and in saved sessions. Your own meshes and levels are never touched.""",
+        (
+            _ON,
+            Argument(
+                "level",
+                ValueType.LEVEL,
+                "in sigma for a crystal's map, and in the map's own values for a box or a masked one, as in cryo-EM; "
+                "or auto, which follows the density of each residue's main chain",
+                None,
+            ),
+            Argument("difference", ValueType.LEVEL, "the level of a difference map, in sigma; auto is 3", None),
+        ),
+        ("level=1.5", "level=auto, difference=2.5", "off"),
+        ("level 1.5", "level auto difference 2.5", "off"),
     ),
     Command(
         "mark",

@@ -15,6 +15,7 @@ from ..reports import PRESENT, describe, gains, offer_text, suggestions_text
 from ..result import FullResult
 from ..wording import CAUTION, printable, share_of_frames
 from .closeup import CloseUp
+from .density import Contour
 from .filters import CHANGES, EVERY_RESIDUE, FILTERS, NEW_PROBLEMS, RowFilter
 from .focus import ghost_of
 from .history import History, Step, moves_of
@@ -311,6 +312,38 @@ class Inspector:
             self.viewer.show_ghost(place.tracked.molecule, entry.former())
         else:
             self.viewer.show_ghost(None, Shapes())
+
+    @property
+    def contour(self) -> Contour | None:
+        """The level of the mesh: that of the residue in hand, or else of any structure in a map."""
+        place = self._contoured()
+        return self.workspace.context.maps.contour(place.result, place.row) if place else None
+
+    def set_contour(self, level: float | str) -> None:
+        """In the unit of `contour`, or "auto". It says nothing, so it serves a control that is being turned."""
+        with self.viewer.batch():
+            if not self._contoured():
+                self.workspace.follow(self.in_view())
+            if not (place := self._contoured()) or not place.result.map:
+                raise PhisicalError("no map is in use, so there is no level to set")
+            self.workspace.context.maps.set_contour(place.result.map, level)
+            self.close_up.draw_meshes()
+            self.changed()
+
+    def turn_contour(self, clicks: int) -> Contour | None:
+        """By so many steps, as far as the map has density. None if no mesh is drawn."""
+        with self.viewer.batch():
+            self.workspace.refresh()
+            if not (self.close_up.has_mesh and (contour := self.contour)):
+                return None
+            with suppress(PhisicalError):
+                if clicks:
+                    self.set_contour(round((round(contour.value / contour.step) + clicks) * contour.step, 12))
+            return self.contour
+
+    def _contoured(self) -> Place | None:
+        places = [self.current, *(Place(each, each.result, 0) for each in self.workspace.tracked)]
+        return next((place for place in places if place and place.result.map), None)
 
     def note_comparison(self) -> None:
         """Once the compared structure has gone, so has the filter for its new problems."""

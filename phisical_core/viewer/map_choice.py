@@ -1,4 +1,4 @@
-"""The map that the user has chosen. The choice is saved with the session, and goes when that is closed."""
+"""The map and the contour levels that the user has chosen. They are saved with the session, and go with it."""
 
 import json
 from collections.abc import Hashable
@@ -34,7 +34,7 @@ class MapChoice:
 
     def choose(self, choice: OpenMap | str) -> None:
         if isinstance(choice, str):
-            self._keep(choice, None if choice == AUTO else {"open": None})
+            self._keep(choice, {} if choice == AUTO else {"open": None})
         else:
             self._keep(choice.key, {"open": choice.label})
 
@@ -58,6 +58,16 @@ class MapChoice:
                     self._viewer.say(f"the map of this session is not used: {reason}")
         return self._choice
 
+    @property
+    def levels(self) -> dict[str, float]:
+        return json.loads(self._viewer.recall_map() or "{}").get("levels", {})
+
+    def set_level(self, name: str, level: float | None) -> None:
+        """None forgets it."""
+        self.now()
+        levels = {each: value for each, value in (self.levels | {name: level}).items() if value is not None}
+        self._remember(json.loads(self._note or "{}") | {"levels": levels})
+
     def _find(self, label: str) -> Hashable:
         """The chosen map under any name; or else one that has taken its place, as when a session is opened again."""
         maps = self._viewer.maps()
@@ -66,6 +76,11 @@ class MapChoice:
             self.choose(found[0])
         return self._choice if found else AUTO
 
-    def _keep(self, choice: Hashable, note: dict[str, str | None] | None) -> None:
-        self._choice, self._note = choice, None if note is None else json.dumps(note)
+    def _keep(self, choice: Hashable, note: dict[str, str | None]) -> None:
+        self._choice = choice
+        self._remember({**note, "levels": self.levels})
+
+    def _remember(self, note: dict[str, object]) -> None:
+        note = {name: value for name, value in note.items() if value != {}}
+        self._note = json.dumps(note) if note else None
         self._viewer.remember_map(self._note)

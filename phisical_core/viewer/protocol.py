@@ -201,7 +201,7 @@ class Viewer(Protocol):
     def watch(self, on: bool) -> None:
         """Start or stop calling `Workspace.refresh` when structures change."""
 
-    def run(self, command: str, **options: int | bool | str) -> None:
+    def run(self, command: str, **options: float | str) -> None:
         """Run one of `COMMANDS` as if typed. The options have the names of that table."""
 
     def selected(self) -> list[Target]:

@@ -12,6 +12,7 @@ import pytest
 from phisical_core.palette import DIFFERENCE_COLORS, MESH_COLOR, rgba
 from phisical_core.structure import Crystal
 
+from support.headless_chimerax import mouse_modes
 from support.mrc import patched, write_mrc
 from support.peptides import peptide, write
 from support.places import ROOT, shared
@@ -211,7 +212,9 @@ def test_the_mesh_follows_the_residue_and_leaves_the_volumes_alone(cx, opened):
     true, built = ([atom.xyz for atom in atoms if (atom.number, atom.name) == (3, "CZ")] for atoms in (TRUE, SPOILT))
     for mesh, near in ((missing, true), (extra, built)):
         level = float(mesh.name.split()[1])
-        assert volumes[1].interpolated_values(np.array(near), structure.scene_position) / level > 1
+        assert abs(level) == 3
+        sigma = volumes[1].data.matrix().std()
+        assert volumes[1].interpolated_values(np.array(near), structure.scene_position) / (level * sigma) > 1
         assert np.linalg.norm(mesh.vertices - near, axis=1).min() < 2
 
     cx("phisical inspect :6")
@@ -225,6 +228,46 @@ def test_the_mesh_follows_the_residue_and_leaves_the_volumes_alone(cx, opened):
     assert structure.residues[2].phisical_sidechain_fit > 0.7
     cx("phisical clear")
     assert (structure.child_models(), looks()) == ([], before)
+
+
+def test_the_level_of_a_box_is_its_own_value_and_lasts_through_next_and_a_session(cx, opened, tmp_path):
+    from chimerax.core.errors import UserError
+
+    opened("origin", "difference")
+    cx("phisical color; phisical mesh level 0.3 difference 4")
+    assert "at 0.300 in the map's values" in cx.said()
+    for step in ("phisical inspect :3", f'save "{tmp_path}/a.cxs" ; close session; open "{tmp_path}/a.cxs"'):
+        cx(f"{step} ; phisical inspect :6")
+        main = cx.drawn("mesh")["level 0.3"]
+        values = cx.viewer.maps()[0].key.interpolated_values(main.vertices, main.scene_position)
+        assert np.median(values) == pytest.approx(0.3, abs=0.03)
+    cx("phisical inspect :3")
+    assert set(cx.drawn("mesh")) == {"level 0.3", "level 4", "level -4"}
+    with pytest.raises(UserError, match="has no sigma"):
+        cx("phisical mesh level 5")
+    cx("phisical mesh level auto")
+    assert cx.viewer.inspector.contour.is_auto
+
+
+def test_alt_and_the_wheel_step_the_level_and_zoom_where_there_is_no_mesh(cx, opened, monkeypatch):
+    from chimerax.mouse_modes.mousemodes import MouseEvent
+    from chimerax.phisical import wheel
+
+    def turn(clicks):
+        before = cx.session.main_view.camera.position.origin().copy()
+        modes.mode("wheel", ["alt"]).wheel(MouseEvent(modifiers=["alt"], wheel_value=clicks))
+        return not np.array_equal(before, cx.session.main_view.camera.position.origin())
+
+    monkeypatch.setattr(cx.session.ui, "mouse_modes", modes := mouse_modes(cx.session), raising=False)
+    wheel.add_mode(cx.session)
+    opened("origin")
+    assert turn(1)
+    cx("phisical inspect :3; phisical mesh level 0.3")
+    step = cx.viewer.inspector.contour.step
+    assert (turn(1.5), turn(0.5), 0.01 <= step <= 0.05) == (False, False, True)
+    assert list(cx.drawn("mesh")) == [f"level {0.3 + 2 * step:.3g}"]
+    wheel.remove_mode(cx.session)
+    assert [each.mode.name for each in modes.bindings if each.button == "wheel"] == ["zoom"]
 
 
 def test_unsigned_bytes_and_a_header_without_sampling(cx, files, tmp_path, command_line):

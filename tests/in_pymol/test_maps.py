@@ -1,5 +1,7 @@
 """PyMOL's maps, and map files."""
 
+import subprocess
+
 import gemmi
 import numpy as np
 import pytest
@@ -187,8 +189,68 @@ def test_the_mesh_is_at_the_level_that_the_residues_words_go_by(cmd, files):
     for number in (4, 18):
         cmd.phisical_inspect(f"resi {number}")
         levels.append(cmd.isolevel("phisical_mesh", query=1))
-        assert levels[-1] == pytest.approx(in_use().fits.contour(number - 1))
+        assert levels[-1] == pytest.approx(in_use().fits.contour(number - 1), rel=0.02)  # PyMOL has normalised it
     assert levels[1] / levels[0] == pytest.approx(0.6, abs=0.1)
+
+
+def density_on_mesh(cmd, files, grid):
+    cmd.dump(str(files / "mesh.txt"), "phisical_mesh")
+    points = np.loadtxt(files / "mesh.txt")[::20]
+    return np.median([grid.tricubic_interpolation(gemmi.Position(*each)) for each in points])
+
+
+def test_a_crystals_level_is_in_sigma_and_lasts_through_next_and_a_session(cmd, files, capsys):
+    from pymol import CmdException
+
+    from phisical_pymol.commands import viewer
+
+    grid = grid_of(crystal_of(peptide(ALL_TWENTY)))
+    sigma, inspector = np.array(grid).std(), viewer().inspector
+    cmd.load(str(files / "subject.pdb"))
+    with pytest.raises(CmdException, match="no map is in use"):
+        cmd.phisical_mesh(level=1.5)
+    cmd.phisical_map(str(files / "a b.mtz"), "F,PHI")
+    cmd._parser.parse("phisical_mesh level=1.5")
+    assert "on, at 1.50 sigma" in capsys.readouterr().out
+    for step in (
+        "phisical_next",
+        "phisical_next",
+        f"save {files}/a.pse; reinitialize; load {files}/a.pse; phisical_next",
+    ):
+        cmd._parser.parse(step)
+        assert inspector.current.result.map.grid.cell_statistics[1] == pytest.approx(sigma, rel=0.02)
+        # A mesh is straight between its nodes, and so lies a little outside a sharp peak.
+        assert density_on_mesh(cmd, files, grid) / sigma == pytest.approx(1.5, abs=0.3)
+        assert inspector.contour == (1.5, "σ", 0.1, False)
+    cmd.isolevel("phisical_mesh", 3)
+    cmd.refresh()
+    assert density_on_mesh(cmd, files, grid) / sigma == pytest.approx(3, abs=0.3)
+    for wrong in ("0", "-1", "nan", "500", "high"):
+        with pytest.raises(CmdException, match=r"has density from 0 to|must be a number"):
+            cmd.phisical_mesh(level=wrong)
+    cmd.phisical_mesh(level="auto")
+    _, result, row = inspector.current
+    assert density_on_mesh(cmd, files, grid) == pytest.approx(result.fits.contour(row), rel=0.1)
+
+
+def test_alt_and_the_wheel_step_the_level_and_the_plain_wheel_is_pymols(cmd, window, subject):
+    from phisical_pymol.commands import viewer
+    from phisical_pymol.threads import view_widget
+
+    def turn(*keys):
+        spot = view_widget().mapToGlobal(view_widget().rect().center())
+        subprocess.run(["xdotool", "mousemove", str(spot.x()), str(spot.y()), *keys], check=True)
+
+    cmd.phisical_next()
+    viewer().run("mesh", level=1.5)
+    assert run_until(lambda: viewer().inspector.contour.value == 1.5)
+    view = cmd.get_view()
+    turn("keydown", "alt", "click", "4", "click", "4", "keyup", "alt")
+    assert run_until(lambda: cmd.isolevel("phisical_mesh", query=1) == pytest.approx(1.7))
+    assert cmd.get_view() == view
+    turn("click", "4")
+    assert run_until(lambda: cmd.get_view() != view)
+    assert viewer().inspector.contour.value == 1.7
 
 
 def test_a_map_that_pymol_misreads_is_mended_or_the_cause_and_cure_are_named(cmd, files, capsys):

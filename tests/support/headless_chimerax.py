@@ -125,6 +125,16 @@ def next_frame(session):
     session.triggers.activate_trigger("graphics update", None)
 
 
+def mouse_modes(session):
+    """The window's table of bindings. A session can have one."""
+    from unittest import mock
+
+    from chimerax.mouse_modes import MouseModes
+
+    with mock.patch("chimerax.mouse_modes.trackpad.MultitouchTrackpad"):  # it needs the window
+        return MouseModes(session)
+
+
 def _refuse_download(*args, **kwargs):
     from chimerax.core.errors import UserError
 
