@@ -14,6 +14,7 @@ _LANDMARK = re.compile(rb"\n(?:;(?s:.*?)\n;|[ \t]*((?i:loop_|data_)|_[^\s.]*))")
 _TOKEN = re.compile(rb"""(?<=\n);(?s:.*?)\n;|#.*|'.*?'(?=\s)|".*?"(?=\s)|\S+""")
 _TAGS = re.compile(rb"(?i:\s*loop_)((?:\s+(?:_\S+|#.*))*)")
 _BARE = re.compile(r"(?!(?i:data_|loop_|save_|stop_|global_))[^\s_#$'\"\[\];][^\s'\"]*")
+_AT_ONCE = 1 << 18  # bytes, to stay in the cache
 
 Edit = tuple[int, int, bytes]  # from, to, and what takes their place
 
@@ -67,8 +68,9 @@ class Table:
         if column is None:
             return None
         data = np.frombuffer(self._document.plain, np.uint8)
-        starts, ends = self._spans[:, column].T
-        first = data[starts]
+        # One pair at a time, as one wide number: picking columns out of so large a table is most of the time.
+        starts, ends = self._spans.view(np.int64)[:, column].copy().view(np.int32).T.astype(np.intp, order="C")
+        first = data.take(starts)
         quoted = (first == ord("'")) | (first == ord('"'))
         lengths = (ends - starts - 2 * quoted) * ((ends - starts > 1) | (first != ord("?")) & (first != ord(".")))
         starts, width = starts + quoted, max(int(lengths.max(initial=0)), 1)
@@ -227,15 +229,20 @@ def _quoted(value: str, tag: str) -> str:
 
 def _split(plain: bytes, start: int, end: int) -> NDArray:
     """Where each value or tag starts and ends, shape (tokens, 2)."""
-    data = np.frombuffer(plain, np.uint8, end - start, start)
-    spans = np.flatnonzero(np.diff(data > ord(" "), prepend=False, append=False)).reshape(-1, 2)
-    first = data[spans[:, 0]]
+    data, pieces, done = np.frombuffer(plain, np.uint8), [np.empty(0, np.int32)], start
+    while done < end:
+        stop = plain.find(b"\n", done + _AT_ONCE, end) + 1 or end
+        edges = np.flatnonzero(np.diff(data[done:stop] > ord(" "), prepend=False, append=False))
+        pieces.append(np.add(edges, done, dtype=np.int32))
+        done = stop
+    spans = np.concatenate(pieces).reshape(-1, 2)
+    first = np.concatenate([data.take(each[::2]) for each in pieces])
     odd = np.flatnonzero((first <= ord("'")) | (first == ord(";")))
     lengths, first = spans[odd, 1] - spans[odd, 0], first[odd]
     is_rule = (first == ord("#")) & (odd >= len(spans) - np.arange(len(odd), 0, -1)) & (lengths == 1)
     is_whole = (first != ord("#")) & (first != ord(";")) & (data[spans[odd, 1] - 1] == first) & (lengths > 1)
     # Blanks part the values of nearly every large table, and NumPy finds those ten times as fast.
     if (is_rule | is_whole).all():
-        return spans[: len(spans) - is_rule.sum()] + start
+        return spans[: len(spans) - is_rule.sum()]
     found = [each.span() for each in _TOKEN.finditer(plain, start, end) if each[0][:1] != b"#"]
-    return np.array(found, np.intp).reshape(-1, 2)
+    return np.array(found, np.int32).reshape(-1, 2)

@@ -76,7 +76,12 @@ def join(mine: NDArray, theirs: NDArray) -> NDArray:
 
 def pair(now: Columns, old: Columns) -> NDArray:
     """For each atom of `now`, its index in `old`, or -1 for one that is new."""
-    found = join(keys(now, (*_LABELS, "xyz")), keys(old, (*_LABELS, "xyz")))
+    mine, theirs = (keys(each, (*_LABELS, "xyz")) for each in (now, old))
+    if len(mine) == len(theirs):  # after a move, the other atoms need no sorting
+        found, rest = np.arange(len(mine)), np.flatnonzero(mine != theirs)
+        found[rest] = np.append(rest, -1)[join(mine[rest], theirs[rest])]
+    else:
+        found = join(mine, theirs)
     if (found >= 0).all():
         return found
     now, old = (each | {"group": keys(each, _RESIDUE)} for each in (now, old))
