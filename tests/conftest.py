@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 from importlib.util import find_spec
 
@@ -39,6 +40,15 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture
 def model_file(tmp_path):
     return peptides.write(tmp_path / "model.pdb", peptides.flawed())
+
+
+@pytest.fixture
+def spawning():
+    """Worker processes start afresh, as on macOS and Windows."""
+    usual = multiprocessing.get_start_method()
+    multiprocessing.set_start_method("spawn", force=True)
+    yield
+    multiprocessing.set_start_method(usual, force=True)
 
 
 @pytest.hookimpl(wrapper=True)

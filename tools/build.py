@@ -20,7 +20,7 @@ from phisical_core import __version__  # noqa: E402
 from phisical_core.viewer import COMMANDS, Argument, Command, ValueType  # noqa: E402
 
 # The command line and fitting need libraries that the viewers lack.
-_LEFT_OUT = shutil.ignore_patterns("__pycache__", ".*", "cli", "fitting", "learning", "__main__.py", "workers.py")
+_LEFT_OUT = shutil.ignore_patterns("__pycache__", ".*", "cli", "fitting", "learning", "__main__.py")
 
 
 def stage(adapter: Path, package: Path) -> None:

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..errors import PhisicalError
+from ..maps import Map
 from ..reading import find_structures, read_atoms
 from ..reports import (
     FORMATS,
@@ -25,11 +26,12 @@ from ..result import FullResult, check_atoms, full_check
 from ..rounds import Marks, to_marks
 from ..verdicts import OUTLIER, make_criteria
 from ..wording import coverage
-from ..workers import KILLED, cores, in_parallel
+from ..workers import KILLED, in_parallel
 from . import BAD_INPUT, OUTLIERS_FOUND, Subcommand, complain, explain
 from .options import (
     RESIDUE_HELP,
     add_criteria,
+    add_jobs,
     add_map,
     add_output,
     add_prediction,
@@ -44,7 +46,6 @@ from .options import (
 )
 
 _criteria = lru_cache(maxsize=1)(make_criteria)
-_map = lru_cache(maxsize=1)(open_map)
 
 
 class Outcome(NamedTuple):
@@ -61,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_map(parser)
     add_reviewing(parser)
     add_output(parser, FORMATS)
-    parser.add_argument("--jobs", "-j", type=int, default=cores(), metavar="N", help="processes (default: all cores)")
+    add_jobs(parser)
     parser.add_argument(
         "--fail-on-outliers",
         action="store_true",
@@ -72,8 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     _criteria.cache_clear()  # the folder of models may have been trained again
     _criteria(args.query, args.step, args.models)  # a mistake here is reported once, not for each file
-    _map.cache_clear()
-    _map(args.map, args.map_labels)
+    density = open_map(args.map, args.map_labels)
     marks = to_marks(args.marks)
     check_limits(args)
     if args.jobs < 1:
@@ -84,8 +84,9 @@ def run(args: argparse.Namespace) -> int:
     statuses = [0]
     # Without the list of paths, which would be sent to a worker along with each one of them.
     options = argparse.Namespace(**vars(args) | {"paths": None, "format": form})
-    work = partial(_check_one, options, marks)
-    outcomes = _to_report(in_parallel(work, paths, args.jobs, _lost), paths, form, args.fail_on_outliers, statuses)
+    checked = in_parallel(partial(_check_one, options, marks, density), paths, args.jobs, _lost)
+    del density  # where the workers are spawned, theirs is then the only copy
+    outcomes = _to_report(checked, paths, form, args.fail_on_outliers, statuses)
     # With nothing to report, an earlier report stays as it is.
     if (first := next(outcomes, None)) is not None:
         outcomes = chain([first], outcomes)
@@ -98,11 +99,11 @@ def run(args: argparse.Namespace) -> int:
     return max(statuses)
 
 
-def _check_one(args: argparse.Namespace, marks: Marks, path: str) -> Outcome:
+def _check_one(args: argparse.Namespace, marks: Marks, density: Map | None, path: str) -> Outcome:
     try:
         result = check_atoms(read_atoms(path), _criteria(args.query, args.step, args.models), path)
         try:
-            result = result.with_map(_map(args.map, args.map_labels))
+            result = result.with_map(density)
         except PhisicalError as error:
             raise PhisicalError(f"{path}: {error}") from None
         result = reported(result.with_marks(marks), args)

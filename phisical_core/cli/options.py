@@ -15,6 +15,7 @@ from ..maps import Map, read_map
 from ..mixtures import DEFAULT_STEP
 from ..reports import WORST
 from ..result import FullResult
+from ..workers import cores
 from . import complain
 
 RESIDUE_HELP = "[CHAIN:]NUMBER with any insertion code, such as A:368 or H:100B"
@@ -71,6 +72,10 @@ def add_copies(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--no-copies", dest="copies", action="store_false", help="do not take in the copies that are built alike"
     )
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", "-j", type=int, default=cores(), metavar="N", help="processes (default: all cores)")
 
 
 def reported(result: FullResult, args: argparse.Namespace) -> FullResult:

@@ -20,6 +20,7 @@ from . import Subcommand
 from .options import (
     RESIDUE_HELP,
     add_copies,
+    add_jobs,
     add_map,
     add_models,
     add_prediction,
@@ -65,6 +66,7 @@ def _add_mend_arguments(parser: argparse.ArgumentParser) -> None:
     add_models(parser)
     add_prediction(parser)
     add_copies(parser)
+    add_jobs(parser)
 
 
 def _run_mend(args: argparse.Namespace) -> int:
@@ -82,7 +84,7 @@ def _run_mend(args: argparse.Namespace) -> int:
     result = full_check(args.path, models=args.models, map=open_map(args.map, args.map_labels), marks=args.marks)
     tell_of_map(result)
     with terminal_progress() as progress:
-        mended = mend(result, progress=progress, predicted=args.predicted, copies=args.copies)
+        mended = mend(result, progress=progress, predicted=args.predicted, copies=args.copies, jobs=args.jobs)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # they are the notes, which are printed
         saved = str(mended.save(args.mended, args.overwrite)).split("\n")

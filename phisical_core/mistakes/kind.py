@@ -187,12 +187,15 @@ class Chances:
             chosen[places[starts >= 0]] = True
         return rows[chosen]
 
-    def mistakes(self, rows: NDArray) -> list[Mistake]:
-        """The named mistakes that hold any of these rows, each once, the one to see to first coming first."""
+    def mistakes(self, rows: NDArray, only: Callable[[Kind], object] = bool) -> list[Mistake]:
+        """The named mistakes that hold any of these rows, each once, the one to see to first coming first.
+
+        Naming takes time, so `only` can leave kinds out.
+        """
         found = []
         for index, kind in enumerate(self.kinds):
             first = self.first_rows[index, rows]
-            if len(starts := np.flatnonzero(np.bincount(first[first >= 0]))):
+            if only(kind) and len(starts := np.flatnonzero(np.bincount(first[first >= 0]))):
                 stretches, values = self._found.get(index), self.values[index]
                 for start, name in zip(starts.tolist(), kind.names(self, starts), strict=True):
                     held = tuple(stretches[start].tolist()) if stretches else (start,)

@@ -17,13 +17,12 @@ _HALF_TETRAHEDRAL = np.radians(54.0)
 def riding_hydrogens(region: Region, free: NDArray) -> tuple[NDArray, NDArray]:
     """The hydrogens, as indices into the structure, that move when the free atoms go to `free`; and where to."""
     topology, built = region.topology, region.conformation.xyz
-    heavy, bonded = region.atoms.atom, region.bonded & ~is_metal(region.atoms.element)
-    carriers = np.flatnonzero((region.separation < 2).any(axis=0) & ~region.atoms.mate)
-    hydrogens = np.flatnonzero(topology.element == HYDROGEN)
-    hydrogens = hydrogens[np.isin(topology.atom_site[hydrogens], topology.atom_site[region.moving])]
-    if not len(hydrogens := hydrogens[np.isfinite(built[hydrogens]).all(axis=1)]):
+    atoms = topology.atoms_in(topology.atom_site[region.moving])
+    if not len(hydrogens := atoms[(topology.element[atoms] == HYDROGEN) & np.isfinite(built[atoms]).all(axis=1)]):
         return hydrogens, built[:0]
 
+    heavy, bonded = region.atoms.atom, region.bonded & ~is_metal(region.atoms.element)
+    carriers = np.flatnonzero((region.separation < 2).any(axis=0) & ~region.atoms.mate)
     name, label, site = topology.atoms.name, topology.atoms.altloc, topology.atom_site
     same = (label[hydrogens, None] == label[heavy]) | (label[hydrogens, None] == "") | (label[heavy] == "")
     apart = distances(built[hydrogens, None], region.built)

@@ -33,14 +33,24 @@ class Energy(NamedTuple):
     density: NDArray
 
 
+class _ScoredRows(NamedTuple):
+    """The rows whose torsions the mixtures hold."""
+
+    restype: NDArray
+    prepro: NDArray
+    place: NDArray  # of each torsion's row among them
+    sign: NDArray  # of each torsion: -1 in a D-amino acid
+    weights: NDArray  # (rows, 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Minimiser:
     restraints: Restraints
     models: ModelSet
     density: LocalDensity  # of the first of the free atoms
 
-    def minimise(self, xyz: NDArray, which: NDArray, damping: tuple[int, ...] = DAMPING) -> tuple[NDArray, Energy]:
-        """From poses (n, free, 3) of the starts with the indices `which`: those reached, and their energy."""
+    def minimise(self, xyz: NDArray, which: NDArray, damping: tuple[int, ...] = DAMPING) -> NDArray:
+        """From poses (n, free, 3) of the starts with the indices `which`, to those that are reached."""
         xyz, going = xyz.astype(np.float32), np.arange(len(xyz))
         for each in damping:
             _, gradient, hessian = self._evaluate(xyz[going], which[going], True)
@@ -50,7 +60,7 @@ class Minimiser:
             xyz[going] += step * (_LONGEST_STEP / np.maximum(longest, _LONGEST_STEP))[:, None, None]
             if not len(going := going[longest > _CONVERGED_UNDER]):
                 break
-        return xyz, self.energy(xyz, which)
+        return xyz
 
     def energy(self, xyz: NDArray, which: NDArray) -> Energy:
         return self._evaluate(xyz, which, False)[0]
@@ -103,15 +113,10 @@ class Minimiser:
 
     def _torsions(self, angles: NDArray, which: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         """For torsions (n, m) in radians: the energy (n,), and its slope and stiffness along each."""
-        held, region = self.restraints.torsions, self.restraints.region
-        sign = region.topology.chirality[region.rows[held.row]]
-        rows, place = self._scored_rows
-        table = np.full((len(TERMS), len(rows), len(angles)), np.nan, np.float32)
+        held, (restype, prepro, place, sign, weights) = self.restraints.torsions, self._scored_rows
+        table = np.full((len(TERMS), len(restype), len(angles)), np.nan, np.float32)
         table[held.term, place] = np.degrees(angles * sign).T
-        topology = region.topology
-        nats, slope, stiffness = torsion_restraint(self.models, topology.restype[rows], table, topology.prepro[rows])
-        weights = np.where(np.isin(rows, self.restraints.urged), np.float32(_URGED), np.float32(1))[:, None]
-        nats, slope, stiffness = nats * weights, slope * weights, stiffness * weights
+        nats, slope, stiffness = (each * weights for each in torsion_restraint(self.models, restype, table, prepro))
         slope, stiffness = slope[held.term, place].T * sign, stiffness[held.term, place].T + 1
         turned = wrap(angles - held.start[which], np.float32(2 * np.pi))
         beyond = (turned - turned.clip(-np.radians(LEEWAY), np.radians(LEEWAY))) * held.kept[which]
@@ -160,9 +165,13 @@ class Minimiser:
         return shares
 
     @cached_property
-    def _scored_rows(self) -> tuple[NDArray, NDArray]:
-        rows, place = np.unique(self.restraints.torsions.row, return_inverse=True)
-        return self.restraints.region.rows[rows], place
+    def _scored_rows(self) -> _ScoredRows:
+        held, topology = self.restraints, self.restraints.region.topology
+        rows, place = np.unique(held.region.rows[held.torsions.row], return_inverse=True)
+        weights = np.where(np.isin(rows, held.urged), np.float32(_URGED), np.float32(1))[:, None]
+        return _ScoredRows(
+            topology.restype[rows], topology.prepro[rows], place, topology.chirality[rows[place]], weights
+        )
 
     @cached_property
     def _quads(self) -> NDArray:

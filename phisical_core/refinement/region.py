@@ -112,12 +112,12 @@ class Region:
     @cached_property
     def separation(self) -> NDArray:
         """(free, atoms): how many bonds apart they are, up to 4, which stands for any more."""
-        bonded = self.bonded.astype(np.float32)
-        reached = np.eye(self.free, len(bonded), dtype=np.float32)
-        separation = np.full(reached.shape, 4, np.int8)
-        for _ in range(4):
-            separation -= reached > 0
-            reached += reached @ bonded
+        reached = np.eye(self.free, len(self.built), dtype=bool)
+        separation = np.int8(4) - reached
+        for _ in range(3):
+            ends = np.flatnonzero(reached.any(axis=0))  # few of the region's atoms are so near in bonds
+            reached |= reached[:, ends].astype(np.float32) @ self.bonded[ends].astype(np.float32) > 0
+            separation -= reached
         return np.where(self.coexist[: self.free], separation, 4)
 
     @cached_property
@@ -156,9 +156,7 @@ def conformers_of(topology: Topology, rows: NDArray) -> NDArray:
 def heavy_atoms_in(conformation: Conformation, rows: NDArray) -> NDArray:
     """Those of the residues of these rows, in all their conformers."""
     topology = conformation.topology
-    chosen = np.zeros(topology.atom_site.max() + 1, bool)
-    chosen[topology.site[rows]] = True
-    atoms = np.flatnonzero(chosen[topology.atom_site])
+    atoms = topology.atoms_in(topology.site[rows])
     return atoms[(topology.element[atoms] > HYDROGEN) & np.isfinite(conformation.xyz[atoms]).all(axis=1)]
 
 

@@ -11,10 +11,11 @@ from ..geometry import RigidMotion, distances, squared_distances, superpose
 from ..maps import Map, MapFit
 from ..mistakes import remembered
 from ..refinement import Region, row_of_atoms
-from ..structure import Conformation, Surroundings, Topology, close_pairs, code_points, row_keys
+from ..structure import Conformation, Surroundings, Topology, close_pairs, code_points, neighbours_of, row_keys
 
 _MOST_POOLED = 12  # maps: the noise of their mean is then under the error of the peaks that are fitted to it
 _SAME_ATOM_WITHIN = 1.5  # Å from where a local superposition puts it
+_TO_HYDROGEN = 1.5  # Å: one is found by its residue's heavy atoms
 _IN_TOUCH = 5.5  # Å: as far as a region reaches
 FRAME = [0, 1, 2, 4]  # N, CA, C and CB, in `Topology.heavy`
 
@@ -38,12 +39,14 @@ class Pool(NamedTuple):
     def counterparts(self, conformation: Conformation, atoms: NDArray, places: NDArray) -> NDArray:
         """Shape (places, atoms): what these atoms around the first row are around the rows at some places, or -1."""
         topology, xyz = conformation.topology, conformation.xyz
-        every = np.flatnonzero(np.isin(_names(topology), _names(topology)[atoms]))
+        points = _some(self.motions, places).apply(xyz[atoms]).reshape(-1, 3)
+        groups = np.tile(topology.atom_contact_group[atoms], len(places))
+        near = neighbours_of(topology, xyz, points, _SAME_ATOM_WITHIN + _TO_HYDROGEN, groups)
+        every = topology.atoms_in(topology.atom_site[near.atom[near.copy == 0]])
         both = np.append(atoms, every)
         family = np.append(self.family, -1)[row_of_atoms(topology, both)]
         kin = row_keys(topology.atom_contact_group[both], family, _names(topology)[both])
         mine, theirs = np.split(np.unique(kin, return_inverse=True)[1], [len(atoms)])
-        points = _some(self.motions, places).apply(xyz[atoms]).reshape(-1, 3)
         point, other, apart = close_pairs(points, xyz[every], _SAME_ATOM_WITHIN, np.tile(mine, len(places)), theirs)
         found, nearest_last = np.full(len(points), -1), np.argsort(-apart)
         found[point[nearest_last]] = every[other[nearest_last]]

@@ -75,7 +75,7 @@ def put_back(setting: Setting, row: int, atoms: NDArray, xyz: NDArray) -> tuple[
     restraints = restraints_of(region, region.placed(atoms, xyz[None]))
     restraints.tethers[0, : len(atoms)] = 0.05**-2
     minimiser = Minimiser(restraints, setting.assessment.criteria.models, envelope(xyz, topology.element[atoms]))
-    return _moves(_Pose(minimiser, 0, minimiser.minimise(restraints.starts, np.array([0]))[0][0]))
+    return _moves(_Pose(minimiser, 0, minimiser.minimise(restraints.starts, np.array([0]))[0]))
 
 
 def _repair(trial: Trial, index: int) -> Suggestion:
@@ -124,7 +124,7 @@ def _refined(trial: Trial, pose: _Pose, more: NDArray, urged: tuple[int, ...] | 
     wider = pool.with_images(wider, pose.xyz) if pool else wider
     restraints = restraints_of(wider, wider.placed(region.moving, start[None]))
     minimiser = replace(pose.minimiser, restraints=restraints if urged is None else restraints.without_harm(urged))
-    refined = _Pose(minimiser, 0, minimiser.minimise(wider.placed(region.moving, pose.xyz[None]), np.array([0]))[0][0])
+    refined = _Pose(minimiser, 0, minimiser.minimise(wider.placed(region.moving, pose.xyz[None]), np.array([0]))[0])
     shapes = [trial.candidates.shape_in(each.region, each.xyz[None]) for each in (pose, refined)]
     return refined if trial.candidates.alike(*shapes) else pose
 

@@ -156,15 +156,16 @@ def refine_candidates(setting: Setting, candidates: Candidates) -> Trial:
     if len(starts) > _FINALISTS and not density:  # the screen has most of the say, and they come in its order
         xyz, which = xyz[:_FINALISTS], which[:_FINALISTS]
     elif len(starts) > _FINALISTS:
-        xyz, energy = minimiser.minimise(xyz, which, DAMPING[:_FIRST_STEPS])
+        xyz = minimiser.minimise(xyz, which, DAMPING[:_FIRST_STEPS])
+        energy = minimiser.energy(xyz, which)
         # So early, the bonds have not come back from the long steps.
         *_, merits = weigh(xyz, which, energy._replace(geometry=0 * energy.geometry))
         merits[: candidates.assured] = np.inf
         which = np.append(0, 1 + np.argsort(-merits[1:])[: _FINALISTS - 1])
         xyz, damping = xyz[which], DAMPING[_FIRST_STEPS:]
-    xyz, energy = minimiser.minimise(xyz, which, damping)
+    xyz = minimiser.minimise(xyz, which, damping)
     shapes = candidates.shape_in(region, xyz)
-    evidence, shown, merits = weigh(xyz, which, energy)
+    evidence, shown, merits = weigh(xyz, which, minimiser.energy(xyz, which))
     kept = _distinct(conformation, candidates, shapes, merits)
     merits[0] = merits[0] if candidates.possible or len(kept) == 1 else -np.inf
     evidence, chances = Evidence(*(each[kept] for each in evidence)), softmax(merits[kept])

@@ -33,8 +33,8 @@ def setting_of(findings: Findings) -> Setting:
 def look_closer(findings: Findings, kind: Kind, rows: NDArray) -> CloserLook:
     """At the first of some copies. Raises `PhisicalError`, with the reason, if this part of it cannot be repaired."""
     row = int(rows[0])
-    for mistake in findings.chances.mistakes(np.array([row])):
-        if not mistake.kind.repairs and mistake.kind.precedence > kind.precedence:
+    for mistake in findings.chances.mistakes(np.array([row]), lambda other: not other.repairs):
+        if mistake.kind.precedence > kind.precedence:
             refuse(findings.assessment.topology, row, f"the {mistake.kind.noun} here has to be rebuilt first")
     if not kind.repairs:
         refuse(findings.assessment.topology, row, f"the {kind.noun} here has to be rebuilt")
@@ -44,7 +44,7 @@ def look_closer(findings: Findings, kind: Kind, rows: NDArray) -> CloserLook:
 
 def likelier_cure(look: CloserLook, margin: float = 1.0) -> Suggestion | None:
     """The likeliest alternative, if its chance is over `margin` times that of what is built."""
-    return look.repair(1).whole if len(look.chances) > 1 and look.chances[1] > margin * look.chances[0] else None
+    return look.repair(1) if len(look.chances) > 1 and look.chances[1] > margin * look.chances[0] else None
 
 
 def relapse(before: Findings, after: Findings, kind: Kind, rows: NDArray) -> str:
@@ -76,9 +76,9 @@ def tidied_if_better(look: CloserLook) -> Suggestion | None:
     return tidied.whole if better and not tidied.harm and not tidied.whole.harm else None
 
 
-def verdict(kind: Kind, look: CloserLook, cure: Suggestion | None, named: bool) -> str:
+def verdict(kind: Kind, present: Suggestion, cure: Suggestion | None, named: bool) -> str:
     """`cure` is the one that is likelier than what is built, if any; `named` is the screen's verdict."""
-    chance = in_ten(wrong := 1 - look.present.chance)
+    chance = in_ten(wrong := 1 - present.chance)
     if cure:
         said = f"{cure.finding} ({chance})" + f": {cure.remedy}" * bool(cure.remedy)
         return said + f"{', but' if cure.remedy else ', but the cure'} {cure.harm}" * bool(cure.harm)
@@ -117,7 +117,7 @@ def _answer(findings: Findings, kind: Kind, rows: NDArray) -> Repairs:
         suggestions[0] = cure
     tidied = tidied_if_better(look)
     stretch: tuple[int, ...] = ()
-    sentence = verdict(kind, look, cure, bool(findings.chances.named_as(kind.name)[row]))
+    sentence = verdict(kind, look.present, cure, bool(findings.chances.named_as(kind.name)[row]))
     offered = cure if cure and not cure.harm else None
     is_wrong, is_outlier = look.present.chance <= 1 - NAMED_FROM, look.present.bits < OUTLIER_BELOW
     if tidied and not is_wrong and is_outlier:
@@ -132,7 +132,7 @@ def _answer(findings: Findings, kind: Kind, rows: NDArray) -> Repairs:
 
 
 def _checked_cure(findings: Findings, kind: Kind, rows: NDArray, look: CloserLook) -> Suggestion | None:
-    if not (cure := likelier_cure(look)) or cure.harm:
+    if not (cure := likelier_cure(look)) or (cure := cure.whole).harm:
         return cure
     after = findings.moved(cure.applied_to(findings.assessment.conformation))
     return replace(cure, harm=relapse(findings, after, kind, rows))

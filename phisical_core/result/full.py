@@ -201,14 +201,14 @@ class FullResult(Result):
 
     def comparison(self, row: int) -> list[str]:
         """Lines of fixed width: what is built beside what is likely, for the row's mistakes that need rebuilding."""
-        mistakes = self.chances.mistakes(np.array([row]))
+        mistakes = self.chances.mistakes(np.array([row]), lambda kind: kind.comparison)
         return [line for each in mistakes if each.kind.comparison for line in each.kind.comparison(self.chances, each)]
 
     def second_opinion(self, row: int) -> str:
         """What the map says of those mistakes, or an empty string."""
         if not (fit := self.fits):
             return ""
-        mistakes = self.chances.mistakes(np.array([row]))
+        mistakes = self.chances.mistakes(np.array([row]), lambda kind: kind.second_opinion)
         return " ".join(f"{ask(self.chances, each, fit)}." for each in mistakes if (ask := each.kind.second_opinion))
 
     def put_back(self, row: int, part: str, former: NDArray, repaired: NDArray) -> tuple[NDArray, NDArray]:

@@ -1,7 +1,9 @@
 """`mend`: every repair that is clearly likelier than what is built and does no harm, in turn, until none is left."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,10 +15,11 @@ from ..geometry import distances
 from ..kinds import KINDS
 from ..maps import NO_DENSITY_BELOW, Map
 from ..mistakes import NAMED_FROM, Kind
-from ..repair import CloserLook, Suggestion
+from ..repair import Suggestion
 from ..rounds import Marks
 from ..structure import Label, close_pairs
 from ..verdicts import OUTLIER_BELOW
+from ..workers import are_forked, in_parallel
 from .advice import likelier_cure, look_closer, needs_rebuilding, relapse, setting_of, stretch_around, verdict
 from .checking import check
 from .copies import one_copy_each, with_copies
@@ -33,6 +36,8 @@ _MOST_REPAIRS = 2  # of one part
 # Å. A repair is worked out beside others only if they move nothing this near its CA, or the atoms that it moves.
 _APART, _ATOMS_APART = 12.0, 6.0
 _NOTICED_FROM, _NOTICED_WITHIN = 0.5, 8.0  # Å: a move that gets the suspects near it another look
+# Suspects in a wave that repay the start of one more process. With more than eight, the rest of the work is the limit.
+_FOR_EACH_FORKED, _FOR_EACH_SPAWNED, _MOST_JOBS = 10, 200, 8
 
 MADE, DECLINED = "made", "declined"
 _FIGURES = ("name", "chance", "bits", "clashes", "fit")
@@ -65,10 +70,21 @@ class Change(NamedTuple):
     copies: tuple[int, ...] = ()  # the rows of the other copies that it was made or declined in
 
 
+class _Look(NamedTuple):
+    """What a closer look has found, as plain data that a worker process can hand back."""
+
+    place: int  # among the suspects of its wave
+    rows: NDArray  # the one that was looked at, and its copies
+    why: str
+    present: Suggestion | None = None
+    cure: Suggestion | None = None
+    is_clear: bool = False  # the cure is to be made
+
+
 class _Cure(NamedTuple):
     kind: Kind
-    rows: NDArray  # the one that was looked at, and its copies
-    look: CloserLook
+    rows: NDArray
+    present: Suggestion
     cure: Suggestion
 
 
@@ -106,6 +122,7 @@ def mend(
     progress: Progress | None = None,
     predicted: bool | None = None,
     copies: bool = True,
+    jobs: int = 1,
 ) -> Mended:
     """Make every repair that is likelier than what is built by a clear margin, and does no harm.
 
@@ -114,16 +131,19 @@ def mend(
     many suspects have been looked at, and how many there are so far. The source is not changed.
     The unconfident residues of a prediction are left alone too: `predicted` is as for `check`.
     Copies of a chain that are built alike get one repair, in their mean density, unless `copies` is False.
+    The suspects are looked at on up to `jobs` processes, which changes nothing in the outcome.
 
     >>> mended = pc.mend("model.pdb", map="refined.mtz")
     >>> mended.save("mended.pdb")
     """
+    if jobs < 1:
+        raise PhisicalError(f"jobs must be at least 1, not {jobs}")
     result = source if isinstance(source, Result) else check(source)
     result = result if map is None else result.with_map(map)
     result = result if marks is None else result.with_marks(marks)
     result = result if predicted is None else result.with_prediction(predicted)
     full = FullResult.of(result)
-    mender = _Mender(full.findings.with_prior_kept(), full.rows, progress, copies)
+    mender = _Mender(full.findings.with_prior_kept(), full.rows, progress, copies, min(jobs, _MOST_JOBS))
     while suspects := mender.suspects():
         mender.work_through(suspects)
     mended = result.moved(mender.findings.assessment.xyz) if mender.made else result
@@ -133,8 +153,8 @@ def mend(
 class _Mender:
     """Repairs that lie far apart are worked out on the same coordinates and made together, so the time is linear."""
 
-    def __init__(self, findings: Findings, rows: NDArray, progress: Progress | None, copies: bool) -> None:
-        self.findings, self._rows, self._progress, self._copies = findings, rows, progress, copies
+    def __init__(self, findings: Findings, rows: NDArray, progress: Progress | None, copies: bool, jobs: int) -> None:
+        self.findings, self._rows, self._progress, self._copies, self._jobs = findings, rows, progress, copies, jobs
         self._wanted = np.isin(np.arange(len(findings.assessment.topology)), rows) & ~setting_of(findings).held
         self._seen = np.zeros((len(KINDS), len(self._wanted)), bool)
         self.made: list[Change] = []
@@ -177,65 +197,64 @@ class _Mender:
                 told.update(with_copies(self.findings, np.array(stretch)).tolist() if change.copies else stretch)
                 change = change._replace(why=f"{change.why}. {needs_rebuilding(self.findings, stretch)}")
             yield change
-        named = self.findings.chances.mistakes(self._rows[~self.findings.review.reviewed[self._rows]])
-        left = {(each.kind, each.rows[0]): each for each in named if not each.kind.repairs}
+        rows = self._rows[~self.findings.review.reviewed[self._rows]]
+        named = self.findings.chances.mistakes(rows, lambda kind: not kind.repairs)
+        left = {(each.kind, each.rows[0]): each for each in named}
         for kind, row in list(left):
             if mistake := left.pop((kind, row), None):
                 why = f"{kind.sentences(self.findings.chances, [mistake])[0]}: it has to be rebuilt"
-                copies = tuple(each for each in self._together(row)[1:].tolist() if left.pop((kind, each), None))
+                others = _together(self.findings, self._wanted, self._copies, row)[1:]
+                copies = tuple(each for each in others.tolist() if left.pop((kind, each), None))
                 yield Change(row, kind, False, why, copies=copies)
-
-    def _together(self, row: int) -> NDArray:
-        """The row, and the copies that are mended with it."""
-        rows = with_copies(self.findings, np.array([row])) if self._copies else np.array([row])
-        return rows[self._wanted[rows] | (rows == row)]
 
     def _wave(self, suspects: list[tuple[Kind, int]]) -> list[tuple[Kind, int]]:
         """Make the repairs that do not meet, and return the suspects that have to wait for those."""
         topology, xyz = self.findings.assessment.topology, self.findings.assessment.xyz
         alphas = xyz[topology.anchors(np.array([row for _, row in suspects]))]
         waits, wave, moving = np.zeros(len(suspects), bool), [], np.empty((0, 3), np.float32)
-        for place, (kind, row) in enumerate(suspects):
-            if waits[place]:
-                continue
-            if found := self._look_at(kind, row):
-                atoms, there = found.cure.moves
-                places = np.vstack([there, xyz[atoms]])
-                if len(close_pairs(places, moving, _ATOMS_APART)[0]):
-                    waits[place] = True
+        with closing(self._looks(suspects, waits)) as looks:
+            for look in looks:
+                if waits[place := look.place]:  # since a worker was handed it
                     continue
-                wave.append(found)
-                moving = np.vstack([moving, places])
-                waits[place + 1 + close_pairs(alphas[place + 1 :], places, _APART)[0]] = True
-            self._done += 1
-            if self._progress:
-                self._progress(self._done, self._total)
+                if found := self._noted(suspects[place][0], look):
+                    atoms, there = found.cure.moves
+                    places = np.vstack([there, xyz[atoms]])
+                    if len(close_pairs(places, moving, _ATOMS_APART)[0]):
+                        waits[place] = True
+                        continue
+                    wave.append(found)
+                    moving = np.vstack([moving, places])
+                    waits[place + 1 + close_pairs(alphas[place + 1 :], places, _APART)[0]] = True
+                self._done += 1
+                if self._progress:
+                    self._progress(self._done, self._total)
         self._make(wave)
         return [each for each, waiting in zip(suspects, waits.tolist(), strict=True) if waiting]
 
-    def _look_at(self, kind: Kind, row: int) -> _Cure | None:
-        """With its cure, if that is to be made."""
-        rows = self._together(row)
-        self._seen[KINDS.index(kind), rows] = True
-        for each in rows.tolist():
-            self._declined.pop((kind, each), None)
-        try:
-            look = look_closer(self.findings, kind, rows)
-        except PhisicalError as refusal:
-            why = str(refusal).partition(": ")[2].capitalize()
-            self._declined[kind, row] = Change(row, kind, False, why, copies=tuple(rows[1:].tolist()))
-            return None
-        cure = likelier_cure(look)
-        if cure and not cure.harm and likelier_cure(look, MARGIN):
-            return _Cure(kind, rows, look, cure)
-        self._decline(kind, rows, look, cure)
+    def _looks(self, suspects: list[tuple[Kind, int]], waits: NDArray) -> Generator[_Look, None, None]:
+        """In their order, at those that need not wait by the time that their turn comes."""
+        look_at, jobs = partial(_look_at, self.findings, self._wanted, self._copies), self._jobs
+        if jobs > 1:
+            jobs = min(jobs, len(suspects) // (_FOR_EACH_FORKED if are_forked() else _FOR_EACH_SPAWNED))
+        due = ((place, KINDS.index(kind), row) for place, (kind, row) in enumerate(suspects) if not waits[place])
+        yield look_at(next(due))  # what it works out for all looks is then there in every worker
+        yield from in_parallel(look_at, due, jobs, ahead=2)
+
+    def _noted(self, kind: Kind, look: _Look) -> _Cure | None:
+        """Its cure, if that is to be made."""
+        self._seen[KINDS.index(kind), look.rows] = True
+        for row in look.rows.tolist():
+            self._declined.pop((kind, row), None)
+        if look.is_clear and look.present and look.cure:
+            return _Cure(kind, look.rows, look.present, look.cure)
+        self._decline(kind, look.rows, look.why, look.present, look.cure)
         return None
 
-    def _decline(self, kind: Kind, rows: NDArray, look: CloserLook, cure: Suggestion | None) -> None:
-        why = verdict(kind, look, cure, named=True) + ", but not by a clear margin" * bool(cure and not cure.harm)
+    def _decline(
+        self, kind: Kind, rows: NDArray, why: str, present: Suggestion | None, cure: Suggestion | None
+    ) -> None:
         row, *copies = rows.tolist()
-        both = _light(look.present), cure and _light(cure)
-        self._declined[kind, row] = Change(row, kind, False, why, *both, copies=tuple(copies))
+        self._declined[kind, row] = Change(row, kind, False, why, present, cure, copies=tuple(copies))
 
     def _make(self, wave: list[_Cure]) -> None:
         before = self.findings
@@ -250,9 +269,10 @@ class _Mender:
                 for each in wave:  # to find which one it was
                     self._make([each])
                 return
-            for (kind, rows, look, cure), harm in zip(wave, harms, strict=True):
+            for (kind, rows, present, cure), harm in zip(wave, harms, strict=True):
                 if harm:
-                    self._decline(kind, rows, look, replace(cure, harm=harm))
+                    harmful = replace(cure, harm=harm)
+                    self._decline(kind, rows, verdict(kind, present, harmful, named=True), present, harmful)
             if not any(harms):
                 self._keep(wave, after)
                 return
@@ -264,19 +284,38 @@ class _Mender:
         atoms = atoms[distances(old[atoms], new[atoms]) >= _NOTICED_FROM]
         alphas = new[topology.anchors(np.arange(len(topology)))]
         self._seen[:, close_pairs(np.vstack([old[atoms], new[atoms]]), alphas, _NOTICED_WITHIN)[1]] = False
-        for kind, rows, look, cure in wave:
+        for kind, rows, present, cure in wave:
             self._seen[KINDS.index(kind), rows] = True
             self._repairs[KINDS.index(kind), rows] += 1
-            why, (row, *copies) = verdict(kind, look, cure, named=True), rows.tolist()
-            self.made.append(
-                Change(row, kind, True, why, _light(look.present), _light(cure), old[cure.atoms], tuple(copies))
-            )
+            why, (row, *copies) = verdict(kind, present, cure, named=True), rows.tolist()
+            self.made.append(Change(row, kind, True, why, present, cure, old[cure.atoms], tuple(copies)))
         self.findings = after
 
 
+def _together(findings: Findings, wanted: NDArray, copies: bool, row: int) -> NDArray:
+    """The row, and the copies that are mended with it."""
+    rows = with_copies(findings, np.array([row])) if copies else np.array([row])
+    return rows[wanted[rows] | (rows == row)]
+
+
+def _look_at(findings: Findings, wanted: NDArray, copies: bool, suspect: tuple[int, int, int]) -> _Look:
+    place, index, row = suspect
+    kind, rows = KINDS[index], _together(findings, wanted, copies, row)
+    try:
+        look = look_closer(findings, kind, rows)
+    except PhisicalError as refusal:
+        return _Look(place, rows, str(refusal).partition(": ")[2].capitalize())
+    cure = likelier_cure(look)
+    cure = cure.whole if cure and not cure.harm else cure  # one that does harm here need not be tried in its copies
+    harmless = bool(cure and not cure.harm)
+    is_clear = harmless and bool(likelier_cure(look, MARGIN))
+    why = verdict(kind, look.present, cure, named=True) + ", but not by a clear margin" * (harmless and not is_clear)
+    return _Look(place, rows, why, _light(look.present), cure and _light(cure), is_clear)
+
+
 def _light(suggestion: Suggestion) -> Suggestion:
-    """Without the coordinates of the whole model that it was made for."""
-    return replace(suggestion, made_for=None)
+    """Without the whole model that it was made for."""
+    return replace(suggestion, made_for=None, spread=None)
 
 
 def _record(result: Result, change: Change) -> dict[str, Any]:

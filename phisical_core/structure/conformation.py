@@ -79,7 +79,7 @@ def _isopeptides(topology: Topology, xyz: NDArray) -> NDArray:
 
 def conformation_of(atoms: Atoms) -> Conformation:
     topology = build_topology(atoms)
-    return Conformation(topology, atoms.xyz, measure(topology, atoms.xyz))
+    return Conformation(topology, read_only(atoms.xyz), measure(topology, atoms.xyz))
 
 
 def read_only(array: NDArray) -> NDArray:
@@ -106,7 +106,7 @@ def move(conformation: Conformation, xyz: ArrayLike) -> tuple[Conformation, NDAr
     """
     topology = conformation.topology
     try:
-        xyz = as_coordinates(xyz)
+        xyz = read_only(as_coordinates(xyz))
     except (TypeError, ValueError) as error:
         raise PhisicalError(f"the coordinates must be numbers: {error}") from None
     if xyz.shape != conformation.xyz.shape:

@@ -9,7 +9,7 @@ from ..chemistry import CLASH_UNDER
 from ..geometry import squared_distances
 from .conformers import COINCIDENT_UNDER
 from .elements import NITROGEN, OXYGEN, is_donor, is_metal
-from .search import neighbours_of
+from .search import Neighbours, neighbours_of
 from .topology import Topology
 
 _COORDINATION = 1.5  # Å: a metal's ligands come this near
@@ -69,7 +69,11 @@ def surroundings(
     """
     rows = np.array([row])
     centres = xyz[topology.anchors(rows)] if centre is None else np.reshape(centre, (1, 3))
-    found = neighbours_of(topology, xyz, centres, reach, topology.contact_group[rows])
+    return as_seen_by(topology, row, neighbours_of(topology, xyz, centres, reach, topology.contact_group[rows]))
+
+
+def as_seen_by(topology: Topology, row: int, found: Neighbours) -> Surroundings:
+    """The neighbours of one centre, without the conformers that a row does not see."""
     atom, mate = found.atom, found.copy > 0
     own, their_row = topology.atom_site[atom] == topology.site[row], topology.atom_row[atom]
     keep = ~own | (their_row == row) | (their_row < 0)

@@ -13,7 +13,7 @@ from ..aliases import ATOM_ALIASES
 from ..chemistry import AMINO_ACIDS, MOST_HEAVY_ATOMS, heavy_atoms_of
 from ..geometry import bond_angle, distances, squared_distances
 from .conformers import COINCIDENT_UNDER
-from .contacts import Surroundings, surroundings
+from .contacts import Surroundings, as_seen_by
 from .elements import ARSENIC, BORON, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR, is_donor, is_metal
 from .search import neighbours_of
 from .topology import Topology
@@ -21,6 +21,7 @@ from .topology import Topology
 DISULFIDE, COVALENT, METAL = "disulfide", "covalent link", "metal bond"
 _SHORTEST_TO_METAL, _LONGEST = 1.6, 3.0  # Å; potassium's bonds are the longest
 LINK_REACH = 5.0  # Å: an atom's covalent partner, and the atoms bonded to that
+_AT_ONCE = 64  # atoms that may be linked, in one search
 
 _RADII = {BORON: 0.84, CARBON: 0.76, NITROGEN: 0.70, OXYGEN: 0.66}  # covalent, in Å
 _RADII |= {PHOSPHORUS: 1.0, SULFUR: 1.03, ARSENIC: 1.2, SELENIUM: 1.18}
@@ -110,10 +111,14 @@ def are_linked(topology: Topology, xyz: NDArray, rows: NDArray, columns: slice) 
     own, place = atoms[near.centre], place[near.centre]
     metal, covalent = _candidates(topology, own, near.atom, near.copy > 0, distances(xyz[own], near.xyz))
     linked[place[metal]] = True
-    for pair in np.flatnonzero(covalent).tolist():
-        if not linked[place[pair]]:
-            around = surroundings(topology, xyz, rows[place[pair]], LINK_REACH, xyz[own[pair]])
-            linked[place[pair]] = bool(find_links(topology, own[[pair]], around))
+    own, place = own[covalent], place[covalent]
+    for start in range(0, len(own), _AT_ONCE):
+        atoms, places = own[start : start + _AT_ONCE], place[start : start + _AT_ONCE]
+        near = neighbours_of(topology, xyz, xyz[atoms], LINK_REACH, topology.contact_group[rows[places]])
+        for index, each in enumerate(places.tolist()):
+            if not linked[each]:
+                around = as_seen_by(topology, rows[each], near.of(index))
+                linked[each] = bool(find_links(topology, atoms[[index]], around))
     return linked
 
 

@@ -1,5 +1,7 @@
 """Which points lie close together, in time proportional to their number; and which molecules can touch at all."""
 
+from functools import cache
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,6 @@ from .arrays import run_starts
 # A cell's key is linear in its place. Keys of distant cells may coincide, which only adds candidates.
 _STRIDES = np.array([1 << 28, 1 << 14, 1], np.int64)
 _GROUP_STRIDE = 1 << 42
-_COLUMNS = np.array([(x, y, 0) for x in (-1, 0, 1) for y in (-1, 0, 1)]) @ _STRIDES
 _SLICES = 16  # of a grid's cube, along z
 _FEW_PAIRS = 6000  # to try them all is quicker than to sort the points into cells
 _MOST_IN_BOX = 200  # points; the box around more holds most of a structure
@@ -23,9 +24,9 @@ _LEAST_SHARE, _LEAST_COUNT = 0.03, 3
 
 
 class CellList(NamedTuple):
-    """Points sorted into square columns, and along z in each, so that those near a centre lie in nine short runs."""
+    """Points sorted into square columns, and along z in each, so that those near a centre lie in a few short runs."""
 
-    width: float  # of a column: the longest reach that can be asked for
+    width: float  # of a column. Nine serve a reach up to this, 25 one up to twice this, and so on.
     given: NDArray  # the index that each point had; any that are not finite are left out
     points: NDArray  # (3, points)
     keys: NDArray  # rising
@@ -36,10 +37,11 @@ class CellList(NamedTuple):
         Returns how many each centre has; and their places in the grid, offsets (3, pairs) and squared distances.
         """
         starts, lengths = self._runs(centres, reach, group)
+        columns, starts, lengths = starts.shape[1], starts.ravel(), lengths.ravel()
         ends = lengths.cumsum()
         places = (starts - ends + lengths).repeat(lengths)
         places += np.arange(len(places))
-        ends = np.append(0, ends[len(_COLUMNS) - 1 :: len(_COLUMNS)])
+        ends = np.append(0, ends[columns - 1 :: columns])
         tried = ends[1:] - ends[:-1]
         offsets = self.points.take(places, axis=1) - centres.T.repeat(tried, axis=1)
         squares = np.einsum("kn,kn->n", offsets, offsets)
@@ -48,22 +50,28 @@ class CellList(NamedTuple):
         return ends[1:] - ends[:-1], places.take(kept), offsets.take(kept, axis=1), squares.take(kept)
 
     def _runs(self, centres: NDArray, reach: float, group: NDArray | int) -> tuple[NDArray, NDArray]:
-        """The start and length of the stretch of each of nine columns that a centre's sphere cuts, both (9n,)."""
+        """The start and length of the stretch of each column that a centre's sphere may cut, both (n, columns)."""
         place, keys, finite = _cells(centres, self.width, group, _SLICES)
         if len(keys) > _FEW_CENTRES:  # searches in rising order are twice as fast
             order = keys.argsort()
             place, keys, finite = place.take(order, axis=1), keys.take(order), finite.take(order)
         inside = place - np.floor(place)
-        gaps = np.zeros((3, 2, len(finite)))  # to the columns before, here and after, along x and y
-        gaps[0], gaps[2] = inside[:2], 1 - inside[:2]
-        gaps *= gaps
-        left = (reach * (1.001 / self.width)) ** 2 - (gaps[:, None, 0] + gaps[:, 1]).reshape(len(_COLUMNS), -1)
-        height, columns = _SLICES * np.sqrt(np.maximum(left, 0)), keys + _COLUMNS[:, None]
+        steps, strides = _columns(ceil(reach / self.width))
+        gaps = np.maximum(np.abs(inside[:2] - 0.5 - steps) - 0.5, 0) ** 2  # to each line of columns, along x and y
+        left = (reach * (1.001 / self.width)) ** 2 - (gaps[:, None, 0] + gaps[:, 1]).reshape(len(strides), -1)
+        height, columns = _SLICES * np.sqrt(np.maximum(left, 0)), keys + strides
         first = self.keys.searchsorted(columns + np.floor(inside[2] - height).astype(np.int64))
         last = self.keys.searchsorted(columns + (inside[2] + height).astype(np.int64), side="right")
-        starts, lengths = np.zeros((2, len(centres), len(_COLUMNS)), np.intp)
+        starts, lengths = np.zeros((2, len(centres), len(strides)), np.intp)
         starts[finite], lengths[finite] = first.T, (last - first).T
-        return starts.ravel(), lengths.ravel()
+        return starts, lengths
+
+
+@cache
+def _columns(rings: int) -> tuple[NDArray, NDArray]:
+    """The steps along x or y to the columns about a centre's own, (n, 1, 1); and those in their keys, (n², 1)."""
+    steps = np.arange(-rings, rings + 1)
+    return steps[:, None, None], (steps[:, None] * _STRIDES[0] + steps * _STRIDES[1]).reshape(-1, 1)
 
 
 def grid_of(xyz: NDArray, width: float, group: NDArray | int = 0) -> CellList:

@@ -17,7 +17,8 @@ from .symmetry import Packing, box_around, find_packing, is_inside
 from .topology import Topology
 
 _MOST_MOVED = 1000  # atoms; to try so many takes as long as the rest of a search
-_NARROWEST = 5.0  # Å: a grid of this width serves all the searches for links
+_NARROWEST = 5.0  # Å: nine columns of this width serve all the searches for links
+_MOST_RINGS = 5  # of columns about a centre; a longer reach gets a wider grid
 # Repairs leave the mates as they are. They are found anew when this share of the atoms has moved by so many Å.
 _DISPLACED_SHARE, _DISPLACED_FROM = 0.1, 1.0
 
@@ -31,18 +32,24 @@ class Neighbours(NamedTuple):
     copy: NDArray  # index into `operators`; 0 is the model itself
     operators: NDArray  # (copies, 4, 4)
 
+    def of(self, centre: int) -> "Neighbours":
+        own = np.flatnonzero(self.centre == centre)
+        return Neighbours(self.centre[own], self.atom[own], self.xyz[own], self.copy[own], self.operators)
+
 
 class _Packings(NamedTuple):
     xyz: NDArray  # the coordinates that they hold for
     by_group: dict[int, Packing | None]  # filled when first asked for
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Index:
     xyz: NDArray  # a copy of the coordinates in the grid
     grid: CellList  # of the heavy atoms, by contact group
     box: NDArray
     packings: _Packings
+    # The last coordinates that cannot change, such as a conformation's, and which of their atoms have moved.
+    latest: tuple[NDArray, NDArray] | None = None
 
 
 _indices: WeakKeyDictionary[Topology, _Index] = WeakKeyDictionary()
@@ -92,20 +99,32 @@ def _index_for(topology: Topology, xyz: NDArray, reach: float) -> tuple[_Index, 
     """An index that serves, and the heavy atoms that are not where it has them, in rising order."""
     index, packings = _indices.get(topology), None
     if index is not None:
-        # Bit for bit, so that NaN stays put.
-        changed = np.flatnonzero(xyz.view(np.uint32) != index.xyz.view(np.uint32))
-        if len(changed) <= 3 * min(_MOST_MOVED, _DISPLACED_SHARE * len(xyz)) and reach <= index.grid.width:
-            moved = np.unique(changed // 3)
-            return index, moved[topology.element[moved] > HYDROGEN]
+        if reach <= _MOST_RINGS * index.grid.width and (moved := _moved_since(index, topology, xyz)) is not None:
+            return index, moved
         if np.mean(distances(xyz, index.packings.xyz) > _DISPLACED_FROM) < _DISPLACED_SHARE:
             packings = index.packings
     xyz = xyz.copy()
     heavy = np.flatnonzero(topology.element > HYDROGEN)
-    grid = grid_of(xyz[heavy], max(reach, _NARROWEST), topology.atom_contact_group[heavy])
+    grid = grid_of(xyz[heavy], max(2 * reach / _MOST_RINGS, _NARROWEST), topology.atom_contact_group[heavy])
     grid = grid._replace(given=heavy[grid.given])
     box = box_around(grid.points.T) if len(grid.given) else np.zeros((2, 3))
     _indices[topology] = index = _Index(xyz, grid, box, packings or _Packings(xyz, {}))
     return index, heavy[:0]
+
+
+def _moved_since(index: _Index, topology: Topology, xyz: NDArray) -> NDArray | None:
+    """None if too many atoms have."""
+    if index.latest and index.latest[0] is xyz:
+        return index.latest[1]
+    # Bit for bit, so that NaN stays put.
+    changed = np.flatnonzero(xyz.view(np.uint32) != index.xyz.view(np.uint32))
+    if len(changed) > 3 * min(_MOST_MOVED, _DISPLACED_SHARE * len(xyz)):
+        return None
+    moved = np.unique(changed // 3)
+    moved = moved[topology.element[moved] > HYDROGEN]
+    if not xyz.flags.writeable:
+        index.latest = xyz, moved
+    return moved
 
 
 def _packing_of(topology: Topology, packings: _Packings, group: int) -> Packing | None:

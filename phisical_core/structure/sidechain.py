@@ -99,8 +99,7 @@ def _with_shared_hydrogens(conformation: Conformation, row: int) -> NDArray:
     """A conformer's atoms, and the other conformers' hydrogens on those that it shares: H and D, in a neutron model."""
     topology, xyz = conformation.topology, conformation.xyz
     own = topology.atoms_of(row)
-    member, residue, _ = topology.members
-    others = np.setdiff1d(member[residue == topology.residue[row]], own)
+    others = np.setdiff1d(topology.atoms_in(topology.site[row : row + 1]), own)
     others, shared = others[topology.element[others] == HYDROGEN], own[topology.atoms.altloc[own] == ""]
     bonded = (distances(xyz[others, None], xyz[shared]) < _TO_HYDROGEN).any(axis=1)
     return np.concatenate([own, others[bonded]])

@@ -168,9 +168,14 @@ class Topology:
 
     def atoms_of(self, row: int) -> NDArray:
         """The atoms of one conformer, shared ones included."""
-        atom, residue, own_row = self.members
-        mine = np.flatnonzero(residue == self.residue[row])
-        return atom[mine[(own_row[mine] == row) | (own_row[mine] < 0)]]
+        atoms = self.atoms_in(self.site[row : row + 1])
+        return atoms[(self.atom_row[atoms] == row) | (self.atom_row[atoms] < 0)]
+
+    def atoms_in(self, sites: NDArray) -> NDArray:
+        """The atoms, rising, that have one of these values of `atom_site`. Its time does not grow with the model."""
+        order, starts = self._atoms_by_site
+        runs = [order[starts[site] : starts[site + 1]] for site in set(sites.tolist())]
+        return np.sort(np.concatenate([order[:0], *runs]))
 
     def is_peptide_bond(self, nitrogen: NDArray, carbon: NDArray) -> NDArray:
         """For pairs of atoms: whether they are the N of a row and the C of the row before it."""
@@ -253,6 +258,11 @@ class Topology:
         alpha = self.slots[rows, CA]
         alphas = np.where(alpha[:, None] >= 0, xyz.take(alpha, axis=0), np.nan)
         return find_contact_groups(alphas, self.molecule[rows], self.model[rows])
+
+    @cached_property
+    def _atoms_by_site(self) -> tuple[NDArray, NDArray]:
+        """The atoms in the order of `atom_site`, and where each site starts in that."""
+        return np.argsort(self.atom_site, kind="stable"), np.append(0, np.bincount(self.atom_site).cumsum())
 
     @cached_property
     def _heavy_spans(self) -> tuple[NDArray, NDArray]:

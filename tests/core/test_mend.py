@@ -8,7 +8,7 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.repair import put_back
-from phisical_core.result import full_check
+from phisical_core.result import full_check, mending
 from phisical_core.result.advice import setting_of
 from phisical_core.structure import side_chain
 
@@ -83,6 +83,19 @@ def test_each_change_has_its_evidence_and_a_second_mend_finds_next_to_nothing(sp
         assert np.array_equal(xyz[step.after.atoms], step.old_xyz)
         xyz[step.after.atoms] = step.after.xyz
     assert np.array_equal(xyz, mended.result.xyz)
+
+
+def test_two_processes_mend_exactly_as_one_does(spoilt, mended):
+    shared_out = pc.mend(spoilt[1], jobs=2)
+    assert shared_out.changes == mended.changes
+    assert np.array_equal(shared_out.result.xyz, mended.result.xyz)
+    with pytest.raises(pc.PhisicalError, match="at least 1"):
+        pc.mend(spoilt[1], jobs=0)
+
+
+def test_spawned_processes_do_too(spoilt, mended, spawning, monkeypatch):
+    monkeypatch.setattr(mending, "_FOR_EACH_SPAWNED", 10)
+    assert pc.mend(spoilt[1], jobs=2).changes == mended.changes
 
 
 def test_marked_residues_do_not_move_and_only_reported_rows_are_mended(spoilt):

@@ -22,10 +22,11 @@ def test_close_pairs_are_those_that_trying_all_finds(counts, groups):
 
 
 @pytest.mark.parametrize("origin", [0, -9000])
-def test_a_grid_gives_each_centre_the_points_within_reach(origin):
+@pytest.mark.parametrize("reach", [2.3, 8, 8.1, 19])
+def test_a_grid_gives_each_centre_the_points_within_reach(origin, reach):
     rng = np.random.default_rng(1)
     centres, points = (rng.uniform(origin - 20, origin + 20, (count, 3)).astype(np.float32) for count in (80, 2000))
-    reach, grid = rng.uniform(1, 8), grid_of(points, 8)
+    grid = grid_of(points, 8)
     counts, places, offsets, _ = grid.near(centres, reach, 0)
     i, j = np.arange(len(centres)).repeat(counts), grid.given[places]
     expected = np.argwhere(np.linalg.norm(centres[:, None] - points, axis=2) < reach)

@@ -64,7 +64,8 @@ def test_the_gradient_is_that_of_the_energy(seed):
 def test_a_shaken_residue_gets_its_bonds_planes_and_chirality_back(row):
     atoms, random = peptide(ALL_TWENTY), np.random.default_rng(row)
     minimiser, starts = minimiser_of(atoms, [row], lambda xyz: xyz + random.normal(0, 0.15, xyz.shape))
-    (xyz,), energy = minimiser.minimise(starts, FIRST)
+    (xyz,) = minimiser.minimise(starts, FIRST)
+    energy = minimiser.energy(xyz[None], FIRST)
     sound, region = table(atoms), minimiser.restraints.region
     before = np.linalg.norm(sound.xyz[region.moving, None] - sound.xyz[region.moving], axis=2)
     after = np.linalg.norm(xyz[:, None] - xyz, axis=2)
@@ -87,6 +88,6 @@ def test_a_side_chain_that_meets_its_own_image_on_an_axis_backs_off():
     atoms = [replace(atom, xyz=tuple(atom.xyz - origin)) for atom in atoms]
     crystal = pc.Crystal.of((60, 60, 60, 90, 100, 90), [np.eye(3, 4), np.diag([-1, 1, -1, 1])[:3]])
     minimiser, starts = minimiser_of(atoms, [1], crystal=crystal)
-    (xyz,), _ = minimiser.minimise(starts, FIRST)
+    (xyz,) = minimiser.minimise(starts, FIRST)
     assert np.linalg.norm(starts[0, :, None] - starts[0] * [-1, 1, -1], axis=2).min() < 1.5
     assert np.linalg.norm(xyz[:, None] - xyz * [-1, 1, -1], axis=2).min() > 2.1

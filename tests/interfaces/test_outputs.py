@@ -8,8 +8,11 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import phisical_core as pc
@@ -163,6 +166,19 @@ def killed_the_first_time(number):
 
 def test_work_that_was_killed_for_anothers_memory_is_done_again():
     assert list(in_parallel(killed_the_first_time, range(40), 2, lambda number: None)) == list(range(40))
+
+
+def meet(seen, place):
+    """Whether the other worker's mark comes to be seen in this one's array."""
+    seen[place], deadline = 1, time.monotonic() + 30
+    while not seen[1 - place].any() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return bool(seen[1 - place].any())
+
+
+def test_spawned_workers_share_one_copy_of_a_large_array(spawning):
+    seen = np.zeros((64, 64, 64), order="F")  # as a map is read
+    assert list(in_parallel(partial(meet, seen), [0, 1], 2)) == [True, True]
 
 
 def test_an_unexpected_error_is_one_line(monkeypatch, capsys):

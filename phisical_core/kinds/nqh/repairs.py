@@ -85,7 +85,8 @@ def _hydrogens(conformation: Conformation, ends: NDArray) -> tuple[NDArray, NDAr
     One whose name belongs to the opposite atom was left behind by an earlier flip, and is in its place already.
     """
     topology, xyz, name = conformation.topology, conformation.xyz, conformation.topology.atoms.name
-    found = np.flatnonzero((topology.atom_site == topology.atom_site[ends[0]]) & (topology.element == HYDROGEN))
+    found = topology.atoms_in(topology.atom_site[ends[:1]])
+    found = found[topology.element[found] == HYDROGEN]
     if label := topology.atoms.altloc[ends[0]]:
         found = found[np.isin(topology.atoms.altloc[found], ["", label])]
     apart = np.nan_to_num(distances(xyz[found, None], xyz[ends]), nan=np.inf)
