@@ -65,9 +65,9 @@ bundle: $(CHIMERAX)/.ready
 dist: $(ENV)/.ready plugin bundle
 	$(ENV)/python -m build
 
-# make bench STRUCTURES="a.pdb b.cif.gz"
+# make bench STRUCTURES="a.pdb b.cif.gz" PARTS="python mend"
 bench: $(ENV)/.ready $(PEERS)/.ready bundle-installed
-	$(ENV)/python benchmarks/speed.py $(STRUCTURES)
+	$(ENV)/python benchmarks/speed.py $(STRUCTURES) $(if $(PARTS),--only $(PARTS))
 
 bundle-installed: bundle
 	$(CHIMERAX)/pip install -q --no-deps --force-reinstall dist/ChimeraX_PhiSiCal-*.whl

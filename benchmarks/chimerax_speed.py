@@ -4,9 +4,10 @@ import itertools
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 from copies import MANY, copies
-from timing import against_floor, duration, median, row  # isort: split
+from timing import against_floor, duration, is_large, median, row  # isort: split
 
 from support import headless_chimerax
 
@@ -52,6 +53,12 @@ def main(path: str, home: str) -> None:
     command("molmap #1 3.5; volume #2 hide")
     idle = live("ChimeraX live: an edit, with its fit in a map")
     row("ChimeraX live and idle, share of a core", f"{100 * 60 * idle:.1f}%")
+
+    output = f"{home}/saved{Path(path).suffix}"
+    ours, theirs = (median(lambda own=own: command(f'{own}save "{output}" #1')) for own in ("phisical ", ""))
+    against_floor("`phisical save`", ours, "ChimeraX's `save`", theirs)
+    if is_large(path):
+        return
 
     seconds = []
     for paths in copies(path):

@@ -2,7 +2,7 @@
 
 import sys
 
-from timing import median
+from timing import MARK, median
 
 
 def coot(path: str) -> float:
@@ -26,4 +26,4 @@ def molprobity(path: str) -> float:
 
 
 if __name__ == "__main__":
-    print({"coot": coot, "molprobity": molprobity}[sys.argv[1]](sys.argv[2]))
+    print(MARK, {"coot": coot, "molprobity": molprobity}[sys.argv[1]](sys.argv[2]))

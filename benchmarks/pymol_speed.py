@@ -3,20 +3,16 @@
 import itertools
 import os
 import sys
+import tempfile
 import time
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from copies import MANY, copies
-from timing import against_floor, duration, median, row  # isort: split
+from timing import against_floor, duration, is_large, median, once, row  # isort: split
 
 from support import pymol_window
-
-
-def once(action: Any) -> str:
-    start = time.perf_counter()
-    action()
-    return duration(time.perf_counter() - start)
 
 
 def load_plugin() -> None:
@@ -64,7 +60,7 @@ def main(path: str) -> None:
     window = pymol_window.start()
     from pymol import cmd
 
-    row("PyMOL: loading the plugin", once(load_plugin))
+    row("PyMOL: loading the plugin", duration(once(load_plugin)))
     cmd.load(path, "subject")
     cmd.hide()
     pymol_window.run_for(0.5)
@@ -78,7 +74,16 @@ def main(path: str) -> None:
     against_floor("`phisical_color`", median(cmd.phisical_color), "`iterate_state` + `alter`", median(floor))
     cmd.phisical_color()
     live(cmd)
-    many_objects(cmd, path)
+    save(cmd, path)
+    if not is_large(path):
+        many_objects(cmd, path)
+
+
+def save(cmd: Any, path: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        output = f"{scratch}/saved{Path(path).suffix}"
+        ours = median(lambda: cmd.phisical_save(output, "subject", path))
+        against_floor("`phisical_save`", ours, "PyMOL's `save`", median(lambda: cmd.save(output, "subject")))
 
 
 def live(cmd: Any) -> None:
@@ -113,10 +118,10 @@ def live(cmd: Any) -> None:
     cmd.delete("density")
 
     def busy_share() -> float:
-        pymol_window.run_for(1.5)
+        pymol_window.run_for(1)
         start = time.thread_time()
-        pymol_window.run_for(6)
-        return (time.thread_time() - start) / 6
+        pymol_window.run_for(2)
+        return (time.thread_time() - start) / 2
 
     without = busy_share()
     cmd.phisical_live()
@@ -142,7 +147,7 @@ def live(cmd: Any) -> None:
         inspector.inspect(viewer().targets(f"subject`{next(atoms)}"))
         paint()
 
-    row("Click to drawn panel", duration(median(click, budget=3)))
+    row("Click to drawn panel", duration(median(click, budget=1.5)))
     inspector.go(tracked, arginine)
     paint()
     row("A drag with the panel open", f"{1 / median(lambda: (poller.refresh(), panel.repaint()), edit):.0f} frames/s")

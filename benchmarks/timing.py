@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -9,21 +10,40 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path += [str(ROOT / "tests"), str(ROOT)]  # for starting the viewers as the tests do
+PEERS = ROOT / ".venv-peers" / "bin"
 
 # A part prints its rows behind this mark, as the viewers print much else.
 MARK = "@row "
+_LONG = 1.5  # s: in a call as long as this, neither warming up nor noise counts for much
 
 
-def median(action: Callable[[], object], prepare: Callable[[], object] = lambda: None, budget: float = 1.0) -> float:
-    """Seconds per call, once warm: of at least three calls, and of as many as fit the budget."""
+def once(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def median(action: Callable[[], object], prepare: Callable[[], object] = lambda: None, budget: float = 0.4) -> float:
+    """Seconds per call, once warm: of three calls, or as many as fit the budget. Of long ones, the best of fewer."""
     times: list[float] = []
     deadline = time.perf_counter() + budget
     while len(times) < 4 or (time.perf_counter() < deadline and len(times) < 2000):
         prepare()
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
+        times.append(once(action))
+        if min(times) > _LONG / len(times):
+            return min(times)
     return statistics.median(times[1:])
+
+
+def is_large(path: str) -> bool:
+    """Of about 100,000 atoms or more."""
+    return Path(path).stat().st_size > 8_000_000
+
+
+def peer(name: str, *arguments: object) -> float:
+    """The seconds of one of those in `peers.py`."""
+    command = [PEERS / "python", Path(__file__).with_name("peers.py"), name, *map(str, arguments)]
+    return float(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split(MARK)[-1].split()[0])
 
 
 def duration(seconds: float) -> str:
