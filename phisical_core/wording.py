@@ -153,6 +153,8 @@ def _marks(summary: dict[str, Any], most: int) -> list[str]:
         counts = {"outlier": summary["reviewed_outliers"], "named mistake": summary["reviewed_mistakes"]}
         among = " and ".join(counted(count, name) for name, count in counts.items() if count)
         lines.append(f"{counted(summary['reviewed'], 'residue')} reviewed" + f", with {among}" * bool(among))
+    if later := summary["marks"]["later"]:
+        lines.append(f"{counted(len(later), 'residue')} marked to fix later: {listing(later, most)}")
     if lapsed:
         lines.append(f"{counted(len(lapsed), 'mark')} lapsed, as the residue has changed: {listing(lapsed, most)}")
     if lost:

@@ -16,6 +16,7 @@ _COMMANDS = {
     "Next problem": "next",
     "Previous problem": "previous",
     "Mark as real": "mark",
+    "Mark to fix later": "mark later=1",
     "Mend the model": "mend",
     "Undo the last repair or mend": "undo",
     "Mesh on": "mesh on",

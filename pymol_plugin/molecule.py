@@ -79,6 +79,10 @@ class PymolMolecule:
         self._pinned &= not self.watch.state_was_switched
         return change
 
+    @batch()
+    def has_moved(self) -> bool:
+        return self.watch.has_moved()
+
     def coordinates(self) -> NDArray:
         return self.watch.xyz
 

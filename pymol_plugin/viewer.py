@@ -50,7 +50,7 @@ class PymolViewer:
             from .live import after_repaints
             from .wheel import ContourWheel
 
-            after_repaints(self._catch_up)
+            after_repaints(self._after_repaint)
             ContourWheel(self.inspector)
 
     # What the core asks of a viewer.
@@ -226,6 +226,11 @@ class PymolViewer:
         if not self._legend or self._session_was_loaded:
             return None
         return self.legend() if set(self._legend[1:]) <= set(cmd.get_names("objects", enabled_only=1)) else None
+
+    def _after_repaint(self) -> None:
+        with batches.batch() if self.inspector.has_panel else nullcontext():
+            self._catch_up()
+            self.inspector.look_for_moves()
 
     def _catch_up(self) -> None:
         if self._anchor or self._session_was_loaded:

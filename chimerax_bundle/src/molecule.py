@@ -87,10 +87,17 @@ class ChimeraxMolecule:
         """Nothing was put in place."""
 
     def changes(self) -> Change:
+        change, self._xyz = self._look()
+        return change
+
+    def has_moved(self) -> bool:
+        return self._look()[0] is not Change.NONE
+
+    def _look(self) -> tuple[Change, NDArray]:
         if not self.is_open:
-            return Change.GONE
+            return Change.GONE, self._xyz
         if not self._viewer.only_moved and not all(map(np.array_equal, self._identify(), self._identity)):
-            return Change.REBUILT
+            return Change.REBUILT, self._xyz
         xyz, count = self._xyz.copy(), len(self._atoms)
         # Several times faster than asking each atom; but the frame does not hold alternate locations.
         xyz[:count] = self.structure.active_coordset.xyzs.astype(np.float32).take(self._coord_indices, axis=0)
@@ -98,9 +105,8 @@ class ChimeraxMolecule:
         for index, altloc in enumerate(self.atoms.altloc[count:].tolist(), count):
             xyz[index] = self.atom(index).get_alt_loc_coord(altloc or " ")
         if np.array_equal(xyz.view(np.int32), self._xyz.view(np.int32)):
-            return Change.NONE
-        self._xyz = xyz
-        return Change.MOVED
+            return Change.NONE, self._xyz
+        return Change.MOVED, xyz
 
     def coordinates(self) -> NDArray:
         return self._xyz

@@ -16,6 +16,7 @@ from phisical_core.reports import MOST_SUMMARIES, WORST, terminal_progress
 from phisical_core.result import FullResult
 from phisical_core.viewer import (
     COMMANDS,
+    Hint,
     Inspector,
     Mesh,
     Molecule,
@@ -105,10 +106,21 @@ class ChimeraxViewer:
         drawing.close(self._groups.pop(drawing.MESH, None))
         if meshes:
             drawing.show_meshes(self._group(molecule, drawing.MESH), meshes)
-            for volume in solid_volumes(self.session):
-                if volume not in self._told_solid:
-                    self._told_solid.add(volume)
-                    self.session.logger.info(log.solid_html(volume), is_html=True)
+        self._tell_of_solid(solid_volumes(self.session) if meshes else [])
+
+    def _tell_of_solid(self, volumes: list) -> None:
+        """They are the user's, so we only offer to hide them."""
+
+        def hide() -> None:
+            self._tell_of_solid([])
+            if specs := "".join(f"#{volume.id_string}" for volume in volumes if not volume.deleted):
+                run(self.session, f"volume {specs} hide")
+
+        self.inspector.hints["solid"] = Hint("A solid map hides the residue." * bool(volumes), "Hide the map", hide)
+        for volume in volumes:
+            if volume not in self._told_solid:
+                self._told_solid.add(volume)
+                self.session.logger.info(log.solid_html(volume), is_html=True)
 
     def maps(self) -> list[OpenMap]:
         known = {} if self._batch is None else self._batch
@@ -248,6 +260,8 @@ class ChimeraxViewer:
         if "selected changed" in changes.atom_reasons():
             one_residue = len(atomic.selected_atoms(self.session).unique_residues) == 1
             self.inspector.choose(self.selected() if one_residue else [])
+        if self._batch is None and (_has_moves(changes) or changes.num_deleted_atoms()):
+            self.inspector.look_for_moves()
 
     def _on_closed(self, _: str, models: list) -> None:
         if not {tracked.molecule.key for tracked in self.workspace.tracked}.isdisjoint(models):
@@ -268,25 +282,27 @@ class ChimeraxViewer:
             self.workspace.refresh()
 
     def _on_changes(self, _: str, changes: Any) -> None:
-        reasons = changes.atom_reasons()
         rebuilt = bool(
-            "alt_loc changed" in reasons
+            "alt_loc changed" in changes.atom_reasons()
             or _RESIDUE_REASONS.intersection(changes.residue_reasons())
             or changes.num_deleted_atoms()
             or len(changes.created_atoms())
         )
-        moved = (
-            "coord changed" in reasons
-            or "coordset changed" in changes.coordset_reasons()
-            or "active_coordset changed" in changes.structure_reasons()
-        )
         # A frame within a batch is one of `draw_now`, and the command has already read what changed.
-        if (rebuilt or moved) and self._batch is None:
+        if (rebuilt or _has_moves(changes)) and self._batch is None:
             self.only_moved = not rebuilt
             try:
                 self.workspace.refresh()
             finally:
                 self.only_moved = False
+
+
+def _has_moves(changes: Any) -> bool:
+    return (
+        "coord changed" in changes.atom_reasons()
+        or "coordset changed" in changes.coordset_reasons()
+        or "active_coordset changed" in changes.structure_reasons()
+    )
 
 
 def _quoted(text: str) -> str:

@@ -52,7 +52,7 @@ def tell_of_map(result: FullResult) -> None:
 
 def add_reviewing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--marks", metavar="FILE", help="residues that were looked at and are real: see `phisical mark`"
+        "--marks", metavar="FILE", help="residues that are real, or are to be fixed later: see `phisical mark`"
     )
     only = "report only residues whose mean B-factor or pLDDT is at"
     parser.add_argument("--min-b", "--min-plddt", type=_limit, metavar="X", help=f"{only} least this")

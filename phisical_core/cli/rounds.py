@@ -53,22 +53,27 @@ def _add_mark_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--marks", required=True, metavar="FILE", help="the marks; made if it does not exist")
     parser.add_argument("--segment", help="the residues' segment, where the chain is not enough")
     action = parser.add_mutually_exclusive_group()
-    action.add_argument("--comment", "-c", metavar="TEXT", help="why they are real")
+    action.add_argument("--comment", "-c", metavar="TEXT", help="why they are real, or what to fix")
     action.add_argument("--remove", action="store_true", help="take the residues' marks away")
+    parser.add_argument("--later", action="store_true", help="mark them as wrong, to fix later, and not as real")
     parser.add_argument("--prune", action="store_true", help="forget this protein's lapsed and not found marks")
     add_copies(parser)
 
 
 def _run_mark(args: argparse.Namespace) -> int:
-    if not args.residues and (args.remove or args.comment is not None):
+    if not args.residues and (args.remove or args.later or args.comment is not None):
         raise PhisicalError(f"name the residues: {RESIDUE_HELP}")
+    if args.remove and args.later:
+        raise PhisicalError("--remove takes off a mark of either sort: leave out --later")
     adding = args.residues and not args.remove
     result = full_check(args.path, marks=stored_marks(args.marks) if adding else Marks.load(args.marks))
     rows = [result.find(*parse_residue(text), segment=args.segment) for text in args.residues]
     if args.remove and (unmarked := [row for row in rows if row not in result.review.marks]):
         raise PhisicalError(f"{args.path}: {result.label(unmarked[0])} has no mark")
-    if rows:
-        result = result.unmark(rows, args.copies) if args.remove else result.mark(rows, args.comment, args.copies)
+    if adding:
+        result = result.mark(rows, args.comment, args.copies, args.later)
+    elif rows:
+        result = result.unmark(rows, args.copies)
     if args.prune:
         result = result.unmark()
     if rows or args.prune:

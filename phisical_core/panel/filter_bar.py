@@ -12,9 +12,12 @@ _ALL_CHAINS = "all chains"
 
 
 class FilterBar(QtWidgets.QWidget):
-    def __init__(self, on_filter: Callable[[RowFilter], None]) -> None:
+    def __init__(self, on_filter: Callable[[str, str | None, tuple[float, float]], None]) -> None:
+        """`on_filter` is given the filter's name, its chain and its limits."""
         super().__init__()
-        self.name = chooser("Which residues to list, and to step through", 8)
+        self.name = chooser(
+            'Which residues to list and step through. Of "all residues", Next visits the mistakes and outliers', 8
+        )
         self.name.addItems(list(FILTERS))
         self.chain = chooser("Which chain", 6)
         self.least, self.most = self._limits = [
@@ -26,7 +29,7 @@ class FilterBar(QtWidgets.QWidget):
             limit.setValidator(QtGui.QRegularExpressionValidator(number, limit))
             limit.setFixedWidth(self.fontMetrics().horizontalAdvance("000000"))
         for signal in (self.name.activated, self.chain.activated, self.least.textEdited, self.most.textEdited):
-            signal.connect(lambda *_: on_filter(self._chosen()))
+            signal.connect(lambda *_: on_filter(*self._chosen()))
         layout = box("row", self.name, self.chain, self.least, self.most)
         layout.setStretch(0, 3)
         layout.setStretch(1, 2)
@@ -42,12 +45,12 @@ class FilterBar(QtWidgets.QWidget):
         if self.chain.findText(chosen.chain or _ALL_CHAINS) < 0:
             self.chain.addItem(chosen.chain or _ALL_CHAINS)
         self.chain.setCurrentText(chosen.chain or _ALL_CHAINS)
-        for limit, typed, value in zip(self._limits, self._chosen().b_factor, chosen.b_factor, strict=True):
+        for limit, typed, value in zip(self._limits, self._chosen()[2], chosen.b_factor, strict=True):
             if typed != value:
                 limit.setText(f"{value:g}" * math.isfinite(value))
             limit.setVisible(any(map(math.isfinite, chosen.b_factor)) or bool(result and has_b_factors(result)))
 
-    def _chosen(self) -> RowFilter:
+    def _chosen(self) -> tuple[str, str | None, tuple[float, float]]:
         chain = self.chain.currentText() if self.chain.currentIndex() > 0 else None
         limits = float(self.least.text() or "-inf"), float(self.most.text() or "inf")
-        return RowFilter(self.name.currentText(), chain, limits)
+        return self.name.currentText(), chain, limits

@@ -12,6 +12,7 @@ from ..maps import FITTED_GROUPS, IN_DENSITY_FROM, NO_DENSITY_BELOW, Support
 from ..palette import CATEGORY_COLORS
 from ..result import FullResult
 from ..verdicts import CATEGORIES, CHECKS, categorise, shown_bits
+from ..viewer import Place
 from ..wording import (
     ANY_MISTAKE,
     bit_range,
@@ -24,7 +25,7 @@ from ..wording import (
     verdict,
     with_symbols,
 )
-from .qt import Qt, QtWidgets, Theme, box, colored, paragraph
+from .qt import Paragraph, Qt, QtWidgets, Theme, box, colored, holder
 
 Record = dict[str, Any]
 
@@ -40,37 +41,33 @@ _TIP = (
 
 
 def heading_html(result: FullResult, row: int, record: Record, theme: Theme) -> str:
-    """Two lines: the residue with its verdict, and its angles. The record is that of `FullResult.answered`."""
-    said = f"{_dot(record['category'])} {verdict(record['category'], record['borderline'])}"
+    """The residue, with each named mistake and its chance; or else its verdict. The record is `FullResult.answered`."""
+    said, answered = f"<nobr>{_dot(record['category'])} {_verdict(record)}</nobr>", record["answers"]
     if record["mistakes"]:
-        first, *others = record["mistakes"].values()
-        named = colored(
-            f"<b>◆ {f'{1 + len(others)} mistakes' if others else escape(first)}</b>",
-            theme.faint if record["reviewed"] else theme.mistake,
+        # Without a list of repairs, the sentence has the chance.
+        faults = (
+            escape(name + f" {chance_text(record[f'{part}_chance'])}" * (part in answered))
+            for part, name in record["mistakes"].items()
         )
-        said = f"{named} &nbsp;{said}"
+        named = f"<b><nobr>◆ {',</nobr> <nobr>'.join(faults)}</nobr></b>"
+        said = colored(named, theme.faint if record["reviewed"] else theme.mistake)
     elif record["cleared"]:
         said = f"{colored('<b>◇ cleared</b>', theme.good)} &nbsp;{said}"
-    angles = [f"{SYMBOLS[term]}&nbsp;{_degrees(record[term])}" for term in ("omega", "phi", "psi")]
-    if chi := [_degrees(record[term]) for term in CHI_TERMS[:4] if record[term] is not None]:
-        angles.append(f"χ {' '.join(chi).replace('°', '')} {colored(record['rotamer'], theme.faint)}")
-    name = escape(printable(str(result.label(row))))
-    return f"<big><b>{name}</b></big> &nbsp;{said}<br>{' &nbsp;'.join(angles)}"
+    return f"<big><b>{escape(printable(str(result.label(row))))}</b></big>&nbsp; {said}"
 
 
 class Explanation(QtWidgets.QScrollArea):
-    """The scores and the sentence. It scrolls rather than grows, so that the plots keep still."""
+    """The angles, the scores and the sentence. It scrolls rather than grows, so that the plots keep still."""
 
     def __init__(self) -> None:
         super().__init__(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFrameShape(QtWidgets.QFrame.Shape.NoFrame)
-        self.sentence, self.scores = paragraph(), paragraph(rich=True)
-        self.comparison = paragraph(rich=True)  # of a mistake that has to be rebuilt
-        content = QtWidgets.QWidget()
-        self._column = box("column", self.comparison, self.scores, self.sentence, None, margin=1)
-        content.setLayout(self._column)
-        self.setWidget(content)
-        self._shown: tuple[list[dict[str, str]], bool, Theme] | None = None
+        self.sentence, self.copies = Paragraph(), Paragraph()
+        self.angles, self.scores = Paragraph(rich=True), Paragraph(rich=True)
+        self.comparison = Paragraph(rich=True)  # of a mistake that has to be rebuilt
+        self._parts = self.sentence, self.comparison, self.copies, self.scores, self.angles
+        self.setWidget(holder(box("column", *self._parts, None, margin=1)))
+        self._shown: tuple[str, list[dict[str, str]], Theme] | None = None
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
@@ -79,43 +76,69 @@ class Explanation(QtWidgets.QScrollArea):
 
     def clear(self) -> None:
         self._shown = None
-        self.sentence.clear()
-        self.comparison.hide()
-        self.scores.clear()
+        for part in self._parts:
+            part.show_text("")
 
-    def show_row(self, result: FullResult, row: int, record: Record, share: float, theme: Theme) -> None:
-        """`share` is that of the frames in which it is a problem, or NaN if they have not been counted."""
+    def show_row(self, place: Place, record: Record, before: str, theme: Theme) -> None:
+        """`before` is why a mend changed it, if it did."""
+        tracked, result, row = place
+        share = math.nan if tracked.shares is None else tracked.shares[row]
         often = "" if math.isnan(share) else f"An outlier or a mistake in {share_of_frames(share)} of the frames. "
-        self.sentence.setText(often + printable(with_symbols(remark(record))))
+        said = often + printable(with_symbols(_remark(record)))
+        self.sentence.show_text(f"Before: {printable(with_symbols(before))}.\nNow: {said}" if before else said)
         compared = escape("\n".join(map(printable, result.comparison(row))))
-        self.comparison.setText(f"<pre style='margin: 0'>{compared}</pre>{escape(result.second_opinion(row))}")
-        self.comparison.setVisible(bool(compared))
-        if self._column.indexOf(self.sentence) != (place := 0 if compared else 2):
-            self._column.removeWidget(self.sentence)
-            self._column.insertWidget(place, self.sentence)
+        self.comparison.show_text(
+            compared and f"<pre style='margin: 0'>{compared}</pre>{escape(result.second_opinion(row))}"
+        )
+        self.copies.show_text(printable(result.copy_sentences([row])[0]))
+        angles = [f"{SYMBOLS[term]}&nbsp;{_degrees(record[term])}" for term in ("omega", "phi", "psi")]
+        if chi := [_degrees(record[term]).strip("°") for term in CHI_TERMS[:4] if record[term] is not None]:
+            angles.append("&nbsp;".join(["χ", *chi, colored(record["rotamer"], theme.faint)]))
+        self.angles.show_text("&nbsp; ".join(angles))
         chances = "<br>".join(f"{escape(name)}: {odds(score.bits)}" for name, score in result.scores(row).items())
         self.scores.setToolTip(f"{_TIP}<p>Against angles picked at random:<br>{chances}</p>")
-        self._shown = _score_lines(result, row, record, theme), bool(result.map), theme
+        # At a named mistake the heading has no verdict, so it heads the table.
+        title = f"<i>{_verdict(record)}</i>" * bool(record["mistakes"])
+        self._shown = title, _score_lines(result, row, record, theme), theme
         self._tabulate(*self._shown)
 
-    def _tabulate(self, lines: list[dict[str, str]], has_map: bool, theme: Theme) -> None:
+    def _tabulate(self, title: str, lines: list[dict[str, str]], theme: Theme) -> None:
         wide = self.width() >= _ODDS_FROM * self.fontMetrics().horizontalAdvance("0")
-        names = ["bits", "range", *["odds"] * wide, "wrong", *["fit"] * has_map]
-        header = {name: colored(name, theme.faint) for name in names}
+        names = [
+            name for name in ("bits", "range", *["odds"] * wide, "wrong", "fit") if any(name in each for each in lines)
+        ]
+        header = {"check": title} | {name: colored(name, theme.faint) for name in names}
         rows = "".join(
-            f"<tr><td><nobr>{line.get('check', '')}</nobr></td>"
+            f"<tr><td><nobr>{line['check']}</nobr></td>"
             + "".join(f"<td align=right><nobr>{line.get(name, '')}</nobr></td>" for name in names)
             + "</tr>"
             for line in (header, *lines)
         )
-        self.scores.setText(f"<table width=100% cellspacing=0>{rows}</table>" * bool(lines))
+        self.scores.show_text(f"<table width=100% cellspacing=0>{rows}</table>" * bool(lines))
+
+
+def _verdict(record: Record) -> str:
+    return verdict(record["category"], record["borderline"])
+
+
+def _remark(record: Record) -> str:
+    """Without what the heading and the line under it say: the fault, its chance and its cure, by a list of repairs."""
+    why = record["why"]
+    for part in record["mistakes"].keys() & record["answers"].keys():
+        why = why.replace(f"{record['answers'][part]}.", "")
+    return remark(record | {"why": " ".join(why.split())})
 
 
 def _score_lines(result: FullResult, row: int, record: Record, theme: Theme) -> list[dict[str, str]]:
-    """One for each check. A part's chance and fit stand beside its bits, or under a query on a line of their own."""
+    """One for each check. A part's chance and fit stand beside its bits, or under a query on a line of their own.
+
+    A named mistake has its one chance in the heading. The eclipse only repeats the side chain, unless it decides.
+    """
     lines: dict[str, dict[str, str]] = {}
     fit = result.fits
     for name, (bits, low, high) in result.scores(row).items():
+        if name == "eclipse" != record["check"]:
+            continue
         title = with_symbols(name) if len(with_symbols(name)) <= _LONGEST_NAME else "query"
         cells = {"check": f"{_dot(CATEGORIES[categorise(bits)])} {escape(title)}"}
         if result.criteria.checks[name].graded:
@@ -124,9 +147,8 @@ def _score_lines(result: FullResult, row: int, record: Record, theme: Theme) -> 
     titles = {check.name: check.name for check in CHECKS}
     for part, title in (titles | {kind.name: kind.subject for kind in KINDS if kind.name not in titles}).items():
         cells = {}
-        if (chance := record.get(f"{part}_chance")) is not None:
-            text = escape(chance_text(chance))
-            cells["wrong"] = colored(f"<b>{text}</b>", theme.mistake) if part in record["mistakes"] else text
+        if (chance := record.get(f"{part}_chance")) is not None and not record["mistakes"]:
+            cells["wrong"] = escape(chance_text(chance))
         if fit and part in FITTED_GROUPS and (support := fit.support(part, np.array([row]))[0]):
             text = "none " * int(support == Support.NONE) + fit_text(float(getattr(fit, part)[row]))
             color = theme.good if support > Support.WEAK else CATEGORY_COLORS["outlier"]

@@ -31,24 +31,29 @@ class PlotPane(QtWidgets.QWidget):
         self._place: Place | None = None
         self._attempt, self._stale = attempt, False
         self.area = PlotArea(lambda view: attempt(lambda: self._open(view)), self._show_pages)
-        self.chooser = chooser("Which plots to show", 7)
+        self.chooser = chooser("Which plots to show", 6)
         self.given = QtWidgets.QCheckBox("Given the rest", visible=False)
         self.given.setToolTip("Show a pair given the residue's other angles, not marginally")
         self.pager = button("", "There is no room for all the plots at once: show the next", self.area.turn_page)
         self.pager.hide()
         self.chooser.activated.connect(lambda *_: attempt(self._draw))
         self.given.toggled.connect(lambda *_: attempt(self._draw))
-        controls = box(
-            "row",
-            self.chooser,
-            self.given,
-            self.pager,
-            None,
+        self._zooms = (
             button("+", "Zoom in on the residue", lambda: self._zoom(2)),
             button("−", "Zoom out", lambda: self._zoom(0.5)),
-            button("Export…", "Save these plots as PNG, SVG or PDF", lambda: attempt(self._ask_to_export)),
         )
-        self.setLayout(box("column", controls, self.area))
+        export = button("Export…", "Save these plots as PNG, SVG or PDF", lambda: attempt(self._ask_to_export))
+        self.setLayout(
+            box("column", box("row", self.chooser, self.given, self.pager, None, *self._zooms, export), self.area)
+        )
+        self.setMinimumWidth(12 * self.fontMetrics().lineSpacing())
+
+    def resizeEvent(self, event: Any) -> None:
+        """Where it is narrow, the wheel has to do for the buttons that zoom."""
+        roomy = self.width() >= 21 * self.fontMetrics().lineSpacing()
+        self.given.setText("Given the rest" if roomy else "Given")
+        for each in self._zooms:
+            each.setVisible(roomy)
 
     def show_place(self, place: Place | None, same_residue: bool = False) -> None:
         """The user's choice of plots stays, where the residue has them."""
@@ -101,7 +106,7 @@ class PlotPane(QtWidgets.QWidget):
         self.area.show_fields([field_of(place.result, place.row, view) for view in views if place], same_residue)
 
     def _show_pages(self, page: int, pages: int) -> None:
-        self.pager.setText(f"{page} of {pages} ▸")
+        self.pager.setText(f"{page}/{pages} ▸")
         self.pager.setVisible(pages > 1)
 
     def _open(self, view: View) -> None:

@@ -37,21 +37,33 @@ def button(text: str, tip: str, action: Any) -> Any:
     return widget
 
 
-def paragraph(rich: bool = False) -> Any:
-    """A label that wraps, and never makes the dock wider."""
-    label = QtWidgets.QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText if rich else Qt.TextFormat.PlainText)
-    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    label.setMinimumWidth(100)
-    label.setAlignment(Qt.AlignmentFlag.AlignTop)
-    return label
+class Paragraph(QtWidgets.QLabel):
+    """It wraps, never makes the dock wider, and takes the height that it needs, which a dock's layout does not give."""
 
+    def __init__(self, rich: bool = False) -> None:
+        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText if rich else Qt.TextFormat.PlainText)
+        flags = Qt.TextInteractionFlag
+        self.setTextInteractionFlags(flags.TextSelectableByMouse | flags.LinksAccessibleByMouse)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSizePolicy(QtWidgets.QSizePolicy.Policy.Ignored, QtWidgets.QSizePolicy.Policy.Fixed)
+        self.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.hide()
 
-def lines(count: float) -> Any:
-    """A label of rich text whose size does not depend on it, so that nothing around it moves."""
-    label = QtWidgets.QLabel(textFormat=Qt.TextFormat.RichText)
-    label.setSizePolicy(QtWidgets.QSizePolicy.Policy.Ignored, QtWidgets.QSizePolicy.Policy.Fixed)
-    label.setFixedHeight(round(count * label.fontMetrics().lineSpacing()))
-    return label
+    def show_text(self, text: str) -> None:
+        """With none, it is hidden."""
+        if text != self.text():
+            self.setText(text)
+            self.setVisible(bool(text))
+            self._fit()
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._fit()
+
+    def _fit(self) -> None:
+        self.setMinimumHeight(0)
+        self.setFixedHeight(max(self.heightForWidth(self.width()), 0))
 
 
 class Line(QtWidgets.QLabel):
@@ -69,6 +81,13 @@ class Line(QtWidgets.QLabel):
 
     def resizeEvent(self, event: Any) -> None:
         self.show_text(self.whole)
+
+
+def holder(layout: Any) -> Any:
+    """A widget for a layout, so that it can be moved or hidden as one."""
+    widget = QtWidgets.QWidget()
+    widget.setLayout(layout)
+    return widget
 
 
 def chooser(tip: str, letters: int) -> Any:
@@ -115,15 +134,15 @@ class Theme(NamedTuple):
     faint: str
     mistake: str
     good: str
+    warning: str
 
     @classmethod
     def of(cls, widget: Any) -> "Theme":
         palette, role = widget.palette(), QtGui.QPalette.ColorRole
         paper, ink = (palette.color(QtGui.QPalette.ColorGroup.Active, each) for each in (role.Window, role.WindowText))
-        accents = (
-            ("#a5abb3", "#ff7ee1", "#4fdcb8") if ink.lightness() > 128 else ("#5f666e", CHANCE_SCALE[1], "#00705a")
-        )
-        return cls(paper.name(), ink.name(), *accents)
+        if ink.lightness() > 128:
+            return cls(paper.name(), ink.name(), "#a5abb3", "#ff7ee1", "#4fdcb8", "#ffb454")
+        return cls(paper.name(), ink.name(), "#5f666e", CHANCE_SCALE[1], "#00705a", "#a34f00")
 
 
 def colored(html: str, color: str) -> str:

@@ -12,7 +12,7 @@ from ..result import FullResult
 from ..verdicts import CATEGORIES
 from ..viewer import RowFilter, Tracked
 from ..wording import remark, with_symbols
-from .columns import FRAMES, RESIDUE, VERDICT, Column, columns_of
+from .columns import RESIDUE, VERDICT, Column, columns_of
 from .filter_bar import FilterBar
 from .qt import Qt, QtCore, QtGui, QtWidgets, Theme, box, fit_columns, list_like
 
@@ -55,7 +55,7 @@ class ResidueModel(QtCore.QAbstractTableModel):
         if role == _Role.ToolTipRole:
             record = self.result.answered(place[0])
             texts = (
-                VERDICT.text(self.result, place[0]),
+                record["mistake"],
                 with_symbols(remark(record)),
                 *self.result.copy_sentences([place[0]]),
                 record["comment"],
@@ -76,12 +76,14 @@ class ResidueModel(QtCore.QAbstractTableModel):
         if column is RESIDUE:
             cell[_Role.DisplayRole] = self.name(result, row)
             cell[_Role.DecorationRole] = QtGui.QColor(CATEGORY_COLORS[CATEGORIES[result.category[row]]])
-        if result.reviewed[row]:
-            cell[_Role.ForegroundRole] = QtGui.QColor(self._theme.good if column is VERDICT else self._theme.faint)
+        is_verdict = column.title == VERDICT.title
+        if result.review.marked[row]:
+            own = self._theme.good if result.reviewed[row] else self._theme.warning
+            cell[_Role.ForegroundRole] = QtGui.QColor(own if is_verdict else self._theme.faint)
         elif result.named[row]:
             cell[_Role.BackgroundRole] = tint = QtGui.QColor(self._theme.mistake)
             tint.setAlpha(26)
-            if column is VERDICT:
+            if is_verdict:
                 cell[_Role.ForegroundRole] = QtGui.QColor(self._theme.mistake)
         return cell
 
@@ -89,15 +91,16 @@ class ResidueModel(QtCore.QAbstractTableModel):
 class ResidueTable(QtWidgets.QWidget):
     """Fills only while it can be seen."""
 
-    def __init__(self, on_pick: Callable[[int], None], on_filter: Callable[[RowFilter], None]) -> None:
+    def __init__(
+        self, on_pick: Callable[[int], None], on_filter: Callable[..., None], on_order: Callable[[str, bool], None]
+    ) -> None:
         super().__init__()
         self.model, self.filters = ResidueModel(self), FilterBar(on_filter)
         self._tracked: Tracked | None = None
         self._current: int | None = None
         self._filter = RowFilter()
         self._listed: tuple = ()  # what the rows were made from
-        self._sorted_by, self._reversed = FRAMES, False  # where there are none, as Next goes
-        self._on_pick, self._marking = on_pick, False
+        self._on_pick, self._on_order, self._marking = on_pick, on_order, False
         self._widths: list[int] = []
         self.view = view = list_like(QtWidgets.QTableView())
         view.setModel(self.model)
@@ -110,7 +113,7 @@ class ResidueTable(QtWidgets.QWidget):
         self.setLayout(box("column", self.filters, view))
 
     def show_result(self, tracked: Tracked | None, current: int | None, chosen: RowFilter) -> None:
-        moved_on = (tracked, current) != (self._tracked, self._current)
+        moved_on = (tracked, current, chosen) != (self._tracked, self._current, self._filter)
         self._tracked, self._current, self._filter = tracked, current, chosen
         if self.isVisible():
             self._update()
@@ -144,38 +147,33 @@ class ResidueTable(QtWidgets.QWidget):
         self._fit_columns()
 
     def _fit_columns(self) -> None:
-        fit_columns(self.view, self._widths, elastic=1, optional=1)
+        fit_columns(self.view, self._widths, elastic=1, optional=len(self._widths) - 3)
 
     def _picked(self, index: Any, *_: Any) -> None:
         if index.isValid() and not self._marking:
             self._on_pick(int(self.model.rows[index.row()]))
 
     def _sort_by(self, section: int) -> None:
-        title = self.model.columns[section].title
-        self._sorted_by, self._reversed = title, title == self._sorting(self.model.columns).title and not self._reversed
-        self._fill()
-        self._mark()
-
-    def _sorting(self, columns: list[Column]) -> Column:
-        return next((each for each in columns if each.title == self._sorted_by), VERDICT)
+        order = self.model.columns[section].order
+        self._on_order(order, order == self._filter.order and not self._filter.descending)
 
     def _fill(self) -> None:
         tracked, position = self._tracked, self.view.verticalScrollBar().value()
         result, rows, columns = tracked.result if tracked else None, np.empty(0, int), columns_of(tracked)
-        column = self._sorting(columns)
-        if tracked and result:
+        column = next((each for each in columns if each.order == self._filter.order), columns[1])
+        if tracked:
             rows = self._filter.rows(tracked)
-            rows = rows[np.lexsort((result.urgency[rows], column.key(result)[rows] * (-1 if self._reversed else 1)))]
+            rows = rows[np.lexsort(self._filter.ranks(tracked, rows)[::-1])]
         self.model.joins_copies = bool(tracked and self._filter.joins_copies(tracked))
         self.model.set_rows(result, rows, columns)
-        order = Qt.SortOrder.DescendingOrder if self._reversed else Qt.SortOrder.AscendingOrder
+        order = Qt.SortOrder.DescendingOrder if self._filter.descending else Qt.SortOrder.AscendingOrder
         self.view.horizontalHeader().setSortIndicator(columns.index(column), order)
         self.view.verticalScrollBar().setValue(position)
 
         width = self.view.fontMetrics().horizontalAdvance
-        self._widths = [max(width(each.sample), width(each.title) + 14 * (each is column)) + 9 for each in columns]
+        self._widths = [max(width(each.sample), width(each.title) + 14 * (each is column)) + 7 for each in columns]
         names = [self.model.name(result, row) for row in (*rows[:20], *rows[:: len(rows) // 20 + 1]) if result]
-        self._widths[0] = max(map(width, ["000 listed", *names])) + 27
+        self._widths[0] = max(map(width, ["000 listed", *names])) + 24
         self._fit_columns()
 
     def _mark(self) -> None:

@@ -63,7 +63,10 @@ class SuggestionList(QtWidgets.QWidget):
             return self._refusal
         if picked := self.picked:
             chosen = picked.suggestion
-            return f"Apply: {gains(repairs.present, chosen)}" + f". Beware: it {chosen.harm}" * bool(chosen.harm)
+            # The bits say little of a flip, whose reason lies in its hydrogen bonds.
+            reason = chosen.remedy[:1].upper() + chosen.remedy[1:] if chosen.hydrogen_bonds is not None else ""
+            said = (f"Apply: {gains(repairs.present, chosen)}", reason, chosen.harm and f"Beware: it {chosen.harm}")
+            return ". ".join(filter(None, said))
         marked = bool(place.result.reviewed[place.row])
         if repairs.offered and not marked:
             return "Pick a suggestion to see it"
@@ -98,7 +101,10 @@ class SuggestionList(QtWidgets.QWidget):
             self._run("suggest", apply=picked.number or PRESENT, part=picked.suggestion.part, **only)
 
     def resizeEvent(self, event: Any) -> None:
-        fit_columns(self.table, self._widths, elastic=1, optional=2)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        fit_columns(self.table, self._widths, elastic=1, optional=len(self._widths) - 3)
 
     def _work_out(self, place: Place, wanted: str) -> None:
         _, result, row = place
@@ -152,7 +158,7 @@ class SuggestionList(QtWidgets.QWidget):
                 item.setToolTip(f"<p>{tips[line]}</p><p>{CAUTION}</p>")
                 table.setItem(line, column, item)
             self._widths.append(max(map(metrics.horizontalAdvance, (title, *texts))) + 10)
-        fit_columns(table, self._widths, elastic=1, optional=2)
+        self._fit_columns()
         self._show_bonds(hydrogen_bond_lines(self._repairs) if self._repairs else [])
 
     def _show_bonds(self, lines: list[str]) -> None:

@@ -19,7 +19,8 @@ from .problems import listed_rows
 MOST_CURES = 25  # closer looks for a structure, of about 40 ms each
 
 _NAMES = ("segment", "chain", "icode", "altloc", "residue", "comment")  # users' text
-_AS_THEY_ARE = ("model", "number", "category", "borderline", "isomer", "rotamer", "mistake", "reviewed", "b_factor")
+_AS_THEY_ARE = ("model", "number", "category", "borderline", "isomer", "rotamer", "mistake", "b_factor")
+_MARKED = ("reviewed", "later")
 _FITS = ("backbone_fit", "sidechain_fit")
 _CHANCES = [f"{kind.name}_chance" for kind in KINDS]
 _OF_KINDS = [name for kind in KINDS for name in kind.fields]
@@ -32,7 +33,7 @@ def table_rows(result: FullResult) -> NDArray:
     Reviewed ones come after the other problems, and a prediction's unconfident ones last.
     """
     rows = result.most_urgent_first(result.rows)
-    problem = result.named[rows] | (result.category[rows] < FAVORED)
+    problem = result.named[rows] | (result.category[rows] < FAVORED) | result.review.later[rows]
     return rows[np.lexsort((result.reviewed[rows] & problem, ~problem, result.unconfident[rows]))]
 
 
@@ -54,7 +55,9 @@ def residue_data(
     result: FullResult, rows: NDArray, gallery: Gallery, answered: dict[int, dict[str, Any]]
 ) -> dict[str, Any]:
     """What assets/residues.js reads. `answered` is from `look_closer`."""
-    fields = result.columns((*_NAMES, *_AS_THEY_ARE, *_FITS, *_CHANCES, *_OF_KINDS, *_FOR_WORDS, *TERMS), rows)
+    fields = result.columns(
+        (*_NAMES, *_AS_THEY_ARE, *_MARKED, *_FITS, *_CHANCES, *_OF_KINDS, *_FOR_WORDS, *TERMS), rows
+    )
     closer = [answered.get(row) for row in rows.tolist()]
     for place, record in enumerate(closer):
         if record:
@@ -69,7 +72,7 @@ def residue_data(
     remarks = (remark({"why": why, "note": note}) for why, note in zip(fields["why"], fields["note"], strict=True))
     columns = {
         **{name: _each(printable, fields[name]) for name in _NAMES},
-        **{name: fields[name] for name in (*_AS_THEY_ARE, *_FITS, *_OF_KINDS)},
+        **{name: fields[name] for name in (*_AS_THEY_ARE, *_MARKED, *_FITS, *_OF_KINDS)},
         **{name: _percents(fields[name]) for name in _CHANCES},
         **_shares(result, rows),
         "cleared": [bool(record and not record["mistake"]) for record in closer],

@@ -54,6 +54,7 @@ TERMS = {
     "unconfident": f"In a predicted model, under pLDDT {CONFIDENT_FROM}. It keeps its verdict, but is not named as a "
     "mistake, and comes last.",
     "reviewed": "Marked as looked at, and real. It keeps its verdict, and goes after the other problems.",
+    "later": "Marked as wrong, to be fixed later. It counts like any other problem.",
 }
 
 INTRODUCTION = (

@@ -21,6 +21,8 @@ _SHOWN = [
     "b_factor",
     "why",
     "note",
+    "later",
+    "comment",
 ]
 
 # Coot 0.9 runs Python 2, and has its dialogs as globals. In Coot 1 they are in a module. `interesting_things_gui` will
@@ -79,10 +81,15 @@ def problems_table(result: FullResult, rows: NDArray) -> tuple[list[tuple[str, .
 
 
 def remarks(result: FullResult, rows: NDArray, records: list[dict[str, Any]]) -> list[str]:
-    """Each row's explanation and note, and what its copies have to do with it."""
+    """Each row's mark for later, its explanation and note, and what its copies have to do with it."""
     return [
-        f"{remark(each)} {copies}".strip() for each, copies in zip(records, result.copy_sentences(rows), strict=True)
+        " ".join(filter(None, (_for_later(each), remark(each), copies)))
+        for each, copies in zip(records, result.copy_sentences(rows), strict=True)
     ]
+
+
+def _for_later(record: dict[str, Any]) -> str:
+    return ("To fix later" + f" ({record['comment']})" * bool(record["comment"]) + ".") * record["later"]
 
 
 def problem_lines(result: FullResult) -> tuple[NDArray, list[str]]:

@@ -28,7 +28,7 @@ _TERMS = {
     "remains": "A problem in both, though perhaps not the same one.",
     "gone": "A problem whose atoms were deleted. That mends nothing.",
     "matched": "Found in both models, by sequence and geometry, whatever their chain names and numbers.",
-    "lapsed": "A residue was marked as looked at and real, but has changed since, so it needs another look.",
+    "lapsed": "A residue was marked, as real or to fix later, but has changed since, so it needs another look.",
     "expected mistakes": "The sum of all residues’ chances of a mistake, named or not.",
 }
 _SHARED_TERMS = ("mistake", "bits", "outlier", "allowed", "favored", "Z")
@@ -42,6 +42,7 @@ def marks_table(result: FullResult) -> list[tuple[str, ...]]:
     # In an ensemble, a mark that holds in any model is listed once, as holding.
     for row in sorted(review.marks, key=lambda row: (row in review.lapsed, row)):
         state = f"lapsed: {review.lapsed[row]}" if row in review.lapsed else "holds"
+        state += " (fix later)" * review.marks[row].later
         name = str(result.label(row))
         lines.setdefault(name, (name, state, review.marks[row].comment))
     lost = dict.fromkeys((str(mark), "not in this model", mark.comment) for mark in review.lost)
@@ -148,7 +149,8 @@ def _cells(record: dict[str, Any], on_page: bool = False) -> tuple[str, ...]:
         why = f"{'No longer a problem' if record['change'] == 'fixed' else 'Gone'}. Was: {past}."
     why = remark({"why": why, "note": record["note"]})
     comment = f": {record['comment']}" * bool(record["comment"])
-    mark = f" (reviewed{comment})" if record["reviewed"] else f" (its comment{comment})" * bool(comment)
+    state = "reviewed" if record["reviewed"] else "to fix later" if record["later"] else "its comment" * bool(comment)
+    mark = f" ({state}{comment})" * bool(state)
     return (
         name,
         _state(record, "before_", " bits" * on_page),

@@ -26,7 +26,7 @@ def setting_of(findings: Findings) -> Setting:
     """Marked residues are held, and unconfident ones, and those in a mistake that only rebuilding mends."""
     chances = findings.chances
     unrepairable = chances.first_rows[[not kind.repairs for kind in KINDS]]
-    held = findings.review.reviewed | findings.unconfident | (unrepairable >= 0).any(axis=0)
+    held = findings.review.marked | findings.unconfident | (unrepairable >= 0).any(axis=0)
     return Setting(findings.assessment, chances, findings.fit, held)
 
 

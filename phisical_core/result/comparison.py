@@ -36,6 +36,7 @@ COMPARISON_FIELDS = (
     "comment",
     *(f"before_{name}" for name in (*Label._fields, *_STATE)),
     "note",
+    "later",
 )
 
 
@@ -260,7 +261,7 @@ def _residues_with(result: FullResult, rows: NDArray) -> NDArray:
 
 def _states(result: FullResult, rows: NDArray) -> list[dict[str, Any] | None]:
     """None for row -1."""
-    names = (*Label._fields, *_STATE, "reviewed", "comment")
+    names = (*Label._fields, *_STATE, "reviewed", "later", "comment")
     values = zip(*result.columns(names, rows[rows >= 0]).values(), strict=True)
     lapsed = result.review.lapsed
     return [
@@ -270,7 +271,11 @@ def _states(result: FullResult, rows: NDArray) -> list[dict[str, Any] | None]:
 
 
 def _record(change: str, then: dict[str, Any] | None, now: dict[str, Any] | None) -> dict[str, Any]:
-    record: dict[str, Any] = dict.fromkeys(COMPARISON_FIELDS, "") | {"change": change, "reviewed": False}
+    record: dict[str, Any] = dict.fromkeys(COMPARISON_FIELDS, "") | {
+        "change": change,
+        "reviewed": False,
+        "later": False,
+    }
     record |= dict.fromkeys(("bits", "before_bits", "before_model", "before_number"))
     notes = []
     if then:

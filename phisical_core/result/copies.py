@@ -23,7 +23,7 @@ def first_alike(findings: Findings, rows: NDArray) -> NDArray:
     topology = findings.assessment.topology
     if (families_of(topology)[rows] < 0).all():
         return np.arange(len(topology))
-    states = findings.review.reviewed + 2 * findings.unconfident
+    states = findings.review.reviewed + 2 * findings.unconfident + 4 * findings.review.later
     return group_alike(findings.assessment.conformation, rows, findings.chances.values, states)
 
 

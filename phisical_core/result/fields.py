@@ -178,7 +178,6 @@ _LATER = (
     *(field for kind in KINDS[:_KINDS_RELEASED] for field in _of_kind(kind)),
     Field("mistake", str, lambda f, rows: f.chances.names(rows), attribute=True),
     Field("flagged_share", float, _flagged_share),
-    Field("unconfident", bool, lambda f, rows: f.unconfident[rows].tolist()),
 )
 # By name, in the order of a row. Programs count columns, so a new field goes last: a check's or a kind's by itself.
 FIELDS = {
@@ -187,6 +186,8 @@ FIELDS = {
         *_RELEASED,
         *_LATER,
         *(_check_bits(each.name) for each in CHECKS if each.graded),
+        Field("unconfident", bool, lambda f, rows: f.unconfident[rows].tolist()),
+        Field("later", bool, lambda f, rows: f.review.later[rows].tolist()),
         *(field for kind in KINDS[_KINDS_RELEASED:] for field in _of_kind(kind)),
     )
 }
@@ -195,17 +196,18 @@ FIELDS = {
 def answered_record(findings: Findings, row: int) -> dict[str, Any]:
     """A row's fields, with the chance and the sentence of each list of repairs in place of the screen's.
 
-    It also has `sentence`, which is that part of `why`; `mistakes`, the names by kind; and `cleared`, the kinds that
-    the screen names and a list does not.
+    It also has `sentence`, which is that part of `why`; `mistakes`, the names by kind; `answers`, the lists' sentences
+    by kind; and `cleared`, the kinds that the screen names and a list does not.
     """
     rows, chances = np.array([row]), findings.chances
     record = {name: value for name, (value,) in columns(findings, rows, FIELDS).items()}
     named = {mistake.kind: mistake for mistake in chances.mistakes(rows)}
-    sentences, names = [], {}
+    sentences, names, answers = [], {}, {}
     for kind in dict.fromkeys([*named, *KINDS]):
         if repairs := findings.answers.get((kind.name, row)):
             record[f"{kind.name}_chance"] = repairs.wrong
             sentences.append(repairs.sentence)
+            answers[kind.name] = repairs.sentence
             if repairs.wrong >= NAMED_FROM:
                 names[kind.name] = kind.names(chances, rows)[0]
         elif kind in named:
@@ -217,6 +219,7 @@ def answered_record(findings: Findings, row: int) -> dict[str, Any]:
         "mistake": "; ".join(names.values()),
         "sentence": ". ".join(sentences),
         "mistakes": names,
+        "answers": answers,
         "cleared": [kind.name for kind in named if kind.name not in names],
     }
 

@@ -20,7 +20,7 @@ from ..mixtures import PREPRO, Model
 from ..repair import put_back
 from ..rounds import Shares
 from ..structure import Label, Layout, ResidueKey
-from ..verdicts import Assessment, Criteria, View, check_view
+from ..verdicts import OUTLIER, Assessment, Criteria, View, check_view
 from .advice import setting_of
 from .copies import all_alike, copy_names, one_copy_each
 from .fields import answered_record, share_records
@@ -61,6 +61,13 @@ class FullResult(Result):
     def problem_rows(self) -> NDArray:
         """The `worklist` with each copy of a problem by itself."""
         return self._problem_rows
+
+    @property
+    def serious_rows(self) -> NDArray:
+        """Those of the `problem_rows` whose problem has a named mistake or an outlier in it."""
+        causes, rows = self.findings.causes, self.rows
+        serious = rows[((self.named | (self.category == OUTLIER)) & causes.problem & ~self.reviewed)[rows]]
+        return self.problem_rows[np.isin(causes.lead[self.problem_rows], causes.lead[serious])]
 
     def one_copy_each(self, rows: NDArray) -> NDArray:
         """These rows in their order, with one for those that are built alike."""

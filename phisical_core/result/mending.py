@@ -197,7 +197,7 @@ class _Mender:
                 told.update(with_copies(self.findings, np.array(stretch)).tolist() if change.copies else stretch)
                 change = change._replace(why=f"{change.why}. {needs_rebuilding(self.findings, stretch)}")
             yield change
-        rows = self._rows[~self.findings.review.reviewed[self._rows]]
+        rows = self._rows[~self.findings.review.marked[self._rows]]
         named = self.findings.chances.mistakes(rows, lambda kind: not kind.repairs)
         left = {(each.kind, each.rows[0]): each for each in named}
         for kind, row in list(left):

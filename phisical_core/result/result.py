@@ -145,7 +145,8 @@ class Result:
     def worklist(self) -> NDArray:
         """One reported row for each problem: named mistakes, likeliest first, then the rest that are not favored.
 
-        Neighbours that share a cause count once, and so do `copies`. Reviewed and unconfident rows are left out.
+        Neighbours that share a cause count once, and so do `copies`. Reviewed and unconfident rows are left out,
+        and those that are marked for later are always in.
 
         >>> result.label(result.worklist[0])
         """
@@ -153,7 +154,7 @@ class Result:
 
     @cached_property
     def _problem_rows(self) -> NDArray:
-        return order_work(self._findings.causes, self._rows, self.review.reviewed)
+        return order_work(self._findings.causes, self._rows, self.review, self._findings.assessment.topology.residue)
 
     def copies(self, row: int) -> NDArray:
         """The rows of the other copies of its chain that are built alike at this `row`, and marked alike.
@@ -289,7 +290,8 @@ class Result:
         >>> result.records(result.by_share(result.shares))
         """
         verdicts = self._findings.assessment.verdicts
-        rows = self._rows[((shares.flagged > 0) & ~self.review.reviewed & ~self._findings.unconfident)[self._rows]]
+        flagged = (shares.flagged > 0) & ~self.review.reviewed & ~self._findings.unconfident
+        rows = self._rows[(flagged | self.review.later)[self._rows]]
         named = self.chances.named[rows] if shares.named[rows].any() else np.zeros(len(rows), bool)
         order = np.lexsort(
             (verdicts.bits[rows], ~(named | (verdicts.category[rows] == OUTLIER)), -shares.flagged[rows])
@@ -302,7 +304,7 @@ class Result:
 
     @property
     def marks(self) -> Marks:
-        """The residues that were looked at and found real: to save, or to give to the next round.
+        """The residues that were found real, or are to be fixed later: to save, or to give to the next round.
 
         >>> result.marks.save("marks.json")
         """
@@ -310,7 +312,7 @@ class Result:
 
     @property
     def review(self) -> Review:
-        """What the marks say here: which rows are `reviewed`, which have `lapsed` and why, and which marks are `lost`.
+        """What the marks say here: which rows are `reviewed`, are for `later` or have `lapsed`; which are `lost`.
 
         >>> result.review.reviewed[row]
         """
@@ -323,15 +325,16 @@ class Result:
         """
         return replace(self, _findings=self._findings.with_marks(to_marks(marks)))
 
-    def mark(self, rows: ArrayLike, comment: str | None = None, copies: bool = True) -> "Self":
+    def mark(self, rows: ArrayLike, comment: str | None = None, copies: bool = True, later: bool = False) -> "Self":
         """This result with the residue of a row, or of each of the `rows`, marked as it is now: looked at, and real.
 
-        Their `copies` are marked too, unless that is False.
+        With `later`, as wrong and to be fixed elsewhere: it stays a problem, but `mend` leaves it alone. Their `copies`
+        are marked too, unless that is False.
 
         >>> marked = result.mark(result.find("A", 11), "clear density")
         """
-        chosen = self._as_rows(rows, copies)
-        return self.with_marks(self._findings.marking.added(self._findings.assessment.conformation, chosen, comment))
+        marking, conformation = self._findings.marking, self._findings.assessment.conformation
+        return self.with_marks(marking.added(conformation, self._as_rows(rows, copies), comment, bool(later)))
 
     def unmark(self, rows: ArrayLike | None = None, copies: bool = True) -> "Self":
         """This result without the marks of some `rows`; by default, without those that have lapsed or were not found.

@@ -63,6 +63,7 @@ LATER_FIGURES = {
     "cut_side_chains": "cut side chains",
     "unbonded_cysteines": "unbonded pairs of cysteines",
     "unconfident": "unconfident residues",
+    "later": "marked for later",
 }
 
 FIGURES |= LATER_FIGURES
@@ -123,6 +124,7 @@ def _residues(findings: Findings) -> _Residues:
         "reviewed_mistakes": all_reviewed(findings.named),
         "reviewed_outliers": all_reviewed(assessment.verdicts.category == OUTLIER),
         "reviewed": in_any(reviewed),
+        "later": in_any(findings.review.later),
         "cis_proline": in_any((isomer == "cis") & proline),
         "cis_other": in_any((isomer == "cis") & ~proline),
         "twisted": in_any(isomer == "twisted"),
@@ -235,12 +237,18 @@ def _prediction(findings: Findings, rows: NDArray) -> dict[str, Any] | None:
 
 
 def _marks(findings: Findings, rows: NDArray) -> dict[str, list[str]]:
-    """The residues whose mark has lapsed in any conformer, and the marks that are not in this structure."""
+    """The residues whose mark has lapsed in any conformer, or is for later; and the marks that are not found."""
     topology, review = findings.assessment.topology, findings.review
-    lapsed = np.array(sorted(review.lapsed), np.intp)
-    lapsed = lapsed[np.isin(topology.residue[lapsed], topology.residue[rows])]
-    names = dict.fromkeys(str(label._replace(altloc="")) for label in topology.labels(lapsed))
-    return {"lapsed": list(names), "not_found": list(map(str, review.lost))}
+
+    def names(marked: NDArray) -> list[str]:
+        labels = topology.labels(marked[np.isin(topology.residue[marked], topology.residue[rows])])
+        return list(dict.fromkeys(str(label._replace(altloc="")) for label in labels))
+
+    return {
+        "lapsed": names(np.array(sorted(review.lapsed), np.intp)),
+        "not_found": list(map(str, review.lost)),
+        "later": names(np.flatnonzero(review.later)),
+    }
 
 
 def _map(findings: Findings) -> dict[str, Any] | None:

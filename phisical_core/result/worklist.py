@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..kinds import DEFAULT_KIND, KINDS
 from ..mistakes import Chances
+from ..rounds import Review
 from ..verdicts import FAVORED, Assessment
 
 _BEFORE_ANY_BITS = -10_000.0  # so large that it needs float64, or close chances would tie
@@ -50,12 +51,18 @@ def find_causes(assessment: Assessment, chances: Chances, unconfident: NDArray) 
     return Causes(named | unlikely & ~unconfident, lead[lead], urgency, at_fault, blamed)
 
 
-def order_work(causes: Causes, rows: NDArray, reviewed: NDArray) -> NDArray:
-    """Of these rows, one for each problem that has not been reviewed, the most urgent first."""
-    rows = rows[causes.problem[rows]]
+def order_work(causes: Causes, rows: NDArray, review: Review, residue: NDArray) -> NDArray:
+    """Of these rows, one for each problem that has not been reviewed, the most urgent first.
+
+    A residue that is marked for later is a problem on the builder's word. `residue` is that of each row.
+    """
+    later, rows = rows[review.later[rows]], rows[causes.problem[rows]]
     lead = causes.lead[rows]
     # Where the row that stands for a problem is not reported, the first that is takes its place.
     leaders_first = np.argsort(lead != rows, kind="stable")
-    rows = np.sort(rows[leaders_first[np.unique(lead[leaders_first], return_index=True)[1]]])
-    rows = rows[~reviewed[rows]]
+    rows = rows[leaders_first[np.unique(lead[leaders_first], return_index=True)[1]]]
+    rows = rows[~review.reviewed[rows]]
+    listed = rows[review.later[rows]]
+    later = later[~np.isin(residue[later], residue[listed]) & ~np.isin(causes.lead[later], listed)]
+    rows = np.union1d(rows, later[np.unique(residue[later], return_index=True)[1]])
     return rows[np.argsort(causes.urgency[rows], kind="stable")]

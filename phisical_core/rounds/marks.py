@@ -1,4 +1,4 @@
-"""Marks, which say "looked at, and real", as plain data and as a file.
+"""Marks, which say "looked at, and real" or "wrong, fix it later", as plain data and as a file.
 
 Each act of marking has an id, and taking a mark off records that id. So any two sets can be joined, in any order,
 and neither a mark nor a removal is lost.
@@ -37,6 +37,7 @@ class Mark(NamedTuple):
     seen: tuple[Seen, ...]
     place: int  # in the pieces of its group, counted through from 0
     ids: frozenset[str]  # several, if the very same mark was made more than once
+    later: bool = False  # it is wrong, and is to be fixed elsewhere; otherwise it is real
 
     def __str__(self) -> str:
         return str(Label(1, *self.key, "", self.seen[0].residue))
@@ -61,7 +62,7 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True)
 class Marks:
-    """Residues that were looked at and found real. `Result.mark` adds to them, and `a | b` joins two sets.
+    """Residues that were found real, or are to be fixed later. `Result.mark` adds to them, and `a | b` joins two sets.
 
     Example:
         >>> result = pc.check("model.pdb", marks=pc.Marks.load("mine.json") | pc.Marks.load("theirs.json"))
@@ -196,7 +197,8 @@ def _mark_content(mark: Mark) -> dict[str, Any]:
         for each in mark.seen
     ]
     key = {name: value for name, value in mark.key._asdict().items() if value != "" or name == "chain"}
-    return {**key, "comment": mark.comment, "seen": seen, "place": mark.place, "ids": sorted(mark.ids)}
+    says = {"later": True} if mark.later else {}
+    return {**key, **says, "comment": mark.comment, "seen": seen, "place": mark.place, "ids": sorted(mark.ids)}
 
 
 def _read_group(content: dict) -> Group:
@@ -223,7 +225,9 @@ def _read_mark(content: dict) -> Mark:
     key = ResidueKey(segment, chain, int(content["number"]), icode)
     # Format 1 has no ids. Its marks get theirs from what they say, so that each has one id in a file and in a session.
     ids = content.get("ids") or [hashlib.shake_128(json.dumps([key, comment, seen]).encode()).hexdigest(ID_BYTES)]
-    return Mark(key, comment, seen, int(content["place"]), _ids(ids))
+    if not isinstance(later := content.get("later", False), bool):
+        raise ValueError(f"later must be true or false, not {later!r}")
+    return Mark(key, comment, seen, int(content["place"]), _ids(ids), later)
 
 
 def _ids(content: Any) -> frozenset[str]:

@@ -49,11 +49,17 @@ class _Placement(NamedTuple):
 class Review(NamedTuple):
     """What marks say of one conformation."""
 
-    reviewed: NDArray  # (rows,) a mark holds
+    reviewed: NDArray  # (rows,) a mark holds that says it is real
     lapsed: dict[int, str]  # by row: what has changed since it was marked
     marks: dict[int, Mark]  # by row, whether it holds or has lapsed
     lost: list[Mark]  # those of this protein whose residue is not in the structure
     foreign: list[Mark]  # those of other proteins
+    later: NDArray  # (rows,) a mark holds that says it is wrong, and is to be fixed elsewhere
+
+    @property
+    def marked(self) -> NDArray:
+        """(rows,) a mark of either sort holds."""
+        return self.reviewed | self.later
 
 
 class Marking:
@@ -65,10 +71,11 @@ class Marking:
 
     def review(self, conformation: Conformation) -> Review:
         if not self.marks:
-            return Review(np.zeros(len(conformation.topology), bool), {}, {}, [], [])
+            none = np.zeros(len(conformation.topology), bool)
+            return Review(none, {}, {}, [], [], none)
         return _review(self._placement(conformation), conformation)
 
-    def added(self, conformation: Conformation, rows: NDArray, comment: str | None) -> Marks:
+    def added(self, conformation: Conformation, rows: NDArray, comment: str | None, later: bool) -> Marks:
         """With a mark on the residue of each of these rows, as it is now. Without a comment, an earlier one stays."""
         placement, shown = self._placement(conformation), self.review(conformation).marks
         places, marks = placement.places, list(self.marks)
@@ -84,7 +91,7 @@ class Marking:
             conformers = np.flatnonzero(places.of_row == place)
             earlier = next((shown[row].comment for row in conformers.tolist() if row in shown), "")
             text, ids = earlier if comment is None else str(comment), frozenset([secrets.token_hex(ID_BYTES)])
-            own.append(Mark(key, text, _seen(conformation, conformers), place, ids))
+            own.append(Mark(key, text, _seen(conformation, conformers), place, ids, later))
         groups = (make_group(own, outline_of(conformation, places)),) if own else ()
         return Marks(groups) | self._without(renewed)
 
@@ -173,24 +180,26 @@ def _review(placement: _Placement, conformation: Conformation) -> Review:
     """A mark holds for a row that is still like one of the conformers that it has seen."""
     marks, (change, turned, same_chirality) = list(placement.marks), _changes(placement, conformation)
     holds, deviation = change <= LAPSES_BEYOND, placement.deviation[placement.mark]
-    reviewed = np.zeros(len(conformation.topology), bool)
-    reviewed[placement.row[holds]] = True
+    marked, later = np.zeros((2, len(conformation.topology)), bool)
+    marked[placement.row[holds]] = True
     order = np.lexsort((change, deviation))
     by_row = defaultdict(list)
-    for entry in order[(holds == reviewed[placement.row])[order]].tolist():
+    for entry in order[(holds == marked[placement.row])[order]].tolist():
         by_row[int(placement.row[entry])].append(entry)
     shown, lapsed = {}, {}
     for row, entries in by_row.items():
         best = entries[0]
-        # Two people's marks on one model read as one.
+        # Two people's marks on one model read as one, and it is real only if both say so.
         alike = sorted(placement.mark[each] for each in entries if deviation[each] <= deviation[best] + _SAME_MODEL)
         comments = dict.fromkeys(marks[index].comment for index in alike)
-        shown[row] = marks[placement.mark[best]]._replace(comment="; ".join(filter(None, comments)))
-        if not reviewed[row]:
+        is_wrong = any(marks[index].later for index in alike)
+        shown[row] = marks[placement.mark[best]]._replace(comment="; ".join(filter(None, comments)), later=is_wrong)
+        later[row] = is_wrong and marked[row]
+        if not marked[row]:
             lapsed[row] = _what_changed(turned[best], placement.same_type[best], same_chirality[best])
     foreign = np.isinf(placement.deviation)
     lost = list(compress(marks, (placement.place < 0) & ~foreign))
-    return Review(reviewed, lapsed, shown, lost, list(compress(marks, foreign)))
+    return Review(marked & ~later, lapsed, shown, lost, list(compress(marks, foreign)), later)
 
 
 def _turned(then: NDArray, now: NDArray, restypes: NDArray) -> NDArray:

@@ -8,10 +8,10 @@ from .commands import COMMANDS, Argument, Command, ValueType
 if TYPE_CHECKING:
     from .density import Contour
     from .dragging import DragFollower
-    from .filters import FILTERS, RowFilter, chain_names
+    from .filters import FILTERS, RowFilter, chain_names, lowest_fit
     from .focus import Focus
     from .history import History, Move, Step
-    from .inspector import Inspector, Place, Preview
+    from .inspector import Hint, Inspector, Place, Preview
     from .map_choice import AUTO, NONE
     from .markup import SELECTIONS, Markup, Shapes, balls, joined, sticks
     from .mending import progress_dialog
@@ -33,6 +33,7 @@ __all__ = [
     "Contour",
     "DragFollower",
     "Focus",
+    "Hint",
     "History",
     "Inspector",
     "Markup",
@@ -56,6 +57,7 @@ __all__ = [
     "chain_names",
     "find_source",
     "joined",
+    "lowest_fit",
     "progress_dialog",
     "sticks",
 ]

@@ -70,15 +70,17 @@ def inspect(
         viewer.show_panel()
 
 
-def go_to_next(inspector: Inspector, only: str) -> None:
-    _step(inspector, only, forward=True)
+def go_to_next(inspector: Inspector, only: str, order: str) -> None:
+    _step(inspector, only, order, forward=True)
 
 
-def go_to_previous(inspector: Inspector, only: str) -> None:
-    _step(inspector, only, forward=False)
+def go_to_previous(inspector: Inspector, only: str, order: str) -> None:
+    _step(inspector, only, order, forward=False)
 
 
-def _step(inspector: Inspector, only: str, forward: bool) -> None:
+def _step(inspector: Inspector, only: str, order: str, forward: bool) -> None:
+    if order:
+        inspector.set_order(order)
     if only:
         inspector.set_filter(only)
     inspector.step(forward)

@@ -75,9 +75,7 @@ class Command(NamedTuple):
             for each in self.arguments
             if each.type not in (ValueType.STATE, ValueType.STATES)
         }
-        inspector.notice = ""
-        inspector.viewer.follow_selection()
-        with inspector.viewer.batch():
+        with inspector.running_command():
             return self.load_action()(inspector, **defaults | values)
 
 
@@ -103,9 +101,17 @@ _ON = Argument("on", ValueType.SWITCH, "on or off; by default on", True, chimera
 _ONLY = Argument(
     "only",
     ValueType.WORD,
-    "what to visit from now on: all, mistakes, new (after `compare`), changes (after `mend`), outlier, allowed, "
-    "borderline, reviewed, unconfident (in a prediction) or no_density (with a map)",
+    "what to visit from now on: all (the default: named mistakes and outliers), problems (the allowed too), mistakes, "
+    "new (after `compare`), changes (after `mend`), outlier, allowed, borderline, reviewed, later, unconfident (in a "
+    "prediction) or no_density (with a map)",
     choices=".filters:FILTERS",
+)
+_ORDER = Argument(
+    "order",
+    ValueType.CHOICE,
+    "the order from now on, which is the table's: worst (the default), residue (along the chain), verdict, chance, "
+    "bits, fit, b or check",
+    choices=".filters:ORDERS",
 )
 _COPIES = Argument(
     "copies",
@@ -195,18 +201,20 @@ _TABLE = (
         "next",
         ".actions:go_to_next",
         "Go to the next problem, named mistakes first",
-        """Goes to the next problem: named mistakes first, and then the residues that are not favored, worst first.
+        """Goes to the next problem: by default the named mistakes, and then the outliers, worst first.
         A repair that is likelier than what is built, and does no harm, is shown as a ghost. Marked residues are passed
         over, and a stretch that needs rebuilding comes once, as do copies that are built alike. Another model, state or
-        filter starts again from the worst. The next step, or `clear`, gives the display back.""",
-        (_ONLY,),
+        filter starts again from the first. The next step, or `clear`, gives the display back.""",
+        (_ONLY, _ORDER),
+        ("order=residue", "problems"),
+        ("order residue", "only problems"),
     ),
     Command(
         "previous",
         ".actions:go_to_previous",
         "Go to the previous problem",
         "Steps back through the residues that `next` goes to.",
-        (_ONLY,),
+        (_ONLY, _ORDER),
     ),
     Command(
         "live",
@@ -346,17 +354,21 @@ _TABLE = (
     Command(
         "mark",
         ".rounds:mark",
-        "Mark residues as looked at, and real",
+        "Mark residues as real, or to fix later",
         """Marks residues as looked at, and real. They keep their verdicts, but lose their markers, and `next` passes
-        them over. A mark reaches later rounds of the model, and lapses when its residue's angles change.""",
+        them over. A mark reaches later rounds of the model, and lapses when its residue's angles change.
+
+        A mark for later says "wrong, fix it elsewhere". `next` and `mend` pass that residue over too, but it stays a
+        problem in every count and report, and in the list for Coot.""",
         (
             _selection("atoms of the residues; by default the one in hand"),
             Argument("comment", ValueType.TEXT, "what to keep with the mark", None),
             Argument("remove", ValueType.SWITCH, "takes the marks off", False),
             _COPIES,
+            Argument("later", ValueType.SWITCH, "marks them as wrong, to fix later, and not as real", False),
         ),
-        ('A/368/, comment="cis, and clear in the map"',),
-        ('/A:368 comment "cis, and clear in the map"',),
+        ('A/368/, comment="cis, and clear in the map"', 'later=1, comment="rebuild the loop"'),
+        ('/A:368 comment "cis, and clear in the map"', 'later true comment "rebuild the loop"'),
     ),
     Command(
         "marks",

@@ -121,6 +121,11 @@ class Placements:
             return _decide(scene, [matches[choice]], everything)
         return _decide(scene, everything, everything, unreadable.values())
 
+    def why_no_map(self, molecule: Molecule) -> str:
+        """What the user was told, if maps are open and none is used for this structure."""
+        placement = self._placements.get(molecule.key, Placement())
+        return "" if placement.main else placement.message
+
     def contour(self, result: FullResult, row: int) -> Contour | None:
         """The level of the mesh around a row, whether or not it is drawn. None without a map."""
         if not (result.map and result.fits):

@@ -1,4 +1,4 @@
-"""Which rows the table lists, and so which ones stepping visits."""
+"""Which rows the table lists and in what order, and so how stepping goes."""
 
 import math
 from collections.abc import Callable
@@ -13,10 +13,13 @@ from ..verdicts import CATEGORIES, OUTLIER
 from .tracking import Tracked
 
 EVERY_RESIDUE = "all residues"
+SERIOUS = "mistakes and outliers"
 PROBLEMS = "problems"
 NEW_PROBLEMS = "new problems"
 CHANGES = "changes"
 REVIEWED = "reviewed"
+LATER = "later"
+WORST_FIRST, ALONG_CHAIN = "worst", "residue"
 
 
 def _where(mask: Callable[[FullResult], NDArray]) -> Callable[[Tracked], NDArray]:
@@ -48,6 +51,7 @@ def _changes(tracked: Tracked) -> NDArray:
 # Each gives the reported rows that pass it. The table offers them in this order.
 FILTERS: dict[str, Callable[[Tracked], NDArray]] = {
     EVERY_RESIDUE: lambda tracked: tracked.result.rows,
+    SERIOUS: lambda tracked: tracked.result.serious_rows if tracked.shares is None else _problems(tracked),
     PROBLEMS: _problems,
     "mistakes": lambda tracked: tracked.result.mistakes,
     NEW_PROBLEMS: _new_problems,
@@ -56,8 +60,20 @@ FILTERS: dict[str, Callable[[Tracked], NDArray]] = {
     **{name: _in_category(name) for name in CATEGORIES},
     "borderline": _where(lambda result: result.borderline > 0),
     REVIEWED: _where(lambda result: result.reviewed),
+    LATER: _where(lambda result: result.review.later),
     "unconfident": _where(lambda result: result.unconfident),
     "no density": _where(lambda result: result.lacks_density),
+}
+# Each gives what some rows are sorted by, rising from the worst.
+ORDERS: dict[str, Callable[[Tracked, NDArray], NDArray]] = {
+    WORST_FIRST: lambda tracked, rows: tracked.urgency[rows],
+    ALONG_CHAIN: lambda tracked, rows: rows,
+    "verdict": lambda tracked, rows: tracked.result.urgency[rows],
+    "chance": lambda tracked, rows: -tracked.result.chances.highest[rows],
+    "bits": lambda tracked, rows: tracked.result.bits[rows],
+    "fit": lambda tracked, rows: lowest_fit(tracked.result, rows),
+    "b": lambda tracked, rows: tracked.result.b_factor[rows],
+    "check": lambda tracked, rows: tracked.result.deciding[rows],
 }
 
 
@@ -66,7 +82,8 @@ class RowFilter:
     name: str = EVERY_RESIDUE  # in `FILTERS`
     chain: str | None = None  # as `chain_names` gives it; None is every chain
     b_factor: tuple[float, float] = (-math.inf, math.inf)  # the least and the most, or those of pLDDT
-    skips_reviewed: bool = False
+    order: str = WORST_FIRST  # in `ORDERS`
+    descending: bool = False
     stepping: bool = False
 
     def __str__(self) -> str:
@@ -79,21 +96,30 @@ class RowFilter:
     def rows(self, tracked: Tracked) -> NDArray:
         """The reported rows that pass, in the order of the file."""
         result, rows = tracked.result, np.sort(FILTERS[self.name](tracked))
-        if self.skips_reviewed:
-            rows = rows[~result.reviewed[rows]]
+        if self.stepping and self.name not in (REVIEWED, LATER):
+            rows = rows[~result.review.marked[rows]]
         if np.isfinite(self.b_factor).any():
             rows = rows[result.b_factor_within(*self.b_factor)[rows]]
         rows = rows if self.chain is None else rows[chain_names(result, rows) == self.chain]
         return result.one_copy_each(rows) if self.joins_copies(tracked) else rows
 
+    def ranks(self, tracked: Tracked, rows: NDArray) -> NDArray:
+        """What these rows are sorted by, shape (2, rows): the value for the order, unknown ones last; then urgency."""
+        values = ORDERS[self.order](tracked, rows) * (-1.0 if self.descending else 1.0)
+        return np.array([np.where(np.isnan(values), np.inf, values), tracked.result.urgency[rows]])
+
     def joins_copies(self, tracked: Tracked) -> bool:
         """Whether one row stands for all that are built alike. Over many frames, they are not."""
-        return (self.stepping or self.name in (PROBLEMS, "mistakes")) and tracked.shares is None
+        return (self.stepping or self.name in (SERIOUS, PROBLEMS, "mistakes")) and tracked.shares is None
 
     def for_stepping(self) -> "RowFilter":
-        """Where every residue is listed, stepping still visits only the problems; and reviewed ones only if asked."""
-        name = PROBLEMS if self.name == EVERY_RESIDUE else self.name
-        return replace(self, name=name, skips_reviewed=name != REVIEWED, stepping=True)
+        """Where every residue is listed, stepping visits only the serious problems; and marked ones only if asked."""
+        return replace(self, name=SERIOUS if self.name == EVERY_RESIDUE else self.name, stepping=True)
+
+
+def lowest_fit(result: FullResult, rows: NDArray) -> NDArray:
+    """The lower of the main chain's and the side chain's. NaN without a map."""
+    return np.fmin.reduce(np.array([*result.columns(["backbone_fit", "sidechain_fit"], rows).values()], float))
 
 
 def chain_names(result: FullResult, rows: NDArray) -> NDArray:

@@ -1,8 +1,8 @@
 """The residue under inspection: choosing it, stepping through the problems, and trying its repairs."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,16 +13,16 @@ from ..errors import PhisicalError
 from ..kinds import DEFAULT_KIND, kind_named
 from ..reports import PRESENT, describe, gains, offer_text, suggestions_text
 from ..result import FullResult
-from ..wording import CAUTION, printable, share_of_frames
+from ..wording import CAUTION, counted, printable, share_of_frames
 from .closeup import CloseUp
 from .density import Contour
-from .filters import CHANGES, EVERY_RESIDUE, FILTERS, NEW_PROBLEMS, RowFilter
+from .filters import CHANGES, EVERY_RESIDUE, FILTERS, LATER, NEW_PROBLEMS, ORDERS, PROBLEMS, SERIOUS, RowFilter
 from .focus import ghost_of
 from .history import History, Step, moves_of
 from .markup import Shapes
 from .protocol import Target
 from .review import Entry, Review
-from .stepping import Cursor, stops_in
+from .stepping import Tour
 from .tracking import Tracked
 from .workspace import Workspace
 
@@ -48,6 +48,14 @@ class Preview(NamedTuple):
     suggestion: "Suggestion"
 
 
+class Hint(NamedTuple):
+    """Something that the panel should tell, as the log may be out of sight; and a link that sees to it."""
+
+    text: str
+    link: str = ""
+    follow: Callable[[], object] | None = None
+
+
 class Inspector:
     """Keeps the one residue in hand, `current`: the user's latest choice. A close-up is never of another."""
 
@@ -64,9 +72,13 @@ class Inspector:
         # What the table lists, and stepping visits.
         self.filter = RowFilter()
         self.has_panel = False
-        self.notice = ""  # what an undo or a redo has done, until the next choice or command
+        self.notice = ""  # what a command has done out of sight, until the next choice or command
+        self.refusal = ""  # why the last command failed, for as long
+        self.hints: dict[str, Hint] = {}  # an adapter's, by their subject
+        self.is_stale = False  # whether atoms of the structure in hand have moved since it was scored
         self._selection_is_newer = False  # than the residue in hand: it is of several residues, or of none
-        self._cursor: Cursor | None = None
+        self._tour: Tour | None = None
+        self._position = ""
         self._compared: list[Tracked] = []  # the later round of the last comparison, while it is tracked
         workspace.listeners.append(self._follow)
 
@@ -74,6 +86,33 @@ class Inspector:
     def follows_selection(self) -> bool:
         """Until then a click is none of our business, and the selection is only read by a command that needs it."""
         return self.has_panel or self.current is not None
+
+    @property
+    def position(self) -> str:
+        """Of the residue in hand among the stops of Next, such as "12 of 40"; or nothing."""
+        holds = self.current and not self.entry and self._tour and self._tour.filter == self.filter.for_stepping()
+        return self._position if holds else ""
+
+    @contextmanager
+    def running_command(self) -> Iterator[None]:
+        was_refused, self.notice, self.refusal = bool(self.refusal), "", ""
+        self.viewer.follow_selection()
+        with self.viewer.batch():
+            try:
+                yield
+            except PhisicalError as error:
+                self.refusal = str(error)
+                raise
+            finally:
+                if was_refused or self.refusal:
+                    self.changed()
+
+    def look_for_moves(self) -> None:
+        """An adapter calls this when atoms may have moved. It scores nothing."""
+        place = self.current if self.has_panel and not self.workspace.live else None
+        if (is_stale := bool(place and place.tracked.molecule.has_moved())) != self.is_stale:
+            self.is_stale = is_stale
+            self.changed()
 
     def choose(self, targets: Sequence[Target]) -> None:
         """The user has clicked or selected these atoms. If they are of one residue, it is taken in hand."""
@@ -115,6 +154,7 @@ class Inspector:
         part: str = "",
         entry: Entry | None = None,
         picked: Preview | None = None,
+        tour: Tour | None = None,
     ) -> Place:
         """With `focus` the view goes there, and a problem gets its closer look. The ghost is `picked`, or offered."""
         earlier, self.current = self.current, Place(tracked, tracked.result, int(row))
@@ -124,7 +164,7 @@ class Inspector:
             self.entry = entry
         if earlier and earlier[::2] != self.current[::2] and earlier.tracked in self.workspace.tracked:
             earlier.tracked.take_in_hand(None)
-        self.notice, self._selection_is_newer = "", False
+        self.notice, self.refusal, self._selection_is_newer = "", "", False
         self.viewer.pass_over_selection()
         if not focus:
             self.close_up.move_to(tracked, int(row))
@@ -134,23 +174,16 @@ class Inspector:
                 with suppress(PhisicalError):
                     picked = self.offer(self.look_closer(part))
             self.close_up.show(tracked, int(row), part, ghost=picked.suggestion if picked else None)
-            keys = {target.molecule.key for target in self.in_view()}
-            among = [each for each in self.workspace.tracked if each is tracked or each.molecule.key in keys]
-            self._cursor = Cursor(
-                tracked,
-                int(row),
-                float(tracked.urgency[row]),
-                self.filter.for_stepping(),
-                {each: each.result for each in among},
-            )
+            (tour or self._tour_from(tracked)).visit(tracked, int(row))
+        self._position = self._tour.count(tracked, int(row)) if self._tour else ""
         self.preview(picked)
         self.changed()
         return self.current
 
     def step(self, forward: bool) -> Place:
-        """Centre the next (or previous) problem that passes `filter`, named mistakes first, and say what it is.
+        """Centre the next (or previous) problem that passes `filter`, in its order, and say what it is.
 
-        The ends join up. Another model, state or filter starts again from the worst.
+        The ends join up. Another model, state or filter starts again from the first.
         """
         self.workspace.refresh(check_labels=True)
         if self.filter.name == CHANGES and (reviewed := self._step_through_review(forward)):
@@ -158,20 +191,38 @@ class Inspector:
         visited = _one_of_each_ensemble([tracked for tracked, _ in self.workspace.follow(self.in_view())])
         if self.filter.name == NEW_PROBLEMS and self._compared:
             visited = self._compared  # coloured or not
-        wanted, cursor = self.filter.for_stepping(), self._cursor
-        stops = stops_in(visited, wanted)
-        if not stops:
+        if not (tour := self._tour_of(visited)).left:
             raise PhisicalError(self._why_no_stops(visited))
-        ahead: Sequence[int] = ()
-        if cursor and cursor.holds_for(visited, wanted, self.workspace.live):
-            ahead = cursor.beyond(visited, stops, forward)
-        index = (ahead or range(len(stops)))[0 if forward else -1]
-        place = self.go(visited[stops[index].structure], stops[index].row, focus=True)
-        among = "" if wanted == RowFilter().for_stepping() else f" ({wanted})"
+        was_at_stop = bool(self._position)
+        if is_over := not (stop := tour.beyond(forward)):
+            self._tour = tour = Tour(visited, tour.filter) if forward else tour  # which counts only what is left
+            tour.here = None
+            stop = tour.beyond(forward)
+        assert stop is not None
+        place = self.go(*stop, focus=True, tour=tour)
+        if is_over and forward and was_at_stop:
+            self.notice = "that was the last, so Next starts again"
+            self.changed()
+        among = "" if str(tour.filter) == SERIOUS else f" ({tour.filter})"
         share = math.nan if place.tracked.shares is None else place.tracked.shares[place.row]
         often = "" if math.isnan(share) else f" A problem in {share_of_frames(share)} of the frames."
-        self._say_stop(place, f"{index + 1} of {len(stops):,}{among}: {describe(place.result, place.row, often)}")
+        self._say_stop(place, f"{self._position}{among}: {describe(place.result, place.row, often)}")
         return place
+
+    def _tour_of(self, structures: list[Tracked]) -> Tour:
+        """The present one, brought up to date; or a new one, if that is of another list."""
+        wanted = self.filter.for_stepping()
+        if self._tour and self._tour.holds_for(structures, wanted, self.workspace.live):
+            self._tour.update(structures)
+        else:
+            self._tour = Tour(structures, wanted)
+        return self._tour
+
+    def _tour_from(self, tracked: Tracked) -> Tour:
+        """For a residue that was gone to in another way than by stepping."""
+        keys = {target.molecule.key for target in self.in_view()}
+        others = (each for each in self.workspace.tracked if each is tracked or each.molecule.key in keys)
+        return self._tour_of(list(dict.fromkeys([*_one_of_each_ensemble(list(others)), tracked])))
 
     def begin_review(self, review: Review) -> None:
         """From now on Next goes through what a mend has changed and declined."""
@@ -185,9 +236,9 @@ class Inspector:
             )
             tracked.mended = frozenset(own)
         self.preview(None)
-        self.filter = RowFilter(CHANGES)
+        self.filter = RowFilter(CHANGES, order=self.filter.order, descending=self.filter.descending)
         self.notice = "Next goes through the changes, and then through what was declined"
-        self.viewer.say(f'{self.notice}; the filter "all" goes back to every problem')
+        self.viewer.say(f'{self.notice}; the filter "all" goes back to the problems')
         self.changed()
 
     @property
@@ -196,7 +247,7 @@ class Inspector:
         return self.entry if self.entry and self.history.stands(self.entry.repair) else None
 
     def _step_through_review(self, forward: bool) -> Place | None:
-        """After its last entry, the filter goes back to every problem."""
+        """After its last entry, the filter goes back to the problems."""
         if not self.review.entries:
             self.filter = replace(self.filter, name=EVERY_RESIDUE)
             raise PhisicalError("there are no changes to go through: mend the model first")
@@ -221,12 +272,25 @@ class Inspector:
         wanted = name.strip().strip("'\"").lower().replace("_", " ")
         matches = [each for each in FILTERS if each.startswith(wanted)]
         matches = [EVERY_RESIDUE] if wanted == "all" else matches
+        matches = [each for each in matches if each != SERIOUS] or matches  # "mis" is still "mistakes"
         if len(matches) != 1:
             raise PhisicalError(f"unknown filter {name!r}: use one of {', '.join(FILTERS)}")
         if matches[0] != self.filter.name:
             self.filter = replace(self.filter, name=matches[0])
-            back = '; the filter "all" goes back to every problem' * (matches[0] != EVERY_RESIDUE)
+            back = '; the filter "all" goes back to the mistakes and outliers' * (matches[0] != EVERY_RESIDUE)
             self.viewer.say(f"Next visits {self.filter.for_stepping()}{back}")
+            self.changed()
+
+    def set_order(self, name: str, descending: bool = False) -> None:
+        """Choose one of `ORDERS`. Stepping goes on from the residue in hand, as the table then lists it."""
+        if (order := name.strip().lower()) not in ORDERS:
+            raise PhisicalError(f"unknown order {name!r}: use one of {', '.join(ORDERS)}")
+        if (ordered := replace(self.filter, order=order, descending=descending)) != self.filter:
+            was_stepping, self.filter = bool(self.position), ordered
+            if was_stepping and self.current:
+                tracked, _, row = self.current
+                (tour := self._tour_from(tracked)).visit(tracked, row)
+                self._position = tour.count(tracked, row)
             self.changed()
 
     def choose_copies(self, all_copies: bool) -> None:
@@ -379,8 +443,15 @@ class Inspector:
     def _why_no_stops(self, visited: list[Tracked]) -> str:
         if self.filter.name == NEW_PROBLEMS and all(tracked.new_problems is None for tracked in visited):
             return "compare this model with an earlier round first"
-        if stops_in(visited, RowFilter().for_stepping()):
+        serious, problems, later = (
+            Tour(visited, RowFilter(name, stepping=True)).left for name in (SERIOUS, PROBLEMS, LATER)
+        )
+        if serious or (problems and str(self.filter.for_stepping()) != SERIOUS):
             return f"no residue passes the table's filter ({self.filter.for_stepping()})"
+        if problems or later:
+            others = [f'"{PROBLEMS}" visits {counted(problems, "allowed residue")}'] * bool(problems)
+            others += [f'"{LATER}" visits {later:,} marked to fix later'] * bool(later)
+            return f"no named mistake or outlier is left to visit: the filter {', and '.join(others)}"
         if any(tracked.result.unconfident[tracked.result.problems].any() for tracked in visited):
             return 'no problems are left where the prediction is confident: the filter "unconfident" visits the rest'
         if any(len(tracked.result.problems) + len(tracked.result.mistakes) for tracked in visited):
@@ -395,8 +466,8 @@ class Inspector:
             self.review = Review()  # its structures have gone
             if self.filter.name == CHANGES:
                 self.filter = replace(self.filter, name=EVERY_RESIDUE)
-        if self._cursor and self._cursor.tracked not in self.workspace.tracked:
-            self._cursor = None
+        if self._tour and self._tour.here and self._tour.here.tracked not in self.workspace.tracked:
+            self._tour = None
         if self.current:
             tracked, result, row = self.current
             found = tracked.row_of(result, row) if tracked in self.workspace.tracked else None
@@ -404,6 +475,8 @@ class Inspector:
             self.entry = self.entry if self.current else None
             if self.current is None or self.current.result is not result:
                 self.preview(None)
+        if self.is_stale:
+            self.look_for_moves()
         self.changed()
 
     def changed(self) -> None:

@@ -63,6 +63,9 @@ def mend(inspector: Inspector, targets: Sequence[Target], path: str, copies: boo
         first += sum(change.made for change in mended.steps)
     if entries:
         inspector.begin_review(Review(entries))
+    else:
+        inspector.notice = "there was nothing to mend"
+        inspector.changed()
     if path:
         save_changes(next(iter(mends.values())), path)
         viewer.say(f"saved {path}")

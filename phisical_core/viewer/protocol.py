@@ -59,6 +59,9 @@ class Molecule(Protocol):
     def changes(self) -> Change:
         """What has happened since the reading, or since the last call."""
 
+    def has_moved(self) -> bool:
+        """Whether `changes` would find other coordinates. It takes no note of them."""
+
     def coordinates(self) -> NDArray:
         """As of the last `changes`."""
 

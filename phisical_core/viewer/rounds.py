@@ -24,8 +24,9 @@ def mark(
     comment: str | None = None,
     remove: bool = False,
     copies: bool | None = None,
+    later: bool = False,
 ) -> None:
-    """Mark the targets' residues, or else the inspected one, as looked at and real; or take their marks off."""
+    """Mark the targets' residues, or else the inspected one, as real or for `later`; or take their marks off."""
     workspace = inspector.workspace
     workspace.refresh(check_labels=True)
     if targets:
@@ -40,12 +41,14 @@ def mark(
     copies = inspector.all_copies if not targets else copies is not False
     for tracked, rows in chosen:
         result = tracked.result.with_marks(workspace.context.marks)
-        workspace.context.marks = (result.unmark(rows, copies) if remove else result.mark(rows, comment, copies)).marks
+        marked = result.unmark(rows, copies) if remove else result.mark(rows, comment, copies, later)
+        workspace.context.marks = marked.marks
         if len(rows) == 1:
             which = printable(result.label_with_copies(rows[0], None if copies else ()))
         else:
             which = counted(len(np.unique(np.concatenate(result.alike(np.array(rows)))) if copies else rows), "residue")
-        inspector.viewer.say(f"{which} of {tracked.molecule.title}: {'unmarked' if remove else 'marked as real'}")
+        done = "unmarked" if remove else "marked to fix later" if later else "marked as real"
+        inspector.viewer.say(f"{which} of {tracked.molecule.title}: {done}")
     workspace.refresh()
 
 

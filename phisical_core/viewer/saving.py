@@ -40,6 +40,8 @@ def save(
     if os.path.isfile(output := _real(path)) and output not in _sources:
         _outputs[output] = os.stat(output).st_mtime_ns
     inspector.viewer.say("\n".join(map(printable, str(saved).split("\n"))))
+    inspector.notice = f"saved {os.path.basename(path)}" + ", with a note in the log" * bool(saved.notes)
+    inspector.changed()
     return saved
 
 

@@ -1,13 +1,13 @@
-"""The order in which Next and Previous visit residues, and keeping the place in it."""
+"""One round of Next and Previous through the stops: their order, the place in it, and the count."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..result import FullResult
 from ..structure import ResidueKey
-from .filters import RowFilter
+from .filters import ALONG_CHAIN, RowFilter
 from .tracking import Tracked
 
 # Bits by which a score may differ and be the same: superposing a structure rounds its coordinates anew.
@@ -15,45 +15,78 @@ _SAME_WITHIN = 0.02
 
 
 class Stop(NamedTuple):
-    """A row to visit. Stops sort with the named mistakes first, and then worst first."""
-
-    urgency: float
-    structure: int  # its place among those stepped through
-    row: int
-
-
-def stops_in(structures: list[Tracked], row_filter: RowFilter) -> list[Stop]:
-    stops: list[Stop] = []
-    for index, tracked in enumerate(structures):
-        rows = tracked.without_repeats(row_filter.rows(tracked))
-        stops += map(Stop, tracked.urgency[rows].tolist(), [index] * len(rows), rows.tolist())
-    return sorted(stops)
-
-
-@dataclass(frozen=True)
-class Cursor:
-    """Where stepping stands, with the scores of that time: mending a residue does not lose the place."""
+    """A conformer to visit, by what outlasts its row."""
 
     tracked: Tracked
-    row: int
-    urgency: float
-    row_filter: RowFilter
-    results: dict[Tracked, FullResult]  # of all the structures that were being stepped through, `tracked` among them
+    key: ResidueKey
+    altloc: str
+
+
+class Tour:
+    """A stop that was visited keeps its rank and its number, even once it is mended or marked.
+
+    The others follow the table, but for this: each repair shifts every chance a little, and none may slip past unseen.
+    """
+
+    def __init__(self, structures: list[Tracked], row_filter: RowFilter) -> None:
+        self._structures, self.filter = structures, row_filter
+        self.here: Stop | None = None
+        self._rows: dict[Stop, int] = {}  # the stops that are left
+        self._ranks: dict[Stop, tuple] = {}
+        self._visited: set[Stop] = set()
+        self._results: dict[Tracked, FullResult] = {}
+        self.update(structures)
+
+    @property
+    def left(self) -> int:
+        """How many stops there are now."""
+        return len(self._rows)
 
     def holds_for(self, structures: list[Tracked], row_filter: RowFilter, live: bool) -> bool:
         """Whether this is still the same list. In another, the stops before the place have not been seen."""
-        return row_filter == self.row_filter and all(
-            tracked in self.results and _same_model(self.results[tracked], tracked.result, live)
+        return row_filter == self.filter and all(
+            tracked in self._results and _same_model(self._results[tracked], tracked.result, live)
             for tracked in structures
         )
 
-    def beyond(self, structures: list[Tracked], stops: list[Stop], forward: bool) -> list[int]:
-        """The indices of the stops after the place, or before it."""
-        result = self.results[self.tracked]
-        index = structures.index(self.tracked) if self.tracked in structures else -1
-        row = self.tracked.row_of(result, self.row)
-        here = Stop(self.urgency, index, -1 if row is None else row)
-        return [place for place, stop in enumerate(stops) if stop[1:] != here[1:] and (stop > here) == forward]
+    def update(self, structures: list[Tracked]) -> None:
+        """Find the stops as they are now, in these of its structures."""
+        self._rows = {}
+        for tracked in structures:
+            self._results[tracked] = tracked.result
+            self._rows |= self._ranked(tracked, tracked.without_repeats(self.filter.rows(tracked)))
+
+    def beyond(self, forward: bool) -> tuple[Tracked, int] | None:
+        """The stop after the place, or before it; None at the end. With no place yet, the first or the last."""
+        rank, here = self._ranks.__getitem__, self.here
+        ahead = (each for each in self._rows if not here or (each != here and (rank(each) > rank(here)) == forward))
+        stop = (min if forward else max)(ahead, key=rank, default=None)
+        return (stop.tracked, self._rows[stop]) if stop else None
+
+    def visit(self, tracked: Tracked, row: int) -> None:
+        """Any row may be the place, and stepping goes on from where it would be listed."""
+        (self.here,) = self._ranked(tracked, np.array([row]))
+        if self.here in self._rows:
+            self._visited.add(self.here)
+
+    def count(self, tracked: Tracked, row: int) -> str:
+        """Such as "12 of 40", or nothing for a row that is no stop."""
+        label, counted = tracked.result.label(row), self._rows.keys() | self._visited
+        if (stop := Stop(tracked, label.key, label.altloc)) not in counted:
+            return ""
+        return f"{sum(self._ranks[each] <= self._ranks[stop] for each in counted):,} of {len(counted):,}"
+
+    def _ranked(self, tracked: Tracked, rows: NDArray) -> dict[Stop, int]:
+        stops = [Stop(tracked, label.key, label.altloc) for label in tracked.result.labels(rows)]
+        index = self._structures.index(tracked)
+        whole_structures = index * (self.filter.order == ALONG_CHAIN)
+        place = self._ranks[self.here] if self.here else ()
+        for stop, rank, row in zip(stops, self.filter.ranks(tracked, rows).T.tolist(), rows.tolist(), strict=True):
+            if stop not in self._visited:
+                now = (whole_structures, *rank, index, row)
+                slipped = now < place < self._ranks.get(stop, ())
+                self._ranks[stop] = (*place, *now) if slipped else now
+        return dict(zip(stops, rows.tolist(), strict=True))
 
 
 def _same_model(earlier: FullResult, now: FullResult, live: bool) -> bool:

@@ -59,7 +59,6 @@ from phisical_core.result import full_check
 from phisical_core.reports import FORMATS, render, write_report
 from phisical_core.viewer import Markup, RowFilter
 from phisical_core.viewer.focus import focus_on
-from phisical_core.viewer.stepping import stops_in
 from support.peptides import flawed, table
 
 def refusal(*arguments):
@@ -75,7 +74,7 @@ seen = {
     "rows": result.records(),
     "summary": result.summary(),
     "mistakes": result.mistakes.tolist(),
-    "next": [stop.row for stop in stops_in([tracked], RowFilter().for_stepping())],
+    "next": tracked.result.most_urgent_first(RowFilter("problems").for_stepping().rows(tracked)).tolist(),
     "marked": result.mark(10).worklist.tolist(),
     "restricted": result.restricted(atoms > 11).worklist.tolist(),
     "markers": tuple(Markup(result, "category").markers),

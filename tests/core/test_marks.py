@@ -212,7 +212,7 @@ def test_the_marks_of_one_model_share_one_outline():
 
 def test_the_marks_of_another_protein_are_neither_missed_nor_pruned():
     other = full_check(table(peptide("TRP TYR " * 10)), marks=marked(chain(shift=(0, 50, 0))).marks)
-    assert other.summary()["marks"] == {"lapsed": [], "not_found": []}
+    assert other.summary()["marks"] == {"lapsed": [], "not_found": [], "later": []}
     assert list(map(str, other.unmark().marks)) == ["LEU A 11"]
 
 
@@ -261,3 +261,34 @@ def test_real_relatives_and_real_copies():
     marks = whole.mark([whole.find("A", number) for number in range(20, 150, 10)], copies=False).marks
     review = full_check(without_chain(entry("3wip.cif"), "A"), marks=marks).review
     assert (review.marks, len(review.lost)) == ({}, 13)
+
+
+def test_a_mark_for_later_stays_a_problem():
+    plain = full_check(table(chain(leucine=ECLIPSED)))
+    result = plain.with_marks(pc.Marks.from_text(plain.mark(10, "in Coot", later=True).marks.to_text()))
+    expected = plain.records()
+    expected[10] |= {"later": True, "comment": "in Coot"}
+    assert result.records() == expected
+    assert result.worklist.tolist() == plain.worklist.tolist()
+    summary = result.summary()
+    assert {name for name, value in plain.summary().items() if value != summary[name]} == {"later", "marks", "models"}
+    assert (summary["later"], summary["marks"]["later"]) == (1, ["LEU A 11"])
+    real = result.mark(10)
+    assert (real.reviewed[10], real.review.later[10], len(real.marks)) == (True, False, 1)
+    assert not full_check(table(chain()), marks=result.marks).review.later.any()
+
+
+def test_the_builder_may_know_of_a_problem_that_the_checks_do_not():
+    plain = full_check(table(chain(leucine=ECLIPSED)))
+    sound = next(row for row in range(len(plain)) if not plain.is_problem(row))
+    assert set(plain.mark(sound, later=True).worklist) == {*plain.worklist, sound}
+
+
+def test_where_two_people_disagree_it_stays_a_problem():
+    plain = full_check(table(chain(leucine=ECLIPSED)))
+    mine, theirs = plain.mark(10).marks, plain.mark(10, later=True).marks
+    for marks in (mine | theirs, theirs | mine):
+        review = plain.with_marks(marks).review
+        assert (review.later[10], review.reviewed[10]) == (True, False)
+    with pytest.raises(pc.PhisicalError, match="later must be true or false"):
+        pc.Marks.from_text(theirs.to_text().replace('"later": true', '"later": "no"'))

@@ -64,7 +64,7 @@ def test_a_reviewed_outlier_is_counted_apart_and_leaves_the_list():
     assert "LEU A 11" in report_text(plain)
     assert "LEU A 11" not in report_text(marked)
     rebuilt = marked.moved(table(chain()).xyz)
-    assert rebuilt.summary()["marks"] == {"lapsed": ["LEU A 11"], "not_found": []}
+    assert rebuilt.summary()["marks"] == {"lapsed": ["LEU A 11"], "not_found": [], "later": []}
     assert "1 mark lapsed, as the residue has changed: LEU A 11" in brief(rebuilt)
 
 

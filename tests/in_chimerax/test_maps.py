@@ -191,6 +191,21 @@ def test_the_choice_is_saved_with_the_session_and_goes_with_it(cx, opened, tmp_p
     assert in_use() == (used and "sharp #3")
 
 
+def test_the_panel_offers_to_hide_a_solid_map_and_sets_the_level(cx, opened, open_panel):
+    _, volume = opened("origin")
+    panel = open_panel()
+    cx("phisical inspect :3")
+    assert "hides the residue" in panel.hints.text()
+    panel.hints.linkActivated.emit("follow 0")
+    assert (volume.display, panel.hints.text()) == (False, "")
+    before = cx.viewer.inspector.contour
+    panel.level.value.stepBy(2)
+    cx("phisical inspect :2")
+    after = cx.viewer.inspector.contour
+    assert (after.is_auto, panel.level.value.text()) == (False, str(after))
+    assert after.value == pytest.approx(before.value + 2 * before.step, abs=before.step * 0.51)
+
+
 def test_the_mesh_follows_the_residue_and_leaves_the_volumes_alone(cx, opened):
     structure, *volumes = opened("origin", "difference")
     cx("turn y 40 models #1-3")

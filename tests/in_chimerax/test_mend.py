@@ -62,7 +62,11 @@ def test_the_list_gives_every_number_and_is_worked_out_once(cx, toxin, open_pane
         differs |= shown != chance_text(result.chances[part][row])
         assert repairs.sentence in cx.said()
         title = re.escape(nqh.KIND.subject) if part == "nqh" else part
-        assert re.search(rf"{title}.*?(\d+%)", panel.explanation.scores.text())[1] == shown.lstrip("<")
+        named = result.answered(row)["mistakes"]
+        if part in named:
+            assert f"{named[part]} {shown}" in panel.heading.text()
+        elif not named:
+            assert re.search(rf"{title}.*?(\d+%)", panel.explanation.scores.text())[1] == shown.lstrip("<")
         assert int(cells(panel, "Wrong")[cells(panel, "Residue").index(label)].strip("<%")) >= int(shown.strip("<%"))
         assert panel.apply.isEnabled() == bool(repairs.offered) == bool(len(ghost(cx, GHOST_COLOR)))
         assert panel.advice.height() >= panel.advice.heightForWidth(panel.advice.width())

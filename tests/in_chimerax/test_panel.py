@@ -84,7 +84,8 @@ def test_the_part_at_fault_is_offered_and_the_other_on_request(cx, at_cis_peptid
 
 def test_the_panel_follows_the_selection(cx, panel):
     cx("select :11@CB")
-    assert all(part in panel.heading.text() for part in ("LEU A 11", "ω&nbsp;179°", "φ&nbsp;−105°", "ψ&nbsp;133°"))
+    assert "LEU A 11" in panel.heading.text()
+    assert all(part in panel.explanation.angles.text() for part in ("ω&nbsp;179°", "φ&nbsp;−105°", "ψ&nbsp;133°"))
     assert panel.plots.area.plots[0].field.view.title in ("sidechain", "eclipse")
     cx("select :1-5")
     assert "LEU A 11" in panel.heading.text()
@@ -112,7 +113,7 @@ def test_it_follows_a_drag_but_no_simulation_and_no_repair(cx, structure, panel)
     assert "ASN A 3" in panel.heading.text()
 
 
-@pytest.mark.parametrize("size", [(330, 350), (330, 560), (400, 720), (400, 1000), (900, 350), (1300, 800)])
+@pytest.mark.parametrize("size", [(575, 277), (330, 350), (330, 560), (400, 720), (400, 1000), (900, 350), (1300, 800)])
 def test_every_part_is_usable_at(cx, at_cis_peptide, size):
     panel = at_cis_peptide
     panel.resize(*size)
@@ -127,16 +128,87 @@ def test_every_part_is_usable_at(cx, at_cis_peptide, size):
     for name, part in parts.items():
         panel.parts.reveal(name)
         wait(cx)
-        for each in (part, panel.next, panel.apply, panel.undo, panel.mark, panel.live):
+        for each in (
+            part,
+            panel.next,
+            panel.apply,
+            panel.undo,
+            panel.mark,
+            panel.later,
+            panel.mend,
+            panel.save,
+            panel.live,
+        ):
             assert each.isVisible()
             assert panel.rect().contains(each.mapTo(panel, each.rect().bottomRight()))
         assert part.height() > 110
-    assert min(min(plot.axes.bbox.size) for plot in panel.plots.area.plots) > 90
+        for text in (panel.heading, panel.advice):
+            assert text.height() >= text.heightForWidth(text.width())
+    assert min(min(plot.axes.bbox.size) for plot in panel.plots.area.plots) > (125 if size == (575, 277) else 90)
     seen = set()
     for _ in panel.plots.area.fields:
         seen |= {plot.field.view.title for plot in panel.plots.area.plots}
         panel.plots.area.turn_page()
     assert {"carbonyl", "peptide"} <= seen
+
+
+def test_return_and_the_arrows_never_reach_the_command_line(cx, structure, panel):
+    from Qt.QtCore import QEvent, Qt
+    from Qt.QtGui import QKeyEvent
+    from Qt.QtWidgets import QApplication, QVBoxLayout, QWidget
+
+    class ToolWindow(QWidget):
+        """Like ChimeraX's, it forwards the key strokes that its children leave."""
+
+        def keyPressEvent(self, event):
+            forwarded.append(event.key())
+
+    def press(key, text=""):
+        event = QKeyEvent(QEvent.Type.KeyPress, key, Qt.KeyboardModifier.NoModifier, text)
+        QApplication.sendEvent(QApplication.focusWidget(), event)
+
+    forwarded, window = [], ToolWindow()
+    QVBoxLayout(window).addWidget(panel)
+    try:
+        window.show()
+        window.activateWindow()
+        cx("phisical color; select :13")
+        for button, field in ((panel.mark, "reviewed"), (panel.later, "later")):
+            button.click()
+            assert wait(cx, panel.comment.hasFocus)
+            press(Qt.Key.Key_X, field)
+            press(Qt.Key.Key_Return)
+            record = cx.viewer.inspector.current.result.records([12])[0]
+            assert (record[field], record["comment"], panel.comment.hasFocus()) == (True, field, False)
+        panel.parts.reveal("Residues")
+        panel.residues.view.setFocus()
+        assert wait(cx, panel.residues.view.hasFocus)
+        panel.residues.view.selectRow(0)
+        for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Up, Qt.Key.Key_F1):
+            press(key)
+        assert forwarded == [Qt.Key.Key_F1]
+    finally:
+        panel.setParent(None)
+        window.deleteLater()
+
+
+def test_it_tells_of_moved_atoms_and_of_a_command_that_failed(cx, structure, panel):
+    from chimerax.core.errors import UserError
+
+    cx("phisical inspect :11")
+    assert wait(cx, panel.apply.isEnabled)
+    assert ("eclipse" in panel.explanation.scores.text()) == (
+        cx.viewer.inspector.current.result.records([10])[0]["check"] == "eclipse"
+    )
+    cx("torsion :19@N,CA,CB,CG 20")
+    assert "Atoms have moved" in panel.hints.text()
+    assert not panel.apply.isEnabled()
+    with pytest.raises(UserError):
+        cx("phisical next only new")
+    assert panel.advice.text() == "Compare this model with an earlier round first"
+    assert not panel.hints.isVisible()
+    cx("phisical next only all")
+    assert "Compare" not in panel.advice.text()
 
 
 def test_the_table_shows_mistakes_marks_and_b_factors(cx, structure, open_panel):

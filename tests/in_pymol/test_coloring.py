@@ -170,7 +170,9 @@ def test_and_so_it_does_for_awkward_entries(cmd, tmp_path, name):
 def test_stepping_goes_worst_first_and_keeps_its_place_past_a_repair(cmd, model, model_file):
     cmd.show_as("cartoon")
     result = pc.check(model_file)
-    order = [result.label(row).number for row in result.worklist]
+    is_outlier = np.array(result.columns("category")["category"]) == "outlier"
+    order = [result.label(row).number for row in result.worklist if row in {*result.mistakes} or is_outlier[row]]
+    assert len(order) < len(result.worklist)
     visited = []
     for step in (cmd.phisical_next, cmd.phisical_next, cmd.phisical_previous, cmd.phisical_previous, cmd.phisical_next):
         step()
@@ -178,10 +180,39 @@ def test_stepping_goes_worst_first_and_keeps_its_place_past_a_repair(cmd, model,
     assert visited == [order[index] for index in (0, 1, 0, -1, 0)]
     assert np.linalg.norm(cmd.get_position() - cmd.get_coords(f"resi {order[0]}"), axis=1).min() < 1.5
     cmd.phisical_suggest(apply=1)
-    left = [number for number in order[1:] if number in {in_use().label(row).number for row in in_use().worklist}]
+    left = [number for number in order[1:] if number in {in_use().label(row).number for row in in_use().serious_rows}]
     cmd.phisical_next()
     assert inspected() == left[0]
     assert left[0] in numbers("rep sticks")
+
+
+def test_stepping_along_the_chain_counts_what_has_been_seen_to(cmd, tmp_path, capsys):
+    def step(*arguments, **options):
+        cmd.phisical_next(*arguments, **options)
+        return inspected(), *map(int, re.findall(r"(\d+) of (\d+)", capsys.readouterr().out)[-1])
+
+    eclipsed = {number: {"chi1": 0, "chi2": chi2} for number, chi2 in ((3, 100), (7, 120), (11, 0), (15, 110))}
+    cmd.load(str(write(tmp_path / "a.pdb", peptide("ALA ALA LEU ALA " * 4 + "ALA", eclipsed))))
+    cmd.phisical_color()
+    stops = sorted(in_use().label(row).number for row in in_use().serious_rows)
+    total = len(stops)
+    assert stops[:4] == [3, 7, 11, 15]
+    assert step(order="residue") == (3, 1, total)
+    cmd.phisical_suggest(apply=1)
+    assert step() == (7, 2, total)
+    cmd.phisical_mark(later=1, comment="in Coot")
+    assert step() == (11, 3, total)
+    cmd.phisical_mark()
+    assert step() == (15, 4, total)
+    for _ in stops[4:]:
+        step()
+    assert step() == (15, 1, total - 3)
+    cmd.phisical_mark(" or ".join(f"resi {number}" for number in stops[3:]))
+    with pytest.raises(Exception, match=r'no named mistake or outlier is left.*"later" visits 1 '):
+        cmd.phisical_next()
+    assert step("later") == (7, 1, 1)
+    with pytest.raises(Exception, match="unknown order 'up'"):
+        cmd.phisical_next(order="up")
 
 
 def test_a_preview_moves_nothing_and_an_applied_suggestion_is_undone_exactly(cmd, model):

@@ -11,7 +11,7 @@ import phisical_core as pc
 from support import density, flips
 from support.peptides import ALL_TWENTY, peptide
 from support.places import shipped_with_pymol
-from support.pymol_looks import in_use, numbers, painted, turn
+from support.pymol_looks import in_use, inspected, numbers, painted, turn
 from support.pymol_window import click, run_for, run_until
 
 
@@ -96,7 +96,9 @@ def test_next_and_apply_alone_mend_flipped_peptides(window, cmd):
     for _ in rows:
         press(panel.next)
         assert run_until(lambda: "flipped peptide" in panel.heading.text() and panel.apply.isEnabled())
-        assert "is probably flipped" in panel.why.text()
+        assert re.search(r"flipped peptide \d+%", panel.heading.text())
+        assert panel.advice.text().startswith("Apply: flip")
+        assert not re.search(r"\d%| in 10", panel.why.text() + panel.explanation.scores.text().replace("=100%", ""))
         assert panel.plots.area.plots[0].field.view.title == "carbonyl"
         assert ghost_is_shown(cmd)
         mended.append(inspector.current.row)
@@ -116,8 +118,7 @@ def test_a_mark_with_a_typed_comment_survives_next_and_lapses(cmd, panel):
     cmd.phisical_inspect("resi 19")
     press(panel.mark)
     assert run_until(lambda: panel.mark.isChecked() and panel.comment.isVisible())
-    panel.window().activateWindow()
-    press(panel.comment)
+    assert run_until(panel.comment.hasFocus)
     subprocess.run(["xdotool", "type", 'held; by "Zn", x=1'], check=True)
     assert run_until(lambda: panel.comment.text().endswith("x=1"))
     press(panel.next)
@@ -132,7 +133,57 @@ def test_a_mark_with_a_typed_comment_survives_next_and_lapses(cmd, panel):
         assert run_until(lambda reviewed=reviewed: marked()["reviewed"] == panel.mark.isChecked() == reviewed)
 
 
-def test_the_map_gives_fits_and_a_mesh_that_can_be_switched_off(cmd, panel, tmp_path):
+def test_the_keys_work_from_the_view_and_the_command_line_but_not_in_a_comment(window, cmd, panel):
+    def keys(*names):
+        subprocess.run(["xdotool", "key", *names], check=True)
+
+    assert not any(re.fullmatch(r"CTRL-\d", name) for name in cmd.key_mappings)
+    buttons = panel.previous, panel.next, panel.apply, panel.undo, panel.mark, panel.later
+    assert all(f"Ctrl+{number}" in each.toolTip() for number, each in enumerate(buttons, 1))
+    cmd.phisical_inspect("resi 11")
+    built = cmd.get_coords()
+    window.activateWindow()
+    window.pymolwidget.setFocus()
+    assert run_until(lambda: window.pymolwidget.hasFocus() and panel.apply.isEnabled())
+    count = panel.count.text()
+    keys("ctrl+3")
+    assert run_until(lambda: not np.array_equal(cmd.get_coords(), built))
+    assert re.fullmatch(r"\d of \d", count)
+    assert panel.count.text() == count
+    keys("ctrl+4")
+    assert run_until(lambda: np.array_equal(cmd.get_coords(), built))
+
+    window.lineedit.setFocus()
+    window.lineedit.setText("zoom")
+    keys("ctrl+6")
+    assert run_until(panel.comment.hasFocus)
+    keys("o", "ctrl+2", "ctrl+3", "k", "Return")
+    assert run_until(window.lineedit.hasFocus)
+    record = in_use().records([10])[0]
+    assert (inspected(), record["later"], record["comment"], window.lineedit.text()) == (11, True, "ok", "zoom")
+    assert np.array_equal(cmd.get_coords(), built)
+    window.lineedit.clear()
+    keys("ctrl+5", "ctrl+2")  # with nothing typed, the box does not hold Next up
+    assert run_until(lambda: inspected() != 11 and window.lineedit.hasFocus())
+    assert (in_use().reviewed[10], in_use().review.later[10]) == (True, False)
+    second = inspected()
+    keys("ctrl+1")
+    assert run_until(lambda: inspected() != second)
+
+
+def test_without_live_it_says_that_atoms_have_moved(cmd, panel):
+    cmd.phisical_inspect("resi 11")
+    assert run_until(panel.apply.isEnabled)
+    assert not panel.hints.isVisible()
+    turn(19, "N CA CB CG", 70)
+    assert run_until(lambda: "Atoms have moved" in panel.hints.text())
+    assert not panel.apply.isEnabled()
+    panel.hints.linkActivated.emit("follow 0")
+    assert in_use().angles(18)["chi1"] == pytest.approx(70, abs=0.1)
+    assert not panel.hints.isVisible()
+
+
+def test_the_map_gives_fits_and_a_mesh_that_can_be_switched_off(cmd, panel, tmp_path, capfd):
     from phisical_pymol.commands import viewer
 
     def shown_fit():
@@ -155,6 +206,18 @@ def test_the_map_gives_fits_and_a_mesh_that_can_be_switched_off(cmd, panel, tmp_
     press(panel.apply)
     assert run_until(lambda: "what is built is the likeliest" in panel.advice.text())
     assert shown_fit() == pytest.approx(float(first), abs=0.015)
+    level, contour = panel.level.value, viewer().inspector.contour
+    assert (level.text(), panel.level.auto.isEnabled()) == (str(contour), False)
+    click(level, 10, level.height() / 2, button=4)
+    assert run_until(lambda: not viewer().inspector.contour.is_auto)
+    assert viewer().inspector.contour.value == pytest.approx(contour.value + contour.step, abs=contour.step / 2 + 0.01)
+    for typed, refused in (("0.9", False), ("9000", True)):
+        level.setValue(float(typed))
+        assert (viewer().inspector.contour.value, level.value()) == (0.9, 0.9)
+        assert ("not at 9000" in panel.advice.text()) == refused
+    assert run_until(lambda: "phisical_mesh level=0.9" in capfd.readouterr().out)
+    press(panel.level.auto)
+    assert run_until(lambda: viewer().inspector.contour.is_auto)
     press(panel.mesh)
     assert run_until(lambda: not viewer().workspace.context.maps.mesh)
 
@@ -185,6 +248,11 @@ def test_the_table_sorts_filters_and_centres(cmd, panel):
     header = table.view.horizontalHeader()
     click(header, 20, header.height() / 2)
     assert listed()[:2] == ["ALA A 1", "ARG A 2"]
+    header.sectionClicked.emit(0)
+    assert listed()[-2:] == ["ARG A 2", "ALA A 1"]
+    walked = [cmd.phisical_next() or inspected() for _ in in_use().serious_rows]
+    assert walked == sorted((in_use().label(row).number for row in in_use().serious_rows), reverse=True)
+    header.sectionClicked.emit(0)
     choose("outlier")
     assert listed() == ["LEU A 11", "MET A 13"]
     click_line(table.view, 1)

@@ -220,7 +220,9 @@ def test_named_mistakes_come_first_and_reviewed_ones_give_way(reader, tmp_path):
     rows = [result.find("D", number) for number in (26, 61)]
     result = result.moved(flipped(result, rows))
     assert set(rows) <= set(result.mistakes)
-    save_results([result.mark(rows[1], "<i>in density</i>")], tmp_path / "report.html")
+    save_results(
+        [result.mark(rows[1], "<i>in density</i>").mark(rows[0], "in Coot", later=True)], tmp_path / "report.html"
+    )
 
     page = reader.open(tmp_path / "report.html")
     turned, reviewed = map(str, result.labels(np.array(rows)))
@@ -233,6 +235,8 @@ def test_named_mistakes_come_first_and_reviewed_ones_give_way(reader, tmp_path):
     assert page.inner_text(".chosen .tag.mistake") == result.records(rows)[0]["mistake"]
     assert page.locator(".halos").first.get_attribute("d").count("M") >= 2
     assert set(reader.choose(show="mistake")) == set(named)
+    assert reader.choose(show="later") == [turned]
+    assert "Comment: in Coot" in page.inner_text(".why")
     assert reader.choose(show="reviewed") == [reviewed]
     assert "Comment: <i>in density</i>" in page.inner_text(".why")
 

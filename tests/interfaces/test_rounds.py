@@ -48,6 +48,23 @@ def test_marks_are_made_carried_and_removed(run):
     assert run("mark one.pdb B:11 --marks marks.json --remove") == "no marks\n"
 
 
+def test_a_mark_for_later_is_in_every_report_and_is_not_mended(run):
+    assert "holds (fix later)" in run("mark one.pdb A:11 --marks m.json --later --comment rethread")
+    text = run("check one.pdb --marks m.json --fail-on-outliers", 1)
+    assert "2 residues marked to fix later: LEU A 11; LEU B 11" in text
+    assert all("To fix later (rethread)." in each for each in (text, run("check one.pdb --marks m.json -f coot")))
+    rows = lines(run("check one.pdb --marks m.json -f csv"))
+    assert [(row["chain"], row["reviewed"]) for row in rows if row["later"] == "1"] == [("A", "0"), ("B", "0")]
+    assert json.loads(run("check one.pdb --marks m.json -f json"))["structures"][0]["summary"]["later"] == 2
+    assert lines(run("check one.pdb --marks m.json -f summary"))[0]["later"] == "2"
+    marked, plain = (run(f"compare one.pdb two.cif {options}") for options in ("--marks m.json", ""))
+    assert marked.splitlines()[:2] == plain.splitlines()[:2]
+    assert "(to fix later: rethread)" in marked
+    mended = [[each["number"] for each in pc.mend("one.pdb", marks=marks).changes] for marks in (None, "m.json")]
+    assert [11 in each for each in mended] == [True, False]
+    assert "leave out --later" in run("mark one.pdb A:11 --marks m.json --later --remove", 2)
+
+
 @pytest.mark.parametrize("command", ["check one.pdb -o", "compare one.pdb two.cif -o", "check one.pdb -f csv -o"])
 @pytest.mark.parametrize("name", ["marks.json", "marks.json.gz"])
 def test_no_report_replaces_marks(run, command, name):

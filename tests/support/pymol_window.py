@@ -56,12 +56,12 @@ def run_until(condition, patience=20):
     return True
 
 
-def click(widget, x, y):
-    """A real click, through the X server."""
+def click(widget, x, y, button=1):
+    """A real click, through the X server. Buttons 4 and 5 are the wheel."""
     from pymol.Qt import QtCore
 
     spot = widget.mapToGlobal(QtCore.QPoint(round(x), round(y)))
-    for action in (["mousemove", str(spot.x()), str(spot.y())], ["click", "1"]):
+    for action in (["mousemove", str(spot.x()), str(spot.y())], ["click", str(button)]):
         subprocess.run(["xdotool", *action], check=True)
         run_for(0.05)
 

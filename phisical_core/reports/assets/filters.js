@@ -10,7 +10,7 @@ class Filters {
     const { columns } = data;
     const distinct = (column) => [...new Set(column)].sort((a, b) => String(a).localeCompare(b, "en", { numeric: true }));
     const flags = (...names) => names.filter((name) => columns[name].some(Boolean));
-    this.addChoice("show", "all residues", [...flags("mistake"), ...data.categories, ...flags("borderline", "reviewed", "unconfident", "no density")]);
+    this.addChoice("show", "all residues", [...flags("mistake"), ...data.categories, ...flags("borderline", "reviewed", "later", "unconfident", "no density")]);
     this.addChoice("check", "any", Object.keys(data.checks));
     this.addChoice("chain", "all", distinct(columns.chain));
     this.addChoice("model", "each residue once", columns.identity ? [EVERY_MODEL, ...distinct(columns.model)] : []);

@@ -160,9 +160,9 @@ class ResidueTable {
 
   // Every matching row; but with no filter, the favored ones would be mere pages.
   preparePrint() {
-    const { category, why, unconfident } = this.data.columns;
+    const { category, why, unconfident, later } = this.data.columns;
     const filters = this.filters.describe();
-    const rows = filters.length ? this.matching : this.matching.filter((row) => (category[row] !== "favored" || why[row]) && !unconfident[row]);
+    const rows = filters.length ? this.matching : this.matching.filter((row) => later[row] || ((category[row] !== "favored" || why[row]) && !unconfident[row]));
     this.render(rows);
     this.count.textContent = `${this.tally(rows)}: ${filters.join(", ") || `all but the ${"unconfident ones, and the ".repeat(unconfident.some(Boolean))}favored ones that need no remark`}.`;
   }

@@ -1,5 +1,5 @@
 
-const TAGS = ["cleared", "borderline", "reviewed", "unconfident"];
+const TAGS = ["cleared", "borderline", "reviewed", "later", "unconfident"];
 
 // Turns what is typed into a test of a row. Every word must match: "B:304", "ALA 304", "A 10-20", "model 1", "cis".
 function searchFor(typed, { columns, categories }) {
