@@ -31,10 +31,12 @@ class ResidueModel(QtCore.QAbstractTableModel):
         self._theme, self._cells = Theme.of(self.parent()), dict[tuple[int, int], dict]()
         self.endResetModel()
 
-    def reword(self) -> None:
-        """After a list of repairs has been worked out. The order stays."""
-        self._cells.clear()
-        self.dataChanged.emit(self.index(0, 0), self.index(len(self.rows) - 1, len(self.columns) - 1))
+    def reword(self, row: int) -> None:
+        """After its list of repairs has been worked out. The order stays."""
+        for column in range(len(self.columns)):
+            self._cells.pop((row, column), None)
+        for line in np.flatnonzero(self.rows == row).tolist():
+            self.dataChanged.emit(self.index(line, 0), self.index(line, len(self.columns) - 1))
 
     def rowCount(self, parent: Any = None) -> int:
         return len(self.rows)

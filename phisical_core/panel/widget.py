@@ -186,7 +186,8 @@ class Panel(QtWidgets.QWidget):
         self._pause.stop()
         self._describe()
         self._list()
-        self.residues.model.reword()
+        if self._shown:
+            self.residues.model.reword(self._shown.row)
         self.plots.show_place(self._shown, same_residue)
         self._suggesting.start()
 
@@ -201,7 +202,7 @@ class Panel(QtWidgets.QWidget):
         """A list of repairs has the last word: in the heading, the scores, the plots and the table."""
         if self._shown and self._shown.result.parts_answered(self._shown.row) != self._answers:
             self._describe()
-            self.residues.model.reword()
+            self.residues.model.reword(self._shown.row)
             self.plots.follow(self._shown, retitle=True)
         self._show_state()
 

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.patches import Polygon
 from matplotlib.text import Text
 
 from .field import BITS_SHOWN, BOUNDARIES, Field, Window, cut, line_style, shading
@@ -139,8 +140,9 @@ class Plot:
         # The training set on the same scale: log2 of its density over the uniform one.
         empirical = np.log2(np.maximum(counts, 1e-30) * len(field.counts) / max(field.counts.sum(), 1))
         empirical = (empirical + field.view.allowance).clip(low)
+        outline = np.column_stack([edges.repeat(2), np.r_[low, empirical.repeat(2), low]])
         drawn: list[Artist] = [
-            *axes.fill(edges.repeat(2), np.r_[low, empirical.repeat(2), low], color="#c3d9ee", lw=0),
+            axes.add_artist(Polygon(outline, color="#c3d9ee", lw=0)),  # `fill` would measure each segment in Python
             *axes.plot(x, bits, color=INK, lw=1.1),
         ]
         for level in BOUNDARIES:
