@@ -91,6 +91,7 @@ class Panel(QtWidgets.QWidget):
         rows = box("row", self.heading, self.count), box("row", self.all_copies, self.comment, None)
         rows[0].setAlignment(self.count, Qt.AlignmentFlag.AlignTop)
         rows[0].setStretch(0, 1)
+        rows[0].setSpacing(8)
         rows[1].setStretch(1, 1)
         layout = box("row", box("column", rows[0], self.advice, rows[1], self.hints, None))
         layout.addStrut(round(_HEADING_LINES * self.fontMetrics().lineSpacing()))
@@ -225,7 +226,7 @@ class Panel(QtWidgets.QWidget):
     def _show_state(self) -> None:
         """The buttons, the line of advice and the footer."""
         inspector, tracked = self._inspector, self._tracked()
-        self.count.setText(inspector.position)
+        self.count.setText(inspector.position and colored(inspector.position, Theme.of(self).faint))
         self.all_copies.setChecked(inspector.all_copies)
         self.live.setChecked(inspector.workspace.live)
         self.mesh.setChecked(inspector.workspace.context.maps.mesh)

@@ -286,8 +286,8 @@ class Inspector:
         if (order := name.strip().lower()) not in ORDERS:
             raise PhisicalError(f"unknown order {name!r}: use one of {', '.join(ORDERS)}")
         if (ordered := replace(self.filter, order=order, descending=descending)) != self.filter:
-            was_stepping, self.filter = bool(self.position), ordered
-            if was_stepping and self.current:
+            self.filter = ordered
+            if self.current:
                 tracked, _, row = self.current
                 (tour := self._tour_from(tracked)).visit(tracked, row)
                 self._position = tour.count(tracked, row)

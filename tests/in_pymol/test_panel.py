@@ -148,7 +148,7 @@ def test_the_keys_work_from_the_view_and_the_command_line_but_not_in_a_comment(w
     count = panel.count.text()
     keys("ctrl+3")
     assert run_until(lambda: not np.array_equal(cmd.get_coords(), built))
-    assert re.fullmatch(r"\d of \d", count)
+    assert re.search(r">\d+ of \d+<", count)
     assert panel.count.text() == count
     keys("ctrl+4")
     assert run_until(lambda: np.array_equal(cmd.get_coords(), built))
