@@ -1,4 +1,4 @@
-"""How well the chances find known mistakes, and whether they are calibrated: the figures of docs/mistakes.md.
+"""How well the chances find known mistakes, and whether they are calibrated: see docs/reference/validation.md.
 
 The source is a folder, or a tar archive of one, with structures and the `labels.csv` that `phisical learn` takes.
 A column `molprobity_KIND` (lower is worse) adds that peer, and a subfolder `sound` the share that is named in those.

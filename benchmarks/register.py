@@ -1,4 +1,4 @@
-"""How well stretches that are out of register are found: the figures of docs/register.md.
+"""How well stretches that are out of register are found: the figures of docs/reference/validation.md.
 
 LABELLED is a folder or tar archive as `phisical learn` takes it, with a `stretches.csv` (structure, chain, first, last,
 shift, copy, doubt) and a `chains.csv` (structure, has_shift). `--sound` counts what is named in folders of structures

@@ -59,7 +59,7 @@ def test_the_models_are_small_enough_to_score_quickly():
 
 
 def test_the_documented_message_lengths_are_current():
-    assert message_table(MODELS) in (ROOT / "docs" / "models.md").read_text("utf-8")
+    assert message_table(MODELS) in (ROOT / "docs/reference/models.md").read_text("utf-8")
 
 
 def test_held_out_residues_are_described_as_in_the_checkup_paper(benchmark):

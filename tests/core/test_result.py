@@ -11,7 +11,7 @@ from phisical_core.result import FullResult
 from support import reference
 from support.compare import assert_same_rows
 from support.peptides import ALL_TWENTY, change, flawed, peptide, rows, table
-from support.places import ROOT
+from support.places import PAGES
 
 
 def test_the_default_verdict_is_the_worst_check():
@@ -113,7 +113,7 @@ def test_an_unknown_field_is_refused_with_those_like_it():
 
 
 def test_a_user_sees_only_what_the_manual_shows_and_each_has_an_example():
-    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md") if page.stem != "architecture")
+    manual = "".join(page.read_text("utf-8") for page in PAGES if page.stem != "architecture")
     result = pc.check(table(flawed()))
     for each in (result, result.moved(result.xyz + 1), result.mark(10), result.with_b_factor(least=0)):
         assert type(each) is pc.Result

@@ -53,7 +53,7 @@ def test_the_papers_arginine_is_an_outlier_by_its_peptide():
 
 
 def test_the_documented_comparison_with_the_paper_is_current():
-    lines = [line.split(" | ") for line in (ROOT / "docs" / "method.md").read_text("utf-8").splitlines()]
+    lines = [line.split(" | ") for line in (ROOT / "docs/reference/method.md").read_text("utf-8").splitlines()]
     documented = {
         cells[0].strip("|` ").replace("\\", ""): cells[2] for cells in lines if len(cells) == 3 and "(+" in cells[2]
     }

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # Real wwPDB entries, which are not part of the project. Tests that read them skip where they are absent.
 STRUCTURES = ROOT.parent / "shared" / "structures"
 
@@ -70,7 +71,7 @@ def examples(language):
     """Each block of a language in the documentation, as a test parameter."""
     return [
         pytest.param(block, id=f"{page.name}-{number}")
-        for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+        for page in PAGES
         for number, block in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     ]
 
