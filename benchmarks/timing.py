@@ -14,7 +14,7 @@ PEERS = ROOT / ".venv-peers" / "bin"
 
 # A part prints its rows behind this mark, as the viewers print much else.
 MARK = "@row "
-_LONG = 1.5  # s: in a call as long as this, neither warming up nor noise counts for much
+_LONG = 3.0  # s: in a call as long as this, neither warming up nor noise counts for much
 
 
 def once(action: Callable[[], object]) -> float:
