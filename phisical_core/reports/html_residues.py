@@ -16,7 +16,7 @@ from ..verdicts import CATEGORIES, FAVORED, OUTLIER, categorise, shown_bits
 from ..wording import bit_range, printable, remark, share_of_frames, with_symbols
 from .problems import listed_rows
 
-MOST_CURES = 25  # closer looks for a structure, of about 40 ms each
+MOST_CURES = 25  # closer looks for a structure, of about 25 ms each
 
 _NAMES = ("segment", "chain", "icode", "altloc", "residue", "comment")  # users' text
 _AS_THEY_ARE = ("model", "number", "category", "borderline", "isomer", "rotamer", "mistake", "b_factor")
@@ -46,7 +46,7 @@ def look_closer(result: FullResult, leading: NDArray) -> dict[int, dict[str, Any
         for kind in (mistake.kind for mistake in result.chances.mistakes(np.array([row])) if mistake.kind.repairs):
             looks += 1
             with suppress(PhisicalError):  # what cannot be repaired keeps the screen's words
-                result.repairs(row, kind.name)
+                result.answer(row, kind.name)
                 rows.append(row)
     return {row: result.answered(row) for row in rows}
 

@@ -59,11 +59,15 @@ def relapse(before: Findings, after: Findings, kind: Kind, rows: NDArray) -> str
     return ""
 
 
-def repairs_of(findings: Findings, kind: Kind, row: int, copies: bool = True) -> Repairs:
-    """It is worked out once for each part of a row, and with its `copies` or without, as was last asked."""
+def repairs_of(findings: Findings, kind: Kind, row: int, copies: bool = True, brief: bool = False) -> Repairs:
+    """It is worked out once for each part of a row, and with its `copies` or without, as was last asked.
+
+    A `brief` one has the same verdict in half the time, and lists only what that rests on.
+    """
     rows = with_copies(findings, np.array([row])) if copies else np.array([row])
-    if not (known := findings.answers.get((kind.name, row))) or len(known.copies) != len(rows) - 1:
-        findings.answers[kind.name, row] = _answer(findings, kind, rows)
+    known = findings.answers.get((kind.name, row))
+    if not known or len(known.copies) != len(rows) - 1 or (known.brief and not brief):
+        findings.answers[kind.name, row] = _answer(findings, kind, rows, brief)
     return findings.answers[kind.name, row]
 
 
@@ -110,16 +114,16 @@ def needs_rebuilding(findings: Findings, stretch: tuple[int, ...]) -> str:
     )
 
 
-def _answer(findings: Findings, kind: Kind, rows: NDArray) -> Repairs:
+def _answer(findings: Findings, kind: Kind, rows: NDArray, brief: bool) -> Repairs:
     row, look = int(rows[0]), look_closer(findings, kind, rows)
-    suggestions, cure = [*map(look.repair, range(1, len(look.chances)))], _checked_cure(findings, kind, rows, look)
-    if cure:
-        suggestions[0] = cure
-    tidied = tidied_if_better(look)
+    cure = _checked_cure(findings, kind, rows, look)
+    suggestions = [cure] if cure else []
+    suggestions += [] if brief else map(look.repair, range(1 + len(suggestions), len(look.chances)))
+    is_wrong, is_outlier = look.present.chance <= 1 - NAMED_FROM, look.present.bits < OUTLIER_BELOW
+    tidied = tidied_if_better(look) if not brief or (is_outlier and not is_wrong) else None
     stretch: tuple[int, ...] = ()
     sentence = verdict(kind, look.present, cure, bool(findings.chances.named_as(kind.name)[row]))
     offered = cure if cure and not cure.harm else None
-    is_wrong, is_outlier = look.present.chance <= 1 - NAMED_FROM, look.present.bits < OUTLIER_BELOW
     if tidied and not is_wrong and is_outlier:
         offered, sentence = tidied, f"{sentence}, but is strained: tidying mends that"
     elif kind.main_chain and not offered and (is_wrong or is_outlier):
@@ -128,7 +132,7 @@ def _answer(findings: Findings, kind: Kind, rows: NDArray) -> Repairs:
             sentence += f". Mend {findings.assessment.topology.label(first)} first"
         elif len(around) > 2 - is_wrong:
             stretch, sentence = around, f"{sentence}. {needs_rebuilding(findings, around)}"
-    return Repairs(look.present, suggestions, tidied, offered, sentence, stretch, tuple(rows[1:].tolist()))
+    return Repairs(look.present, suggestions, tidied, offered, sentence, stretch, tuple(rows[1:].tolist()), brief)
 
 
 def _checked_cure(findings: Findings, kind: Kind, rows: NDArray, look: CloserLook) -> Suggestion | None:

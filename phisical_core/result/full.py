@@ -21,7 +21,7 @@ from ..repair import put_back
 from ..rounds import Shares
 from ..structure import Label, Layout, ResidueKey
 from ..verdicts import OUTLIER, Assessment, Criteria, View, check_view
-from .advice import setting_of
+from .advice import repairs_of, setting_of
 from .copies import all_alike, copy_names, one_copy_each
 from .fields import answered_record, share_records
 from .findings import Findings
@@ -192,6 +192,10 @@ class FullResult(Result):
                 if self.chance_of(part, row) >= NAMED_FROM or part not in self.parts_answered(row):
                     return part
         return at_fault
+
+    def answer(self, row: int, part: str) -> None:
+        """Take the closer look, as far as `answered` needs it. Raises `PhisicalError` as `repairs` does."""
+        repairs_of(self.findings, kind_named(part), row, brief=True)
 
     def parts_answered(self, row: int) -> list[str]:
         """Those whose list of repairs has been worked out."""

@@ -150,6 +150,15 @@ def test_a_cure_is_offered_exactly_when_it_is_likelier_and_harmless_and_is_never
     assert offers >= 6
 
 
+def test_a_reports_brief_look_gives_the_lists_verdict_and_leaves_no_short_list_behind(spoilt):
+    brief, whole = full_check(spoilt[1]), full_check(spoilt[1])
+    for row in brief.worklist[:12:3].tolist():
+        brief.answer(row, part := brief.part_at_fault(row))
+        names = [each.name for each in whole.suggest(row, part)]
+        assert brief.answered(row) == whole.answered(row)
+        assert [each.name for each in brief.suggest(row, part)] == names
+
+
 def test_a_cure_that_cannot_avoid_a_clash_is_not_offered_and_says_with_what():
     atoms = middle("SER", chi1=0)
     (beta,) = xyz_of(atoms, 2, "CB")
