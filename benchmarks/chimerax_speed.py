@@ -3,11 +3,10 @@
 import itertools
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from copies import MANY, copies
-from timing import against_floor, duration, is_large, median, row  # isort: split
+from timing import against_floor, duration, is_small, median, once, row  # isort: split
 
 from support import headless_chimerax
 
@@ -24,9 +23,7 @@ def main(path: str, home: str) -> None:
     row("ChimeraX: the bundle, unused", f"{len(loaded)} modules loaded")
     (structure,) = command(f'open "{path}" autoStyle false logInfo false')  # type: ignore[misc]
     command("key red:0 blue:1; key delete; color :1 red")  # ChimeraX's own first uses
-    start = time.perf_counter()
-    command("phisical color")
-    row("ChimeraX: the first `phisical color`", duration(time.perf_counter() - start))
+    row("ChimeraX: the first `phisical color`", duration(once(lambda: command("phisical color"))))
     theirs = median(lambda: command("color byattribute phisical_bits"))
     against_floor("`phisical color`", median(lambda: command("phisical color")), "`color byattribute`", theirs)
 
@@ -57,9 +54,10 @@ def main(path: str, home: str) -> None:
     output = f"{home}/saved{Path(path).suffix}"
     ours, theirs = (median(lambda own=own: command(f'{own}save "{output}" #1')) for own in ("phisical ", ""))
     against_floor("`phisical save`", ours, "ChimeraX's `save`", theirs)
-    if is_large(path):
+    if not is_small(path):
         return
 
+    row("`phisical mend` in ChimeraX", duration(once(lambda: command("phisical mend #1"))))
     seconds = []
     for paths in copies(path):
         opening = "close; open " + " ".join(f'"{each}"' for each in paths) + " autoStyle false logInfo false"

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import gemmi
-from timing import PEERS, against_peer, duration, is_large, median, row
+from timing import PEERS, against_peer, duration, is_small, median, row
 
 PHISICAL = Path(sys.executable).with_name("phisical")
 FEW, MANY = 8, 80  # files
@@ -54,7 +54,7 @@ def main(path: str) -> None:
     row("Its peak memory", run(PHISICAL, "check", path, "-f", "csv")[1])
     with tempfile.TemporaryDirectory() as scratch:
         against_a_moved_copy(path, Path(scratch), ours)
-        if not is_large(path):
+        if is_small(path):
             folder_of_copies(path, Path(scratch))
 
 

@@ -14,7 +14,7 @@ def main(path: Path, scratch: Path) -> None:
     changes = scratch / "changes.json"
     seconds, memory = with_peak_memory(PHISICAL, "mend", path, "-o", scratch / path.name, "--changes", changes)
     made = [each for each in json.loads(changes.read_text())["changes"] if each["change"] == "made"]
-    residues = sum(1 + len(list(filter(None, each["copies"].split(";")))) for each in made)
+    residues = len(made) + sum(each["copies"].count(";") + 1 for each in made if each["copies"])
     row("`phisical mend`, whole process", f"{duration(seconds)}, {memory:.0f} MB", "", f"{residues:,} residues mended")
     row("The same, for each residue that it mends", duration(seconds / max(residues, 1)))
 

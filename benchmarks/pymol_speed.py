@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from copies import MANY, copies
-from timing import against_floor, duration, is_large, median, once, row  # isort: split
+from timing import against_floor, duration, is_small, median, once, row  # isort: split
 
 from support import pymol_window
 
@@ -75,8 +75,17 @@ def main(path: str) -> None:
     cmd.phisical_color()
     live(cmd)
     save(cmd, path)
-    if not is_large(path):
+    if is_small(path):
+        mend(cmd)
         many_objects(cmd, path)
+
+
+def mend(cmd: Any) -> None:
+    import phisical_core as pc
+    from phisical_pymol.commands import viewer
+
+    least = once(lambda: pc.mend(viewer().workspace.tracked[0].result))
+    against_floor("`phisical_mend`", once(cmd.phisical_mend), "`pc.mend`", least)
 
 
 def save(cmd: Any, path: str) -> None:
@@ -87,6 +96,9 @@ def save(cmd: Any, path: str) -> None:
 
 
 def live(cmd: Any) -> None:
+    import numpy as np  # only now, as the first command is timed with all that it imports
+
+    from phisical_core.structure import side_chain
     from phisical_pymol.commands import viewer
     from phisical_pymol.live import Poller
 
@@ -94,8 +106,8 @@ def live(cmd: Any) -> None:
     (tracked,) = workspace.tracked
     result = tracked.result
     arginine = next(i for i in result.rows if result.label(i).residue == "ARG" and result.bits[i] > 0)
-    moving = result.suggest(arginine)[0]
-    poses = itertools.cycle([moving.xyz + 0.4, result.xyz[moving.atoms]])  # an outlier, and back
+    moving = side_chain(result.assessment.conformation, arginine)
+    poses = itertools.cycle(moving.turn(np.outer([60, 0], np.eye(1, 5))))  # χ1 eclipsed, and back
 
     def edit() -> None:
         tracked.molecule.move(moving.atoms, next(poses))
@@ -169,8 +181,19 @@ def live(cmd: Any) -> None:
         paint()
 
     row("All 28 Arg pair plots", duration(median(lambda: choose("all"), lambda: choose("why"))))
+    choose("why")
+
+    def step() -> None:
+        cmd.phisical_next()
+        panel.suggestions.show_place(inspector.current)  # which the panel leaves to its next turn
+        paint()
+
+    row("Next, to the ghost and the drawn panel", duration(median(step, budget=2)))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    try:
+        main(sys.argv[1])
+    finally:
+        sys.stderr = sys.__stderr__  # or a traceback would go to PyMOL's window
     os._exit(0)  # PyMOL's window does not expect to outlive its event loop

@@ -17,6 +17,7 @@ from command_speed import PHISICAL, run
 from timing import PEERS, against_peer, once
 
 import phisical_core as pc
+from phisical_core.workers import cores
 
 RESIDUES = 12  # an even spread of the named ones
 COOT = "Coot, auto-fit and refine"
@@ -54,11 +55,13 @@ def main(folder: Path, scratch: Path) -> None:
         if seconds:
             against_peer(work, statistics.median(seconds.values()), COOT, statistics.median(theirs))
 
-    changes = scratch / "changes.json"
-    seconds, _ = run(PHISICAL, "mend", model, "--map", density, "-o", scratch / "mended.pdb", "--changes", changes)
-    made = sum(each["change"] == "made" for each in json.loads(changes.read_text())["changes"])
-    work = f"`phisical mend` in the map, whole process, for each of its {made} repairs"
-    against_peer(work, seconds / max(made, 1), f"{COOT}, mean", statistics.mean(theirs))
+    mended, start = [], bare.with_map(density)
+    inside = once(lambda: mended.append(pc.mend(start, jobs=cores())))
+    whole, _ = run(PHISICAL, "mend", model, "--map", density, "-o", scratch / "mended.pdb")
+    residues = sum(1 + len(step.copies) for step in mended[0].steps if step.made)
+    for work, each in (("`pc.mend`", inside), ("`phisical mend`, whole process,", whole)):
+        work = f"{work} in the map, for each of {residues} residues mended"
+        against_peer(work, each / max(residues, 1), f"{COOT}, mean", statistics.mean(theirs))
 
 
 if __name__ == "__main__":

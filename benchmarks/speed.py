@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from copies import write_copies
-from timing import MARK, ROOT, is_large
+from timing import MARK, ROOT, is_small
 
 from support.places import STRUCTURES, shipped_with_pymol
 
@@ -50,7 +50,7 @@ def structure_table(path: Path, parts: list[str]) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         plain = Path(scratch, path.name.removesuffix(".gz"))
         plain.write_bytes(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
-        if {"pymol", "chimerax"}.intersection(parts) and not is_large(str(plain)):
+        if {"pymol", "chimerax"}.intersection(parts) and is_small(str(plain)):
             write_copies(str(plain))
         return table(plain, parts)
 

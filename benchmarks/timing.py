@@ -35,6 +35,11 @@ def median(action: Callable[[], object], prepare: Callable[[], object] = lambda:
     return statistics.median(times[1:])
 
 
+def is_small(path: str) -> bool:
+    """Of about 10,000 atoms or fewer. The rows that take long, and that size says nothing new of, are for these."""
+    return Path(path).stat().st_size < 800_000
+
+
 def is_large(path: str) -> bool:
     """Of about 100,000 atoms or more."""
     return Path(path).stat().st_size > 8_000_000
@@ -60,4 +65,4 @@ def against_peer(work: str, ours: float, peer: str, theirs: float) -> None:
 
 
 def against_floor(work: str, ours: float, floor: str, least: float) -> None:
-    row(work, duration(ours), f"{floor}: {duration(least)}", f"{ours / least:.1f}× the floor")
+    row(work, duration(ours), f"{floor}: {duration(least)}", f"{ours / least:.{1 + (ours < least / 10)}f}× the floor")
