@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..chemistry import AMINO_ACIDS, RESTYPES, heavy_atoms_of
 from ..geometry import distances
+from ..mistakes import remembered
 from ..structure import Conformation, Topology, are_linked, neighbours_of
 
 _CB, _SG = 4, 5  # in `Topology.heavy`
@@ -29,6 +30,7 @@ def cut_side_chains(topology: Topology) -> NDArray:
     return known & present[:, :3].all(axis=1) & (present[:, _CB:].sum(axis=1) < _SIDE_CHAIN_ATOMS[topology.restype])
 
 
+@remembered
 def unbonded_cysteines(conformation: Conformation) -> list[CysteinePair]:
     """Pairs that could form a disulfide, the nearest first. Neither is bonded to anything, in any conformer."""
     topology, xyz = conformation.topology, conformation.xyz
