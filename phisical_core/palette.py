@@ -31,10 +31,13 @@ MARKER_COLOR, MARKER_RADII, MARKER_OFFSET = "#8f6bd6", np.array([0.0, 0.3, 0.42]
 GHOST_COLOR, GHOST_RADIUS = "#2ee6b8", 0.14
 FORMER_COLOR = "#b9773f"  # the ghost of what a mend has changed
 DASH_COLOR, DASH_RADIUS = "#f0a81e", 0.06  # a hydrogen bond as built; those of a ghost have its colour
-# The residue in focus and its neighbours: the radii of their sticks, and the colours of N, O and S by atomic number.
-FOCUS_RADIUS, NEIGHBOUR_RADIUS = 0.2, 0.07
-NEIGHBOUR_COLOR = "#b9bcc0"  # where their thin sticks are shapes of ours
-ELEMENT_COLORS = {7: "#3050f8", 8: "#ff0d0d", 16: "#e6d72a"}
+CLASH_COLOR, CLASH_RADIUS = "#ff4f9a", 0.11
+# A close-up is coloured by element, and not by verdict, or an outlier's carbon would look like an oxygen. These are the
+# carbons of the residue in focus, of its neighbours and of symmetry mates; and other elements, by atomic number.
+FOCUS_COLOR, NEIGHBOUR_COLOR, MATE_COLOR = "#dcc291", "#a4a8ad", "#b88cf0"
+ELEMENT_COLORS = {7: "#3050f8", 8: "#ff0d0d", 15: "#ff8000", 16: "#e6d72a", 34: "#ffa100"}
+FOCUS_RADIUS, NEIGHBOUR_RADIUS, HAIR_RADIUS = 0.2, 0.07, 0.015  # of sticks; the last, of a neighbour in front
+EXCHANGE_RADIUS = 0.3  # of a ghost whose atoms only exchange their places
 MESH_COLOR, DIFFERENCE_COLORS = "#4678d2", {1: "#35c44a", -1: "#e83b3b"}
 
 
@@ -96,6 +99,12 @@ class Key(NamedTuple):
     colors: tuple[tuple[str, str], ...]
     blended: int  # so many of the first colours are the stops of a continuous scale
     markers: tuple[tuple[str, str], ...] = ((HALO_COLOR, "likely mistake"), (MARKER_COLOR, "borderline"))
+
+    @property
+    def caption(self) -> str:
+        """For a key that has room only for the texts of `legend`."""
+        limits = f"{self.title}: limits {OUTLIER_BELOW:g} and {FAVORED_FROM:g} bits".replace("-", "−")
+        return self.title if self.blended else limits
 
 
 def key(mode: str) -> Key:

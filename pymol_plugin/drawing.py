@@ -76,6 +76,8 @@ def _contour(role: str, source: str, mesh: Mesh) -> str:
     name = objects.make(role, lambda name: cmd.isomesh(name, source, mesh.level))
     for setting, value in (("mesh_color", "0x" + mesh.color[1:]), ("mesh_width", 0.3), ("mesh_negative_visible", 0)):
         cmd.set(setting, value, name)
+    if role == "mesh":  # PyMOL's thinnest lines are still bold enough to hide a ghost
+        cmd.set("transparency", 0.35, name)
     return name
 
 

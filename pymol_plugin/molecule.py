@@ -1,6 +1,6 @@
 """A PyMOL object, as the core's `Molecule`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 
@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 from pymol import cmd
 
 from phisical_core.errors import PhisicalError
-from phisical_core.palette import NEIGHBOUR_COLOR, NEIGHBOUR_RADIUS
 from phisical_core.structure import Atoms
-from phisical_core.viewer import SELECTIONS, Change, Focus, Markup, Shapes, joined, sticks
+from phisical_core.viewer import SELECTIONS, Change, Focus, Label, Markup, Shapes
 
-from . import census, closeup, colors, markers, memory, selections
+from . import census, closeup, colors, labels, markers, memory, selections
 from .batches import batch, editing
-from .reading import Reading, object_matrix, read_frames
+from .reading import Reading, drawing_matrix, object_matrix, read_frames
 from .watching import QUICK_TO_READ, Watch, shown_state
 
 SHOWN = -1
@@ -47,7 +46,7 @@ class PymolMolecule:
     @property
     @batch()
     def shown(self) -> bool:
-        return self.name in census.now().shown
+        return self.name in census.now().shown or closeup.has_hidden(self.name)
 
     @cached_property
     @batch()
@@ -122,7 +121,7 @@ class PymolMolecule:
         markers.show(self.watch, markers.MARKERS, markup.markers)
 
     def erase(self) -> None:
-        closeup.give_back(self.name)
+        self.unfocus()
         markers.remove(self.name)
         if self.name in census.now().molecules:
             colors.restore(self.name)
@@ -136,31 +135,35 @@ class PymolMolecule:
         return object_matrix(self.name, self.state)
 
     @batch()
-    def focus(self, focus: Focus, view: bool) -> None:
+    def focus(self, focus: Focus, view: bool, note: str) -> None:
         index = self._reading.pymol_index
-        vars(self).pop("_neighbours_bonds", None)
-        with (
-            self._selecting(focus.atoms) as residue,
-            selections.by_index(self.name, index[np.append(focus.atoms, focus.neighbours)]) as surroundings,
-        ):
-            closeup.show(residue, surroundings)
-        if not self.shown:
+        closeup.show(self.name, index[focus.atoms], index[focus.neighbours], index[focus.hidden], note)
+        if self.name not in census.now().shown:
             cmd.enable(self.name, parents=1)
             census.retake()
         if view:
             closeup.look_at(focus, self.coordinates()[focus.atoms])
-        else:
-            closeup.make_room(self.coordinates()[focus.atoms])
+        closeup.make_room(np.vstack([self.coordinates()[focus.atoms], focus.partners]))
 
-    def draw_close_up(self, caps: Shapes) -> None:
-        thin = sticks(self.coordinates()[self._neighbours_bonds], NEIGHBOUR_RADIUS, NEIGHBOUR_COLOR)
-        markers.show(self.watch, markers.CLOSE_UP, joined(caps, thin))
+    def unfocus(self) -> None:
+        closeup.give_back(self.name)
 
-    @cached_property
-    def _neighbours_bonds(self) -> NDArray:
-        index = self._reading.pymol_index
-        order = np.argsort(self._reading.order)  # sorts `index`
-        return order[np.searchsorted(index[order], closeup.neighbours_bonds(self.state)).clip(max=len(index) - 1)]
+    @batch()
+    def seen(self, atoms: NDArray) -> NDArray:
+        """Once atoms have come or gone, their indices no longer say which is which."""
+        found, index, xyz = closeup.on_show(self.state), self._reading.pymol_index, np.full((len(atoms), 3), np.nan)
+        if not (found and (name := self.watch.holder())) or not (self._pinned or shown_state(name) == self.state):
+            return xyz
+        if found.keys() <= set(index[atoms].tolist()):
+            xyz[:] = [found.get(each) or (np.nan,) * 3 for each in index[atoms].tolist()]
+        matrix = drawing_matrix(name, self.state)
+        return xyz @ matrix[:3, :3].T + matrix[:3, 3]
+
+    def draw_close_up(self, shapes: Shapes, texts: Sequence[Label]) -> None:
+        """Under a new name, it waits for the next refresh."""
+        if self.watch.holder() == self.name:
+            markers.show(self.watch, markers.CLOSE_UP, shapes)
+            labels.show(self.name, self.state, closeup.SURROUNDINGS, texts)
 
     @batch()
     def move(self, atoms: NDArray, xyz: NDArray) -> None:

@@ -106,6 +106,13 @@ def object_matrix(name: str, state: int, incl_ttt: int = 1) -> NDArray:
     return np.reshape(cmd.get_object_matrix(name, state, incl_ttt) or np.eye(4), (4, 4))
 
 
+def drawing_matrix(name: str, state: int) -> NDArray:
+    """What takes its stored coordinates to the scene's. As a rule, `align` has already changed those themselves."""
+    if cmd.get_setting_int("matrix_mode", name) > 0:
+        return object_matrix(name, state)
+    return object_matrix(name, state) @ np.linalg.inv(object_matrix(name, state, incl_ttt=0))
+
+
 @functools.lru_cache(maxsize=64)
 def _crystal(cell: tuple[float, ...], space_group: str) -> Crystal | None:
     from pymol import xray

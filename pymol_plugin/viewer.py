@@ -11,12 +11,22 @@ from pymol import cmd
 
 from phisical_core.errors import PhisicalError
 from phisical_core.palette import MODES, Key, key, legend_text, parse_mode
-from phisical_core.reports import briefs, report_text, terminal_progress
-from phisical_core.result import FullResult
-from phisical_core.viewer import Inspector, Mesh, Molecule, OpenMap, Provenance, Shapes, Target, Workspace
+from phisical_core.reports import (
+    briefs,
+    changes_text,
+    comparison_text,
+    describe,
+    report_text,
+    suggestions_text,
+    terminal_progress,
+)
+from phisical_core.result import Comparison, FullResult, Mended
+from phisical_core.viewer import Inspector, Label, Mesh, Molecule, OpenMap, Provenance, Shapes, Target, Workspace
+from phisical_core.wording import CAUTION
 
-from . import batches, colors, drawing, maps, markers, memory, objects, selections, wrappers
+from . import batches, closeup, colors, drawing, maps, markers, memory, objects, selections, wrappers
 from .arguments import as_command
+from .labels import follow_view
 from .molecule import ALL_STATES, SHOWN, PymolMolecule
 from .picking import Picking
 from .provenance import provenance_of
@@ -25,6 +35,8 @@ from .upgrading import upgrade_session
 from .watching import SceneSentinel, Watch
 
 if TYPE_CHECKING:
+    from phisical_core.repair import Repairs
+
     from .dock import Dock
     from .live import Poller, Reloads
 
@@ -38,7 +50,7 @@ class PymolViewer:
         self._poller: Poller | None = None
         # An empty selection, there while we know any object. It goes with `delete all` and `reinitialize`.
         self._anchor = ""
-        self._session_was_loaded = False
+        self._session_was_loaded = self._is_to_resume = False
         pymol._session_restore_tasks.append(self._after_session)
         batches.at_start.append(self._start_batch)
         batches.at_end.append(self._end_batch)
@@ -85,11 +97,14 @@ class PymolViewer:
         drawing.show_ghost(ghost)
 
     @batches.batch()
-    def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
+    def show_close_up(self, molecule: Molecule | None, shapes: Shapes, labels: Sequence[Label]) -> None:
         owner = cast(PymolMolecule | None, molecule)
-        markers.remove_kind(markers.CLOSE_UP, but=owner.name if owner else None)
+        markers.remove_kind(markers.CLOSE_UP, but=owner.watch.holder() if owner else None)
         if owner:
-            owner.draw_close_up(caps)
+            owner.draw_close_up(shapes, labels)
+
+    def recall_close_up(self) -> tuple[Molecule, str] | None:
+        return (PymolMolecule(found[0]), found[1]) if (found := closeup.recall()) else None
 
     @batches.batch()
     def show_meshes(self, molecule: Molecule | None, meshes: Sequence[Mesh]) -> None:
@@ -158,6 +173,15 @@ class PymolViewer:
     def show_report(self, scored: list[tuple[Molecule, FullResult]], saved: bool) -> None:
         if not saved:
             self.say("\n".join(report_text(result) for _, result in scored))
+
+    def show_repairs(self, molecule: Molecule, result: FullResult, row: int, repairs: "Repairs") -> None:
+        self.say("\n".join([describe(result, row), suggestions_text(repairs, bool(result.reviewed[row])), CAUTION]))
+
+    def show_changes(self, molecule: Molecule, mended: Mended, most: int, first: int) -> None:
+        self.say(changes_text(mended, most, first))
+
+    def show_comparison(self, later: Molecule, comparison: Comparison) -> None:
+        self.say(comparison_text(comparison))
 
     def show_panel(self) -> None:
         if has_window():
@@ -233,10 +257,14 @@ class PymolViewer:
             self.inspector.look_for_moves()
 
     def _catch_up(self) -> None:
-        if self._anchor or self._session_was_loaded:
+        if self._anchor or self._session_was_loaded or self._is_to_resume:
             with batches.batch():  # which does nearly all, as it starts and ends
                 if not self._legend and objects.find(drawing.LEGEND):  # a session has brought it
                     self.show_legend(_noted_mode())
+                if self._is_to_resume:
+                    self._is_to_resume = False
+                    self.inspector.resume()
+                self.inspector.close_up.keep_up()
 
     def _start_batch(self) -> None:
         if self._session_was_loaded or (self._anchor and not selections.exists(self._anchor)):
@@ -245,6 +273,7 @@ class PymolViewer:
 
     def _end_batch(self) -> None:
         markers.follow()
+        follow_view()
         awaited = has_window() and self._reloads().styles
         if self.workspace.tracked or awaited or any(repair.key for repair in self.inspector.history.repairs):
             if not self._anchor:
@@ -268,7 +297,7 @@ class PymolViewer:
 
     def _after_session(self, *_: Any, **__: Any) -> bool:
         """It may be called in any thread, so the rest waits for the next batch."""
-        self._session_was_loaded = True
+        self._session_was_loaded = self._is_to_resume = True
         return True
 
     def _reloads(self) -> "Reloads":

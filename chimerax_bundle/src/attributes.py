@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 PREFIX = "phisical_"
 OWN_COLORS = PREFIX + "own_colors"
+OWN_DISPLAY = PREFIX + "own_display"  # during a close-up
 MARKED_ATOMS = PREFIX + "marker_atoms"
 # Keys in the session's metadata, which ChimeraX saves with or without the bundle, and drops with `close session`.
 MARKS, MAP = PREFIX + "marks", PREFIX + "map"

@@ -38,7 +38,7 @@ def make_room(session: Any, xyz: NDArray) -> None:
     view = session.main_view
     if is_clipped_by_us(session) and _still_ours(session):
         for plane in filter(None, map(view.clip_planes.find_plane, _PLANES)):
-            inside = ((xyz - plane.plane_point) @ plane.normal).min() - _AROUND_GHOST
+            inside = ((xyz - plane.plane_point) @ plane.normal).min(initial=np.inf) - _AROUND_GHOST
             plane.plane_point = plane.plane_point + min(inside, 0) * plane.normal
         session.metadata[_OWN_CLIPPING]["slab"] = _thickness(view)
 

@@ -10,27 +10,32 @@ from typing import Any
 import numpy as np
 from chimerax.atomic import Atom, MolecularSurface, Residue, Structure, all_structures
 
-from phisical_core.palette import FOCUS_RADIUS, NEIGHBOUR_RADIUS
+from phisical_core.palette import FOCUS_RADIUS, HAIR_RADIUS, NEIGHBOUR_RADIUS
 
 from . import camera
-from .attributes import PREFIX
+from .attributes import OWN_DISPLAY, PREFIX
+from .reading import is_submodel
 
-_OWN_DISPLAY = PREFIX + "own_display"
+_SET_ASIDE = PREFIX + "set_aside"  # on each member of an ensemble that is hidden for the close-up of another
 
 
-def show(structure: Any, atoms: Any, neighbours: Any, altloc: str) -> None:
+def show(structure: Any, atoms: Any, neighbours: Any, in_front: Any, hidden: Any, altloc: str, note: str) -> None:
     """`altloc` is the alternate location that `atoms` should show, or ""."""
     session, every = structure.session, atoms | neighbours
     for each in all_structures(session):
         _put_back(each)
+    _show_alone(session, structure)
     for owner in (Structure, Residue):
-        owner.register_attr(session, _OWN_DISPLAY, "PhiSiCal")
+        owner.register_attr(session, OWN_DISPLAY, "PhiSiCal")
 
-    bonds = every.intra_bonds
+    # An atom is as thick as its thickest bond, even if that is not shown.
+    bonds = every.bonds.unique()
     kept = {
         residue: {"ribbon": residue.ribbon_display, "atoms": {}, "bonds": {}, "altlocs": {}}
-        for residue in every.unique_residues
+        for residue in (every | hidden | bonds.atoms[0]).unique_residues
     }
+    for atom in hidden[hidden.displays]:
+        kept[atom.residue].setdefault("hidden", []).append(atom.name)
     for atom in every:
         kept[atom.residue]["atoms"][atom.name] = atom.display, atom.draw_mode
     for bond in bonds:
@@ -39,21 +44,22 @@ def show(structure: Any, atoms: Any, neighbours: Any, altloc: str) -> None:
     for atom in others:
         kept[atom.residue]["altlocs"][atom.name] = atom.alt_loc
     for residue, own in kept.items():
-        setattr(residue, _OWN_DISPLAY, json.dumps(own))
+        setattr(residue, OWN_DISPLAY, json.dumps(own))
     # A clipped surface is capped, and the cap would cover the residue.
     surfaces = [each for each in structure.child_models() if isinstance(each, MolecularSurface) and each.display]
     lineage = _lineage(structure)
     whole = {"hidden": [not model.display for model in lineage], "surfaces": [each.id[-1] for each in surfaces]}
-    setattr(structure, _OWN_DISPLAY, json.dumps(whole))
+    setattr(structure, OWN_DISPLAY, json.dumps(whole | {"note": note}))
 
     for atom in others:
         atom.alt_loc = altloc
     for model in (*lineage, *surfaces):
         model.display = model in lineage
-    every.unique_residues.ribbon_displays = False
+    (every | hidden).unique_residues.ribbon_displays = hidden.displays = False
     every.displays, every.draw_modes = True, Atom.STICK_STYLE
     every[every.elements.is_metal].draw_modes = Atom.BALL_STYLE
-    bonds.displays, bonds.radii = True, NEIGHBOUR_RADIUS
+    every.intra_bonds.displays, bonds.radii = True, NEIGHBOUR_RADIUS
+    in_front.bonds.radii = HAIR_RADIUS
     atoms.intra_bonds.radii = FOCUS_RADIUS
 
 
@@ -61,8 +67,32 @@ def end(session: Any, structure: Any) -> None:
     """If the close-up was of this structure, or of one that has gone."""
     if not structure.deleted:
         _put_back(structure)
-    if camera.is_clipped_by_us(session) and not any(hasattr(each, _OWN_DISPLAY) for each in all_structures(session)):
-        camera.put_back(session)
+    if not any(hasattr(each, OWN_DISPLAY) for each in all_structures(session)):
+        _show_alone(session, None)
+        if camera.is_clipped_by_us(session):
+            camera.put_back(session)
+
+
+def recall(session: Any) -> tuple[Any, str] | None:
+    """The structure in focus, and the note."""
+    notes = ((each, json.loads(getattr(each, OWN_DISPLAY, "{}")).get("note")) for each in all_structures(session))
+    return next((each for each in notes if each[1]), None)
+
+
+def has_hidden(structure: Any) -> bool:
+    return hasattr(structure, _SET_ASIDE) and structure.parents_displayed
+
+
+def _show_alone(session: Any, structure: Any) -> None:
+    """Hide the other members of its ensemble, if it has any, and show all that we have hidden for another."""
+    group = structure.parent if structure is not None and is_submodel(structure) else None
+    for each in all_structures(session):
+        if each.parent is not group or each is structure:
+            each.display |= vars(each).pop(_SET_ASIDE, False)
+        elif each.display and is_submodel(each):
+            Structure.register_attr(session, _SET_ASIDE, "PhiSiCal")
+            setattr(each, _SET_ASIDE, True)
+            each.display = False
 
 
 def _put_back(structure: Any) -> None:
@@ -82,6 +112,7 @@ def _put_back_residue(residue: Any, own: dict) -> None:
     """What the user has changed since is left as it is."""
     residue.ribbon_display |= own["ribbon"]
     for atom in residue.atoms:
+        atom.display |= atom.name in own.get("hidden", ())
         if atom.name in own["atoms"]:
             display, style = own["atoms"][atom.name]
             atom.display &= display
@@ -93,12 +124,12 @@ def _put_back_residue(residue: Any, own: dict) -> None:
             if bond.atoms[0] is atom and _name(bond) in own["bonds"]:
                 display, radius = own["bonds"][_name(bond)]
                 bond.display &= display
-                if bond.radius in np.array([FOCUS_RADIUS, NEIGHBOUR_RADIUS], np.float32):
+                if bond.radius in np.array([FOCUS_RADIUS, NEIGHBOUR_RADIUS, HAIR_RADIUS], np.float32):
                     bond.radius = radius
 
 
 def _take(owner: Any) -> dict | None:
-    text = vars(owner).pop(_OWN_DISPLAY, None)
+    text = vars(owner).pop(OWN_DISPLAY, None)
     return json.loads(text) if text else None
 
 

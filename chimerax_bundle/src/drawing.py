@@ -1,12 +1,11 @@
-"""What we add to the scene: markers, the caps and mesh of a close-up, the ghost, and the colour key.
+"""What we add to the scene: markers, the sticks and mesh of a close-up, and the ghost.
 
-All but the key are plain child models of their structure. They move, hide and close with it, are no atoms to be saved
+They are plain child models of their structure. They move, hide and close with it, are no atoms to be saved
 with it, and need nothing of ours to come back from a session.
 """
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -15,15 +14,13 @@ from chimerax.geometry import Places, cylinder_rotations
 from chimerax.surface import cylinder_geometry, sphere_geometry2
 from numpy.typing import NDArray
 
-from phisical_core.palette import MODES, legend, rgb, rgba
+from phisical_core.palette import rgba
 from phisical_core.viewer import Mesh, Shapes
 
 from .picking import BALLS, MARKERS, STICKS, pick_residues
 
-CAPS, MESH, GHOST = "PhiSiCal elements", "PhiSiCal mesh", "PhiSiCal suggestion"
+CLOSE_UP, MESH, GHOST = "PhiSiCal close-up", "PhiSiCal mesh", "PhiSiCal suggestion"
 _MARKER_NAMES = (MARKERS, "PhiSiCal borderline")  # the second is in the sessions of 1.0
-# Out of the way: scripts, and users, count on the second structure that they open being #2.
-_KEY_NUMBER = 999
 _GEOMETRY = {BALLS: cache(lambda: sphere_geometry2(600)), STICKS: cache(lambda: cylinder_geometry(nc=16))}
 
 
@@ -110,24 +107,3 @@ def _add_part(group: Any, name: str) -> Any:
 
 def _child(model: Any, name: str) -> Any:
     return next((each for each in model.child_models() if each.name == name), None)
-
-
-def show_key(session: Any, mode: str | None) -> None:
-    """ChimeraX has one colour key. If the user has made their own, it stays."""
-    from chimerax.color_key.model import get_model
-
-    key = get_model(session, create=False)
-    shown = None if key is None else [label for _, label in key.rgbas_and_labels]
-    if shown is not None and shown not in ([label for _, label in legend(each)] for each in MODES):
-        return
-    if mode is None:
-        if key is not None:
-            session.models.close([key])
-        return
-    if key is None:
-        key = get_model(session, add_created=False)
-        key.id = next((number,) for number in count(_KEY_NUMBER) if not session.models.have_id((number,)))
-        session.models.add([key], root_model=True)
-        key.pos, key.size, key.font_size = (0.42, 0.06), (0.54, 0.03), 14
-    key.color_treatment = key.CT_DISTINCT if mode == "category" else key.CT_BLENDED
-    key.rgbas_and_labels = [((*np.divide(rgb(color), 255).tolist(), 1.0), label) for color, label in legend(mode)]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from phisical_core.errors import PhisicalError
 from phisical_core.structure import Atoms
-from phisical_core.viewer import Change, Focus, Markup, Shapes
+from phisical_core.viewer import Change, Focus, Markup
 
 from . import attributes, camera, clipper, closeup, colors, drawing
 from .reading import Reading, frames_of, is_submodel, read_atoms, switching_altlocs
@@ -45,7 +45,7 @@ class ChimeraxMolecule:
 
     @property
     def shown(self) -> bool:
-        return self.structure.visible
+        return self.structure.visible or closeup.has_hidden(self.structure)
 
     @property
     def key(self) -> Any:
@@ -58,6 +58,7 @@ class ChimeraxMolecule:
     @cached_property
     def _reading(self) -> Reading:
         self._atoms, self._residues = self.structure.atoms, self.structure.residues
+        self._count = len(self._atoms)
         with self._in_own_frame():
             return read_atoms(self.structure)
 
@@ -151,7 +152,7 @@ class ChimeraxMolecule:
             drawing.show_markers(self.structure, markup.markers, self.coord_indices(markup.markers.ball_atoms))
 
     def erase(self) -> None:
-        closeup.end(self._viewer.session, self.structure)
+        self.unfocus()
         if self.is_open:
             colors.restore(self.structure)
             attributes.remove_attributes(self.structure)
@@ -160,14 +161,14 @@ class ChimeraxMolecule:
     def coord_indices(self, atoms: NDArray) -> NDArray:
         return self._own(atoms).coord_indices
 
-    def on_screen(self, shapes: Shapes) -> Shapes:
-        """Without the balls on alternate locations that are not shown."""
-        owners = self._own(shapes.ball_atoms)
-        labels = self.atoms.altloc[shapes.ball_atoms]
-        kept = (labels == "") | (labels == owners.alt_locs)
-        return shapes._replace(
-            balls=shapes.balls[kept], ball_colors=shapes.ball_colors[kept], ball_atoms=shapes.ball_atoms[kept]
-        )
+    def seen(self, atoms: NDArray) -> NDArray:
+        """A collection loses its deleted atoms, and then our indices no longer say which is which."""
+        if not self.is_open or len(self._atoms) != self._count:
+            return np.full((len(atoms), 3), np.nan)
+        own, altloc = self._own(atoms), self.atoms.altloc[atoms]
+        # `visibles` would know of a change to the ribbon only after the next frame.
+        shown = own.displays & ~(own.residues.ribbon_displays & own.is_backbones())
+        return np.where((shown & ((altloc == "") | (altloc == own.alt_locs)))[:, None], own.coords, np.nan)
 
     def from_scene(self) -> NDArray:
         return as_matrix(self.structure.scene_position.inverse())
@@ -175,15 +176,21 @@ class ChimeraxMolecule:
     def from_file(self) -> NDArray:
         return np.eye(4)  # superposing a structure changes its position, and not its coordinates
 
-    def focus(self, focus: Focus, view: bool) -> None:
-        atoms, neighbours = (self._own(each).unique() for each in (focus.atoms, focus.neighbours))
-        closeup.show(self.structure, atoms, neighbours - atoms, max(self.atoms.altloc[focus.atoms], default=""))
-        if not view:
-            camera.make_room(self._viewer.session, atoms.scene_coords)
-            return
-        place = self.structure.scene_position
-        axes = place.transform_vectors(focus.axes.astype(float))
-        camera.look_at(self._viewer.session, place * focus.centre.astype(float), focus.radius, axes, atoms.scene_coords)
+    def focus(self, focus: Focus, view: bool, note: str) -> None:
+        sets = focus.atoms, focus.neighbours, focus.in_front, focus.hidden
+        atoms, neighbours, in_front, hidden = (self._own(each).unique() for each in sets)
+        altloc = max(self.atoms.altloc[focus.atoms], default="")
+        closeup.show(self.structure, atoms, neighbours - atoms, in_front - atoms, hidden, altloc, note)
+        session, place = self._viewer.session, self.structure.scene_position
+        if view:
+            axes = place.transform_vectors(focus.axes.astype(float))
+            camera.look_at(session, place * focus.centre.astype(float), focus.in_view, axes, atoms.scene_coords)
+        else:
+            camera.make_room(session, atoms.scene_coords)
+        camera.make_room(session, place * focus.partners.astype(float))
+
+    def unfocus(self) -> None:
+        closeup.end(self._viewer.session, self.structure)
 
     def stored(self, atoms: NDArray) -> NDArray:
         with self._in_own_frame():

@@ -20,9 +20,8 @@ MARKERS, BALLS, STICKS = "PhiSiCal markers", "balls", "sticks"
 def pick_residues(group: Any, coord_indices: NDArray) -> None:
     """`group` is a child of a structure, and its balls have one of these indices each."""
     group.first_intercept = partial(_first_intercept, group, coord_indices)
-    if group.name == MARKERS:
-        Structure.register_attr(group.session, MARKED_ATOMS, "PhiSiCal")
-        setattr(group.parent, MARKED_ATOMS, coord_indices.astype("<i4").tobytes())
+    Structure.register_attr(group.session, MARKED_ATOMS, "PhiSiCal")
+    setattr(group.parent, MARKED_ATOMS, coord_indices.astype("<i4").tobytes())
 
 
 def resume_picking(model: Any) -> None:
@@ -42,7 +41,7 @@ def _first_intercept(group: Any, coord_indices: NDArray, start: NDArray, end: ND
     # The residue's own atoms and bonds stay within reach inside a halo, to be dragged and turned.
     behind = structure.first_intercept(
         *(structure.position * np.array([start, end])),
-        exclude=lambda drawing: drawing.name in (MARKERS, group.name) or bool(exclude and exclude(drawing)),
+        exclude=lambda drawing: drawing.name == MARKERS or bool(exclude and exclude(drawing)),
     )
     if getattr(behind, "residue", None) is owners[0]:
         behind.distance = min(behind.distance, distance)

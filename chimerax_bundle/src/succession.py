@@ -50,12 +50,15 @@ class Succession:
         self._own_marks = self._session.metadata.get(attributes.MARKS)
 
     def _after_session(self, *_: Any) -> None:
-        """Its marks have taken the place of ours, which may be saved nowhere."""
+        """Its marks have taken the place of ours, which may be saved nowhere. Of a close-up it has only the sticks."""
         if self._own_marks:
             from phisical_core.rounds import joined_texts
 
             metadata, warn = self._session.metadata, self._session.logger.warning
             metadata[attributes.MARKS] = joined_texts(self._own_marks, metadata.get(attributes.MARKS), warn)
+        if any(hasattr(model, attributes.OWN_DISPLAY) for model in self._session.models.list(type=Structure)):
+            for listener in self.on_return:
+                listener(False)
 
     def _note_ids(self, _: str = "", model: Any = None) -> None:
         models = self._session.models.list() if model is None else model.all_models()

@@ -3,8 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from html import escape
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 from weakref import WeakSet
 
 from chimerax import atomic
@@ -12,12 +11,13 @@ from chimerax.core.commands import run
 from chimerax.core.models import REMOVE_MODELS
 
 from phisical_core.errors import PhisicalError
-from phisical_core.reports import MOST_SUMMARIES, WORST, terminal_progress
-from phisical_core.result import FullResult
+from phisical_core.reports import MOST_SUMMARIES, WORST, changes_heading, describe, terminal_progress
+from phisical_core.result import Comparison, FullResult, Mended
 from phisical_core.viewer import (
     COMMANDS,
     Hint,
     Inspector,
+    Label,
     Mesh,
     Molecule,
     OpenMap,
@@ -26,17 +26,24 @@ from phisical_core.viewer import (
     Target,
     Workspace,
 )
+from phisical_core.wording import mistake_counts
 
-from . import camera, drawing, log, undo
+from . import camera, closeup, drawing, log, undo
 from .attributes import MAP, MARKS
+from .key import show_key
+from .labels import show_labels
 from .molecule import ChimeraxMolecule
 from .provenance import provenance_of
 from .succession import succession_of
 from .volumes import open_maps, solid_volumes
 
+if TYPE_CHECKING:
+    from phisical_core.repair import Repairs
+
 # Our own recolouring is a change too, so only new names, atoms and coordinates may wake live scoring.
 _RESIDUE_REASONS = {"name changed", "number changed", "chain_id changed"}
 _WORST_AFTER_COLORING = 8
+_SEE_LOG = "PhiSiCal's summary is in the Log"
 _PREVIEW_RESIDUES = 3  # one, and stubs of its neighbours
 
 
@@ -45,7 +52,7 @@ class ChimeraxViewer:
         self.session = session
         self.workspace = Workspace(self)
         self.inspector = Inspector(self.workspace)
-        self._groups: dict[str, Any] = {}  # the ghost, the caps and the mesh, by name
+        self._groups: dict[str, Any] = {}  # the ghost, the close-up and the mesh, by name
         self._batch: dict[str, Any] | None = None  # what has been looked up in the present one
         self._told_solid: WeakSet[Any] = WeakSet()
         self._scene: list = []  # the maps, and where they and the structures stood, at the last frame
@@ -59,9 +66,7 @@ class ChimeraxViewer:
         succession_of(session).on_stop.append(self._stop)
 
     def say(self, text: str) -> None:
-        self.session.logger.info(
-            f"<pre>{escape(text)}</pre>" if "\n " in text else escape(text).replace("\n", "<br>"), is_html=True
-        )
+        log.write(self.session, log.text_html(text), text.partition("\n")[0])
 
     def everything(self) -> list[Target]:
         structures = atomic.all_atomic_structures(self.session)
@@ -86,7 +91,7 @@ class ChimeraxViewer:
             self.session.update_loop.draw_new_frame()
 
     def show_legend(self, mode: str | None) -> None:
-        drawing.show_key(self.session, mode)
+        show_key(self.session, mode)
 
     def show_ghost(self, molecule: Molecule | None, ghost: Shapes) -> None:
         drawing.close(self._groups.pop(drawing.GHOST, None))
@@ -95,12 +100,15 @@ class ChimeraxViewer:
             drawing.show_shapes(group, ghost)
             camera.make_room(self.session, group.scene_position * ghost.balls[:, :3].astype(float))
 
-    def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
-        if isinstance(molecule, ChimeraxMolecule) and not caps.empty:
-            caps = molecule.on_screen(caps)
-            drawing.show_shapes(self._group(molecule, drawing.CAPS), caps, molecule.coord_indices(caps.ball_atoms))
+    def show_close_up(self, molecule: Molecule | None, shapes: Shapes, labels: Sequence[Label]) -> None:
+        if shapes.empty:
+            drawing.close(self._groups.pop(drawing.CLOSE_UP, None))
         else:
-            drawing.close(self._groups.pop(drawing.CAPS, None))
+            drawing.show_shapes(group := self._group(molecule, drawing.CLOSE_UP), shapes)
+            show_labels(group, labels)
+
+    def recall_close_up(self) -> tuple[Molecule, str] | None:
+        return (ChimeraxMolecule(found[0], self), found[1]) if (found := closeup.recall(self.session)) else None
 
     def show_meshes(self, molecule: Molecule | None, meshes: Sequence[Mesh]) -> None:
         drawing.close(self._groups.pop(drawing.MESH, None))
@@ -181,14 +189,27 @@ class ChimeraxViewer:
         if mode == "ensemble":
             for molecule in {molecule.ensemble: molecule for molecule, _ in scored[::-1]}.values():
                 if tracked := self.workspace.find(molecule):
-                    self.session.logger.info(log.ensemble_html(tracked, WORST), is_html=True)
+                    log.write(self.session, log.ensemble_html(tracked, WORST), _SEE_LOG)
         elif len(scored) > MOST_SUMMARIES:
-            self.session.logger.info(log.structures_html(scored), is_html=True)
+            log.write(self.session, log.structures_html(scored), _SEE_LOG)
         else:
             self._summarise(scored, _WORST_AFTER_COLORING, explained=False)
 
     def show_report(self, scored: list[tuple[Molecule, FullResult]], saved: bool) -> None:
         self._summarise(scored, 0 if saved else WORST, explained=True)
+        log.bring_forward(self.session)
+
+    def show_repairs(self, molecule: Molecule, result: FullResult, row: int, repairs: "Repairs") -> None:
+        html = log.repairs_html(cast(ChimeraxMolecule, molecule), result, row, repairs)
+        log.write(self.session, html, describe(result, row).partition("\n")[0])
+
+    def show_changes(self, molecule: Molecule, mended: Mended, most: int, first: int) -> None:
+        html = log.changes_html(cast(ChimeraxMolecule, molecule), mended, most, first)
+        log.write(self.session, html, changes_heading(mended)[0])
+
+    def show_comparison(self, later: Molecule, comparison: Comparison) -> None:
+        log.write(self.session, *log.comparison_html(cast(ChimeraxMolecule, later), comparison))
+        log.bring_forward(self.session)
 
     def show_panel(self) -> None:
         if self.session.ui.is_gui:
@@ -212,13 +233,16 @@ class ChimeraxViewer:
         undo.note_undone(self.session, self.inspector, step)
 
     def resume(self, live: bool) -> None:
-        """Carry on with coloured structures that have come back."""
+        """Carry on with coloured structures, or a close-up, that have come back."""
         if self.workspace.coloured() and live and not self.workspace.live:
             self.workspace.set_live(True)
+        self.inspector.resume()
 
     def _summarise(self, scored: list, worst: int, explained: bool) -> None:
         for molecule, result in scored:
-            self.session.logger.info(log.summary_html(molecule, result, worst, explained), is_html=True)
+            summary = result.summary()
+            gist = f"{result.source}: {mistake_counts(summary)}" if summary["scored"] else _SEE_LOG
+            log.write(self.session, log.summary_html(molecule, result, summary, worst, explained), gist)
 
     def _remember(self, key: str, text: str | None) -> None:
         if text is None:
@@ -240,6 +264,11 @@ class ChimeraxViewer:
     def _watch_selection(self) -> None:
         # ChimeraX's own trigger for the selection also fires when a map or a label is selected.
         self._handle(atomic.get_triggers(), "changes", self._on_selection, self.inspector.follows_selection)
+        self._handle(atomic.get_triggers(), "changes", self._keep_up, self.inspector.current is not None)
+
+    def _keep_up(self, *_: Any) -> None:
+        if self._batch is None:
+            self.inspector.close_up.keep_up()
 
     def _handle(self, triggers: Any, name: str, callback: Callable[..., None], on: bool) -> None:
         if not on and callback in self._handlers:

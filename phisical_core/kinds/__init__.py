@@ -3,6 +3,7 @@
 from ..errors import PhisicalError
 from ..mistakes import Kind
 from . import nqh, peptide, register, sidechain
+from .nqh.bonds import hydrogen_bonds_of
 from .peptide.advice import Directions, likely_oxygens, peptide_directions
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "PEPTIDE",
     "REPAIRABLE",
     "Directions",
+    "hydrogen_bonds_of",
     "kind_named",
     "likely_oxygens",
     "peptide_directions",

@@ -77,8 +77,6 @@ class Kind:
     names: Callable[["Chances", NDArray], list[str]]
     sentences: Callable[["Chances", Sequence[Mistake]], list[str]]
     marker: Callable[["Chances", NDArray], Marker]  # of every row of some mistakes
-    # Those of a row's part as it is built, for a close-up to show.
-    hydrogen_bonds: Callable[[Conformation, int], tuple[HydrogenBond, ...]] | None = None
     # Where no list of repairs can show it: lines of fixed width that set what is built beside what is likely.
     comparison: Callable[["Chances", Mistake], list[str]] | None = None
     second_opinion: Callable[["Chances", Mistake, MapFit], str] | None = None  # and a map's, as one more sentence
@@ -88,6 +86,7 @@ class Kind:
     # A higher one comes first in Next whatever the chances, and has to be mended before a lower one in its rows.
     precedence: int = 0
     main_chain: bool = False  # whether a close-up is of that, or of the side chain
+    flat_group: bool = False  # whether it faces the group that the marker is on, and so its hydrogen bonds
     checks: tuple[str, ...] = ()  # whose failure points to it, where nothing is named
     # For each row, the one whose mistake of this kind accounts for its problem; else itself.
     causes: Callable[[Assessment, "Chances"], NDArray] | None = None

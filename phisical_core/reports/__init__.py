@@ -1,10 +1,32 @@
 """Results as text, JSON, CSV and HTML."""
 
-from .changes import changes_format, changes_text, save_changes, terminal_progress
+from .changes import NO_PROOF, changes_format, changes_heading, changes_text, save_changes, terminal_progress
 from .formats import FORMATS, format_of, render, render_failure, save_results, write_report
 from .problems import problems_table
-from .rounds import COMPARISON_FORMATS, comparison_text, marks_table, marks_text, render_comparison, save_comparison
-from .suggestions import PRESENT, gains, hydrogen_bond_lines, offer_text, suggestion_table, suggestions_text, why_not
+from .rounds import (
+    COMPARISON_FORMATS,
+    changes_table,
+    comparison_lists,
+    comparison_text,
+    figures_table,
+    marks_table,
+    marks_text,
+    matching,
+    outcome,
+    progress,
+    render_comparison,
+    save_comparison,
+)
+from .suggestions import (
+    PRESENT,
+    gains,
+    hydrogen_bond_lines,
+    offer_text,
+    suggestion_notes,
+    suggestion_table,
+    suggestions_text,
+    why_not,
+)
 from .tables import MOST_SUMMARIES, html_table, paper_table, shares_table, structures_table
 from .text import WORST, briefs, describe, overview_cells, report_text, with_overview
 
@@ -12,23 +34,31 @@ __all__ = [
     "COMPARISON_FORMATS",
     "FORMATS",
     "MOST_SUMMARIES",
+    "NO_PROOF",
     "PRESENT",
     "WORST",
     "briefs",
     "changes_format",
+    "changes_heading",
+    "changes_table",
     "changes_text",
+    "comparison_lists",
     "comparison_text",
     "describe",
+    "figures_table",
     "format_of",
     "gains",
     "html_table",
     "hydrogen_bond_lines",
     "marks_table",
     "marks_text",
+    "matching",
     "offer_text",
+    "outcome",
     "overview_cells",
     "paper_table",
     "problems_table",
+    "progress",
     "render",
     "render_comparison",
     "render_failure",
@@ -38,6 +68,7 @@ __all__ = [
     "save_results",
     "shares_table",
     "structures_table",
+    "suggestion_notes",
     "suggestion_table",
     "suggestions_text",
     "terminal_progress",

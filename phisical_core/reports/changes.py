@@ -16,7 +16,7 @@ from .tables import text_table
 
 CHANGE_FORMATS = ("text", "json", "csv")
 _HEADING = ("#", "residue", "part", "change", "chance", "bits", "clashes", "fit", "others")
-_NO_PROOF = (
+NO_PROOF = (
     "Look at each change in the map, and refine. Only a measure that did not choose them, such as R-free, shows that "
     "the model is better."
 )
@@ -43,14 +43,18 @@ def save_changes(mended: Mended, path: PathLike) -> None:
         file.write(report)
 
 
+def changes_heading(mended: Mended) -> list[str]:
+    result, made = FullResult.of(mended.result), sum(step.made for step in mended.steps)
+    where = f"in the map {result.map.name}" if result.map else "with no map"
+    lines = [f"{result.source}: {counted(made, 'repair')} made and {len(mended.steps) - made:,} declined, {where}"]
+    return [*map(printable, lines + ([prediction_line(result.summary())] if result.predicted else []))]
+
+
 def changes_text(mended: Mended, most: int | None = None, first: int = 1) -> str:
     """The changes, numbered from `first`, and then what was declined: at `most` so many of each."""
     result = FullResult.of(mended.result)
     made, declined = ([step for step in mended.steps if step.made == wanted] for wanted in (True, False))
-    where = f"in the map {result.map.name}" if result.map else "with no map"
-    lines = [printable(f"{result.source}: {counted(len(made), 'repair')} made and {len(declined):,} declined, {where}")]
-    if result.predicted:
-        lines.append(printable(prediction_line(result.summary())))
+    lines = changes_heading(mended)
 
     def section(title: str, steps: Sequence[Change], table: list[tuple[str, ...]], alignment: str) -> list[str]:
         shown = f", the first {len(steps[:most]):,} of {len(steps):,}" * (len(steps[:most]) < len(steps))
@@ -67,7 +71,7 @@ def changes_text(mended: Mended, most: int | None = None, first: int = 1) -> str
     if declined:
         table = [(result.label_with_copies(step.row, step.copies), f"{step.why}.") for step in declined[:most]]
         lines += section("Declined", declined, table, "<<")
-    return "\n".join(lines + ["", _NO_PROOF] * bool(made))
+    return "\n".join(lines + ["", NO_PROOF] * bool(made))
 
 
 def _cells(step: Change) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """From round to round: a comparison as text, JSON, CSV and HTML, and the list of a structure's marks."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from ..errors import PhisicalError
@@ -85,12 +86,19 @@ def comparison_text(comparison: Comparison, worst: int | None = WORST) -> str:
     lines = [printable(f"{summary['before']} -> {summary['after']}: {outcome(summary)}")]
     lines += [progress(summary), *map(printable, matching(summary, 8)), "", *text_table(changes_table(summary), "<>>>")]
     lines += ["", *text_table(figures_table(summary), "<>>>")]
+    for _, title, cells in comparison_lists(comparison, summary, worst):
+        lines += ["", f"{title}:", *text_table([_HEADING, *cells], "<<<<")]
+    return "\n".join(lines) + "\n"
+
+
+def comparison_lists(
+    comparison: Comparison, summary: dict[str, Any], worst: int | None
+) -> Iterator[tuple[str, str, list[tuple[str, ...]]]]:
+    """Each change that any residue has, its title, and for the worst: the residue, before, after and the problem."""
     for change, title in _TITLES.items():
         if records := comparison.records([change], worst):
             count = f"{len(records):,} of " * (len(records) < summary[change]) + f"{summary[change]:,}"
-            table = [_HEADING, *(tuple(map(printable, _cells(record))) for record in records)]
-            lines += ["", f"{title} ({count}):", *text_table(table, "<<<<")]
-    return "\n".join(lines) + "\n"
+            yield change, f"{title} ({count})", [tuple(map(printable, _cells(record))) for record in records]
 
 
 def outcome(summary: dict[str, Any]) -> str:

@@ -20,11 +20,16 @@ def suggestion_table(repairs: Repairs) -> list[tuple[str, ...]]:
 
 def suggestions_text(repairs: Repairs, marked: bool = False) -> str:
     """The table, with the harm beside each line that would do any; and then what to apply, or why nothing."""
-    table, tidied = suggestion_table(repairs), repairs.tidied
-    notes = ["", gains(repairs.present, tidied) if tidied else "", *map(_note, repairs.suggestions)]
-    lines = [(*line, printable(note)) for line, note in zip(table, notes, strict=True)]
+    table = suggestion_table(repairs)
+    lines = [(*line, note) for line, note in zip(table, ["", *suggestion_notes(repairs)], strict=True)]
     lines_text = text_table(lines, "><<".ljust(len(table[0]), ">") + "<")
     return "\n".join([*lines_text, *hydrogen_bond_lines(repairs), offer_text(repairs, marked)])
+
+
+def suggestion_notes(repairs: Repairs) -> list[str]:
+    """For each line of the table but its header."""
+    tidying = gains(repairs.present, repairs.tidied) if repairs.tidied else ""
+    return [*map(printable, [tidying, *map(_note, repairs.suggestions)])]
 
 
 def _note(suggestion: Suggestion) -> str:

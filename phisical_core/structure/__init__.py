@@ -17,6 +17,7 @@ from .sidechain import SideChain, side_chain
 from .sources import from_gemmi, gemmi_crystal, to_atoms
 from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, TORSION_STARTS, Branch, C, N
 from .topology import Topology, build_topology
+from .vicinity import Vicinity
 
 __all__ = [
     "BOND_UNDER",
@@ -58,6 +59,7 @@ __all__ = [
     "Surroundings",
     "Topology",
     "Torsions",
+    "Vicinity",
     "are_linked",
     "as_models",
     "as_names",

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import distances
+from ..geometry import distances, squared_distances
 from .conformation import Conformation
 from .elements import HYDROGEN
-from .neighbours import close_pairs
 from .templates import C_BEFORE, CB, C, N
+from .vicinity import Vicinity, vicinity_of
 
 _FIRST_BEYOND_CB = CB - N + 1  # in `Topology.heavy`
 
@@ -87,17 +87,32 @@ class Layout:
         """Each row's CB, which all its rotamers share, shape (rows, 3)."""
         return self._centres(rows, self._slots(rows, CB))
 
-    def neighbours(self, atoms: NDArray, within: float) -> NDArray:
-        """The other heavy atoms of every residue of the same model, of any kind, that comes this near these atoms."""
-        table = self._conformation.topology.given
-        low, high = np.nanmin(self.xyz[atoms], axis=0) - within, np.nanmax(self.xyz[atoms], axis=0) + within
+    def part_atoms(self, row: int, peptide: bool) -> NDArray:
+        """The heavy atoms of the peptide before a row, from CA to CA; or else of its side chain."""
+        topology = self._conformation.topology
+        heavy, before = topology.heavy, topology.previous[row]
+        atoms = np.append(heavy[before, 1:4] if before >= 0 else -1, heavy[row, :2]) if peptide else heavy[row, 4:]
+        return atoms[atoms >= 0]
+
+    def residues_near(self, points: NDArray, within: NDArray, row: int) -> tuple[NDArray, NDArray]:
+        """The atoms of every residue of a row's model, of any kind, that comes within so many Å of any of the points.
+
+        First those that the row can touch, and then those of the molecules that are superposed on it.
+        """
+        topology, table, reach = self._conformation.topology, self._conformation.topology.given, within.max()
+        low, high = points.min(axis=0) - reach, points.max(axis=0) + reach
         boxed = np.flatnonzero((self.xyz[:, 0] > low[0]) & (self.xyz[:, 0] < high[0]))
         boxed = boxed[((self.xyz[boxed] > low) & (self.xyz[boxed] < high)).all(axis=1)]
+        boxed = boxed[self.elements(boxed) != HYDROGEN]
         touched = np.zeros(len(table.residues.model), bool)
-        touched[table.residue[boxed[close_pairs(self.xyz[atoms], self.xyz[boxed], within)[1]]]] = True
-        touched &= table.residues.model == table.residues.model[table.residue[atoms[0]]]
-        found = np.setdiff1d(np.flatnonzero(touched[table.residue]), atoms)
-        return found[self.elements(found) != HYDROGEN]
+        touched[table.residue[boxed[(squared_distances(self.xyz[boxed], points) < within**2).any(axis=1)]]] = True
+        found = np.flatnonzero((touched & (table.residues.model == topology.model[row]))[table.residue])
+        own = topology.atom_contact_group[found] == topology.contact_group[row]
+        return found[own], found[~own]
+
+    def vicinity(self, atoms: NDArray, points: NDArray) -> Vicinity:
+        """These heavy atoms, and the residues of symmetry mates that come near the points."""
+        return vicinity_of(self._conformation.topology, self.xyz, atoms, points)
 
     def _slots(self, rows: NDArray, *slots: int) -> NDArray:
         return self._conformation.topology.slots.take(rows, axis=0).T[list(slots)]

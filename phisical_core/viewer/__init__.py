@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .focus import Focus
     from .history import History, Move, Step
     from .inspector import Hint, Inspector, Place, Preview
+    from .labels import Label
     from .map_choice import AUTO, NONE
     from .markup import SELECTIONS, Markup, Shapes, balls, joined, sticks
     from .mending import progress_dialog
@@ -36,6 +37,7 @@ __all__ = [
     "Hint",
     "History",
     "Inspector",
+    "Label",
     "Markup",
     "Mesh",
     "Molecule",
@@ -65,7 +67,7 @@ __all__ = [
 # All but the table of commands is imported on first use, so that PyMOL starts without NumPy.
 _HOMES = (
     *("dragging", "filters", "focus", "history", "inspector", "map_choice"),
-    *("markup", "protocol", "style", "tracking", "workspace", "saving", "mending", "density"),
+    *("markup", "protocol", "style", "tracking", "workspace", "saving", "mending", "density", "labels"),
 )
 
 

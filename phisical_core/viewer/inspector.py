@@ -11,17 +11,16 @@ from numpy.typing import NDArray
 
 from ..errors import PhisicalError
 from ..kinds import DEFAULT_KIND, kind_named
-from ..reports import PRESENT, describe, gains, offer_text, suggestions_text
+from ..reports import PRESENT, describe, gains, offer_text
 from ..result import FullResult
-from ..wording import CAUTION, counted, printable, share_of_frames
+from ..wording import counted, printable, share_of_frames
 from .closeup import CloseUp
 from .density import Contour
 from .filters import CHANGES, EVERY_RESIDUE, FILTERS, LATER, NEW_PROBLEMS, ORDERS, PROBLEMS, SERIOUS, RowFilter
-from .focus import ghost_of
 from .history import History, Step, moves_of
-from .markup import Shapes
 from .protocol import Target
 from .review import Entry, Review
+from .scene import Ghost
 from .stepping import Tour
 from .tracking import Tracked
 from .workspace import Workspace
@@ -98,6 +97,8 @@ class Inspector:
         was_refused, self.notice, self.refusal = bool(self.refusal), "", ""
         self.viewer.follow_selection()
         with self.viewer.batch():
+            if self.resume():
+                self.choose(self.viewer.selected())  # which may be later than the session
             try:
                 yield
             except PhisicalError as error:
@@ -155,8 +156,12 @@ class Inspector:
         entry: Entry | None = None,
         picked: Preview | None = None,
         tour: Tour | None = None,
+        view: bool = True,
     ) -> Place:
-        """With `focus` the view goes there, and a problem gets its closer look. The ghost is `picked`, or offered."""
+        """With `focus` the view goes there, and a problem gets its closer look. The ghost is `picked`, or offered.
+
+        Without `view`, the camera stays even so.
+        """
         earlier, self.current = self.current, Place(tracked, tracked.result, int(row))
         if not earlier or earlier[::2] != self.current[::2]:
             self.all_copies = True
@@ -173,7 +178,7 @@ class Inspector:
             if not picked and (entry or tracked.result.is_problem(row)):
                 with suppress(PhisicalError):
                     picked = self.offer(self.look_closer(part))
-            self.close_up.show(tracked, int(row), part, ghost=picked.suggestion if picked else None)
+            self.close_up.show(tracked, int(row), part, view, self._ghost(picked))
             (tour or self._tour_from(tracked)).visit(tracked, int(row))
         self._position = self._tour.count(tracked, int(row)) if self._tour else ""
         self.preview(picked)
@@ -223,6 +228,12 @@ class Inspector:
         keys = {target.molecule.key for target in self.in_view()}
         others = (each for each in self.workspace.tracked if each is tracked or each.molecule.key in keys)
         return self._tour_of(list(dict.fromkeys([*_one_of_each_ensemble(list(others)), tracked])))
+
+    def start_at(self, tracked: Tracked, row: int) -> None:
+        """Go there. Without the panel nothing has been said of it, so Next is still to come to it."""
+        self.go(tracked, row, focus=True)
+        if not self.has_panel:
+            self._tour = None
 
     def begin_review(self, review: Review) -> None:
         """From now on Next goes through what a mend has changed and declined."""
@@ -337,8 +348,7 @@ class Inspector:
             self.viewer.say(describe(result, row))  # as the refusal says little
         repairs = self.look_closer(part.strip().lower() or (DEFAULT_KIND if targets else at_fault).name)
         if not (number := apply or preview):
-            listed = suggestions_text(repairs, bool(result.reviewed[row]))
-            self.viewer.say("\n".join([describe(result, row), listed, CAUTION]))
+            self.viewer.show_repairs(tracked.molecule, result, row, repairs)
         if not part and at_fault.repairs and repairs.present.part != at_fault.name:
             self.viewer.say(
                 f"the fault of {result.label(row)} is in the {at_fault.subject}: "
@@ -370,12 +380,22 @@ class Inspector:
     def preview(self, preview: Preview | None) -> None:
         """Show a suggestion for the current residue as a ghost; or none but that of a change. The view stays."""
         self.previewed, place = preview, self.current
-        if place and preview:
-            self.viewer.show_ghost(place.tracked.molecule, ghost_of(place.result, preview.suggestion))
-        elif place and (entry := self.change_in_hand):
-            self.viewer.show_ghost(place.tracked.molecule, entry.former())
-        else:
-            self.viewer.show_ghost(None, Shapes())
+        if place:
+            self.close_up.show_ghost(place.tracked, place.row, self._ghost(preview))
+
+    def _ghost(self, preview: Preview | None) -> Ghost | None:
+        if preview:
+            return Ghost(preview.suggestion)
+        return entry.former() if (entry := self.change_in_hand) else None
+
+    def resume(self) -> bool:
+        """Take in hand the residue of a close-up that a session has brought, and say whether there was one."""
+        with self.viewer.batch(), suppress(PhisicalError):
+            if not self.current and (noted := self.close_up.noted()):
+                tracked, row, part = noted
+                self.go(tracked, row, True, part, view=False)
+                return True
+        return False
 
     @property
     def contour(self) -> Contour | None:

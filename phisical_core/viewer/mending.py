@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import PhisicalError
 from ..files import check_destination
-from ..reports import changes_format, changes_text, save_changes
+from ..reports import changes_format, save_changes
 from ..result import Mended
 from ..result import mend as mend_result
 from .history import moves_of
@@ -58,8 +58,8 @@ def mend(inspector: Inspector, targets: Sequence[Target], path: str, copies: boo
         for number, ((tracked, change), (repair, *others)) in enumerate(zip(group, own, strict=True), 1)
     ]
     first = 1
-    for mended in mends.values():
-        viewer.say(changes_text(mended, _MOST_LOGGED, first))
+    for tracked, mended in mends.items():
+        viewer.show_changes(tracked.molecule, mended, _MOST_LOGGED, first)
         first += sum(change.made for change in mended.steps)
     if entries:
         inspector.begin_review(Review(entries))

@@ -3,15 +3,19 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum, auto
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
 from ..maps import Box, Map
-from ..result import FullResult
+from ..result import Comparison, FullResult, Mended
 from ..structure import Atoms
 from .focus import Focus
+from .labels import Label
 from .markup import Markup, Shapes
+
+if TYPE_CHECKING:
+    from ..repair import Repairs
 
 
 class Change(Enum):
@@ -88,11 +92,17 @@ class Molecule(Protocol):
     def erase(self) -> None:
         """Give back the user's own colours and display, and remove the markers. The structure may be gone."""
 
-    def focus(self, focus: Focus, view: bool) -> None:
-        """Show it with nothing in front, even in a hidden structure. The next one, or `erase`, takes that back.
+    def focus(self, focus: Focus, view: bool, note: str) -> None:
+        """Show it with nothing in front, even in a hidden structure, and hide the other members of its ensemble.
 
-        Without `view` the camera stays, and only our clipping makes room for it.
+        They still count as `shown`. Without `view` the camera stays, and only our clipping makes room. The note is for
+        `recall_close_up`. The next focus takes all of this back, and so do `unfocus` and `erase`.
         """
+
+    def unfocus(self) -> None: ...
+
+    def seen(self, atoms: NDArray) -> NDArray:
+        """Where these are now, in the frame of `Atoms.xyz`; NaN if hidden or gone. Outside the focus it may be NaN."""
 
     def from_scene(self) -> NDArray:
         """The 4 x 4 matrix that takes the scene's coordinates to those of `Atoms.xyz`."""
@@ -181,8 +191,11 @@ class Viewer(Protocol):
     def show_ghost(self, molecule: Molecule | None, ghost: Shapes) -> None:
         """Draw a suggestion in a molecule's frame, in place of any earlier one. With no shapes, only remove that."""
 
-    def show_caps(self, molecule: Molecule | None, caps: Shapes) -> None:
-        """Draw the shapes that go with the residue in focus, in place of any earlier ones."""
+    def show_close_up(self, molecule: Molecule | None, shapes: Shapes, labels: Sequence[Label]) -> None:
+        """Draw what goes with the residue in focus, in place of any earlier. Call `CloseUp.keep_up` from then on."""
+
+    def recall_close_up(self) -> tuple[Molecule, str] | None:
+        """The structure that is in focus, and its note, even if a session has brought them."""
 
     def show_meshes(self, molecule: Molecule | None, meshes: Sequence[Mesh]) -> None:
         """Draw these in place of our earlier ones."""
@@ -227,6 +240,14 @@ class Viewer(Protocol):
 
     def show_report(self, scored: list[tuple[Molecule, FullResult]], saved: bool) -> None:
         """Give the summary and the worst problems; less, if all has been `saved` to a file."""
+
+    def show_repairs(self, molecule: Molecule, result: FullResult, row: int, repairs: "Repairs") -> None:
+        """Give the verdict on a row, and the list of its repairs."""
+
+    def show_changes(self, molecule: Molecule, mended: Mended, most: int, first: int) -> None:
+        """List what a mend has made, numbered from `first`, and what it has declined: at `most` so many of each."""
+
+    def show_comparison(self, later: Molecule, comparison: Comparison) -> None: ...
 
     def show_panel(self) -> None:
         """Open or raise it, if there is a window."""

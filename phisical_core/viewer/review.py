@@ -9,9 +9,8 @@ from ..geometry import superpose
 from ..palette import FORMER_COLOR
 from ..reports import gains, why_not
 from ..result import Change, FullResult
-from .focus import ghost_of
 from .history import Repair
-from .markup import Shapes
+from .scene import Ghost
 from .tracking import Tracked
 
 
@@ -33,11 +32,11 @@ class Entry(NamedTuple):
             return f"Change {place} has been taken back"
         return f"Change {place}: {change.before.name} -> {gains(change.before, change.after, past=True)}"
 
-    def former(self) -> Shapes:
+    def former(self) -> Ghost | None:
         """The conformation from before the change, where the structure is now."""
         before, after, now = self.change.before, self.change.after, self.tracked.result
         if not (before and after) or self.change.old_xyz is None:
-            return Shapes()
+            return None
         sticks, xyz = before.sticks, self.change.old_xyz
         if len(now.bits) == len(self.result.bits):
             rows = np.arange(len(now.bits))
@@ -46,8 +45,8 @@ class Entry(NamedTuple):
             motion = superpose(first[known].astype(float), second[known].astype(float))
             sticks, xyz = motion.apply(sticks), motion.apply(xyz)
         kept = slice(None if now.has_rows_of(self.result) else 0)  # else the atoms may have other indices
-        old = replace(before, sticks=sticks, atoms=after.atoms[kept], xyz=xyz[kept], hydrogen_bonds=None)
-        return ghost_of(now, old, FORMER_COLOR)
+        old = replace(before, sticks=sticks, atoms=after.atoms[kept], xyz=xyz[kept])
+        return Ghost(old, FORMER_COLOR)
 
 
 @dataclass

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import NoProteinError, PhisicalError
 from ..files import PathLike
-from ..reports import comparison_text, marks_table, save_comparison
+from ..reports import marks_table, save_comparison
 from ..result import Comparison, FullResult, full_check
 from ..result import compare as compare_results
 from ..rounds import Marks
@@ -102,13 +102,20 @@ def compare(
     for other in workspace.tracked:
         other.new_problems = None
     tracked.new_problems = frozenset(second.keys(np.append(comparison.rows("new"), comparison.newly_named_rows)))
-    inspector.viewer.say(f"saved {path}" if path else comparison_text(comparison))
+    if path:
+        inspector.viewer.say(f"saved {path}")
+    else:
+        inspector.viewer.show_comparison(later, comparison)
+    row = None
     if len(new := np.append(comparison.new_rows, comparison.newly_named_rows)):
         inspector.set_filter(NEW_PROBLEMS)
-        if (row := tracked.row_of(second, second.most_urgent_first(new)[0])) is not None:
-            inspector.go(tracked, row)
+        row = tracked.row_of(second, second.most_urgent_first(new)[0])
     elif inspector.filter.name == NEW_PROBLEMS:
         inspector.set_filter(EVERY_RESIDUE)
+    if row is None and (place := inspector.current) and place.tracked is not tracked:
+        row = tracked.row_of(place.result, place.row)  # or Apply would go to the earlier round
+    if row is not None:
+        inspector.start_at(tracked, row)
     inspector.note_comparison()
     return comparison
 

@@ -14,14 +14,14 @@ from support.peptides import ALL_TWENTY, at, peptide, shifted, table
 
 
 @pytest.mark.parametrize("chi1", range(-170, 180, 40))
-def test_the_view_is_tilted_only_as_far_as_it_takes_to_see_a_ghost(chi1):
+def test_the_view_is_turned_only_if_that_is_needed_to_see_a_ghost(chi1):
     result = full_check(table(peptide("ALA SER ALA", {2: {"chi1": chi1}})))
     plain = focus_on(result, 1, "sidechain")
     beta = result.layout.side_chain_roots(np.array([1]))
     assert np.allclose(focus_on(result, 1, "sidechain", beta + 1.4 * plain.axes[2]).axes, plain.axes, atol=1e-5)
     axes = focus_on(result, 1, "sidechain", behind := beta - 1.4 * plain.axes[2]).axes
     assert (np.linalg.det(axes), axes[0] @ axes[2]) == pytest.approx((1, 0), abs=1e-5)
-    assert np.linalg.norm((behind - beta) @ axes[:2].T) >= 0.5
+    assert np.linalg.norm((behind - beta) @ axes[:2].T) >= 0.5 or ((behind - beta) @ axes[2] > 0).all()
 
 
 @pytest.mark.parametrize(

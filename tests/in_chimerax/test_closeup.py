@@ -5,7 +5,8 @@ import pytest
 
 from phisical_core.palette import ELEMENT_COLORS, HALO_COLOR, HALO_RADIUS, rgba
 
-from support.peptides import peptide, with_conformers, write
+from support.amides import with_hydrogens
+from support.peptides import change, peptide, with_conformers, write
 
 
 def display(cx):
@@ -44,7 +45,7 @@ def test_a_peptide_is_shown_face_on_with_nothing_in_front(cx, structure, monkeyp
         own, ghostly = (((xyz - each.plane_point) @ each.normal).min() for xyz in (plane.scene_coords, ghost))
         assert (own > 1, own < 5.1 or ghostly < 1.01) == (True, True)
     assert sorted(set(cx.atoms(":11").intra_bonds.radii.round(2).tolist())) < [0.1]
-    caps = cx.drawn("elements")["balls"]
+    caps = cx.drawn("close-up")["balls"]
     oxygens = caps.positions.array()[(caps.colors == rgba(ELEMENT_COLORS[8])).all(axis=1), :, 3]
     assert np.linalg.norm(oxygens - plane[2].coord, axis=1).min() < 1e-3
     assert cx.balls(HALO_COLOR)[:, 3].min() < HALO_RADIUS / 3
@@ -100,3 +101,89 @@ def test_a_hidden_conformer_is_shown_while_it_is_in_focus(cx, tmp_path):
     assert (gamma.alt_loc, cx.painted(":2@CG"), cx.in_focus()) == ("B", {"outlier"}, [2])
     cx("phisical inspect :5")
     assert gamma.alt_loc == "A"
+
+
+def joints(cx):
+    balls = cx.drawn("close-up").get("balls")
+    return balls.positions.array()[:, :, 3] if balls else np.empty((0, 3))
+
+
+def is_drawn(cx, point):
+    return np.linalg.norm(joints(cx) - point, axis=1).min(initial=9) < 1e-3
+
+
+def labels(cx):
+    return [label.text for label in cx.drawn("close-up")["labels"].labels()]
+
+
+def test_it_keeps_to_its_atoms_with_live_off(cx, structure):
+    cx("phisical color; phisical inspect :12")
+    tip = cx.atoms(":12@NZ")[0]
+    before = tip.coord
+    assert (is_drawn(cx, before), labels(cx)[0]) == (True, "LYS A 12: allowed")
+    cx("torsion :12@N,CA,CB,CG 180")
+    assert (is_drawn(cx, before), is_drawn(cx, tip.coord), labels(cx)[0]) == (False, True, "LYS A 12")
+    cx("hide :12@NZ")
+    assert (is_drawn(cx, tip.coord), is_drawn(cx, cx.atoms(":12@CE")[0].coord)) == (False, True)
+    for command, is_there in (("hide", False), ("show", True), ("delete :11", False)):
+        cx(command)
+        assert bool(len(joints(cx))) == is_there
+
+
+def test_hydrogens_and_the_other_members_of_an_ensemble_are_hidden_meanwhile(cx, tmp_path):
+    member = with_hydrogens(peptide("ALA ASN LEU ALA", {3: {"chi1": 0}}), 2, "HD21", "HD22")
+    models = [atom for model in (1, 2, 3, 4) for atom in change(member, model=model)]
+    cx(f'open "{write(tmp_path / "a.pdb", models)}"')
+    cx("show; hide #1.4 models; phisical color")
+
+    def shown():
+        return [each.id[-1] for each in cx.atoms("#1").unique_structures if each.visible]
+
+    cx("phisical inspect #1.2:2")
+    assert (shown(), cx.atoms("#1.2@HD21,HD22").displays.any()) == ([2], False)
+    visited = set()
+    for _ in range(6):
+        cx("phisical next")
+        visited.add(*shown())
+    assert visited == {1, 2, 3}
+    cx(f'save "{tmp_path / "a.cxs"}" ; open "{tmp_path / "a.cxs"}" ; phisical clear')
+    assert (sorted(shown()), cx.atoms("#1").displays.all()) == ([1, 2, 3], True)
+    cx("phisical inspect #1.2:2; close #1.2")
+    assert sorted(shown()) == [1, 3]
+
+
+def test_a_restored_session_has_its_close_up_in_the_same_view(cx, structure, tmp_path):
+    cx("phisical color; phisical inspect :11; turn y 30")
+    before, camera, said = joints(cx), cx.session.main_view.camera.position.matrix, labels(cx)
+    cx(f'save "{tmp_path / "a.cxs"}" ; close session; open "{tmp_path / "a.cxs"}"')
+    assert (joints(cx) == pytest.approx(before), labels(cx), bool(cx.drawn("suggestion"))) == (True, said, True)
+    assert cx.session.main_view.camera.position.matrix == pytest.approx(camera)
+    cx("phisical mark")
+    assert "LEU A 11 of" in cx.said()
+
+
+def test_a_ghost_for_a_click_on_the_ribbon_comes_with_its_side_chain(cx, structure, open_panel):
+    cx("cartoon; hide; phisical color")
+    open_panel()
+    camera = cx.session.main_view.camera.position
+    cx("select :11")
+    cx.session.ui.application.processEvents()
+    assert (bool(cx.drawn("suggestion")), cx.in_focus(), cx.session.main_view.camera.position) == (True, [11], camera)
+
+
+def test_the_key_has_a_title_that_goes_with_it(cx, structure, model_file):
+    from chimerax.label.label2d import all_labels
+
+    def titles():
+        return [label.text for label in all_labels(cx.session)]
+
+    cx("phisical color")
+    assert titles() == ["Conformation: limits −4 and 0 bits"]
+    assert cx(f'open "{model_file}"')[0].id == (2,)
+    cx("phisical color mode compression; key pos 0.1,0.5")
+    assert (titles(), all_labels(cx.session)[0].xpos) == (["Compression, bits"], 0.1)
+    cx("key delete")
+    assert titles() == []
+    cx("phisical color; 2dlabels text mine; phisical clear")
+    assert titles() == ["mine"]
+    cx("2dlabels delete")

@@ -194,7 +194,7 @@ print(complaints, session.models.list(model_id=(1,))[0].atoms.colors.tolist(), f
 
     cx(f'open "{path}"')
     (restored,) = cx.atoms("#1").unique_structures
-    assert looks(restored) == (*coloured[:2], 1)
+    assert looks(restored) == coloured
     assert cx.numbers("phisical_outlier") == [11, 13]
     cx("phisical color mode compression; undo; phisical clear")
     assert (looks(restored), len(cx.session.models)) == (plain, 1)

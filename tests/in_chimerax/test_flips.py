@@ -18,9 +18,9 @@ def test_it_is_visited_shown_flipped_saved_and_undone(cx, tmp_path):
     before, bond = cx.atoms("#1").coords, (*xyz_of(RIGHT, 2, "ND2"), *xyz_of(RIGHT, 11, "OD1"))
     assert "The amide of Asn 2 is probably flipped" in cx.said()
     cx("phisical suggest preview 1")
-    assert (dashes("elements"), dashes("suggestion")) == (0, 5)
+    assert (dashes("close-up"), dashes("suggestion")) == (0, 5)
     cx("phisical suggest apply 1")
-    assert dashes("elements") == 5
+    assert dashes("close-up") == 5
 
     cx(f'phisical save "{tmp_path / "mended.pdb"}"')
     cx("undo")

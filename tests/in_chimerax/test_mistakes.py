@@ -117,7 +117,6 @@ def test_a_click_on_the_likely_carbonyl_picks_its_peptide(cx, toxin):
     toxin.update_graphics_if_needed()
     stick = cx.drawn("markers")["sticks"].positions[0]
     across = stick.axes()[0] / np.linalg.norm(stick.axes()[0])
-    cx.drawn("elements")["balls"].display = False
     assert str(pick(cx, stick.origin(), across).residue).endswith(" 65")
 
 

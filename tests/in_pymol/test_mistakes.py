@@ -110,7 +110,7 @@ def test_going_to_a_peptide_shows_it_face_on_and_clear_gives_all_back(cmd, toxin
     cmd.set("cartoon_side_chain_helper")
     cmd.orient()
     cmd.clip("slab", 77)
-    before, settings = each("all", LOOKS), cmd.get_object_settings("toxin")
+    before, settings = each("all", LOOKS), cmd.get_object_settings("toxin") or []
     cmd.phisical_color()
     cmd.phisical_next()
     assert numbers("rep sticks and name N") == [65, 66, 67]
@@ -121,16 +121,16 @@ def test_going_to_a_peptide_shows_it_face_on_and_clear_gives_all_back(cmd, toxin
     seen = (plane - view[12:15]) @ view[:9].reshape(3, 3)
     assert np.abs(seen[:, 2]).max() < 0.6
     assert np.abs(seen[:, :2]).max() < 2.5
-    assert 2 < -view[11] - view[15] < 6
-    caps = balls("phisical_closeup_toxin")
-    assert [nearest(caps, point) < 0.01 for point in plane] == [False, False, True, True, False]
+    drawn = np.vstack([cmd.get_coords("rep sticks and resi 65-67"), balls("phisical_ghost")[:, :3]])
+    assert -view[11] - view[15] == pytest.approx(((drawn - view[12:15]) @ view[2:9:3]).max() + 1, abs=0.5)
+    assert max(nearest(balls("phisical_closeup_toxin"), point) for point in plane) < 0.01
 
     cmd.phisical_next()
     cmd.save(str(tmp_path / "a.pse"))
     cmd.load(str(tmp_path / "a.pse"))
     cmd.turn("y", 40)
     cmd.phisical_clear()
-    assert (each("all", LOOKS), cmd.get_object_settings("toxin")) == (before, settings)
+    assert (each("all", LOOKS), cmd.get_object_settings("toxin") or []) == (before, settings)
     assert cmd.get_view()[16] - cmd.get_view()[15] == pytest.approx(77, abs=0.01)
     assert cmd.get_names("all") == ["toxin"]
 

@@ -2,7 +2,6 @@
 
 from ...mistakes import Kind
 from .advice import find_flips, flip_marker, flip_names, flip_sentences
-from .bonds import hydrogen_bonds
 from .chance import NAME, VERSION, examine, weigh
 from .contacts import disturbed
 from .repairs import flip_repairs
@@ -19,7 +18,7 @@ KIND = Kind(
     names=flip_names,
     sentences=flip_sentences,
     marker=flip_marker,
-    hydrogen_bonds=hydrogen_bonds,
+    flat_group=True,
     precedence=-1,  # no atom is out of its density, so Next comes to these after the other mistakes
     repairs=flip_repairs,
     version=VERSION,

@@ -117,12 +117,16 @@ class _Table(NamedTuple):
 
 
 def contacts_of(conformation: Conformation, groups: Groups, sites: Sites) -> Contacts:
-    topology, xyz, table = conformation.topology, conformation.xyz, _table(conformation.topology)
-    rows = groups.rows[sites.group]
-    near = neighbours_of(topology, xyz, sites.xyz, REACH, topology.contact_group[rows])
+    return contacts_near(conformation, groups.rows[sites.group], sites.atom, sites.xyz)
+
+
+def contacts_near(conformation: Conformation, rows: NDArray, atoms: NDArray, places: NDArray) -> Contacts:
+    """Of any sites, given by the row, the atom and the place of each."""
+    topology, table = conformation.topology, _table(conformation.topology)
+    near = neighbours_of(topology, conformation.xyz, places, REACH, topology.contact_group[rows])
     row, atom, mate = rows[near.centre], near.atom, near.copy > 0
     own = (topology.atom_site[atom] == topology.site[row]) & ~mate
-    mine, theirs = topology.atoms.altloc[sites.atom[near.centre]], topology.atoms.altloc[atom]
+    mine, theirs = topology.atoms.altloc[atoms[near.centre]], topology.atoms.altloc[atom]
     differ = (mine != theirs) & (theirs != "")
     keep = ~differ | (mine == "")
     rival = own & ~keep & TURNS[table.atom_type[atom]]
@@ -131,6 +135,21 @@ def contacts_of(conformation: Conformation, groups: Groups, sites: Sites) -> Con
     kept = kept[near.centre[kept].argsort(kind="stable")]
 
     atom, operator = atom[kept], near.operators[:, :3].astype(np.float32)[near.copy[kept]]
+    (atom_type, bonds), mate = typed(conformation, atom), mate[kept]
+    bonds[mate] = bonds[mate] @ operator[mate, :, :3].transpose(0, 2, 1)
+    presence = np.where(rival, 0, np.where(differ, 0.5, 1))[kept].astype(np.float32)
+    columns = mate, own[kept], rival[kept], presence, atom_type, bonds, table.row[atom]
+    return Contacts(near.centre[kept], atom, near.xyz[kept], operator, *columns)
+
+
+def rows_of(topology: Topology, atoms: NDArray) -> NDArray:
+    """As `Contacts.row`."""
+    return _table(topology).row[atoms]
+
+
+def typed(conformation: Conformation, atom: NDArray) -> tuple[NDArray, NDArray]:
+    """The `atom_type` and the `bonds` of heavy atoms."""
+    xyz, table = conformation.xyz, _table(conformation.topology)
     atom_type, bonded = table.atom_type[atom], table.bonded[atom]
     if len(ligand := np.flatnonzero(atom_type == _LIGAND)):
         each = np.unique(atom[ligand])
@@ -141,11 +160,7 @@ def contacts_of(conformation: Conformation, groups: Groups, sites: Sites) -> Con
         arms = xyz[atom, None] - xyz[bonded]
         bonds = unit(np.stack([arms[:, 0] + arms[:, 1] + arms[:, 2], cross(arms[:, 0], arms[:, 3])], axis=1))
     bonds[~np.isfinite(bonds).all(axis=2)] = 0
-    mate = mate[kept]
-    bonds[mate] = bonds[mate] @ operator[mate, :, :3].transpose(0, 2, 1)
-    presence = np.where(rival, 0, np.where(differ, 0.5, 1))[kept].astype(np.float32)
-    columns = mate, own[kept], rival[kept], presence, atom_type, bonds, table.row[atom]
-    return Contacts(near.centre[kept], atom, near.xyz[kept], operator, *columns)
+    return atom_type, bonds
 
 
 def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
