@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from ..chemistry import TERMS
 from ..errors import PhisicalError
-from ..files import PathLike
 from ..geometry import superpose
 from ..kinds import KINDS, kind_named
-from ..maps import Map, MapFit, Match, Support
+from ..maps import MapFit, Support
 from ..mistakes import NAMED_FROM
 from ..mixtures import PREPRO, Model
 from ..repair import put_back
@@ -287,10 +286,6 @@ class FullResult(Result):
     def judged_by(self, criteria: Criteria) -> "FullResult":
         """These atoms under another query, step or set of models. The chances and the map's fit are kept."""
         return self if criteria == self.criteria else replace(self, _findings=self.findings.judged_by(criteria))
-
-    def match_map(self, map: Map | PathLike) -> Match:
-        """Whether a map shows this model, how much of it, and at what level to contour it."""
-        return self.findings.match(map)
 
     @property
     def fits(self) -> MapFit | None:

@@ -402,6 +402,13 @@ class Result:
         reported[topology.anchors(self._rows)] = True
         return replace(self, _findings=findings, _rows=findings.rows_with(reported))
 
+    def match_map(self, map: Map | PathLike) -> Match:
+        """Whether a map shows this model, how much of it, and at what level to contour it.
+
+        >>> result.match_map("model.mtz").belongs
+        """
+        return self._findings.match(map)
+
     def with_map(self, map: Map | Match | PathLike | None) -> "Self":
         """This result in another `map`, or that of a file, or None. No fit is worked out until it is asked for.
 

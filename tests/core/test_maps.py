@@ -236,7 +236,7 @@ def test_maps_are_told_apart_by_their_values(grid, whole):
     noise = np.random.default_rng(3).normal(0, 0.02, grid.shape)
     difference = as_map(grid, grid.array - grid_of(crystal_of(wrong)).array + noise)
     foreign, blurred = map_of(shifted(ATOMS, (3, -4, 2))), map_of(ATOMS, 4.0)
-    result = full_check(table(ATOMS))
+    result = pc.check(table(ATOMS))
     matches = [result.match_map(each) for each in (foreign, difference, whole, blurred)]
     showing, differences = [each for each in matches if each.belongs], [each for each in matches if each.is_difference]
     assert [each.map for each in showing] == [whole, blurred]
