@@ -12,6 +12,7 @@ from phisical_core.wording import chance_text
 
 from .test_mistakes import flip
 from .test_panel import cells, wait
+from support import tutorial
 from support.places import shared
 
 
@@ -191,3 +192,14 @@ def test_a_change_is_taken_back_from_under_a_later_one_and_one_undo_takes_the_re
     for command, expected in (("undo", before), ("redo", partly)):
         cx(command)
         assert np.array_equal(toxin.atoms.coords, expected)
+
+
+def test_the_tutorial_mends_its_planted_mistakes(cx, program, tmp_path, monkeypatch):
+    if not (deposited := list(program.parents[1].glob("lib/*/site-packages/pymol*/**/1hpv.pdb"))):
+        pytest.skip("needs the structures that PyMOL ships")
+    tutorial.make_files(tmp_path, program.with_name("python"))
+    monkeypatch.chdir(tmp_path)
+    for line in tutorial.steps("chimerax"):
+        cx(line)
+    tutorial.assert_mended(tmp_path, deposited[0])
+    assert "rebuild this turn" in (tmp_path / "report.html").read_text("utf-8")

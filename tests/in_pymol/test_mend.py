@@ -5,7 +5,8 @@ import csv
 import numpy as np
 import pytest
 
-from support import flips
+from support import flips, tutorial
+from support.places import shipped_with_pymol
 from support.pymol_looks import in_use
 from support.pymol_window import click, run_for, run_until
 
@@ -115,3 +116,12 @@ def test_a_change_is_taken_back_from_under_a_later_repair(cmd, spoilt, moved):
     for _ in range(3):
         cmd.phisical_undo()
     assert cmd.get_coords("spoilt") == pytest.approx(cmd.get_coords("reference") if moved else before, abs=1e-3 * moved)
+
+
+def test_the_tutorial_mends_its_planted_mistakes(window, cmd, tmp_path, monkeypatch):
+    tutorial.make_files(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for line in tutorial.steps("pymol"):
+        assert cmd._parser.parse(line) == 1, line
+    tutorial.assert_mended(tmp_path, shipped_with_pymol("1hpv.pdb"))
+    assert "rebuild this turn" in (tmp_path / "report.html").read_text("utf-8")

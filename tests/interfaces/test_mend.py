@@ -11,7 +11,8 @@ import pytest
 
 from phisical_core.cli import main, suggest
 
-from support import density, flips
+from support import density, flips, tutorial
+from support.places import shipped_with_pymol
 
 
 @pytest.fixture
@@ -87,3 +88,13 @@ def test_a_terminal_shows_progress_and_an_interrupt_writes_nothing(tmp_path):
         run.send_signal(signal.SIGINT)
     os.close(ours)
     assert (run.returncode, os.listdir(tmp_path)) == (130, [])
+
+
+def test_the_tutorial_mends_its_planted_mistakes(tmp_path, monkeypatch):
+    deposited = shipped_with_pymol("1hpv.pdb")
+    tutorial.make_files(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for line in tutorial.steps("console"):
+        program, *arguments = line.split()
+        assert (program, main(arguments)) == ("phisical", 0), line
+    tutorial.assert_mended(tmp_path, deposited)

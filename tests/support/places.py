@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 # Real wwPDB entries, which are not part of the project. Tests that read them skip where they are absent.
 STRUCTURES = ROOT.parent / "shared" / "structures"
 
@@ -67,12 +68,17 @@ def phisical(*arguments, **options):
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **options)
 
 
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
 def examples(language):
-    """Each block of a language in the documentation, as a test parameter."""
+    """Each block of a language in the documentation, as a test parameter. The tutorial's are run in order, apart."""
     return [
         pytest.param(block, id=f"{page.name}-{number}")
         for page in PAGES
-        for number, block in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+        if page != TUTORIAL
+        for number, block in enumerate(blocks(page, language))
     ]
 
 
