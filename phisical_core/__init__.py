@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .rounds import Marks
     from .structure import Atoms, Crystal
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 __all__ = [
     "Atoms",
     "Comparison",
