@@ -31,7 +31,7 @@ MARKER_COLOR, MARKER_RADII, MARKER_OFFSET = "#8f6bd6", np.array([0.0, 0.3, 0.42]
 GHOST_COLOR, GHOST_RADIUS = "#2ee6b8", 0.14
 FORMER_COLOR = "#b9773f"  # the ghost of what a mend has changed
 DASH_COLOR, DASH_RADIUS = "#f0a81e", 0.06  # a hydrogen bond as built; those of a ghost have its colour
-CLASH_COLOR, CLASH_RADIUS = "#ff4f9a", 0.11
+CLASH_COLOR, CLASH_RADIUS = "#ff4f9a", 0.09
 # A close-up is coloured by element, and not by verdict, or an outlier's carbon would look like an oxygen. These are the
 # carbons of the residue in focus, of its neighbours and of symmetry mates; and other elements, by atomic number.
 FOCUS_COLOR, NEIGHBOUR_COLOR, MATE_COLOR = "#dcc291", "#a4a8ad", "#b88cf0"

@@ -108,8 +108,10 @@ def make_room(xyz: NDArray) -> None:
 def give_back(name: str) -> None:
     """Unless the residue in focus is in another object. The view stays, but not our clipping."""
     if selections.exists(_FOCUS) and (cmd.get_object_list(_FOCUS) or [name]) != [name]:
+        _clear_copy(name)
         return
     _give_back_atoms()
+    _clear_copy(name)
     view = list(cmd.get_view())
     if _is_our_slab(view):
         view[15:17] = (plane - view[11] for plane in vars(pymol.session)[_CLIPPING]["own"])
@@ -120,6 +122,14 @@ def give_back(name: str) -> None:
 def _is_our_slab(view: list[float]) -> bool:
     """Turning, moving and zooming by mouse keep its thickness; `zoom`, `orient` and `clip` make it the user's."""
     return abs(view[16] - view[15] - vars(pymol.session).get(_CLIPPING, {}).get("slab", np.inf)) < 0.01
+
+
+def _clear_copy(name: str) -> None:
+    """One that was made during a close-up has its settings, and nothing that says what it had before."""
+    own = colors.own_settings(name) if name in census.now().molecules else {}
+    if all(own.get(index_dict[setting]) == value for setting, value in _SETTINGS.items()):
+        for setting in _SETTINGS:
+            cmd.unset(setting, name)
 
 
 def _record() -> dict[str, Any]:

@@ -4,12 +4,14 @@ PyMOL labels only atoms, and neither a symmetry mate nor a distance has one. So 
 atom that has no label. A mesh would cover it, so it is kept at the front of the slab, in line with its own place.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 import pymol
 from pymol import cmd
 from pymol.editing import alter  # not our wrapper, which would have a large object read again
+from pymol.setting import index_dict
 
 from phisical_core.viewer import Label
 
@@ -31,7 +33,7 @@ def show(name: str, state: int, among: str, labels: Sequence[Label]) -> None:
         return
     xyz = np.array(list(free.values()))
     carriers = np.array(list(free))[np.argsort(-np.square(xyz - xyz.mean(axis=0)).sum(axis=1))].tolist()
-    table = {index: (each.text, each.xyz, free[index]) for index, each in zip(carriers, labels, strict=False)}
+    table = {index: (f" {each.text} ", each.xyz, free[index]) for index, each in zip(carriers, labels, strict=False)}
     vars(pymol.session)[_RECORD] = {"state": state, "table": table}
     cmd.select_list(_CARRIERS, name, list(table), mode="index")
     alter(_CARRIERS, "label = table[index][0]", space={"table": table})
@@ -68,3 +70,15 @@ def remove() -> None:
         alter(_CARRIERS, "label, s.label_placement_offset = '' if label in ours else label, None", space={"ours": ours})
         cmd.hide("labels", f'?{_SHOWN} and label ""')
         cmd.delete(f"{_CARRIERS} {_SHOWN}")
+
+
+def remove_copied() -> None:
+    """From any copy that was made during a close-up. Ours are known by their offset and their padding."""
+    is_ours = f"label[:1] == label[-1:] == ' ' and {index_dict['label_placement_offset']} in list(s)"
+    ours: dict[str, list[int]] = defaultdict(list)
+    cmd.iterate(f"rep labels and not ?{_CARRIERS}", f"ours[model].extend([index] * ({is_ours}))", space={"ours": ours})
+    for name, indices in ours.items():
+        if indices:
+            with selections.by_index(name, np.array(indices)) as selection:
+                alter(selection, "label, s.label_placement_offset = '', None")
+                cmd.hide("labels", selection)

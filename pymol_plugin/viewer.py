@@ -26,7 +26,7 @@ from phisical_core.wording import CAUTION
 
 from . import batches, closeup, colors, drawing, maps, markers, memory, objects, selections, wrappers
 from .arguments import as_command
-from .labels import follow_view
+from .labels import follow_view, remove_copied
 from .molecule import ALL_STATES, SHOWN, PymolMolecule
 from .picking import Picking
 from .provenance import provenance_of
@@ -155,6 +155,7 @@ class PymolViewer:
     def remove_leftovers(self, cleared: Sequence[Target]) -> None:
         """A saved session may hold things of ours whose objects have been renamed or deleted."""
         self.stop_awaiting()
+        remove_copied()
         if all(selection in ("all", "*") for _, selection in cleared):
             selections.withdraw()
             memory.notes().clear()

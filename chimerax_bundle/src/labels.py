@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from phisical_core.viewer import Label
 
-_SIZE = 15  # points, at any zoom
+_SIZE = 12  # points, at any zoom
 
 
 class _PointLabel(ObjectLabel):

@@ -140,8 +140,8 @@ def use_map(inspector: Inspector, which: OpenMap | str | Path | None, file: str,
 
 def switch_mesh(inspector: Inspector, on: bool, level: float | str | None, difference: float | str | None) -> None:
     maps = inspector.workspace.context.maps
+    inspector.workspace.refresh()
     if level is not None:
-        inspector.workspace.refresh()
         inspector.set_contour(level)
     if difference is not None:
         maps.set_difference_contour(difference)

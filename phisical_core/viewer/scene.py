@@ -139,7 +139,10 @@ class Scene:
 
     def _contacts(self, whole: NDArray, xyz: NDArray, bonding: NDArray, clashing: NDArray) -> list[_Contact]:
         """With the structure at `whole`, and so the vicinity at `xyz`: those of the atoms in the two masks."""
-        pairs = dict.fromkeys(map(tuple, self._vicinity.clashes(xyz, clashing).tolist()), True)
+        # Each atom's worst alone: all those of a ring that lies in its neighbour would hide both.
+        clashes = self._vicinity.clashes(xyz, clashing)
+        worst = dict(clashes[np.argsort(-distances(xyz[clashes[:, 0]], xyz[clashes[:, 1]]))].tolist())
+        pairs = dict.fromkeys(worst.items(), True)
         conformation = replace(self._result.chances.conformation, xyz=whole)
         for bond in hydrogen_bonds_of(conformation, self._row, self.atoms[bonding]):
             apart = distances(xyz[:, None], np.array(bond.ends))

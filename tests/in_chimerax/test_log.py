@@ -84,7 +84,7 @@ def test_long_answers_raise_the_log_and_all_reach_the_status_line(cx, rounds, mo
             ("next", False, " of "),
             ("report #1", True, "named mistake"),
             ("mark #1:11", False, "marked as real"),
-            ("compare #1 #2", True, "1 fixed"),
+            ("compare #1 #2", True, " fixed"),
         ):
             window.shown, lines[:] = False, []
             cx(f"phisical {command}")

@@ -18,7 +18,7 @@ def is_drawn(point, name="model_1"):
 
 
 def labels():
-    return [text for text in each("rep labels", "label") if text]
+    return [text.strip() for text in each("rep labels", "label") if text]
 
 
 def test_it_keeps_to_its_atoms_with_live_off(window, cmd, model):
@@ -50,7 +50,7 @@ def test_it_is_on_a_moved_object_and_a_label_stays_in_line_as_the_view_turns(win
     def off_by():
         """On screen, from where the label belongs."""
         table = vars(pymol.session)["phisical_labels"]["table"]
-        ((index, (_, place, stored)),) = (item for item in table.items() if item[1][0].startswith("LEU A 11"))
+        ((index, (_, place, stored)),) = (item for item in table.items() if "LEU A 11" in item[1][0])
         (offset,) = each(f"{model} and index {index}", "s.label_placement_offset")
         before = []
         cmd.iterate_state(1, model, "before.append((x, y, z))", space={"before": before})
@@ -96,6 +96,15 @@ def test_hydrogens_and_the_rest_of_an_ensemble_are_hidden_and_all_comes_back(cmd
     cmd.phisical_clear()
     assert (each("all", LOOKS), [cmd.get_object_settings(name) or [] for name in names]) == before
     assert cmd.get_names("objects", enabled_only=1) == names
+
+
+@pytest.mark.parametrize("duplicate", ["create", "copy"])
+def test_a_copy_that_is_made_meanwhile_is_cleared_of_our_labels_and_settings(cmd, model, duplicate):
+    cmd.phisical_suggest("resi 11", preview=1)
+    getattr(cmd, duplicate)("twin", model)
+    assert " LEU A 11: outlier " in each("twin", "label")
+    cmd.phisical_clear()
+    assert (set(each("all", "label")), cmd.get_setting_float("stick_radius", "twin")) == ({""}, 0.25)
 
 
 def test_a_session_that_is_loaded_over_a_close_up_has_its_own(window, cmd, model, tmp_path):
