@@ -17,7 +17,6 @@ from command_speed import PHISICAL, run
 from timing import PEERS, against_peer, once
 
 import phisical_core as pc
-from phisical_core.workers import cores
 
 RESIDUES = 12  # an even spread of the named ones
 COOT = "Coot, auto-fit and refine"
@@ -56,7 +55,7 @@ def main(folder: Path, scratch: Path) -> None:
             against_peer(work, statistics.median(seconds.values()), COOT, statistics.median(theirs))
 
     mended, start = [], bare.with_map(density)
-    inside = once(lambda: mended.append(pc.mend(start, jobs=cores())))
+    inside = once(lambda: mended.append(pc.mend(start)))
     whole, _ = run(PHISICAL, "mend", model, "--map", density, "-o", scratch / "mended.pdb")
     residues = sum(1 + len(step.copies) for step in mended[0].steps if step.made)
     for work, each in (("`pc.mend`", inside), ("`phisical mend`, whole process,", whole)):

@@ -117,6 +117,10 @@ def _begin(work: Callable | _Parcel) -> None:
     global _work
     _end_with_parent()
     _work = pickle.loads(work.pickled, buffers=work.arrays) if isinstance(work, _Parcel) else work
+    if "OPENBLAS_NUM_THREADS" not in os.environ:  # the command line has set it
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1)  # or the workers' threads would spin on each other's cores
 
 
 def _do(item: Any) -> Any:

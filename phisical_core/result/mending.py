@@ -37,7 +37,7 @@ _MOST_REPAIRS = 2  # of one part
 _APART, _ATOMS_APART = 12.0, 6.0
 _NOTICED_FROM, _NOTICED_WITHIN = 0.5, 8.0  # Å: a move that gets the suspects near it another look
 # Suspects in a wave that repay the start of one more process. With more than eight, the rest of the work is the limit.
-_FOR_EACH_FORKED, _FOR_EACH_SPAWNED, _MOST_JOBS = 10, 200, 8
+_FOR_EACH_FORKED, _FOR_EACH_SPAWNED, _MOST_JOBS = 40, 200, 8
 
 MADE, DECLINED = "made", "declined"
 _FIGURES = ("name", "chance", "bits", "clashes", "fit")
@@ -131,7 +131,7 @@ def mend(
     many suspects have been looked at, and how many there are so far. The source is not changed.
     The unconfident residues of a prediction are left alone too: `predicted` is as for `check`.
     Copies of a chain that are built alike get one repair, in their mean density, unless `copies` is False.
-    The suspects are looked at on up to `jobs` processes, which changes nothing in the outcome.
+    The suspects are looked at on up to `jobs` processes, which leaves the outcome as it is but for rounding.
 
     >>> mended = pc.mend("model.pdb", map="refined.mtz")
     >>> mended.save("mended.pdb")

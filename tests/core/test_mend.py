@@ -1,10 +1,12 @@
 """The one answer, and `mend`. What a change did is measured on the saved file, by gemmi."""
 
+import os
 from dataclasses import replace
 
 import gemmi
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import phisical_core as pc
 from phisical_core.repair import put_back
@@ -85,17 +87,24 @@ def test_each_change_has_its_evidence_and_a_second_mend_finds_next_to_nothing(sp
     assert np.array_equal(xyz, mended.result.xyz)
 
 
-def test_two_processes_mend_exactly_as_one_does(spoilt, mended):
-    shared_out = pc.mend(spoilt[1], jobs=2)
-    assert shared_out.changes == mended.changes
-    assert np.array_equal(shared_out.result.xyz, mended.result.xyz)
+@pytest.mark.parametrize("start", ["forked", "spawned"])
+def test_two_processes_mend_exactly_as_one_does(spoilt, start, monkeypatch, request):
+    if start == "spawned":
+        request.getfixturevalue("spawning")
+    for name in ("_FOR_EACH_FORKED", "_FOR_EACH_SPAWNED"):
+        monkeypatch.setattr(mending, name, 3)
+    result = full_check(spoilt[1])
+    result, started = result.reporting(result.mistakes[:8]), os.times().children_user
+    with threadpool_limits(1):  # as in a worker: threads round otherwise
+        alone, shared_out = (pc.mend(result, jobs=jobs) for jobs in (1, 2))
+    assert os.times().children_user > started
+    assert shared_out.changes == alone.changes != []
+    assert np.array_equal(shared_out.result.xyz, alone.result.xyz)
+
+
+def test_mending_needs_a_process(spoilt):
     with pytest.raises(pc.PhisicalError, match="at least 1"):
         pc.mend(spoilt[1], jobs=0)
-
-
-def test_spawned_processes_do_too(spoilt, mended, spawning, monkeypatch):
-    monkeypatch.setattr(mending, "_FOR_EACH_SPAWNED", 10)
-    assert pc.mend(spoilt[1], jobs=2).changes == mended.changes
 
 
 def test_marked_residues_do_not_move_and_only_reported_rows_are_mended(spoilt):
