@@ -51,6 +51,7 @@ def main(path: str, home: str) -> None:
     idle = live("ChimeraX live: an edit, with its fit in a map")
     row("ChimeraX live and idle, share of a core", f"{100 * 60 * idle:.1f}%")
 
+    command("close #2")  # the map, so that it mends as PyMOL does
     output = f"{home}/saved{Path(path).suffix}"
     ours, theirs = (median(lambda own=own: command(f'{own}save "{output}" #1')) for own in ("phisical ", ""))
     against_floor("`phisical save`", ours, "ChimeraX's `save`", theirs)
