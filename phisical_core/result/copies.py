@@ -119,7 +119,7 @@ def _difference(findings: Findings, row: int, other: int) -> str:
         if mine != theirs and apart[_OMEGA] > _FLIPPED_FROM:
             said.append(f"the peptide before it is {theirs}")
         elif min(apart[_PHI], abs(wrap(np.subtract(*torsions.scored[_PSI, previous])))) > _FLIPPED_FROM:
-            said.append("the peptide before it is flipped")
+            said.append("the peptide before it points the other way")
     mine, theirs = rotamer_names(torsions.restype[both], angles)
     if mine and theirs and mine != theirs and (apart[_CHI1:] > _ROTAMERS_APART).any():
         said.append(f"the rotamer is {theirs}")

@@ -137,7 +137,7 @@ def test_the_density_of_all_copies_decides():
     ("part", "built", "other", "words"),
     [
         ("sidechain", ECLIPSED, {5: {"chi1": 60, "chi2": 80}}, "the rotamer is pp in chain C"),
-        ("peptide", {4: {"psi": -40}, 5: {"phi": 75}}, {}, "the peptide before it is flipped in chain C"),
+        ("peptide", {4: {"psi": -40}, 5: {"phi": 75}}, {}, "the peptide before it points the other way in chain C"),
     ],
 )
 def test_a_copy_that_differs_is_told_of_and_lends_its_conformation(part, built, other, words):
