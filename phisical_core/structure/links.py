@@ -28,8 +28,9 @@ _RADII |= {PHOSPHORUS: 1.0, SULFUR: 1.03, ARSENIC: 1.2, SELENIUM: 1.18}
 _RADIUS = np.array([_RADII.get(element, np.nan) for element in range(256)])
 _IS_CHALCOGEN = np.isin(np.arange(256), (SULFUR, SELENIUM))
 _TOLERANCE, _DISULFIDE_TOLERANCE = 0.3, 0.45  # Å, either way from the sum of the radii
-# Nothing else is bonded at a sharper angle. Glycans and disulfides are often refined with no restraint on theirs.
-_SHARPEST, _SHARPEST_USUAL_LINK = 88.0, 70.0
+# Nothing else is bonded at a sharper angle. Glycans are often refined with no restraint on theirs, and refinement
+# joins two sulfurs at any angle.
+_SHARPEST, _SHARPEST_GLYCAN = 88.0, 70.0
 _CROWDED_UNDER = 2.0  # Å
 
 # An amino acid's atoms that take part in links, and the elements of a ligand that each bonds to.
@@ -174,7 +175,7 @@ def _covalent_kind(topology: Topology, around: Surroundings, pair: tuple[int, in
         full = len(bonded) > (2 if end.role else _SPARE_UP_TO[end.element])
         crowded = not usual and (apart[near[theirs]] < _CROWDED_UNDER).any()
         sharpest = bond_angle(around.xyz[bonded], around.xyz[here], around.xyz[there]).min(initial=180)
-        if full or crowded or sharpest < (_SHARPEST_USUAL_LINK if usual else _SHARPEST):
+        if full or crowded or (not disulfide and sharpest < (_SHARPEST_GLYCAN if usual else _SHARPEST)):
             return ""
     return DISULFIDE if disulfide else COVALENT
 

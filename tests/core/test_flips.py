@@ -93,6 +93,16 @@ def test_an_amide_with_its_nitrogen_on_calcium_is_flipped():
     assert [bond.role for bond in checked(atoms).repairs(1, "nqh").offered.hydrogen_bonds] == ["on"]
 
 
+def test_an_amide_whose_oxygen_binds_a_metal_is_held_though_its_nitrogen_is_nearer():
+    atoms = peptide("ALA ASN ALA")
+    carbon, oxygen, nitrogen = (
+        np.array(next(each.xyz for each in atoms if each.name == name)) for name in ("CG", "OD1", "ND2")
+    )
+    between = 0.35 * oxygen + 0.65 * nitrogen
+    outward = (oxygen + nitrogen) / 2 - carbon
+    assert "metal bond" in refusal([*atoms, ion("CA", 1, tuple(between + 1.9 * outward / np.linalg.norm(outward)))])
+
+
 def test_a_water_and_a_ligand_count():
     atoms = peptide("ALA HIS ALA")
     oxygen, sulfur = (hydrogen(atoms, 2, "HE2", length).xyz for length in (2.75, 4.2))

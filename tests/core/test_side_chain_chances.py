@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from phisical_core.chemistry import AMINO_ACIDS, RESTYPES
-from phisical_core.geometry import distances, wrap
+from phisical_core.geometry import distances, unit, wrap
 from phisical_core.kinds import KINDS
 from phisical_core.kinds.sidechain import chance as sidechain
 from phisical_core.kinds.sidechain.advice import sidechain_names, sidechain_sentences
@@ -102,6 +102,13 @@ def test_a_disulfide_holds_both_its_cysteines_and_a_sulfur_too_near_holds_neithe
     pair = np.flatnonzero(distances(xyz[sulfurs], xyz[sulfurs[0]]) < 2.5)
     xyz[sulfurs[0]] += 0.4 * (xyz[sulfurs[pair[1]]] - xyz[sulfurs[0]])
     assert not is_held(move(conformation, xyz)[0], rows[pair]).any()
+
+    # A bond's length apart they are bonded, however badly: here CB-SG-SG is 65 degrees.
+    beta, sulfur = conformation.xyz[conformation.topology.heavy[rows[0], 4:6]]
+    xyz, inward = conformation.xyz.copy(), unit(beta - sulfur)
+    across = unit(np.cross(inward, np.cross(xyz[sulfurs[pair[1]]] - sulfur, inward)))
+    xyz[sulfurs[pair[1]]] = sulfur + 2.03 * (np.cos(np.radians(65)) * inward + np.sin(np.radians(65)) * across)
+    assert is_held(move(conformation, xyz)[0], rows[pair]).all()
 
 
 @pytest.mark.parametrize(("name", "degrees"), [("THR", [180]), ("VAL", [180]), ("ILE", [180, 0]), ("LEU", [35, -140])])

@@ -26,6 +26,7 @@ COLUMNS = COUPLING.stop
 # In Å. A sugar's C1 is bonded even where it was refined with no link; 2.8 takes in potassium.
 _BONDED_UNDER, _GLYCOSYLATED_UNDER, COORDINATED_UNDER, _SAME_PLACE_UNDER = 2.05, 2.9, 2.8, 1.0
 HYDROGEN_BOND_UNDER = 3.5
+_SURELY_BOUND_UNDER = 2.5  # Å from a metal
 _HELD_AT, _UNDECIDED_UP_TO = -7.0, 0.4  # log-odds; and a chance
 _ROUNDS = 6  # of belief propagation, which is exact for a chain of one more group than this
 _AT_ONCE = 256  # groups
@@ -130,7 +131,8 @@ def _note_partners(findings: NDArray, rows: NDArray, group: NDArray, partner: ND
 def _constraints(conformation: Conformation, sites: Sites, contacts: Contacts, polarity: NDArray) -> list[NDArray]:
     """For each group, whether it is: bonded to another residue; held as it is; and without a contact to decide it.
 
-    It is held by a metal whose nearest atom is its O or a ring's N, or by a conformer that has it the other way round.
+    It is held by a conformer that has it the other way round, or by a metal on its O or a ring's N: that is the
+    metal's nearest atom, or is near enough to be bound whatever else is.
     """
     topology, group, atom_type = conformation.topology, sites.group[contacts.site], contacts.atom_type
     apart = distances(contacts.xyz, conformation.xyz[sites.atom[contacts.site]])
@@ -144,8 +146,8 @@ def _constraints(conformation: Conformation, sites: Sites, contacts: Contacts, p
     held = contacts.rival & (polarity < 0) & (apart < _SAME_PLACE_UNDER)
     bound = np.flatnonzero(metal & (apart < COORDINATED_UNDER))
     bound = bound[np.lexsort((apart[bound], contacts.atom[bound], group[bound]))]
-    nearest = bound[run_starts(group[bound], contacts.atom[bound])]
-    held[nearest] = POLARITY[sites.site[contacts.site[nearest]]] > 0
+    bound = bound[run_starts(group[bound], contacts.atom[bound]) | (apart[bound] < _SURELY_BOUND_UNDER)]
+    held[bound] = POLARITY[sites.site[contacts.site[bound]]] > 0
 
     polar = (DONATES | ACCEPTS | TURNS)[atom_type] | metal
     deciding = there & ~contacts.own & polar & (apart < HYDROGEN_BOND_UNDER)
