@@ -30,9 +30,15 @@ _FOR_WORDS = ("bits", "bits_low", "bits_high", "why", "note", "check")
 def table_rows(result: FullResult) -> NDArray:
     """All reported rows: named mistakes first, then by rising bits.
 
-    Reviewed ones come after the other problems, and a prediction's unconfident ones last.
+    Reviewed ones come after the other problems, and a prediction's unconfident ones last. Copies that are built alike
+    follow the one that is listed for them all.
     """
-    rows = result.most_urgent_first(result.rows)
+    rows, listed = result.most_urgent_first(result.rows), result.worklist
+    place, leader = np.zeros(len(result.bits), int), np.arange(len(result.bits))
+    place[rows] = np.arange(len(rows))
+    for row, alike in zip(listed.tolist(), result.alike(listed), strict=True):
+        leader[alike[result.named[alike] == result.named[row]]] = row
+    rows = rows[np.lexsort((leader[rows] != rows, place[leader[rows]]))]
     problem = result.named[rows] | (result.category[rows] < FAVORED) | result.review.later[rows]
     return rows[np.lexsort((result.reviewed[rows] & problem, ~problem, result.unconfident[rows]))]
 

@@ -228,7 +228,13 @@ def test_named_mistakes_come_first_and_reviewed_ones_give_way(reader, tmp_path):
     turned, reviewed = map(str, result.labels(np.array(rows)))
     named = [str(label) for label in result.labels(result.mistakes)]
     assert reader.texts(".card >> nth=0 >> b") == [str(len(named))]
-    assert reader.texts(".opener")[: len(named) - 1] == [label for label in named if label != reviewed]
+    shown = reader.texts(".opener")[: len(named) - 1]
+    assert sorted(shown) == sorted(set(named) - {reviewed})
+    listed = [str(label) for label in result.labels(result.worklist[result.named[result.worklist]])]
+    assert [label for label in shown if label in listed] == [label for label in listed if label != reviewed]
+    for alike in result.alike(result.mistakes):  # copies stand together
+        places = [shown.index(str(label)) for label in result.labels(alike) if str(label) in shown]
+        assert not places or np.ptp(places) == len(places) - 1
     assert reviewed not in reader.texts(".named button")
     page.click(f".named >> text={turned}")
     assert result.mistake_sentences(rows)[0].split("(")[0] in page.inner_text(".chosen .why")
@@ -318,7 +324,7 @@ def test_the_table_counts_conformers_as_the_summary_does_and_the_words_are_defin
 def test_the_most_urgent_get_the_cure_and_chance_of_their_list(reader, source, tmp_path, monkeypatch):
     monkeypatch.setattr(html_residues, "MOST_CURES", 2)
     page, result = reader.open(report(tmp_path / "a.html", source)), full_check(source)
-    first, last = result.mistakes[[0, -1]]
+    first, last = result.worklist[result.named[result.worklist]][[0, -1]]
     mistake = result.chances.mistakes(np.array([first]))[0]
     repairs = result.repairs(first, mistake.kind.name)
     said = with_symbols(repairs.sentence).replace(" -", " −")
