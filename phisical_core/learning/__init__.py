@@ -2,7 +2,7 @@
 
 from .corpus import Corpus, Example, family_folds, opened
 from .labels import read_labels
-from .prior import Witnesses, learn_prior
+from .prior import Witnesses, learn_prior, offset_loss
 from .training import initial_layers, learn, minibatches, train, with_standardising
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "learn",
     "learn_prior",
     "minibatches",
+    "offset_loss",
     "opened",
     "read_labels",
     "train",

@@ -24,6 +24,7 @@ from .labels import LabelledStructure, Labels, read_labels
 
 Outcome = TypeVar("Outcome")
 TABLE = "labels.csv"
+_CALIBRATING = 300  # sound structures
 
 
 class Example(NamedTuple):
@@ -65,16 +66,18 @@ class Corpus:
         """Where the labels are from, for messages."""
         return ", ".join(str(source.given) for source in self.labelled_sources)
 
-    @property
-    def sound_count(self) -> int:
-        return len(self._sound_paths)
-
     def sound(self, work: Callable[[Example], Outcome], most: int | None = None) -> list[Outcome]:
         """`work` on each sound structure, or on `most` of them, evenly spread."""
+        return self._on_sound(work, _spread(self._sound_paths, most))
+
+    def sound_for_calibration(self, work: Callable[[Example], Outcome]) -> list[Outcome]:
+        return self.sound(work, _CALIBRATING)
+
+    def sound_for_training(self, work: Callable[[Example], Outcome]) -> list[Outcome]:
+        """Where there are plenty, not those that calibrate: a network is too sure of what it has seen."""
         paths = self._sound_paths
-        if most is not None and most < len(paths):
-            paths = [paths[index * len(paths) // most] for index in range(most)]
-        return self._map(work, [(path, None, 1.0, "") for path in paths], self.sound_folder)
+        unseen = set(_spread(paths, _CALIBRATING)) if len(paths) > 4 * _CALIBRATING else set()
+        return self._on_sound(work, [path for path in paths if path not in unseen])
 
     def labelled(self, work: Callable[[Example], Outcome]) -> list[Outcome]:
         """`work` on each structure that a table has lines for."""
@@ -119,6 +122,9 @@ class Corpus:
             self.report(f"left out {len(absent):,} labelled structures that have no file, such as {absent[0]}")
         return found
 
+    def _on_sound(self, work: Callable[[Example], Outcome], paths: Sequence[Path]) -> list[Outcome]:
+        return self._map(work, [(path, None, 1.0, "") for path in paths], self.sound_folder)
+
     def _map(self, work: Callable[[Example], Outcome], items: Sequence[Any], folder: str) -> list[Outcome]:
         outcomes = []
         for outcome in in_parallel(partial(_work_on_file, work), items, self.jobs):
@@ -155,6 +161,10 @@ def family_folds(families: Sequence[str] | NDArray, folds: int = 5) -> NDArray:
     """A fold from 0 to `folds` - 1 for each item. It depends on the family's name alone, so relatives stay together."""
     names, index = np.unique(np.asarray(families, str), return_inverse=True)
     return np.array([zlib.crc32(name.encode()) % folds for name in names.tolist()])[index]
+
+
+def _spread(paths: list[Path], most: int | None) -> list[Path]:
+    return paths if most is None or most >= len(paths) else [paths[index * len(paths) // most] for index in range(most)]
 
 
 def _work_on_file(

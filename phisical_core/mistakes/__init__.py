@@ -25,7 +25,7 @@ from .kind import (
     remembered,
     weights_digest,
 )
-from .prior import log_rate, mean_of_others, saturating, testimony, trust_in
+from .prior import chain_means, log_rate
 from .weights import (
     FOLDER_VARIABLE,
     Layers,
@@ -56,6 +56,7 @@ __all__ = [
     "Mistake",
     "Weights",
     "backbone_of",
+    "chain_means",
     "connectivity_of",
     "cross",
     "dot",
@@ -64,17 +65,13 @@ __all__ = [
     "in_ten",
     "load_weights",
     "log_rate",
-    "mean_of_others",
     "read_weights",
     "rectified",
     "remembered",
-    "saturating",
     "save_weights",
     "sigmoid",
     "softmax",
     "square_to",
-    "testimony",
-    "trust_in",
     "unit",
     "weights_digest",
     "weights_path",

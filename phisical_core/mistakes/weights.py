@@ -149,7 +149,7 @@ def _with_shipped_prior(first: Weights) -> Weights:
         *hidden, (matrix, bias) = networks["correction"]
         networks["correction"] = (*hidden, (matrix, bias + networks["prior"][0][1]))
     networks["prior"] = shipped.networks["prior"]
-    return replace(first, networks=networks, arrays={**first.arrays, "saturation": shipped.arrays["saturation"]})
+    return replace(first, networks=networks, arrays={**shipped.arrays, **first.arrays})
 
 
 def _layers(content: Mapping[str, NDArray], name: str, depth: int) -> Layers:

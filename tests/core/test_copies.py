@@ -99,7 +99,7 @@ def test_copies_that_meet_on_the_axis_make_room_for_each_other(tmp_path, count, 
 
 
 def test_a_peptide_is_mended_in_copies_that_are_only_alike_with_sound_bonds():
-    ways = [{4: {"psi": 133 + turn}, 5: {"omega": 5, "phi": -105 - turn}} for turn in (0, 9, -8)]
+    ways = [{4: {"psi": 133 + turn}, 5: {"omega": 5, "phi": -105 - turn}} for turn in (0, 3, -7)]
     result = pc.check(table(ring([subunit(each) for each in ways])))
     row = result.find("A", 5)
     cure = next(each for each in result.suggest(row, "peptide") if each.name == "make trans")

@@ -358,7 +358,7 @@ def test_the_fits_follow_many_small_edits_whether_or_not_each_is_looked_at(whole
 
 def test_the_sentence_says_whether_there_is_density():
     strained = peptide(ALL_TWENTY, {PHE + 1: {"chi1": -120}})
-    assert rows(strained, map=map_of(strained))[PHE]["why"].endswith("It sits in density.")
+    assert ". It sits in density" in rows(strained, map=map_of(strained))[PHE]["why"]
     assert rows(strained, map=map_of(peptide(ALL_TWENTY, {PHE + 1: {"chi1": 60}})))[PHE]["why"].endswith(
         "There is no density for this side chain."
     )

@@ -10,7 +10,7 @@ import phisical_core as pc
 from phisical_core.geometry import distances
 from phisical_core.kinds import kind_named
 from phisical_core.kinds.sidechain.chance import CORRECTED
-from phisical_core.mistakes import FOLDER_VARIABLE, NAMED_FROM, mean_of_others, sigmoid
+from phisical_core.mistakes import FOLDER_VARIABLE, NAMED_FROM, chain_means, sigmoid
 from phisical_core.result import full_check
 from phisical_core.structure import side_chain
 
@@ -49,11 +49,11 @@ def poor(sound):
 
 def test_the_mean_is_that_of_a_plain_loop():
     rng = np.random.default_rng(0)
-    chain, value, weight = rng.integers(4, size=12).repeat(5), rng.normal(size=60), rng.random(60)
-    value[7] = weight[7] = np.nan
-    others = [(chain == chain[row]) & (np.arange(60) != row) & np.isfinite(value) for row in range(60)]
-    expected = [value[each] @ weight[each] / (weight[each].sum() + 30) for each in others]
-    assert mean_of_others(value * weight, weight, chain) == pytest.approx(expected, abs=1e-5)
+    chain, values = rng.integers(4, size=12).repeat(5), rng.normal(size=(60, 2))
+    values[7] = np.nan
+    members = [[row for row in range(60) if chain[row] == each and row != 7] for each in range(4)]
+    expected = [values[rows].sum(axis=0) / (len(rows) + 30) for rows in members]
+    assert chain_means(values, chain) == pytest.approx(np.array(expected), abs=1e-5)
 
 
 def test_a_structure_far_away_changes_no_chance(sound, poor):
@@ -84,6 +84,19 @@ def test_a_distorted_chain_is_not_taken_for_one_at_high_resolution(sound):
     assert chances.sidechain == pytest.approx(usual, abs=1e-6, nan_ok=True)
 
 
+def test_a_chain_that_looks_sound_still_has_its_plain_mistakes_named(sound):
+    """Bond angles that vary as freely as at high resolution give the lowest prior that there is."""
+    precise = sound.moved(sound.xyz + np.random.default_rng(0).normal(0, 0.022, sound.xyz.shape))
+    chance, named = precise.chances.sidechain, []
+    lowered = np.log(chance / (1 - chance)) - precise.chances.findings["sidechain"][:, CORRECTED]
+    assert np.nanmin(lowered) == pytest.approx(-2, abs=0.05)
+    for row in np.flatnonzero((lowered < -1.9) & (chance < 0.002))[:20]:
+        xyz, turning = precise.xyz.copy(), side_chain(precise.assessment.conformation, row)
+        xyz[turning.atoms] = turning.turn(120 * np.eye(1, len(turning.chi)))[0]
+        named.append(precise.moved(xyz).chances.sidechain[row] >= NAMED_FROM)
+    assert sum(named) >= 16
+
+
 @pytest.fixture(scope="module")
 def mended(poor):
     """With eight named side chains mended at one end of the longest chain; and its rows that are far from those."""
@@ -109,7 +122,7 @@ def test_mending_some_residues_clears_no_distant_ones(poor, mended):
 def test_a_change_in_a_comparison_needs_a_change_in_or_beside_the_residue(sound, poor):
     """One side of the molecule is replaced by a far better model of it, which does change the priors."""
     heavy = poor.assessment.topology.heavy
-    side = poor.xyz[heavy[:, 1], 1] < np.median(poor.xyz[heavy[:, 1], 1])
+    side = poor.xyz[heavy[:, 1], 0] < np.quantile(poor.xyz[heavy[:, 1], 0], 0.6)
     xyz, atoms = poor.xyz.copy(), heavy[side][heavy[side] >= 0]
     xyz[atoms] = sound.xyz[atoms]
     after = full_check(structure((xyz @ TURN + 40).round(2)))

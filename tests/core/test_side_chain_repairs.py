@@ -258,7 +258,8 @@ def test_a_ligand_in_the_way_demotes_a_rotamer_and_never_moves():
     atoms = middle("PHE", chi1=5)
     best = pc.check(table(atoms)).suggest(1)[0]
     blocked = pc.check(table([*atoms, *ligand_on(atoms, best)])).suggest(1)
-    assert blocked[0].name != best.name
+    assert sum(each.chance for each in blocked if each.name == best.name) < 0.7 * best.chance
+    assert blocked[0].clashes == 0
     assert max(each.atoms.max() for each in blocked) < len(atoms)
 
 

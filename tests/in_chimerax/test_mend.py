@@ -52,7 +52,7 @@ def test_the_list_gives_every_number_and_is_worked_out_once(cx, toxin, open_pane
     panel.resize(400, 1200)
     monkeypatch.setattr(advice, "_answer", lambda *given: calls.append((given[1], *given[2])) or work_out(*given))
     differs = False
-    for _ in range(5):
+    for _ in range(7):
         cx.said()
         panel.next.click()
         wait(cx)
@@ -115,7 +115,7 @@ def test_a_stretch_that_needs_rebuilding_is_one_stop(cx, spoilt):
 def test_a_harmful_row_says_so_and_can_be_applied(cx, structure, open_panel):
     listed = cx("phisical suggest :6 part peptide")
     ((line, make_cis),) = (each for each in enumerate(listed, 1) if each[1].name == "make cis")
-    assert "an outlier" in make_cis.harm
+    assert make_cis.harm.startswith("would ")
     assert make_cis.harm in cx.said()
     panel = open_panel()
     wait(cx)

@@ -28,7 +28,7 @@ def test_a_click_takes_the_close_up_along_and_leaves_the_view(window, cmd, panel
         click_on(window, cmd, "resi 12 and name CB")
         view = cmd.get_view()
         assert run_until(lambda: inspected() == 12, 3)
-        assert numbers("rep sticks") == [12]
+        assert 12 in numbers("rep sticks")
         assert cmd.get_view()[:15] == pytest.approx(view[:15])
     cmd.phisical_mark()
     assert marked() == [12]

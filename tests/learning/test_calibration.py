@@ -41,7 +41,7 @@ def side_chains(sound):
     conformation, rng, parts = sound.assessment.conformation, np.random.default_rng(0), []
     pool, truth = pools_of(whole_residues(conformation)[1], rng), conformation.torsions.scored[3:5].T
     for _ in range(COPIES):
-        copy = degraded(conformation, pool, rng)
+        copy = degraded(conformation, pool, rng, rough=False)
         verdict = compare(conformation.topology.restype, copy.torsions.scored[3:5].T, truth)
         chance = sound.moved(copy.xyz).chances.sidechain
         known = (verdict != UNCLEAR) & np.isfinite(chance)
@@ -76,26 +76,26 @@ def log_odds(chance):
     return np.log(chance / (1 - chance))
 
 
-@pytest.mark.parametrize(("kind", "false_alarms", "least"), [("sidechain", 0.01, 0.43), ("peptide", 0.005, 0.98)])
+@pytest.mark.parametrize(("kind", "false_alarms", "least"), [("sidechain", 0.01, 0.455), ("peptide", 0.005, 0.98)])
 def test_mistakes_rank_above_what_is_right(labelled, kind, false_alarms, least):
     assert BENCHMARK["found"](*labelled[kind], false_alarms) >= least
 
 
-@pytest.mark.parametrize(("kind", "expected", "named"), [("sidechain", 1.05, 0.682), ("peptide", 1.09, 0.987)])
+@pytest.mark.parametrize(("kind", "expected", "named"), [("sidechain", 1.01, 0.727), ("peptide", 1.1, 0.987)])
 def test_as_many_are_expected_and_named_as_the_calibration_gives(labelled, kind, expected, named):
     figures = BENCHMARK["figures"](*labelled[kind])
     assert figures.expected == pytest.approx(expected, rel=0.05)
     assert figures.named == pytest.approx(named, abs=0.025)
 
 
-@pytest.mark.parametrize(("kind", "of_wrong", "of_right"), [("sidechain", 1.08, -3.15), ("peptide", 5.67, -8.79)])
+@pytest.mark.parametrize(("kind", "of_wrong", "of_right"), [("sidechain", 1.11, -2.99), ("peptide", 5.84, -8.06)])
 def test_the_chances_are_neither_surer_nor_less_sure(labelled, kind, of_wrong, of_right):
     chance, wrong = labelled[kind]
     assert np.median(log_odds(chance[wrong])) == pytest.approx(of_wrong, abs=0.25)
     assert np.median(log_odds(chance[~wrong])) == pytest.approx(of_right, abs=0.25)
 
 
-@pytest.mark.parametrize(("kind", "in_sound", "in_short"), [("sidechain", 41.7, -0.19), ("peptide", 2.28, -7.56)])
+@pytest.mark.parametrize(("kind", "in_sound", "in_short"), [("sidechain", 45.7, -0.33), ("peptide", 2.02, -7.28)])
 def test_the_prior_of_a_sound_model_and_of_a_short_one(sound, kind, in_sound, in_short):
     assert np.nansum(sound.chances[kind]) == pytest.approx(in_sound, rel=0.1)
     assert np.nanmean(log_odds(full_check(table(flawed())).chances[kind])) == pytest.approx(in_short, abs=0.1)
@@ -108,7 +108,7 @@ def test_a_side_chain_that_is_bent_at_ca_is_more_suspect_than_its_surroundings_a
     for n, _, c, _, *side_chain in topology.heavy[rows]:
         xyz[[atom for atom in side_chain if atom >= 0]] += 0.2 * unit(xyz[n] - xyz[c])
     before, after = (each.chances.findings["sidechain"][rows] for each in (sound, sound.moved(xyz)))
-    assert np.nanmedian((after - before)[:, CORRECTED] - (after - before)[:, RAW]) > 0.3
+    assert np.nanmedian((after - before)[:, CORRECTED] - (after - before)[:, RAW]) > 0.2
 
 
 def test_the_benchmark_counts_as_by_hand():

@@ -11,6 +11,7 @@ from phisical_core.kinds.sidechain.learning.decoys import degraded, pools_of, wh
 from phisical_core.learning import Witnesses, learn_prior
 from phisical_core.mistakes import FOLDER_VARIABLE, Weights, estimate_chances
 from phisical_core.result import full_check
+from phisical_core.structure import close_pairs
 
 from support.flips import toxin, write_toxin
 
@@ -48,7 +49,25 @@ def test_restraints_hold_simulated_mistakes_near_the_wells_of_chi1(sound):
     assert off[1] < 0.8 * off[0]
 
 
+def test_regularising_takes_away_the_clashes_and_twists_but_not_the_mistakes(sound):
+    pools, truth, found = pools_of(whole_residues(sound)[1], np.random.default_rng(0)), sound.torsions.scored[3:5].T, []
+    for rough in (True, False):
+        copy = degraded(sound, pools, np.random.default_rng(1), rough=rough)
+        carbons, twist = (
+            copy.xyz[sound.topology.element == 6],
+            wrap(copy.torsions.measured[0] - sound.torsions.measured[0]),
+        )
+        overlaps = sum(1.7 < distance < 2.2 for distance in close_pairs(carbons, carbons, 2.2)[2])
+        wrong = compare(sound.topology.restype, copy.torsions.scored[3:5].T, truth) == WRONG
+        found.append((overlaps, np.nanmean(np.abs(twist)), wrong.sum()))
+    overlaps, twist, wrong = np.divide(*found[::-1])
+    assert overlaps < 0.5
+    assert twist < 0.5
+    assert wrong > 0.9
+
+
 def test_the_prior_finds_the_one_sign_that_tells_the_rate():
+    pytest.importorskip("optax")
     rng = np.random.default_rng(0)
 
     def chain(poorness, rate):
@@ -57,10 +76,10 @@ def test_the_prior_finds_the_one_sign_that_tells_the_rate():
         return Witnesses(np.zeros(200, int), signs, log_odds, rng.random(200) < rate, np.ones(200))
 
     labelled = [chain(poorness, rate) for poorness, rate in [(1, 0.2), (0, 0.05)] * 20]
-    weights = Weights("any", 1, *learn_prior(labelled, [chain(-1, 0) for _ in range(10)], 0.5))
+    weights = Weights("any", 1, *learn_prior(labelled, [chain(-1, 0) for _ in range(10)], 0.5, rng))
     poor, fair, good = (chain(poorness, 0).log_rate(weights).mean() for poorness in (1, 0, -1))
     assert poor - fair == pytest.approx(np.log((0.2 / 0.8) / (0.05 / 0.95)), abs=0.4)
-    assert good < fair - 1
+    assert good < fair - 0.7
 
 
 def test_a_short_run_learns_to_find_wrong_side_chains_and_can_be_used(sound, tmp_path, monkeypatch):

@@ -23,15 +23,14 @@ from ...mistakes import (
     remembered,
     sigmoid,
     softmax,
-    testimony,
 )
 from ...structure import Conformation, Topology, are_linked, close_pairs, is_metal, rows_facing
 from .features import BIN_ANGLES, BINS, Windows, angle_in, features, windows_of
 from .surroundings import PEPTIDE_REACH, POLAR, POLAR_REACH, surroundings
 
 NAME, VERSION = "peptide", 2
-# The columns of the findings: log-odds at the labelled structures' rate of mistakes; what the row says of its chain.
-FLIP, ISOMER, TESTIMONY = 0, 1, slice(2, 4)
+# The columns of the findings: log-odds at the labelled structures' rate of mistakes; the signs for the prior.
+FLIP, ISOMER, SIGNS = 0, 1, slice(2, 4)
 CIS_UNDER, _FLAT_FROM = 90.0, 165.0  # degrees of omega, either way
 
 _UNHEARD_OF = -12.0  # the log-odds of a mistake that nothing speaks for
@@ -100,10 +99,9 @@ def may_be_isomer(conformation: Conformation, rows: NDArray) -> NDArray:
 
 
 def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDArray:
-    findings = np.full((len(rows), TESTIMONY.stop), np.nan, np.float32)
+    findings = np.full((len(rows), SIGNS.stop), np.nan, np.float32)
     judged = np.flatnonzero(can_be_judged(conformation, backbone_of(conformation), rows))
-    found, signs = log_odds_and_signs(conformation, weights, rows[judged])
-    findings[judged] = np.hstack([found, testimony(weights, signs, either(found))])
+    findings[judged] = np.hstack(log_odds_and_signs(conformation, weights, rows[judged]))
     return findings
 
 
@@ -128,7 +126,8 @@ def log_odds_and_signs(conformation: Conformation, weights: Weights, rows: NDArr
         held = held[are_linked(conformation.topology, conformation.xyz, before, oxygen)]
         closer[held] = closer[held].clip(max=_HELD_BY_METAL)
         found[doubtful] += share[doubtful, None] * (closer - found[doubtful])
-    return found - _FOREIGN_DISCOUNT * foreign[:, None], scores.clip(-8, -4)[:, None]
+    found -= _FOREIGN_DISCOUNT * foreign[:, None]
+    return found, np.column_stack([scores.clip(-8, -4), sigmoid(either(found)).clip(max=0.03)])
 
 
 def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) -> NDArray:
@@ -153,7 +152,7 @@ def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) 
 
 
 def weigh(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
-    log_odds = either(findings) + log_rate(weights, findings[:, TESTIMONY], conformation.topology.molecule)
+    log_odds = either(findings) + log_rate(weights, findings[:, SIGNS], conformation.topology.molecule)
     return sigmoid(forward(weights.networks["calibration"], log_odds[:, None])[:, 0]).astype(np.float32)
 
 

@@ -8,19 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...chemistry import AMINO_ACIDS
-from ...mistakes import Weights, backbone_of, forward, log_rate, mean_of_others, sigmoid, softmax, testimony
+from ...mistakes import Weights, backbone_of, chain_means, forward, log_rate, sigmoid, softmax
 from ...structure import HYDROGEN, Conformation, are_linked, close_pairs, maybe_near, rows_facing
 from .cells import CELLS, CHI_COUNT
 from .environment import REACH
-from .features import BOND_FEATURES, SINE_OF_OMEGA, Features, can_be_judged, features_of
+from .features import BOND_FEATURES, COSINE_OF_3_CHI1, SINE_OF_OMEGA, Features, can_be_judged, features_of
 from .frames import CENTRE, local_atoms, squared_lengths
 from .network import cell_scores
 
 NAME, VERSION = "sidechain", 2
 # The columns of the findings: the network's own log-odds of a mistake; the corrected ones; if it is a mistake, the
-# probability that the truth is in each cell; what the row says of its chain; and its mean strain.
-RAW, CORRECTED, TRUE_CELL, TESTIMONY = 0, 1, slice(2, 2 + CELLS), slice(2 + CELLS, 4 + CELLS)
-STRAIN = TESTIMONY.stop
+# probability that the truth is in each cell; and its `signs`.
+RAW, CORRECTED, TRUE_CELL, SIGNS = 0, 1, slice(2, 2 + CELLS), slice(2 + CELLS, 12 + CELLS + BOND_FEATURES)
 
 USUAL_RATE = 0.1  # of wrong side chains, in the labelled structures
 # Mean strains of a chain, in standard deviations. One sound chain in 50 passes the first, and none the second.
@@ -56,24 +55,23 @@ def signs(features: Features, table: NDArray) -> NDArray:
     """What tells how the chain was built, from the `evidence`. Each is bounded, so that no one row says much.
 
     In a poor model even the right side chains fit less well than their burial would allow. Restraints narrow the
-    spread of the bond angles and of ω.
+    spread of the bond angles, of ω and of χ1.
     """
     raw, freedom, strain = 2 * table[:, 0], table[:, 2], table[:, 3 : 3 + BOND_FEATURES].clip(-2, 2)
     twist = np.minimum(np.abs(features.backbone[:, SINE_OF_OMEGA]), 0.2)
-    return np.column_stack([raw.clip(-7, -3), freedom, twist, strain[:, :5], np.abs(strain)])
+    doubt, off_well = (raw.clip(-7, -3), sigmoid(raw).clip(max=0.3)), features.shape[:, COSINE_OF_3_CHI1]
+    return np.column_stack([*doubt, freedom, twist, off_well, strain[:, :5], np.abs(strain)])
 
 
 def examine(conformation: Conformation, weights: Weights, rows: NDArray) -> NDArray:
-    findings = np.full((len(rows), STRAIN + 1), np.nan, np.float32)
+    findings = np.full((len(rows), SIGNS.stop), np.nan, np.float32)
     judged = np.flatnonzero(can_be_judged(conformation, rows))
     for block, features in features_of(conformation, rows[judged]):
         fit, truth = cell_scores(weights.networks, features)
         raw = log_odds_of_mistake(truth)
         table = evidence(features, fit, raw, weights.arrays["bond_means"], weights.arrays["bond_spreads"])
         corrected = raw + forward(weights.networks["correction"], table)[:, 0]
-        shown = signs(features, table)
-        told, strain = testimony(weights, shown, corrected), shown[:, -BOND_FEATURES:].mean(axis=1)
-        findings[judged[block]] = np.column_stack([raw, corrected, softmax(truth[:, 1:]), told, strain])
+        findings[judged[block]] = np.column_stack([raw, corrected, softmax(truth[:, 1:]), signs(features, table)])
     doubtful = np.flatnonzero(findings[:, CORRECTED] > _HELD)
     held = doubtful[is_held(conformation, rows[doubtful])]
     findings[held, RAW] = findings[held, CORRECTED] = _HELD
@@ -112,7 +110,7 @@ def disturbed(conformation: Conformation, earlier_xyz: NDArray, moved: NDArray) 
 
 def weigh(conformation: Conformation, weights: Weights, findings: NDArray) -> NDArray:
     """Bond angles vary freely at high resolution. Where they vary even more, as in a simulation, they tell nothing."""
-    chain, strain = conformation.topology.molecule, findings[:, STRAIN]
-    excess = mean_of_others(strain - _LOOSE_FROM, np.isfinite(strain).astype(np.float32), chain)
+    chain, strain = conformation.topology.molecule, findings[:, -BOND_FEATURES:].mean(axis=1, keepdims=True)
+    excess = chain_means(strain - _LOOSE_FROM, chain)[chain, 0]
     telling = (1 - excess / (_DISTORTED_FROM - _LOOSE_FROM)).clip(0, 1)
-    return sigmoid(findings[:, CORRECTED] + telling * log_rate(weights, findings[:, TESTIMONY], chain))
+    return sigmoid(findings[:, CORRECTED] + telling * log_rate(weights, findings[:, SIGNS], chain))

@@ -18,7 +18,7 @@ WATCHED = 6
 ROLES = ("CG", "OG", "SG", "CD", "OD", "ND", "SD", "CE", "OE", "NE", "CZ", "NZ", "NH", "OH", "CH")
 _UNWATCHED = {"TYR": ("CZ",), "TRP": ("CD2", "CE2", "CH2")}
 BACKBONE_FEATURES, SHAPE_FEATURES, BOND_FEATURES = 24, 49, 8
-SINE_OF_OMEGA = BACKBONE_FEATURES // 2  # its place among those of the backbone
+SINE_OF_OMEGA, COSINE_OF_3_CHI1 = BACKBONE_FEATURES // 2, 8  # their places among those of the backbone and the shape
 _BLOCK = 256  # rows at a time, to stay in the cache
 _LONGEST = 12.0  # Å from CA: an atom that lies further has been torn off
 

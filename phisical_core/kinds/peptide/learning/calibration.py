@@ -17,14 +17,14 @@ from .networks import chains_of, joined, learn_as_built, learn_direction
 _SCREENED_OUT = 0.88  # of the right peptides of the labelled structures
 _FALSE_ALARMS = 0.005
 _RIDGE = 0.5
-_SOUND_STRUCTURES, _SOUND_SHARE = 300, 0.4  # for the prior
+_SOUND_SHARE = 0.4  # for the prior
 
 
 def learn(corpus: Corpus, seed: int, effort: float) -> Weights:
     examples = corpus.labelled(_whole)
     if not {"right", "flipped"} <= {label for each in examples for label in _labels(each).tolist()}:
         raise PhisicalError(f"{corpus.table}: needs both right and flipped peptides to learn from")
-    chains = joined(corpus.sound(chains_of))
+    chains = joined(corpus.sound_for_training(chains_of))
     if not chains.usable.any():
         raise PhisicalError(f"{corpus.sound_folder}: no peptide to learn from")
     rng = np.random.default_rng(seed)
@@ -32,12 +32,14 @@ def learn(corpus: Corpus, seed: int, effort: float) -> Weights:
     networks = {"direction": learn_direction(chains, rng, effort)}
     corpus.report("peptides: learning from simulated flips")
     networks |= learn_as_built(chains, rng, effort)
-    weights = calibrated(networks, examples, corpus.sound(_whole, _SOUND_STRUCTURES))
+    weights = calibrated(networks, examples, corpus.sound_for_calibration(_whole), rng)
     corpus.report(f"peptides: {weights.provenance['found']:.1%} of the flips found at {_FALSE_ALARMS:.1%} false alarms")
     return weights
 
 
-def calibrated(learnt: Mapping[str, Layers], examples: Sequence[Example], sound: Sequence[Example]) -> Weights:
+def calibrated(
+    learnt: Mapping[str, Layers], examples: Sequence[Example], sound: Sequence[Example], rng: np.random.Generator
+) -> Weights:
     """Add the regressions and the prior that turn the networks' outputs into chances."""
     # As they will be read from disk.
     networks: dict[str, Layers] = {
@@ -58,9 +60,9 @@ def calibrated(learnt: Mapping[str, Layers], examples: Sequence[Example], sound:
     networks["isomer"] = _regression(isomer[close & ~flipped], exchanged[close & ~flipped])
 
     real = [_witnesses(each, weights) for each in examples]
-    prior, saturation = learn_prior(real, [_witnesses(each, weights) for each in sound], _SOUND_SHARE)
+    prior, limits = learn_prior(real, [_witnesses(each, weights) for each in sound], _SOUND_SHARE, rng)
     networks |= prior
-    arrays |= saturation
+    arrays |= limits
     log_odds = np.concatenate([each.log_odds + each.log_rate(weights) for each in real])
     wrong, weight = np.concatenate([(each.wrong, each.weight) for each in real], axis=1)
     known = (weight > 0) & (log_odds > -6)

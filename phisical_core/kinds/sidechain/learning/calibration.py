@@ -1,43 +1,46 @@
 """Learn the weights that judge side chains.
 
-The network is trained on simulated mistakes, then tuned on the real ones once for each fold of families. What each
-tuned network says of the families that it did not see calibrates the chances. Their mean is the one that is kept.
+Three networks are trained on simulated mistakes, and each is tuned on the real ones once for each fold of families.
+What they say of the families that they did not see calibrates the chances. Together they find more than any one does,
+so the network that is kept is taught to say what all of them say.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
 from ....chemistry import AMINO_ACIDS
 from ....errors import PhisicalError
-from ....learning import Corpus, Example, Witnesses, family_folds, initial_layers, learn_prior, minibatches, train
+from ....learning import (
+    Corpus,
+    Example,
+    Witnesses,
+    family_folds,
+    initial_layers,
+    learn_prior,
+    minibatches,
+    offset_loss,
+    train,
+)
 from ....mistakes import Layers, Weights, forward
 from .. import chance as sidechain
-from ..cells import CELLS, RIGHT, UNCLEAR, WRONG
-from ..network import SIDE_CHAIN_SIZES, cell_scores
+from ..cells import RIGHT, UNCLEAR, WRONG
 from .decoys import SideChains, pools_of, whole_residues
-from .examples import Cases, Structure, blurring, joined, real_cases, simulated_cases
+from .examples import Cases, Structure, joined, real_cases, simulated_cases
+from .networks import Networks, consensus, distilled, pretrained, tuned
 
-_POOL_STRUCTURES, _SOUND_STRUCTURES = 500, 300
+_POOL_STRUCTURES = 500
 _FOLDS, _FALSE_ALARMS = 4, 0.01
-_BLOCK = 256
+_DECOY_SPACING = 16  # one in so many joins the real side chains, for the network that is kept
 _CALIBRATION_STEPS = 2500
 # In the correction, a side chain of a sound structure counts as this share of one that is labelled right.
 _SOUND_WEIGHT = 0.35
 # In the prior they get the first of these shares with which few enough of their side chains are named.
-_SOUND_SHARES, _NAMED_IN_SOUND = (0.5, 0.9, 1.5, 2.2), 0.006
-
-Networks = dict[str, Layers]
-
-_PRETRAINING_STEPS, _TUNING_STEPS = 12_000, 600
-# These pieces give scores, and start near 0. The others feed further layers.
-_SCORING = ("fit", "fit_in_context", "truth")
+_SOUND_SHARES, _NAMED_IN_SOUND = (0.25, 0.35, 0.5, 0.7, 1.0, 1.5), 0.0045
 
 
 class Judged(NamedTuple):
@@ -56,62 +59,66 @@ def learn(corpus: Corpus, seed: int, effort: float) -> Weights:
     labelled = [each for each in corpus.labelled(real_cases) if each]
     if not {RIGHT, WRONG} <= {verdict for each in labelled for verdict in each.cases.verdict.tolist()}:
         raise PhisicalError(f"{corpus.table}: it needs side chains that are right, and wrong ones with true_chi1")
-    sound = [each for each in corpus.sound(real_cases, _SOUND_STRUCTURES) if each]
+    sound = [each for each in corpus.sound_for_calibration(real_cases) if each]
     if not sound:
         raise PhisicalError(f"{corpus.sound_folder}: no side chain to learn from")
-    # Where there are plenty, the network never sees those that calibrate it: it would be too sure of them.
-    decoys = simulated(corpus, seed, {each.name for each in sound if corpus.sound_count > 4 * len(sound)})
-    corpus.report(f"side chains: learning from {len(decoys.restype):,} simulated ones")
-    start = pretrained(decoys, np.random.default_rng([seed, 1]), effort)
+    rough, refined = simulated(corpus, seed)
+    rng, folds = np.random.default_rng([seed, 1]), family_folds([each.family for each in labelled], _FOLDS)
+    teachers: dict[int, list[Networks]] = {fold: [] for fold in np.unique(folds).tolist()}
+    for decoys in ([rough], [refined], [rough, refined]):
+        corpus.report(f"side chains: learning from {sum(len(each.cell) for each in decoys):,} simulated ones")
+        start = pretrained(decoys, rng, effort)
+        for fold, own in teachers.items():
+            kept = [each for each, other in zip(labelled, folds, strict=True) if other != fold]
+            real = [each.cases.labelled() for each in kept for _ in range(round(each.weight))]
+            enough = any(len(cases.cell) for cases in real)
+            own.append(tuned(start, joined(real), decoys[-1], rng, effort) if enough else start)
 
-    corpus.report("side chains: learning from the labels")
-    rng, folds = np.random.default_rng([seed, 2]), family_folds([each.family for each in labelled], _FOLDS)
-    by_fold = {}
-    for fold in np.unique(folds).tolist():
-        kept = [each for each, own in zip(labelled, folds, strict=True) if own != fold]
-        others = [each.cases.labelled() for each in kept for _ in range(round(each.weight))]
-        enough = any(len(cases.restype) for cases in others)
-        by_fold[fold] = tuned(start, joined(others), decoys, rng, effort) if enough else start
-    weights = calibrated(by_fold, labelled, folds, sound, np.random.default_rng([seed, 3]))
+    corpus.report("side chains: teaching one network what they all say")
+    seen = [cases for each in labelled for cases in (each.cases, each.cases.labelled()) * round(each.weight)]
+    seen += [each.take(slice(None, None, _DECOY_SPACING)) for each in (rough, refined)]
+    networks = distilled([each for own in teachers.values() for each in own], joined(seen), rng, effort)
+    weights = calibrated(networks, [teachers[fold] for fold in folds.tolist()], labelled, sound, rng)
     for name, found in weights.provenance["found"].items():
         corpus.report(f"side chains: {found:.1%} of those of {name} found at {_FALSE_ALARMS:.0%} false alarms")
     corpus.report(f"side chains: {weights.provenance['named_in_sound']:.2%} of those of sound structures named")
     return weights
 
 
-def simulated(corpus: Corpus, seed: int, left_out: set[str]) -> Cases:
-    """Side chains from degraded copies of the sound structures, but for those with these names."""
+def simulated(corpus: Corpus, seed: int) -> list[Cases]:
+    """Side chains from degraded copies of the sound structures: rough ones, and regularised ones."""
     seen = SideChains(*map(np.concatenate, zip(*corpus.sound(_side_chains, _POOL_STRUCTURES), strict=True)))
-    work = partial(simulated_cases, pools_of(seen, np.random.default_rng([seed, 0])), seed, left_out)
-    return joined([cases for structure in corpus.sound(work) for cases in structure])
+    work = partial(simulated_cases, pools_of(seen, np.random.default_rng([seed, 0])), seed)
+    found = (corpus.sound_for_training(partial(work, rough)) for rough in (True, False))
+    return [joined([cases for structure in each for cases in structure]) for each in found]
 
 
 def calibrated(
-    by_fold: dict[int, Networks],
+    networks: Networks,
+    strangers: Sequence[Sequence[Networks]],
     labelled: Sequence[Structure],
-    folds: NDArray,
     sound: Sequence[Structure],
     rng: np.random.Generator,
 ) -> Weights:
-    """Add the correction for strained bonds, and the prior. The first is fitted again, given the second."""
-    networks, bonds = averaged(list(by_fold.values())), _bond_statistics([each.cases for each in labelled])
-    parts = [_judged(by_fold[fold], each, bonds) for each, fold in zip(labelled, folds.tolist(), strict=True)]
+    """Add the correction for strained bonds, and the prior. Each labelled structure has `strangers` to its family."""
+    bonds = _bond_statistics([each.cases for each in labelled])
+    parts = [_judged(own, each, bonds) for own, each in zip(strangers, labelled, strict=True)]
     real = sum(len(part.raw) for part in parts)
-    parts += [_judged(networks, each._replace(weight=_SOUND_WEIGHT), bonds) for each in sound]
+    parts += [_judged([networks], each._replace(weight=_SOUND_WEIGHT), bonds) for each in sound]
     raw, evidence, _, _, wrong, weight = map(np.concatenate, zip(*parts, strict=True))
     known = weight > 0
 
     def correction_given(rate: NDArray) -> tuple[Layers, list[Witnesses]]:
         batch = minibatches([column[known] for column in (evidence, raw + rate, wrong, weight)], 512, rng)
         layers = initial_layers([evidence.shape[1], 16, 1], rng)
-        layers = train(layers, _loss, batch, _CALIBRATION_STEPS, rate=1e-2, decay=0.3)
+        layers = train(layers, offset_loss, batch, _CALIBRATION_STEPS, rate=1e-2, decay=0.3)
         return layers, [_witnesses(part, layers) for part in parts]
 
-    _, first = correction_given(np.zeros_like(raw))
+    _, told = correction_given(np.zeros_like(raw))
     for share in _SOUND_SHARES:
-        prior, saturation = learn_prior(first[: len(labelled)], first[len(labelled) :], share)
-        weights = Weights(sidechain.NAME, sidechain.VERSION, networks | prior, bonds | saturation)
-        correction, told = correction_given(np.concatenate([each.log_rate(weights) for each in first]))
+        prior, limits = learn_prior(told[: len(labelled)], told[len(labelled) :], share, rng)
+        weights = Weights(sidechain.NAME, sidechain.VERSION, networks | prior, bonds | limits)
+        correction, told = correction_given(np.concatenate([each.log_rate(weights) for each in told]))
         log_odds = np.concatenate([each.log_odds + each.log_rate(weights) for each in told])
         if (named := float(np.mean((known & (log_odds > 0))[real:]))) <= _NAMED_IN_SOUND:
             break
@@ -142,10 +149,9 @@ def _bond_statistics(structures: Sequence[Cases]) -> dict[str, NDArray]:
     return {"bond_means": means, "bond_spreads": (bonds - means[restype]).std(axis=0) + np.float32(1e-3)}
 
 
-def _judged(networks: Networks, structure: Structure, bonds: dict[str, NDArray]) -> Judged:
+def _judged(networks: Sequence[Networks], structure: Structure, bonds: dict[str, NDArray]) -> Judged:
     cases = structure.cases
-    blocks = (cases.take(slice(start, start + _BLOCK)).features() for start in range(0, len(cases.restype), _BLOCK))
-    fit, truth = map(np.concatenate, zip(*(cell_scores(networks, block) for block in blocks), strict=True))
+    fit, truth = consensus(networks, cases)
     raw, features = sidechain.log_odds_of_mistake(truth), cases.features()
     evidence = sidechain.evidence(features, fit, raw, **bonds)
     weight = np.float32(structure.weight) * (cases.verdict != UNCLEAR)
@@ -155,39 +161,3 @@ def _judged(networks: Networks, structure: Structure, bonds: dict[str, NDArray])
 def _witnesses(judged: Judged, correction: Layers) -> Witnesses:
     log_odds = judged.raw + forward(correction, judged.evidence)[:, 0]
     return Witnesses(judged.chain, judged.signs, log_odds, judged.wrong, judged.weight)
-
-
-def _loss(correction: Layers, evidence: Any, before: Any, wrong: Any, weight: Any) -> Any:
-    log_odds = before + forward(correction, evidence)[:, 0]
-    return (weight * (jax.nn.softplus(log_odds) - log_odds * wrong)).mean()
-
-
-def pretrained(simulated: Cases, rng: np.random.Generator, effort: float) -> Networks:
-    networks: Networks = {}
-    for name, sizes in SIDE_CHAIN_SIZES.items():
-        gain = 1 if name in _SCORING else 3
-        networks[name] = [(gain * weights, bias) for weights, bias in initial_layers(sizes, rng)]
-    steps = max(1, round(effort * _PRETRAINING_STEPS))
-    draw = minibatches(simulated, 256, rng)
-    return train(networks, _network_loss, blurring(lambda: Cases(*draw()), 0.4, rng), steps, rate=3e-3, decay=0.04)
-
-
-def tuned(networks: Networks, real: Cases, simulated: Cases, rng: np.random.Generator, effort: float) -> Networks:
-    """Simulated cases stay in the mix. Only they have exposed side chains, and mistakes that nothing has refined."""
-    draws = minibatches(real, 160, rng), minibatches(simulated, 48, rng)
-    steps = max(1, round(effort * _TUNING_STEPS))
-    batch = blurring(lambda: joined([Cases(*draw()) for draw in draws]), 1.0, rng)
-    return train(networks, _network_loss, batch, steps, rate=1.3e-3, decay=0.02)
-
-
-def averaged(many: list[Networks]) -> Networks:
-    """Networks that were tuned from one start lie close together, and their mean is better than any of them."""
-    return jax.tree.map(lambda *arrays: np.mean(arrays, axis=0), *many)
-
-
-def _network_loss(networks: Networks, *columns: Any) -> Any:
-    cases = Cases(*columns)
-    fit, truth = cell_scores(networks, cases.features())
-    true_cell = jax.nn.one_hot(cases.truth, CELLS)
-    told = jnp.where(cases.verdict == WRONG, (truth[:, 1:] * true_cell).sum(axis=1), truth[:, 0])
-    return -jnp.mean(0.5 * (fit * true_cell).sum(axis=1) + told * (cases.verdict != UNCLEAR))

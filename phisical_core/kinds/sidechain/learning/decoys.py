@@ -15,13 +15,16 @@ from ....geometry import unit
 from ....structure import Conformation, measure
 from ..cells import CHI_COUNT, WRONG, cell_of, compare
 from ..frames import DEPTH, local_atoms
+from .regularising import regularised
 
 _POOL, _TRIED = 1500, 10  # side chains to choose from: of each residue type, and for each mistake
 _UNREFINED = 0.12  # the share of mistakes that are any rotamer at all, as after an edit by hand
-_RESTRAINED = 0.4  # the share of copies that are refined with torsion restraints
+_RESTRAINED = 0.5  # the share of copies that are refined with torsion restraints
 # Without those and with them: the range of the stiffness of chi, and the scale of its noise in right side chains.
-_REFINEMENT = ((1, 40), 1.0), ((15, 150), 0.6)
-_CHAIN_STIFFNESS = 1, 10
+_REFINEMENT = ((3, 100), 1.0), ((60, 600), 0.6)
+_CHAIN_STIFFNESS = 2, 25
+_CHI_NOISE = 8, 12, 18, 22  # degrees
+_TETHER, _SOFTNESS = (0.3, 0.9), (0.12, 0.35)  # ranges, for `regularised`
 _AXES = (1, 4, 5, 6, 7)  # CA, CB and on along the chi path
 _RINGS = [RESTYPES[name] for name in ("PHE", "TRP", "TYR")]  # seldom wrong
 
@@ -70,34 +73,54 @@ def _drawn(seen: SideChains, offset: float, power: float, rng: np.random.Generat
 
 
 def degraded(
-    conformation: Conformation, pools: Pools, rng: np.random.Generator, restrained: bool | None = None
+    conformation: Conformation,
+    pools: Pools,
+    rng: np.random.Generator,
+    restrained: bool | None = None,
+    rough: bool = True,
 ) -> Conformation:
-    """A copy at a random level of noise, with more mistakes the higher that is. By default some are `restrained`."""
+    """A copy at a random level of noise, with more mistakes the higher that is. By default some are `restrained`.
+
+    A `rough` one keeps its clashes and its bad geometry between residues. Any other is `regularised`.
+    """
     rows, true = whole_residues(conformation)
     restype, count, poorness = true.restype, len(rows), rng.random()
     restrained = rng.random() < _RESTRAINED if restrained is None else restrained
     pool, (stiffness_range, chi_noise) = pools[restrained], _REFINEMENT[restrained]
     noise = (1.5 * poorness * rng.lognormal(0, 0.3, (count, 1))).astype(np.float32)
-    atoms = _turned(true.atoms, restype, chi_noise * noise * rng.normal(size=(count, 4)) * np.radians([8, 12, 18, 22]))
-    atoms = _moved(atoms, noise * rng.normal(0, 0.085, (count, 3)), noise * rng.normal(0, 0.18, (count, 3)))
+    ideal = _turned(true.atoms, restype, chi_noise * noise * rng.normal(size=(count, 4)) * np.radians(_CHI_NOISE))
+    atoms = _moved(ideal, noise * rng.normal(0, 0.085, (count, 3)), noise * rng.normal(0, 0.18, (count, 3)))
 
     rate = (0.1 + 0.4 * poorness * rng.uniform(0.5, 1.5)) * np.where(np.isin(restype, _RINGS), 0.5, 1)
     wrong = np.flatnonzero(
         (rng.random(count) < rate) & (CHI_COUNT[restype] > 0) & (pool.restype[restype, 0] == restype)
     )
-    if len(wrong):
-        refined = rng.random(len(wrong)) > _UNREFINED
-        built = _other_rotamers(SideChains(*(column[wrong] for column in true)), pool, refined, rng)
-        stiffness = np.exp(rng.uniform(*np.log([stiffness_range, _CHAIN_STIFFNESS]).T))
-        pulled = _refined(built, atoms[wrong], restype[wrong], *stiffness)
-        atoms[wrong] = np.where(refined[:, None, None], pulled, built)
+    refined = rng.random(len(wrong)) > _UNREFINED
+    built = _other_rotamers(SideChains(*(column[wrong] for column in true)), pool, refined, rng)
+    pulled, edited = wrong[refined], wrong[~refined]
+    stiffness = np.exp(rng.uniform(*np.log([stiffness_range, _CHAIN_STIFFNESS]).T))
+    atoms[pulled], ideal[pulled] = _refined(built[refined], atoms[pulled], restype[pulled], *stiffness)
     atoms += 0.03 * noise.clip(max=1)[..., None] * rng.standard_normal(atoms.shape, np.float32)
 
+    xyz = _placed(conformation, rows, atoms)
+    if not rough:
+        rebuilt = np.zeros(len(xyz) + 1, bool)
+        rebuilt[conformation.topology.heavy[rows[pulled], 5:]] = True
+        tether, softness = np.exp(rng.uniform(*np.log([_TETHER, _SOFTNESS]).T))
+        xyz = regularised(conformation, _placed(conformation, rows, ideal), xyz, rebuilt, tether, softness)
+    shaken = Conformation(conformation.topology, xyz, conformation.torsions)
+    by_hand = np.concatenate([local_atoms(shaken, rows[edited])[0][:, :4], built[~refined, 4:]], axis=1)
+    xyz = _placed(shaken, rows[edited], by_hand)
+    return Conformation(conformation.topology, xyz, measure(conformation.topology, xyz))
+
+
+def _placed(conformation: Conformation, rows: NDArray, atoms: NDArray) -> NDArray:
+    """All coordinates, with these in the frames of these rows."""
     topology, xyz = conformation.topology, conformation.xyz.copy()
     _, origin, axes = local_atoms(conformation, rows)
-    exists = DEPTH[restype] >= 0
+    exists = DEPTH[topology.restype[rows]] >= 0
     xyz[topology.heavy[rows][exists]] = (origin[:, None] + atoms @ axes)[exists]
-    return Conformation(topology, xyz, measure(topology, xyz))
+    return xyz
 
 
 def _other_rotamers(true: SideChains, pool: SideChains, alike: NDArray, rng: np.random.Generator) -> NDArray:
@@ -117,8 +140,12 @@ def _other_rotamers(true: SideChains, pool: SideChains, alike: NDArray, rng: np.
 
 def _refined(
     atoms: NDArray, target: NDArray, restype: NDArray, chi_stiffness: float, chain_stiffness: float
-) -> NDArray:
-    """Pulled onto the target's atoms, whatever their names, by Gauss-Newton steps in the chi and as a rigid body."""
+) -> tuple[NDArray, NDArray]:
+    """Pulled onto the target's atoms, whatever their names, by Gauss-Newton steps in the chi and as a rigid body.
+
+    The second has those chi on the backbone that it began with.
+    """
+    start = atoms
     side = DEPTH[restype, 4:] > 0
     restraint = np.array([chi_stiffness] * 4 + [3 * chain_stiffness] * 3 + [chain_stiffness] * 3, np.float32)
     held, total = np.tile(np.array([1, 1, 1, 0], np.float32), (len(atoms), 1)), np.zeros((len(atoms), 10), np.float32)
@@ -130,13 +157,13 @@ def _refined(
             match /= match.sum(axis=axis, keepdims=True) + 0.03
         weight = np.hstack([held, match.sum(axis=2)])[..., None]
         pull = np.hstack([held[..., None] * target[:, :4], match @ target[:, 4:]]) - weight * atoms
-        slopes, weight = _motions(atoms, restype), weight.repeat(3, axis=2).reshape(len(atoms), 1, -1)
+        slopes, weight = _motions(atoms, restype), weight.repeat(3, axis=2).reshape(-1, 1, 42)
         curvature = (slopes * weight) @ slopes.transpose(0, 2, 1) + np.diag(restraint)
-        step = np.linalg.solve(curvature, slopes @ pull.reshape(len(atoms), -1, 1) - (restraint * total)[..., None])
+        step = np.linalg.solve(curvature, slopes @ pull.reshape(-1, 42, 1) - (restraint * total)[..., None])
         step = step[..., 0]
         total += step
         atoms = _moved(_turned(atoms, restype, step[:, :4]), step[:, 4:7], step[:, 7:])
-    return atoms
+    return atoms, _turned(start, restype, total[:, :4])
 
 
 def _motions(atoms: NDArray, restype: NDArray) -> NDArray:
@@ -146,7 +173,7 @@ def _motions(atoms: NDArray, restype: NDArray) -> NDArray:
     arms = atoms[:, None] - atoms[:, [*_AXES[1:], 1, 1, 1], None]
     turns = arms @ _cross_matrices(axes)
     turns[:, :4] *= _turned_by(restype)[..., None]
-    return np.hstack([turns.reshape(len(atoms), 7, -1), np.tile(each_way, 14)])
+    return np.hstack([turns.reshape(-1, 7, 42), np.tile(each_way, 14)])
 
 
 def _turned_by(restype: NDArray) -> NDArray:

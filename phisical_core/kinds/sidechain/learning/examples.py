@@ -79,15 +79,15 @@ def blurring(batch: Callable[[], Cases], strength: float, rng: np.random.Generat
     return blurred
 
 
-def simulated_cases(pools: Pools, seed: int, left_out: set[str], example: Example) -> list[Cases]:
+def simulated_cases(pools: Pools, seed: int, rough: bool, example: Example) -> list[Cases]:
     """From degraded copies of a sound structure."""
     sound, topology = example.conformation, example.conformation.topology
-    rng = np.random.default_rng([seed, zlib.crc32(example.name.encode())])
+    rng = np.random.default_rng([seed, rough, zlib.crc32(example.name.encode())])
     rows = np.flatnonzero(np.bincount(topology.residue)[topology.residue] == 1)
     rows = rows[can_be_judged(sound, rows)]
     worth, cases = _worth(sound, rows), []
-    for _ in range(_COPIES if len(rows) and example.name not in left_out else 0):
-        copy = degraded(sound, pools, rng)
+    for _ in range(_COPIES if len(rows) else 0):
+        copy = degraded(sound, pools, rng, rough=rough)
         kept = rows[(rng.random(len(rows)) < worth) & can_be_judged(copy, rows)]
         truth = sound.torsions.scored[3:5, kept].T
         verdict = compare(topology.restype[kept], copy.torsions.scored[3:5, kept].T, truth)
