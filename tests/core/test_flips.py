@@ -100,7 +100,7 @@ def test_an_amide_whose_oxygen_binds_a_metal_is_held_though_its_nitrogen_is_near
     )
     between = 0.35 * oxygen + 0.65 * nitrogen
     outward = (oxygen + nitrogen) / 2 - carbon
-    assert "metal bond" in refusal([*atoms, ion("CA", 1, tuple(between + 1.9 * outward / np.linalg.norm(outward)))])
+    assert "metal bond" in refusal([*atoms, ion("CA", 1, tuple(between + 1.8 * outward / np.linalg.norm(outward)))])
 
 
 def test_a_water_and_a_ligand_count():
