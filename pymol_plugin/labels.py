@@ -20,7 +20,7 @@ from .reading import drawing_matrix
 
 _CARRIERS, _SHOWN = objects.hidden_name("labelled"), objects.hidden_name("labels")
 _RECORD = "phisical_labels"  # in `pymol.session`
-_BEHIND_FRONT = 0.2  # Å
+_BEHIND_FRONT = 0.02  # Å: any mesh within this is drawn over the letters
 
 
 def show(name: str, state: int, among: str, labels: Sequence[Label]) -> None:

@@ -149,6 +149,11 @@ class PymolMolecule:
         closeup.give_back(self.name)
 
     @batch()
+    def hide(self) -> None:
+        cmd.disable(self.name)
+        census.retake()
+
+    @batch()
     def seen(self, atoms: NDArray) -> NDArray:
         """Once atoms have come or gone, their indices no longer say which is which."""
         found, index, xyz = closeup.on_show(self.state), self._reading.pymol_index, np.full((len(atoms), 3), np.nan)

@@ -192,6 +192,9 @@ class ChimeraxMolecule:
     def unfocus(self) -> None:
         closeup.end(self._viewer.session, self.structure)
 
+    def hide(self) -> None:
+        self.structure.display = False
+
     def stored(self, atoms: NDArray) -> NDArray:
         with self._in_own_frame():
             xyz = self._own(atoms).coords

@@ -276,6 +276,8 @@ class Panel(QtWidgets.QWidget):
             evidence = inspector.entry.evidence(bool(inspector.change_in_hand))
             # Where nothing is offered, the list would only repeat why it was declined.
             text = f"{evidence}. {text}" if picked else evidence
+        elif inspector.notice and not picked and place and not place.result.is_problem(place.row):
+            text = ""  # after what was done, "Nothing is offered" would read as a failure
         if inspector.is_stale or (self.mark.isChecked() and not (picked or inspector.change_in_hand)):
             text = ""
         lapsed = "Mark lapsed. " * bool(place and place.row in place.result.review.lapsed)
@@ -380,4 +382,5 @@ class Panel(QtWidgets.QWidget):
 
 
 def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """But for a name at its start, such as "round1.pdb"."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].rstrip(":,").isalpha() else text

@@ -89,7 +89,7 @@ def verdict(kind: Kind, present: Suggestion, cure: Suggestion | None, named: boo
     if wrong >= NAMED_FROM:
         return f"Probably a wrong {kind.subject} ({chance}), but no one alternative is likelier than what is built"
     opening = f"A closer look clears the {kind.subject}" if named else f"The {kind.subject} is likeliest as built"
-    return f"{opening} ({chance} that it is wrong)"
+    return f"{opening} ({'under ' * (chance == in_ten(NAMED_FROM))}{chance} that it is wrong)"
 
 
 def stretch_around(findings: Findings, row: int) -> tuple[int, ...]:
@@ -125,7 +125,7 @@ def _answer(findings: Findings, kind: Kind, rows: NDArray, brief: bool) -> Repai
     sentence = verdict(kind, look.present, cure, bool(findings.chances.named_as(kind.name)[row]))
     offered = cure if cure and not cure.harm else None
     if tidied and not is_wrong and is_outlier:
-        offered, sentence = tidied, f"{sentence}, but is strained: tidying mends that"
+        offered, sentence = tidied, f"{sentence}, but it is strained: tidying mends that"
     elif kind.main_chain and not offered and (is_wrong or is_outlier):
         around = stretch_around(findings, row)
         if (first := _first_to_mend(findings, kind, row, around)) is not None:

@@ -17,6 +17,7 @@ class Context:
         self.maps = Placements(viewer)
         self._text: str | None = None
         self._marks = Marks()
+        self.filed_marks = Marks()  # as last saved to a marks file, or loaded from one
         self._shares: dict[Hashable, dict[ResidueKey, float]] = {}
 
     @property

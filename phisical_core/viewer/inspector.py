@@ -64,7 +64,7 @@ class Inspector:
         self.previewed: Preview | None = None
         self.all_copies = True  # whether a repair or a mark of that residue goes to the copies that are built alike
         self.review = Review()  # of the last mend
-        self.entry: Entry | None = None  # of that, while its residue is in hand because Next has gone to it
+        self.entry: Entry | None = None  # of that, while the view has gone to its residue in the review
         self.history, self.close_up = History(workspace), CloseUp(workspace)
         # Called when the residue, or anything about it, has changed.
         self.listeners: list[Callable[[], None]] = []
@@ -162,6 +162,8 @@ class Inspector:
 
         Without `view`, the camera stays even so.
         """
+        if focus and not part and self.filter.name == CHANGES and (entry := self.review.go_to(tracked, row)):
+            part = entry.change.kind.name
         earlier, self.current = self.current, Place(tracked, tracked.result, int(row))
         if not earlier or earlier[::2] != self.current[::2]:
             self.all_copies = True
@@ -248,8 +250,12 @@ class Inspector:
             tracked.mended = frozenset(own)
         self.preview(None)
         self.filter = RowFilter(CHANGES, order=self.filter.order, descending=self.filter.descending)
-        self.notice = "Next goes through the changes, and then through what was declined"
-        self.viewer.say(f'{self.notice}; the filter "all" goes back to the problems')
+        made = sum(entry.change.made for entry in review.entries)
+        self.notice = f"{counted(made, 'repair')} made and {len(review.entries) - made:,} declined: Next reviews them"
+        self.viewer.say(
+            "Next goes through the changes, and then through what was declined; "
+            'the filter "all" goes back to the problems'
+        )
         self.changed()
 
     @property
@@ -370,6 +376,7 @@ class Inspector:
                 with suppress(PhisicalError):
                     self.look_closer(chosen.part)
             self.viewer.say(f"applied {gains(repairs.present, chosen, past=True)}\n{describe(result, row)}")
+            self.notice = f'applied "{"tidy" if chosen.current else chosen.name}"'
         elif self.close_up.is_on(tracked, row, chosen.part) and self.close_up.has_room_for(chosen):
             self.preview(picked)
         else:

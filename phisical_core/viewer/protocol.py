@@ -101,6 +101,9 @@ class Molecule(Protocol):
 
     def unfocus(self) -> None: ...
 
+    def hide(self) -> None:
+        """As the user would, until they show it again."""
+
     def seen(self, atoms: NDArray) -> NDArray:
         """Where these are now, in the frame of `Atoms.xyz`; NaN if hidden or gone. Outside the focus it may be NaN."""
 

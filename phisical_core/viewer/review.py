@@ -66,5 +66,14 @@ class Review:
         self.place = -1
         return None
 
+    def go_to(self, tracked: Tracked, row: int) -> Entry | None:
+        """Make a row's entry the place: the present one, if that is the row's, or else its first."""
+        for place in [self.place] * (self.place >= 0) + list(range(len(self.entries))):
+            entry = self.entries[place]
+            if entry.tracked is tracked and tracked.row_of(entry.result, entry.change.row) == row:
+                self.place = place
+                return entry
+        return None
+
     def made(self, number: int) -> Entry | None:
         return next((entry for entry in self.entries if entry.repair and entry.number == number), None)

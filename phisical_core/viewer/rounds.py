@@ -16,6 +16,7 @@ from ..wording import counted, printable
 from .filters import EVERY_RESIDUE, NEW_PROBLEMS
 from .inspector import Inspector
 from .protocol import Molecule, Target
+from .saving import is_named_after
 
 
 def mark(
@@ -58,12 +59,13 @@ def manage_marks(inspector: Inspector, load: PathLike = "", save: PathLike = "",
     loaded = Marks.load(load) if load else Marks()
     if clear or load:
         context.marks = loaded if clear else context.marks | loaded
+        context.filed_marks = loaded
     inspector.workspace.refresh(check_labels=True)
     if save:
         if context.marks == Marks():
             say(f"this session has no marks, so nothing was written to {save}")
         else:
-            stored = context.marks.save(save)
+            stored, context.filed_marks = context.marks.save(save), context.marks
             say(f"saved {counted(len(context.marks), 'mark')} to {save}, which now has {len(stored):,}")
         return
     with suppress(NoProteinError):
@@ -88,10 +90,15 @@ def compare(
             first = full_check(before, criteria.query, criteria.step, criteria.models, marks=workspace.context.marks)
         except ImportError:
             raise PhisicalError(f"reading {before} needs gemmi in this program's Python: open it first") from None
+        every = (each.molecule for each in workspace.tracked)
+        superseded = [each for each in every if is_named_after(inspector.viewer.provenance(each), before)]
+        repaired = False
     else:
         earlier, first = _only(workspace.score(before, lambda _: criteria), "earlier")
         if (earlier.key, earlier.state) == (later.key, later.state):
             raise PhisicalError(f"{later.title} is both the earlier and the later model")
+        superseded = [earlier]
+        repaired = any(each.key == earlier.key and inspector.history.stands(each) for each in inspector.history.repairs)
     comparison = compare_results(first, second)
     if path:
         save_comparison(comparison, path)
@@ -106,6 +113,16 @@ def compare(
         inspector.viewer.say(f"saved {path}")
     else:
         inspector.viewer.show_comparison(later, comparison)
+    if repaired:
+        inspector.viewer.say(
+            f"{earlier.title} has your repairs in it, so they are not among the fixed: "
+            "to count them, open its original file again, and compare that"
+        )
+    # Or it would cover the close-ups, and Next would lead to repairs that never reach refinement.
+    for each in superseded:
+        if each.ensemble != later.ensemble and each.shown and later.shown:
+            each.hide()
+            inspector.viewer.say(f"{each.title} is now hidden, as the work goes on in {later.title}")
     row = None
     if len(new := np.append(comparison.new_rows, comparison.newly_named_rows)):
         inspector.set_filter(NEW_PROBLEMS)

@@ -41,6 +41,10 @@ def save(
         _outputs[output] = os.stat(output).st_mtime_ns
     inspector.viewer.say("\n".join(map(printable, str(saved).split("\n"))))
     inspector.notice = f"saved {os.path.basename(path)}" + ", with a note in the log" * bool(saved.notes)
+    context = inspector.workspace.context
+    if len(context.marks) and context.marks != context.filed_marks:
+        inspector.viewer.say("marks are not saved in a model: keep them with the command marks, or save the session")
+        inspector.notice += ". Marks are saved apart: see the log"
     inspector.changed()
     return saved
 
@@ -50,6 +54,10 @@ def find_source(inspector: Inspector) -> str:
     molecule = _chosen(inspector, ())
     provenance = inspector.viewer.provenance(molecule)
     return _find(_sighting(molecule, provenance), provenance, "")
+
+
+def is_named_after(provenance: Provenance, path: PathLike) -> bool:
+    return _stem(os.path.basename(path)) == _stem(provenance.name)
 
 
 def _chosen(inspector: Inspector, structure: Sequence[Target] | PathLike) -> Molecule:
@@ -94,7 +102,7 @@ def _candidates(provenance: Provenance, output: PathLike) -> tuple[list[str], li
     for folder in dict.fromkeys(folders):
         with suppress(OSError):
             for name in sorted(filter(STRUCTURE_NAME.fullmatch, os.listdir(folder or "."))):
-                if _stem(name) == _stem(provenance.name):
+                if is_named_after(provenance, name):
                     named.setdefault(_real(path := os.path.join(folder, name)), path)
     others = {_real(each): each for each in known if os.path.isfile(each) and STRUCTURE_NAME.fullmatch(Path(each).name)}
     return list(named.values()), [path for real, path in others.items() if real not in named]

@@ -77,7 +77,7 @@ class Scene:
         """Whether a later result with the same rows would be drawn alike."""
         earlier, row = self._result, self._row
         unmoved = np.array_equal(result.layout.xyz[self.atoms], earlier.layout.xyz[self.atoms])
-        return unmoved and result.category[row] == earlier.category[row]
+        return unmoved and _verdict(result, row) == _verdict(earlier, row)
 
     def drawn(self, seen: NDArray) -> tuple[Shapes, list[Label]]:
         """With `atoms` where they are `seen` now, or NaN. What was worked out for their old places is left out."""
@@ -167,7 +167,7 @@ class Scene:
         wanted, about = [], []
         for each in (*named, *others):
             places = np.flatnonzero(residue == each)
-            suffix = f": {CATEGORIES[self._result.category[self._row]]}" * bool(in_hand[places].any())
+            suffix = f": {_verdict(self._result, self._row)}" * bool(in_hand[places].any())
             text = vicinity.name(places[0]) + " (sym)" * bool(atoms.mate[places[0]])
             wanted.append(Wanted(text + suffix, atoms.xyz[places], touched[places] | self._thick[places]))
             about.append((text, suffix, places[:, None]))
@@ -218,3 +218,9 @@ def _by_element(elements: NDArray, otherwise: NDArray) -> NDArray:
     names = [palette.ELEMENT_COLORS.get(*each) for each in zip(elements.tolist(), otherwise.tolist(), strict=True)]
     table = {name: palette.rgba(name) for name in set(names)}
     return np.array([table[name] for name in names], np.uint8).reshape(-1, 4)
+
+
+def _verdict(result: FullResult, row: int) -> str:
+    """Beside a named mistake, "favored" would say that all is well."""
+    category = CATEGORIES[result.category[row]]
+    return "suspect" if category == "favored" and result.chances.named[row] else category

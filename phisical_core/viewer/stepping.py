@@ -1,10 +1,12 @@
 """One round of Next and Previous through the stops: their order, the place in it, and the count."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import PhisicalError
 from ..result import FullResult
 from ..structure import ResidueKey
 from .filters import ALONG_CHAIN, RowFilter
@@ -51,17 +53,29 @@ class Tour:
 
     def update(self, structures: list[Tracked]) -> None:
         """Find the stops as they are now, in these of its structures."""
-        self._rows = {}
+        self._rows, self._shown = {}, structures
         for tracked in structures:
             self._results[tracked] = tracked.result
             self._rows |= self._ranked(tracked, tracked.without_repeats(self.filter.rows(tracked)))
 
     def beyond(self, forward: bool) -> tuple[Tracked, int] | None:
-        """The stop after the place, or before it; None at the end. With no place yet, the first or the last."""
+        """The stop after the place, or before it; None at the end. With no place yet, the first or the last.
+
+        The way back takes in those that were mended or marked on the way here, so that a slip can be put right.
+        """
         rank, here = self._ranks.__getitem__, self.here
-        ahead = (each for each in self._rows if not here or (each != here and (rank(each) > rank(here)) == forward))
-        stop = (min if forward else max)(ahead, key=rank, default=None)
-        return (stop.tracked, self._rows[stop]) if stop else None
+        stops = self._rows.keys() | (self._visited if here and not forward else ())
+        ahead = (each for each in stops if not here or (each != here and (rank(each) > rank(here)) == forward))
+        for stop in sorted(ahead, key=rank, reverse=not forward):
+            if stop in self._rows:
+                return stop.tracked, self._rows[stop]
+            if stop.tracked in self._shown:
+                key = stop.key
+                with suppress(PhisicalError):  # it has been deleted
+                    return stop.tracked, stop.tracked.result.find(
+                        key.chain, key.number, key.icode, stop.altloc, key.segment
+                    )
+        return None
 
     def visit(self, tracked: Tracked, row: int) -> None:
         """Any row may be the place, and stepping goes on from where it would be listed."""

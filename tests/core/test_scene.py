@@ -7,6 +7,7 @@ import pytest
 
 from phisical_core import palette
 from phisical_core.result import full_check
+from phisical_core.verdicts import CATEGORIES
 from phisical_core.viewer.focus import focus_on
 from phisical_core.viewer.scene import Ghost, Scene
 
@@ -39,6 +40,13 @@ def test_of_an_outliers_atoms_only_the_oxygen_is_red_and_its_label_has_the_verdi
     carbons = xyz_of(flawed(), 11, "CA", "C", "CB", "CG", "CD1", "CD2")
     assert np.sort(balls_in(shapes, palette.FOCUS_COLOR), axis=0) == pytest.approx(np.sort(carbons, axis=0), abs=1e-3)
     assert (labels[0], "ILE A 10" in labels or "LYS A 12" in labels) == ("LEU A 11: outlier", True)
+
+
+def test_a_named_mistake_is_not_labelled_as_favored():
+    result = full_check(table(flawed()))
+    favored = result.category == CATEGORIES.index("favored")
+    named, sound = (np.flatnonzero(favored & (result.chances.named == each))[0] for each in (True, False))
+    assert [drawn(flawed(), row)[2][0].split(": ")[1] for row in (named, sound)] == ["suspect", "favored"]
 
 
 def test_a_repair_shows_the_hydrogen_bond_that_it_breaks_and_the_one_that_it_makes():

@@ -1,5 +1,6 @@
 """The panel, offscreen, under ChimeraX's Qt 6."""
 
+import re
 import time
 
 import numpy as np
@@ -56,7 +57,8 @@ def test_spoil_a_side_chain_see_it_repair_it_and_undo(cx, structure, panel):
     assert np.array_equal(structure.atoms.coords, spoilt)
     panel.apply.click()
     assert cx.painted(":7") == {"favored"}
-    assert wait(cx, lambda: "what is built is the likeliest" in panel.advice.text())
+    assert wait(cx, lambda: panel.suggestions.advice.endswith("what is built is the likeliest"))
+    assert re.fullmatch(r'Applied "[^"]+"\. ', panel.advice.text())
     assert not panel.apply.isEnabled()
     panel.undo.click()
     assert np.array_equal(structure.atoms.coords, spoilt)

@@ -60,6 +60,32 @@ def test_the_panels_comment_stays_text(cx, structure, comment):
     assert cx.drawn("suggestion")
 
 
+def test_a_comparison_warns_that_the_earlier_round_has_been_repaired(cx, tmp_path):
+    opened(cx, tmp_path / "round1.pdb", chain(leucine=ECLIPSED))
+    opened(cx, tmp_path / "round2.pdb", chain())
+    cx("phisical suggest #1:11 apply 1; phisical compare #1 #2")
+    assert "round1.pdb #1 has your repairs in it" in cx.said()
+    cx("phisical undo; phisical compare #1 #2")
+    assert "your repairs" not in cx.said()
+
+
+def test_previous_goes_back_to_what_was_just_marked(cx, structure):
+    first, second, *_ = visits(cx)
+    cx("phisical mark; phisical next; phisical previous")
+    _, result, row = cx.viewer.inspector.current
+    assert (result.label(row).number, result.reviewed[row]) == (first, True)
+    assert ((left := visits(cx))[0], first in left) == (second, False)
+
+
+def test_saving_a_model_tells_of_marks_that_are_not_saved(cx, structure, tmp_path):
+    told = []
+    for command in ("marks", "mark :11", f'marks saveFile "{tmp_path / "m.json"}"', "mark :13"):
+        cx(f"phisical {command}")
+        cx(f'phisical save "{tmp_path / "out.pdb"}"')
+        told.append("marks are not saved" in cx.said())
+    assert told == [False, True, False, True]
+
+
 def test_comparing_two_rounds(cx, tmp_path):
     from chimerax.core.errors import UserError
 
@@ -69,7 +95,9 @@ def test_comparing_two_rounds(cx, tmp_path):
     changes = {row["number"]: row["change"] for row in json.loads((tmp_path / "a.json").read_text())["residues"]}
     assert (changes[111], changes[114]) == ("fixed", "new")
     assert sorted(visits(cx)) == sorted(number for number, change in changes.items() if change == "new")
-    assert 11 in visits(cx, "phisical next only all")
+    assert "old.pdb #2 is now hidden" in cx.said()
+    assert 11 not in visits(cx, "phisical next only all")
+    assert 11 in visits(cx, "show #2 models; phisical next")
     cx("hide; phisical compare #1 #2; phisical next")
     assert cx.in_focus() == [11]
     for arguments, words in (

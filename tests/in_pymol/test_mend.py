@@ -1,6 +1,7 @@
 """Mending a whole model in the real window, and reviewing what that did."""
 
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -39,7 +40,10 @@ def test_the_button_mends_next_reviews_and_revert_takes_one_back(window, cmd, sp
     press(panel.mend)
     assert run_until(panel.undo.isEnabled)
     assert spoilt() == [True, True]
-    press(panel.next)
+    assert re.match(r"\d+ repairs made and \d+ declined", panel.advice.text())
+    cmd.phisical_inspect(f"resi {in_use().label(inspector.review.made(2).change.row).number}")
+    assert run_until(lambda: panel.revert.isVisible() and panel.advice.text().startswith("Change 2 of"))
+    press(panel.previous)
     assert run_until(lambda: panel.revert.isVisible() and panel.advice.text().startswith("Change 1 of"))
     number = in_use().label(inspector.current.row).number
     assert ("trans → flip" in panel.advice.text(), "phisical_ghost" in cmd.get_names()) == (True, True)

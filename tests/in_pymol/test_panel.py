@@ -204,7 +204,8 @@ def test_the_map_gives_fits_and_a_mesh_that_can_be_switched_off(cmd, panel, tmp_
     assert float(now) < pc.maps.IN_DENSITY_FROM < float(first)
     assert shown_fit() == pytest.approx(float(now), abs=0.015)
     press(panel.apply)
-    assert run_until(lambda: "what is built is the likeliest" in panel.advice.text())
+    assert run_until(lambda: "what is built is the likeliest" in panel.suggestions.advice)
+    assert panel.advice.text() == 'Applied "m-80". '
     assert shown_fit() == pytest.approx(float(first), abs=0.015)
     level, contour = panel.level.value, viewer().inspector.contour
     assert (level.text(), panel.level.auto.isEnabled()) == (str(contour), False)

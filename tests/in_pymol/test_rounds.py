@@ -115,8 +115,9 @@ def test_after_a_comparison_next_visits_what_is_new(cmd, tmp_path, earlier):
     cmd.load(str(model_file))
     path = write(tmp_path / "later.pdb", change(peptide(ALL_TWENTY, {19: {"chi1": 0}}), chain="B"))
     cmd.load(str(path))
-    cmd.disable(model)
-    cmd.phisical_compare(model if earlier == "object" else model_file, filename=tmp_path / "a.json")
+    cmd.phisical_color(model)
+    cmd.phisical_compare(model if earlier == "object" else model_file, "later", filename=tmp_path / "a.json")
+    assert model not in cmd.get_names(enabled_only=1)
     changes = [(row["number"], row["change"]) for row in json.loads((tmp_path / "a.json").read_text())["residues"]]
     assert changes == [(row["number"], row["change"]) for row in pc.compare(model_file, path).records()]
     assert {(11, "fixed"), (19, "new")} <= set(changes)
