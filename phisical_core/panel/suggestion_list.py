@@ -6,6 +6,7 @@ from typing import Any
 
 from ..errors import PhisicalError
 from ..kinds import DEFAULT_KIND, REPAIRABLE, kind_named
+from ..mistakes import NAMED_FROM
 from ..repair import Repairs
 from ..reports import PRESENT, gains, hydrogen_bond_lines, offer_text, suggestion_table
 from ..viewer import Inspector, Place, Preview
@@ -54,6 +55,10 @@ class SuggestionList(QtWidgets.QWidget):
     def picked(self) -> Preview | None:
         """What Apply would apply: always the ghost that is on screen."""
         return self._inspector.previewed if self._repairs and self._place == self._inspector.current else None
+
+    @property
+    def is_likeliest_as_built(self) -> bool:
+        return self._repairs is not None and self._repairs.wrong < NAMED_FROM
 
     @property
     def advice(self) -> str:

@@ -276,7 +276,7 @@ class Panel(QtWidgets.QWidget):
             evidence = inspector.entry.evidence(bool(inspector.change_in_hand))
             # Where nothing is offered, the list would only repeat why it was declined.
             text = f"{evidence}. {text}" if picked else evidence
-        elif inspector.notice and not picked and place and not place.result.is_problem(place.row):
+        elif inspector.notice and not picked and self.suggestions.is_likeliest_as_built:
             text = ""  # after what was done, "Nothing is offered" would read as a failure
         if inspector.is_stale or (self.mark.isChecked() and not (picked or inspector.change_in_hand)):
             text = ""

@@ -33,9 +33,12 @@ class Entry(NamedTuple):
         return f"Change {place}: {change.before.name} -> {gains(change.before, change.after, past=True)}"
 
     def former(self) -> Ghost | None:
-        """The conformation from before the change, where the structure is now."""
+        """The conformation from before the change, where the structure is now.
+
+        An end group that was flipped has none: it would cover the atoms exactly, and show N for O.
+        """
         before, after, now = self.change.before, self.change.after, self.tracked.result
-        if not (before and after) or self.change.old_xyz is None:
+        if not (before and after) or self.change.old_xyz is None or self.change.kind.flat_group:
             return None
         sticks, xyz = before.sticks, self.change.old_xyz
         if len(now.bits) == len(self.result.bits):

@@ -44,7 +44,7 @@ def save(
     context = inspector.workspace.context
     if len(context.marks) and context.marks != context.filed_marks:
         inspector.viewer.say("marks are not saved in a model: keep them with the command marks, or save the session")
-        inspector.notice += ". Marks are saved apart: see the log"
+        inspector.notice += ". Your marks are not in it: see the log"
     inspector.changed()
     return saved
 

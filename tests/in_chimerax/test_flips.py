@@ -28,3 +28,10 @@ def test_it_is_visited_shown_flipped_saved_and_undone(cx, tmp_path):
     (saved,) = cx(f'open "{tmp_path / "mended.pdb"}"')
     np.testing.assert_allclose(saved.atoms.coords, [atom.xyz for atom in RIGHT], atol=1e-4)
     assert list(cx.atoms("#2:2@OD1,ND2").bfactors) == list(cx.atoms("#1:2@OD1,ND2").bfactors)[::-1]
+
+
+def test_in_a_mends_review_the_old_end_group_does_not_cover_the_new(cx, tmp_path):
+    cx(f'open "{write(tmp_path / "wrong.pdb", flipped(RIGHT, 2))}"')
+    cx("phisical mend :2; phisical next")
+    assert cx.viewer.inspector.change_in_hand.change.kind.name == "nqh"
+    assert not cx.drawn("suggestion")
