@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry import distances, squared_distances
-from ..maps import IN_DENSITY_FROM, NO_DENSITY_BELOW
+from ..maps import IN_DENSITY_FROM
 from ..refinement import (
     Minimiser,
     Region,
@@ -152,7 +152,7 @@ def _describe(trial: Trial, index: int, pose: _Pose) -> _Outcome:
         if fit
         else (np.nan, np.nan)
     )
-    leaves = "would leave the density" if before >= IN_DENSITY_FROM and after < NO_DENSITY_BELOW else ""
+    leaves = "would leave the density" if before >= IN_DENSITY_FROM and after < before / 2 else ""
     rows = np.unique(row_of_atoms(region.topology, atoms))
     firm = held_harm(trial.setting, candidates.row, rows[rows >= 0]) or link_harm(region, whole) or leaves
     copies = candidates.built_so(trial.shapes[index])

@@ -100,6 +100,7 @@ class Repairs:
     stretch: tuple[int, ...] = ()  # the rows that need rebuilding together, where nothing local mends them
     copies: tuple[int, ...] = ()  # the rows of the other copies that are built alike, and that each repair goes to
     brief: bool = field(default=False, repr=False)  # for a report: it lists only what the verdict rests on
+    waits: bool = field(default=False, repr=False)  # for a neighbour to be mended, or its stretch to be rebuilt
 
     @property
     def wrong(self) -> float:

@@ -81,7 +81,7 @@ def residue_data(
         **{name: fields[name] for name in (*_AS_THEY_ARE, *_MARKED, *_FITS, *_OF_KINDS)},
         **{name: _percents(fields[name]) for name in _CHANCES},
         **_shares(result, rows),
-        "cleared": [bool(record and not record["mistake"]) for record in closer],
+        "cleared": [bool(record and record["cleared"] and not record["mistake"]) for record in closer],
         "unanswered": (_repairable(result)[rows] & ~np.isin(rows, list(answered))).tolist(),
         "unconfident": result.unconfident[rows].tolist(),
         "no density": result.lacks_density[rows].tolist(),

@@ -122,17 +122,22 @@ def _answer(findings: Findings, kind: Kind, rows: NDArray, brief: bool) -> Repai
     is_wrong, is_outlier = look.present.chance <= 1 - NAMED_FROM, look.present.bits < OUTLIER_BELOW
     tidied = tidied_if_better(look) if not brief or (is_outlier and not is_wrong) else None
     stretch: tuple[int, ...] = ()
-    sentence = verdict(kind, look.present, cure, bool(findings.chances.named_as(kind.name)[row]))
-    offered = cure if cure and not cure.harm else None
+    offered, advice, waits = cure if cure and not cure.harm else None, "", False
     if tidied and not is_wrong and is_outlier:
-        offered, sentence = tidied, f"{sentence}, but it is strained: tidying mends that"
+        offered, advice = tidied, ", but is strained: tidying mends that"
     elif kind.main_chain and not offered and (is_wrong or is_outlier):
         around = stretch_around(findings, row)
         if (first := _first_to_mend(findings, kind, row, around)) is not None:
-            sentence += f". Mend {findings.assessment.topology.label(first)} first"
+            advice = f". Mend {findings.assessment.topology.label(first)} first"
         elif len(around) > 2 - is_wrong:
-            stretch, sentence = around, f"{sentence}. {needs_rebuilding(findings, around)}"
-    return Repairs(look.present, suggestions, tidied, offered, sentence, stretch, tuple(rows[1:].tolist()), brief)
+            stretch, advice = around, f". {needs_rebuilding(findings, around)}"
+        waits = bool(advice)
+    if waits and not is_wrong:  # beside other mistakes, no cure of it alone can do well
+        sentence = f"No repair of the {kind.subject} helps on its own"
+    else:
+        sentence = verdict(kind, look.present, cure, bool(findings.chances.named_as(kind.name)[row]))
+    copies = tuple(rows[1:].tolist())
+    return Repairs(look.present, suggestions, tidied, offered, sentence + advice, stretch, copies, brief, waits)
 
 
 def _checked_cure(findings: Findings, kind: Kind, rows: NDArray, look: CloserLook) -> Suggestion | None:

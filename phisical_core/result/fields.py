@@ -197,12 +197,12 @@ def answered_record(findings: Findings, row: int) -> dict[str, Any]:
     """A row's fields, with the chance and the sentence of each list of repairs in place of the screen's.
 
     It also has `sentence`, which is that part of `why`; `mistakes`, the names by kind; `answers`, the lists' sentences
-    by kind; and `cleared`, the kinds that the screen names and a list does not.
+    by kind; and `cleared`, the kinds that the screen names and a list does not, unless that waits for a neighbour.
     """
     rows, chances = np.array([row]), findings.chances
     record = {name: value for name, (value,) in columns(findings, rows, FIELDS).items()}
     named = {mistake.kind: mistake for mistake in chances.mistakes(rows)}
-    sentences, names, answers = [], {}, {}
+    sentences, names, answers, cleared = [], {}, {}, []
     for kind in dict.fromkeys([*named, *KINDS]):
         if repairs := findings.answers.get((kind.name, row)):
             record[f"{kind.name}_chance"] = repairs.wrong
@@ -210,6 +210,8 @@ def answered_record(findings: Findings, row: int) -> dict[str, Any]:
             answers[kind.name] = repairs.sentence
             if repairs.wrong >= NAMED_FROM:
                 names[kind.name] = kind.names(chances, rows)[0]
+            elif kind in named and not repairs.waits:
+                cleared.append(kind.name)
         elif kind in named:
             sentences += kind.sentences(chances, [named[kind]])
             names[kind.name] = named[kind].name
@@ -220,7 +222,7 @@ def answered_record(findings: Findings, row: int) -> dict[str, Any]:
         "sentence": ". ".join(sentences),
         "mistakes": names,
         "answers": answers,
-        "cleared": [kind.name for kind in named if kind.name not in names],
+        "cleared": cleared,
     }
 
 

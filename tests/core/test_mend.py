@@ -210,3 +210,23 @@ def test_copies_by_mtrix_are_kept_clear_of():
         copies = np.vstack([xyz @ np.array(op.tr.mat).T + op.tr.vec.tolist() for op in structure.ncs if not op.given])
         own = np.intersect1d(each.atoms, full_check(path).layout.atoms_of(row))
         assert each.harm or np.linalg.norm(xyz[own, None] - copies, axis=2).min() > 2.3
+
+
+@pytest.mark.reads_files
+def test_a_cis_peptide_in_a_bad_loop_is_not_cleared_while_it_waits_for_a_neighbour():
+    result = full_check(shared("crystals/3io0/model.pdb.gz"), map=shared("crystals/3io0/map.mtz"))
+    rows = [result.find("A", number) for number in (151, 152, 153, 154)]
+    waiting = [row for row in rows if result.repairs(row, "peptide").wrong < 0.5]
+    assert waiting
+    for row in waiting:
+        record = result.answered(row)
+        assert (record["cleared"], "clears" in record["why"]) == ([], False)
+        assert record["sentence"].endswith("first")
+
+
+@pytest.mark.reads_files
+def test_no_repair_is_offered_that_loses_most_of_a_good_fit():
+    result = pc.check(shared("cases/maps/6gyn.pdb.gz"), map=shared("cases/maps/6gyn.mrc.gz"))
+    repairs = result.repairs(result.find("A", 481), "peptide")
+    assert 0.15 < repairs.suggestions[0].fit < repairs.present.fit / 2
+    assert (repairs.offered, repairs.suggestions[0].harm) == (None, "would leave the density")
