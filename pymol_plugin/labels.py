@@ -22,10 +22,15 @@ _CARRIERS, _SHOWN = objects.hidden_name("labelled"), objects.hidden_name("labels
 _RECORD = "phisical_labels"  # in `pymol.session`
 _BEHIND_FRONT = 0.02  # Å: any mesh within this is drawn over the letters
 
+_waiting: list[tuple[str, int, str, Sequence[Label]]] = []  # for `show`, until a drag among many atoms is over
+
 
 def show(name: str, state: int, among: str, labels: Sequence[Label]) -> None:
     """On the outermost atoms of a selection, which the user is least likely to label."""
     remove()
+    if selections.are_postponed():
+        _waiting.append((name, state, among, labels))
+        return
     free: dict[int, tuple] = {}
     if labels and selections.exists(among):
         cmd.iterate_state(state, among, "free.update({} if label else {index: (x, y, z)})", space={"free": free})
@@ -42,6 +47,8 @@ def show(name: str, state: int, among: str, labels: Sequence[Label]) -> None:
 
 
 def follow_view() -> None:
+    if _waiting and not selections.are_postponed():
+        show(*_waiting[0])
     record = vars(pymol.session).get(_RECORD)
     if not record or record.get("view") == (view := cmd.get_view()) or not selections.exists(_CARRIERS):
         return
@@ -65,6 +72,7 @@ def follow_view() -> None:
 
 def remove() -> None:
     """But for any that the user has written over."""
+    _waiting.clear()
     ours = {text for text, _, _ in vars(pymol.session).pop(_RECORD, {}).get("table", {}).values()}
     if selections.exists(_CARRIERS):
         alter(_CARRIERS, "label, s.label_placement_offset = '' if label in ours else label, None", space={"ours": ours})

@@ -60,8 +60,12 @@ def postpone(seconds: float) -> None:
     _not_before = time.perf_counter() + seconds
 
 
+def are_postponed() -> bool:
+    return time.perf_counter() < _not_before
+
+
 def flush() -> None:
-    if not _pending or time.perf_counter() < _not_before:
+    if not _pending or are_postponed():
         return
     offers = {
         _public_name(role): {name: indices for name, indices in members.items() if name in census.now().molecules}

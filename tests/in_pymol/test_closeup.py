@@ -7,6 +7,7 @@ from phisical_core.geometry import superpose
 
 from support.amides import with_hydrogens
 from support.peptides import change, peptide, write
+from support.places import shipped_with_pymol
 from support.pymol_looks import balls, each, inspected, numbers, turn
 from support.pymol_window import run_until
 
@@ -36,6 +37,18 @@ def test_it_keeps_to_its_atoms_with_live_off(window, cmd, model):
     assert run_until(lambda: not is_drawn(tip()), 3)
     cmd.hide()
     assert run_until(lambda: "phisical_closeup_model_1" not in cmd.get_names(), 3)
+
+
+def test_among_many_atoms_the_labels_wait_for_the_end_of_a_drag(window, cmd, monkeypatch):
+    monkeypatch.setattr("phisical_pymol.live._REST", 1.0)
+    cmd.load(str(shipped_with_pymol("1tii.pdb")))
+    cmd.phisical_color()
+    cmd.phisical_inspect("chain D and resi 26")
+    cmd.phisical_live()
+    assert any(text.startswith("TYR D 26") for text in labels())
+    cmd.translate([0.3, 0, 0], "chain D and resi 26 and sidechain", camera=0)
+    assert run_until(lambda: not labels(), 3)
+    assert run_until(lambda: any(text.startswith("TYR D 26") for text in labels()))
 
 
 @pytest.mark.parametrize(
