@@ -4,7 +4,7 @@ from .compression import BITS_PER_NAT
 from .curves import read_curves
 from .model import DEFAULT_STEP, Angles, Model
 from .query import PREPRO, Query, parse_query
-from .scoring import landscape, score, score_residues, torsion_restraint
+from .scoring import blurred, landscape, score, score_residues, torsion_restraint
 from .store import SHIPPED, ModelSet, load_model, load_models, model_path, save_model
 from .vonmises import (
     FeatureParts,
@@ -29,6 +29,7 @@ __all__ = [
     "Query",
     "component_densities",
     "features",
+    "blurred",
     "landscape",
     "load_model",
     "load_models",

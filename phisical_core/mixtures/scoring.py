@@ -1,6 +1,8 @@
 """Scores for residues of mixed types, each under one or several queries; and over a grid of angles, for plots."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -78,17 +80,22 @@ def score_residues(
     return scores
 
 
-def torsion_restraint(
-    models: ModelSet, restypes: NDArray, angles: NDArray, prepro: NDArray
-) -> tuple[NDArray, NDArray, NDArray]:
-    """The negative log of the joint density, for n conformations of each of r residues: `angles` is (terms, r, n).
+@lru_cache(maxsize=len(AMINO_ACIDS))
+def blurred(model: Model, degrees: float) -> Model:
+    """As if each angle were measured with this standard error, so that the slope of a peak reaches into its tails."""
+    turns = degrees * model.scales[model.columns, 0]
+    return replace(model, kappas=model.kappas / (1 + model.kappas * turns**2))
+
+
+def torsion_restraint(models: Sequence[Model], angles: NDArray, prepro: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """The negative log of the joint density, for n conformations under each of r models: `angles` is (terms, r, n).
 
     Returns it in nats, shape (r, n); and its slope and its stiffness along each term, per radian, in the shape of
     `angles`. The stiffness is the responsibilities' mean κ, with which a Newton step never overshoots.
     """
     count = angles.shape[2]
-    groups = [(models.models[each].kernel, at * count, (at + 1) * count) for at, each in enumerate(restypes.tolist())]
-    scales = models.scales.take(restypes.repeat(count), axis=1)
+    groups = [(model.kernel, at * count, (at + 1) * count) for at, model in enumerate(models)]
+    scales = np.concatenate([model.scales for model in models], axis=1).repeat(count, axis=1)
     points = make_points(
         groups, angles.reshape(len(angles), -1), scales, np.ones((1, 1, 1), bool), prepro.repeat(count)
     )

@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from ..chemistry import TERMS
 from ..geometry import dihedral_and_slopes, distances, dot, wrap
-from ..mixtures import ModelSet, torsion_restraint
+from ..mixtures import Model, ModelSet, blurred, torsion_restraint
 from .density import LocalDensity
 from .restraints import LEEWAY, Restraints
 
 # In 1/Å², step by step. It rises, so that soft motions die down and the last steps only mend the bonds.
 DAMPING: tuple[int, ...] = (2, 2, 2, 2, 2, 4, 4, 8, 16, 48, 150, 500)
 _LONGEST_STEP, _CONVERGED_UNDER = 0.6, 0.03  # Å
-_URGED = 4.0  # the weight of the torsions of a row that would be an outlier
+# The torsions of a row that would be an outlier lie where the mixture is flat: their weight, and its blur in degrees.
+_URGED, _BLUR = 30.0, 20.0
 _CLASH_WALL = np.float32(0.03**-2)  # 1/Å²
 _WALL = np.float32(np.radians(4.0) ** -2)  # the stiffness of a torsion beyond its leeway
 # Å of overlap from which the force grows no more, so that a start that lies inside a neighbour is not torn apart.
@@ -36,7 +37,7 @@ class Energy(NamedTuple):
 class _ScoredRows(NamedTuple):
     """The rows whose torsions the mixtures hold."""
 
-    restype: NDArray
+    models: list[Model]
     prepro: NDArray
     place: NDArray  # of each torsion's row among them
     sign: NDArray  # of each torsion: -1 in a D-amino acid
@@ -113,10 +114,10 @@ class Minimiser:
 
     def _torsions(self, angles: NDArray, which: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         """For torsions (n, m) in radians: the energy (n,), and its slope and stiffness along each."""
-        held, (restype, prepro, place, sign, weights) = self.restraints.torsions, self._scored_rows
-        table = np.full((len(TERMS), len(restype), len(angles)), np.nan, np.float32)
+        held, (models, prepro, place, sign, weights) = self.restraints.torsions, self._scored_rows
+        table = np.full((len(TERMS), len(models), len(angles)), np.nan, np.float32)
         table[held.term, place] = np.degrees(angles * sign).T
-        nats, slope, stiffness = (each * weights for each in torsion_restraint(self.models, restype, table, prepro))
+        nats, slope, stiffness = (each * weights for each in torsion_restraint(models, table, prepro))
         slope, stiffness = slope[held.term, place].T * sign, stiffness[held.term, place].T + 1
         turned = wrap(angles - held.start[which], np.float32(2 * np.pi))
         beyond = (turned - turned.clip(-np.radians(LEEWAY), np.radians(LEEWAY))) * held.kept[which]
@@ -168,10 +169,10 @@ class Minimiser:
     def _scored_rows(self) -> _ScoredRows:
         held, topology = self.restraints, self.restraints.region.topology
         rows, place = np.unique(held.region.rows[held.torsions.row], return_inverse=True)
-        weights = np.where(np.isin(rows, held.urged), np.float32(_URGED), np.float32(1))[:, None]
-        return _ScoredRows(
-            topology.restype[rows], topology.prepro[rows], place, topology.chirality[rows[place]], weights
-        )
+        urged, models = np.isin(rows, held.urged), [self.models.models[each] for each in topology.restype[rows]]
+        models = [blurred(model, _BLUR) if each else model for model, each in zip(models, urged, strict=True)]
+        weights = np.where(urged, np.float32(_URGED), np.float32(1))[:, None]
+        return _ScoredRows(models, topology.prepro[rows], place, topology.chirality[rows[place]], weights)
 
     @cached_property
     def _quads(self) -> NDArray:

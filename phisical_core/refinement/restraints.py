@@ -62,7 +62,7 @@ class Restraints:
     contact: NDArray  # (free, atoms) in Å; 0 for a pair that does not repel
     stiffness: NDArray  # (atoms,) in 1/Å², of a contact with each
     walls: NDArray | None = None  # (free, atoms) in Å: distances that are all but forbidden
-    urged: tuple[int, ...] = ()  # the rows whose torsions count for more, and are not kept near their start
+    urged: tuple[int, ...] = ()  # the rows whose torsions are drawn to the nearest peak, and not kept near their start
 
     def without_harm(self, urged: tuple[int, ...]) -> "Restraints":
         """So that no clash is made or deepened, and the torsions of the `urged` rows become likelier."""
@@ -164,7 +164,8 @@ def _dihedrals(region: Region, xyz: NDArray) -> Terms:
     known, trigonal = np.zeros((2, len(region.built) + 1), bool)
     known[region.templates], trigonal[region.templates[targets().trigonal[restypes]]] = True, True
     built = dihedral(region.built[impropers])
-    present = np.where(np.isin(impropers[:, 0], region.templates[:, 1]), built, dihedral(xyz[:, impropers]))
+    alpha = np.isin(impropers[:, 0], region.index(region.topology.heavy[region.rows, 1]))
+    present = np.where(alpha, built, dihedral(xyz[:, impropers]))
     flat, whole = trigonal[impropers[:, 0]], known[impropers].all(axis=1)
     target = np.where(flat, 0, np.where(whole, np.copysign(_TETRAHEDRAL, present), built))
 

@@ -26,7 +26,7 @@ from .suggestion import CloserLook, Suggestion
 from .trial import Candidates, Setting, Trial, can_give_way, refine_candidates
 
 _GIVES_WAY_FROM = 0.25  # Å inside the distance from which atoms repel
-_RETRIES = 2  # of a repair that does harm. They take wrong peptides mended from 35% to 44%.
+_RETRIES = 3  # of a repair that does harm
 _SHOWN_FROM = 0.3  # Å that an atom must move for the ghost to show it, outside the repaired residue
 _MOST_LISTED, _FEWEST_LISTED, _LISTED_FROM = 6, 3, 0.01  # alternatives, and the chance of those beyond the fewest
 
@@ -79,10 +79,17 @@ def put_back(setting: Setting, row: int, atoms: NDArray, xyz: NDArray) -> tuple[
 
 
 def _repair(trial: Trial, index: int) -> Suggestion:
+    """With the residues that it overlaps giving way; or, if that only passes a harm on to theirs, without."""
+    first = _eased(trial, index, makes_room=True)
+    second = _eased(trial, index, makes_room=False) if first.can_ease else first
+    return (first if second.suggestion.harm else second).suggestion
+
+
+def _eased(trial: Trial, index: int, makes_room: bool) -> _Outcome:
     """Where it would do harm, more gives way and the restraints turn against that harm, a few times over."""
     pose = _Pose(trial.minimiser, int(trial.starts[index]), trial.xyz[index])
-    if len(more := _overlapped(trial, pose)):
-        pose = _refined(trial, pose, more)
+    if makes_room and len(more := _overlapped(trial, pose)):
+        pose = _refined(trial, index, pose, more)
     outcome = first = _describe(trial, index, pose)
     urged: tuple[int, ...] = ()
     for _ in range(_RETRIES):
@@ -90,10 +97,10 @@ def _repair(trial: Trial, index: int) -> Suggestion:
             break
         topology, rows = pose.region.topology, np.array(outcome.outliers, int)
         beside = can_give_way(trial.setting, np.concatenate([rows, topology.previous[rows], topology.following[rows]]))
-        urged += outcome.outliers
-        pose = _refined(trial, pose, np.append(_overlapped(trial, pose), _freed(pose.region, beside)), urged)
+        more, urged = _freed(pose.region, beside), urged + outcome.outliers
+        pose = _refined(trial, index, pose, np.append(_overlapped(trial, pose), more) if makes_room else more, urged)
         outcome = _describe(trial, index, pose)
-    return (first if outcome.suggestion.harm else outcome).suggestion
+    return first if outcome.suggestion.harm else outcome
 
 
 def _overlapped(trial: Trial, pose: _Pose) -> NDArray:
@@ -112,7 +119,7 @@ def _freed(region: Region, rows: NDArray) -> NDArray:
     return heavy_atoms_in(region.conformation, rows[~np.isin(topology.site[rows], topology.atom_site[region.moving])])
 
 
-def _refined(trial: Trial, pose: _Pose, more: NDArray, urged: tuple[int, ...] | None = None) -> _Pose:
+def _refined(trial: Trial, index: int, pose: _Pose, more: NDArray, urged: tuple[int, ...] | None = None) -> _Pose:
     """Once more, with `more` atoms set free. With `urged` rows, even none, it is restrained from doing harm.
 
     If that would make another conformation of it, it stays as it is.
@@ -123,10 +130,11 @@ def _refined(trial: Trial, pose: _Pose, more: NDArray, urged: tuple[int, ...] | 
     wider = region_of(region.conformation, trial.candidates.row, np.append(region.moving, np.unique(more)), pose.xyz)
     wider = pool.with_images(wider, pose.xyz) if pool else wider
     restraints = restraints_of(wider, wider.placed(region.moving, start[None]))
+    restraints.tethers[0, : region.free] = pose.minimiser.restraints.tethers[pose.start]
     minimiser = replace(pose.minimiser, restraints=restraints if urged is None else restraints.without_harm(urged))
     refined = _Pose(minimiser, 0, minimiser.minimise(wider.placed(region.moving, pose.xyz[None]), np.array([0]))[0])
-    shapes = [trial.candidates.shape_in(each.region, each.xyz[None]) for each in (pose, refined)]
-    return refined if trial.candidates.alike(*shapes) else pose
+    shape = trial.candidates.shape_in(wider, refined.xyz[None])
+    return refined if trial.candidates.alike(shape, trial.shapes[index]) else pose
 
 
 def _moves(pose: _Pose) -> tuple[NDArray, NDArray]:

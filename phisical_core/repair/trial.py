@@ -32,6 +32,7 @@ from .copies import Pool
 
 WEIGHTS = Path(__file__).with_name("weights.json")  # `tools/fit_repairs.py` writes it
 _FINALISTS, _FIRST_STEPS = 8, 3  # of more starts than this, only the best go on after so many steps
+_AIMED_WITHIN = 0.2  # Å
 _LINEAR_UP_TO = 3.0  # nats: beyond, an energy counts by its logarithm, as one bad contact says no more than two
 
 
@@ -73,6 +74,7 @@ class Candidates:
     # A shape, and whether it stands for what is built, to the fields of a `Suggestion` that only this kind knows.
     describe: Callable[[NDArray, bool], dict[str, Any]]
     possible: bool = True  # false if what is built cannot be right, and then no other is taken for it
+    aimed: tuple[int, ...] = ()  # atoms that only a map, and no restraint, would keep where an alternative has them
     assured: int = 1  # so many of the first are refined to the end, however they start
     borrowed: tuple[tuple[int, NDArray], ...] = ()  # each copy that is built otherwise, with its shape
 
@@ -134,6 +136,8 @@ def refine_candidates(setting: Setting, candidates: Candidates) -> Trial:
     as_built, places = envelope(region.built[:restrained], region.atoms.element[:restrained]), starts[:, :restrained]
     density = setting.fit and local_density(setting.fit.map, region.atoms, restrained, own, places.reshape(-1, 3))
     restraints = restraints_of(region, starts, setting.chances.highest)
+    if not density:
+        restraints.tethers[1:, np.isin(region.moving, candidates.aimed)] = _AIMED_WITHIN**-2
     minimiser = Minimiser(restraints, setting.assessment.criteria.models, density or as_built)
     cures, prior = candidates.cures, candidates.prior + 1e-9
     screen = np.where(cures, prior[cures].sum(), prior[~cures].sum())

@@ -39,8 +39,7 @@ def test_the_torsions_restraint_is_the_mixtures_own_density_and_gradient(name):
     drawn, angles = model.sample(20, seed=1), np.full((8, 1, 20), np.nan, np.float32)
     angles[: len(model.terms), 0] = [drawn[term] + 5 for term in model.terms]
     given = dict(zip(model.terms, angles[:, 0], strict=False))
-    restype = np.array([[each.residue for each in pc.load_models().models].index(name)])
-    nats, slope, stiffness = torsion_restraint(pc.load_models(), restype, angles, np.array([np.nan]))
+    nats, slope, stiffness = torsion_restraint([model], angles, np.array([np.nan]))
     assert -nats[0] / np.log(2) == pytest.approx(model.compression(given), abs=0.01)
     for index, bits_per_degree in enumerate(model.gradient(given).values()):
         assert -np.radians(slope[index, 0]) / np.log(2) == pytest.approx(bits_per_degree, abs=2e-3)

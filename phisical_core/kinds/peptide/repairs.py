@@ -64,6 +64,7 @@ def peptide_candidates(assessment: Assessment, chances: Chances, row: int) -> Ca
         periods=np.full(2, 360.0),
         alike_within=np.array([_ALIKE_WITHIN, CIS_UNDER]),
         describe=partial(_describe, conformation, row, directions),
+        aimed=(int(traced[2]),),
     )
 
 
