@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import TERMS
-from ..geometry import dihedral_and_slopes, distances, dot, wrap
+from ..geometry import dihedral, dihedral_and_slopes, distances, dot, wrap
 from ..mixtures import Model, ModelSet, blurred, torsion_restraint
 from .density import LocalDensity
 from .restraints import LEEWAY, Restraints
@@ -66,12 +66,14 @@ class Minimiser:
     def energy(self, xyz: NDArray, which: NDArray) -> Energy:
         return self._evaluate(xyz, which, False)[0]
 
-    def worst_strain(self, xyz: NDArray, start: int) -> tuple[float, NDArray]:
-        """For one pose (free, 3): the largest deviation of a bond or an angle, in sigmas, and the atoms at its ends."""
-        atoms, targets, sigma = self.restraints.distances
-        ends = self.restraints.region.completed(xyz[None])[0, atoms]
-        deviations = np.abs(distances(*ends) - targets[start]) / sigma
-        return float(deviations.max()), atoms[:, deviations.argmax()]
+    def worst_strain(self, xyz: NDArray, start: int) -> tuple[float, int]:
+        """For one pose (free, 3): the most sigmas by which a bond, angle, plane or chiral centre is off, and where."""
+        lengths, turns = self.restraints.distances, self.restraints.dihedrals
+        (whole,) = self.restraints.region.completed(xyz[None])
+        stretches = (distances(*whole[lengths.atoms]) - lengths.target[start]) / lengths.sigma
+        bends = wrap(np.radians(dihedral(whole[turns.atoms.T])) - turns.target[start], 2 * np.pi) / turns.sigma
+        deviations = np.abs(np.append(stretches, bends))
+        return float(deviations.max()), int(np.append(lengths.atoms[0], turns.atoms[0])[deviations.argmax()])
 
     def _evaluate(self, free: NDArray, which: NDArray, derivatives: bool) -> tuple[Energy, NDArray, NDArray]:
         """The energy; its gradient (n, 3·free); and the Gauss-Newton estimate of its Hessian."""

@@ -148,7 +148,7 @@ def _distances(region: Region, torsions: Torsions) -> Terms:
 
 
 def _dihedrals(region: Region, xyz: NDArray) -> Terms:
-    """Rings and trigonal atoms are flat. A CA keeps its chirality as built, and other branches as they start."""
+    """Rings and trigonal atoms are flat. A sound CA keeps its chirality, and any other branch that of its start."""
     free, restypes, coexist = region.free, region.topology.restype[region.rows], region.coexist
     covalent = region.bonded & ~is_metal(region.atoms.element) & ~is_metal(region.atoms.element)[:, None]
     centres = np.flatnonzero((covalent.sum(axis=1) > 2) & (covalent[:, :free].any(axis=1)))
@@ -164,7 +164,8 @@ def _dihedrals(region: Region, xyz: NDArray) -> Terms:
     known, trigonal = np.zeros((2, len(region.built) + 1), bool)
     known[region.templates], trigonal[region.templates[targets().trigonal[restypes]]] = True, True
     built = dihedral(region.built[impropers])
-    alpha = np.isin(impropers[:, 0], region.index(region.topology.heavy[region.rows, 1]))
+    sound = region.rows[~region.conformation.torsions.inverted_ca[region.rows]]
+    alpha = np.isin(impropers[:, 0], region.index(region.topology.heavy[sound, 1]))
     present = np.where(alpha, built, dihedral(xyz[:, impropers]))
     flat, whole = trigonal[impropers[:, 0]], known[impropers].all(axis=1)
     target = np.where(flat, 0, np.where(whole, np.copysign(_TETRAHEDRAL, present), built))

@@ -12,7 +12,7 @@ from ..structure import measure, overlap
 from ..verdicts import FAVORED, FAVORED_FROM, OUTLIER, OUTLIER_BELOW, categorise, judge, make_criteria, shown_bits
 from .trial import Candidates, Setting
 
-_SOUND_WITHIN = 4.0  # sigmas, beyond which validation reports list a bond or an angle
+_SOUND_WITHIN = 4.0  # sigmas, beyond which validation reports list a restraint
 LINK_WITHIN = 0.15  # Å
 _Checks = tuple[tuple[int, str], ...]
 
@@ -79,7 +79,7 @@ def link_harm(region: Region, whole: NDArray) -> str:
 
 
 def strain_harm(minimiser: Minimiser, start: int, xyz: NDArray) -> str:
-    worst, (atom, _) = minimiser.worst_strain(xyz, start)
+    worst, atom = minimiser.worst_strain(xyz, start)
     return f"would strain the bonds of {_name(minimiser.restraints.region, atom)}" if worst > _SOUND_WITHIN else ""
 
 

@@ -13,6 +13,8 @@ from .search import Neighbours, neighbours_of
 from .topology import Topology
 
 _COORDINATION = 1.5  # Å: a metal's ligands come this near
+# The same for Na, K, Ca, Rb, Sr, Cs, Ba and the lanthanides, by atomic number: 0.4 Å short of a usual bond to oxygen.
+_TO_LARGE_ION = {11: 2.0, 19: 2.4, 20: 2.0, 37: 2.55, 38: 2.2, 55: 2.7, 56: 2.4} | dict.fromkeys(range(57, 72), 2.0)
 # Strain is counted from this much further out than a clash, where the atoms begin to touch.
 _SOFTNESS = 0.5  # Å
 _REACH = 12.0  # Å from CA: the longest side chain, and a contact
@@ -22,7 +24,8 @@ def _clash_distances() -> NDArray:
     elements = np.arange(256)
     polar, metal = np.isin(elements, (NITROGEN, OXYGEN)).astype(int), is_metal(elements)
     table = np.take(CLASH_UNDER, polar[:, None] + polar).astype(np.float32)
-    table[metal] = np.where(is_donor(elements), _COORDINATION, min(CLASH_UNDER))
+    nearest = np.array([[_TO_LARGE_ION.get(each, _COORDINATION)] for each in elements[metal].tolist()])
+    table[metal] = np.where(is_donor(elements), nearest, nearest.clip(min=min(CLASH_UNDER)))
     return np.minimum(table, table.T)
 
 

@@ -7,11 +7,11 @@ import pytest
 
 import phisical_core as pc
 from phisical_core.geometry import dihedral, dihedral_and_slopes
-from phisical_core.mixtures import torsion_restraint
+from phisical_core.mixtures import blurred, torsion_restraint
 from phisical_core.refinement import Minimiser, envelope, heavy_atoms_in, region_of, restraints_of
 from phisical_core.result import full_check
 
-from support.peptides import ALL_TWENTY, Atom, middle, peptide, table, xyz_of
+from support.peptides import ALL_TWENTY, Atom, at, middle, peptide, table, xyz_of
 
 FIRST = np.array([0])
 
@@ -90,3 +90,45 @@ def test_a_side_chain_that_meets_its_own_image_on_an_axis_backs_off():
     (xyz,) = minimiser.minimise(starts, FIRST)
     assert np.linalg.norm(starts[0, :, None] - starts[0] * [-1, 1, -1], axis=2).min() < 1.5
     assert np.linalg.norm(xyz[:, None] - xyz * [-1, 1, -1], axis=2).min() > 2.1
+
+
+def mirrored_beta(atoms, number):
+    """With the CB on the other side of the plane of N, CA and C."""
+    nitrogen, alpha, carbon, beta = xyz_of(atoms, number, "N", "CA", "C", "CB")
+    normal = np.cross(nitrogen - alpha, carbon - alpha)
+    return beta - 2 * normal * ((beta - alpha) @ normal) / (normal @ normal)
+
+
+def test_a_sound_ca_keeps_its_chirality_from_a_start_that_has_all_but_lost_it():
+    atoms = middle("ALA")
+    beta = xyz_of(atoms, 2, "CB")[0]
+    over = beta + 0.55 * (mirrored_beta(atoms, 2) - beta)
+    minimiser, starts = minimiser_of(atoms, [1], lambda xyz: np.where(np.isclose(xyz, beta, atol=1e-3), over, xyz))
+    (xyz,) = minimiser.minimise(starts, FIRST)
+    assert np.linalg.norm(starts[0] - beta, axis=1).min() > 1
+    assert np.linalg.norm(xyz - beta, axis=1).min() < 0.3
+
+
+def test_a_bent_plane_is_a_strain_though_its_bonds_are_sound():
+    atoms = middle("ASP")
+    (minimiser, _), xyz = minimiser_of(atoms, [1]), table(atoms).xyz.copy()
+    beta, carbon, first, second = [index for index, atom in enumerate(atoms) if at(2, "CB", "CG", "OD1", "OD2")(atom)]
+    moving = minimiser.restraints.region.moving
+    assert minimiser.worst_strain(xyz[moving], 0)[0] < 2
+    normal = np.cross(xyz[first] - xyz[carbon], xyz[second] - xyz[carbon])
+    xyz[[first, second]] += 0.25 * normal / np.linalg.norm(normal)
+    sigmas, atom = minimiser.worst_strain(xyz[moving], 0)
+    assert sigmas == pytest.approx(abs(dihedral(xyz[[carbon, beta, first, second]])) / 2, abs=0.01)
+    assert (sigmas > 4, moving[atom]) == (True, carbon)
+
+
+@pytest.mark.parametrize("term", ["psi", "chi2"])
+def test_a_blurred_mixture_is_close_to_that_of_angles_with_errors(term):
+    model, random = pc.load_model("ASP"), np.random.default_rng(0)
+    period, count = model.periods[model.terms.index(term)], 100_000
+    noisy = model.sample(count, seed=1)[term] + random.normal(0, 20, count)
+    blurry, sharp = (each.sample(count, seed=2)[term] for each in (blurred(model, 20.0), model))
+    wanted, *shares = (np.histogram(each % period, 18, (0, period))[0] / count for each in (noisy, blurry, sharp))
+    close, far = (np.abs(each - wanted).sum() for each in shares)
+    assert close < 0.1
+    assert far > 3 * close

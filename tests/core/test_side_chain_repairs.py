@@ -324,3 +324,14 @@ def test_a_histidine_is_never_offered_a_rotamer_that_leaves_its_zinc():
         after = applied(atoms, each)
         assert after[-1] == atoms[-1]
         assert each.harm or np.linalg.norm(np.subtract(*xyz_of(after, 2, "NE2"), after[-1].xyz)) < 2.2
+
+
+@pytest.mark.parametrize(("ion", "nearest"), [("K", 2.4), ("CS", 2.7)])
+def test_no_cure_is_offered_that_puts_an_oxygen_inside_a_large_ion(ion, nearest):
+    atoms = middle("ASP", chi1=120)
+    atoms = [*atoms, bonded_to(middle("ASP", chi1=-70, chi2=-20), ("CB", "CG", "OD2"), ion, ion, 1.9)[-1]]
+    repairs, apart = pc.check(table(atoms)).repairs(1), []
+    for each in repairs.suggestions:
+        oxygens = xyz_of(applied(atoms, each), 2, "OD1", "OD2")
+        apart += [] if each.harm else [np.linalg.norm(np.subtract(oxygens, atoms[-1].xyz), axis=1).min()]
+    assert min(apart) >= nearest
