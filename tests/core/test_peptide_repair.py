@@ -79,6 +79,12 @@ def test_a_right_peptide_is_best_kept(sound):
     assert {each.name for each in repairs.suggestions} <= {"flip", "turn", "make cis"}
 
 
+def test_without_a_map_a_flip_does_not_slide_back_to_what_is_built(sound):
+    lists = [sound.suggest(row, "peptide") for row in spread_rows(sound, 17)]
+    turns = [[abs(each.turn) for each in listed if each.name in ("flip", "turn")] for listed in lists]
+    assert sum(max(each, default=0) >= 90 for each in turns) >= len(turns) - 1
+
+
 def test_a_false_cis_peptide_is_made_trans(atoms, sound):
     mended = []
     for row in spread_rows(sound, 71):

@@ -9,6 +9,7 @@ from phisical_core.result import full_check
 from phisical_core.structure import surroundings
 
 from support.density import crystal_of
+from support.flips import toxin
 from support.peptides import (
     ALL_TWENTY,
     SIDE_CHAINS,
@@ -270,6 +271,13 @@ def test_a_water_in_the_way_gives_way():
     cure = pc.check(table(atoms)).repairs(1).offered
     assert (cure.name, cure.clashes) == (best.name, 0)
     assert spans(applied(atoms, cure))[-1, :-1].min() > 2.8
+
+
+def test_the_neighbours_stay_where_their_giving_way_would_make_an_outlier_further_on():
+    result = full_check(toxin())
+    row = result.find("D", 37)
+    cure = next(each for each in result.suggest(row) if each.name == "mtt")
+    assert (cure.harm, cure.clashes, cure.rows) == ("", 0, (row - 1, row, row + 1))
 
 
 def test_a_suggestion_for_one_conformer_leaves_the_other():
