@@ -7,9 +7,11 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from ..chemistry import CLASH_UNDER
 from ..errors import PhisicalError
+from ..geometry import distances
 from ..mistakes import HydrogenBond
-from ..structure import Conformation, Topology, close_pairs, moved_atoms
+from ..structure import HYDROGEN, Conformation, Topology, close_pairs, moved_atoms, neighbours_of, overlap
 
 _TWO_BONDS = 2.6  # Å: the atoms within this of one that a repair moves set its bonds and angles
 
@@ -67,8 +69,8 @@ class Suggestion:
         is_same = made_for.topology.given is atoms or made_for.topology.given.has_labels_of(atoms)
         if not is_same or self.atoms.max(initial=0) >= len(atoms):
             raise PhisicalError(f"the suggestion {self.name!r} was made for another structure")
-        since, (moved, places) = np.flatnonzero(moved_atoms(made_for.xyz, conformation.xyz)), self.moves
-        near = since[close_pairs(made_for.xyz[since], made_for.xyz[moved], _TWO_BONDS)[0]]
+        moved, places = self.moves
+        near = _in_the_way(made_for, conformation, moved, places)
         coexists = (atoms.altloc[near] == "") | np.isin(atoms.altloc[near], atoms.altloc[moved])
         if (coexists | (atoms.altloc[moved] == "").any()).any():
             raise PhisicalError(
@@ -77,6 +79,18 @@ class Suggestion:
         xyz = conformation.xyz.copy()
         xyz[moved] = places
         return xyz
+
+
+def _in_the_way(then: Conformation, now: Conformation, atoms: NDArray, places: NDArray) -> NDArray:
+    """The atoms that have moved since a repair was worked out, and either hold it or would clash with it."""
+    if not len(since := np.flatnonzero(moved_atoms(then.xyz, now.xyz))):
+        return since
+    element, group = now.topology.element, now.topology.atom_contact_group
+    holding = since[close_pairs(then.xyz[since], then.xyz[atoms], _TWO_BONDS, group[since], group[atoms])[0]]
+    atoms, places = (each[element[atoms] > HYDROGEN] for each in (atoms, places))
+    near = neighbours_of(now.topology, now.xyz, places, max(CLASH_UNDER), group[atoms])
+    depth = overlap(distances(places[near.centre], near.xyz), element[atoms[near.centre]], element[near.atom])
+    return np.append(holding, np.intersect1d(near.atom[depth > 0], since))
 
 
 class CloserLook(NamedTuple):

@@ -17,7 +17,7 @@ from ..maps import NO_DENSITY_BELOW, Map
 from ..mistakes import NAMED_FROM, Kind
 from ..repair import Suggestion
 from ..rounds import Marks
-from ..structure import Label, close_pairs
+from ..structure import Label, close_pairs, with_images
 from ..verdicts import OUTLIER_BELOW
 from ..workers import are_forked, in_parallel
 from .advice import likelier_cure, look_closer, needs_rebuilding, relapse, setting_of, stretch_around, verdict
@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 MARGIN = 1.5  # times the chance of what is built. `tools/fit_repairs.py` prints what each margin mends and spoils.
 _SUSPECT_FROM, _SUSPECT_IN_MAP_FROM = 0.3, 0.1  # of the screen's chance: below, no closer look reaches the margin
 _MOST_REPAIRS = 2  # of one part
-# Å. A repair is worked out beside others only if they move nothing this near its CA, or the atoms that it moves.
+# Å. A repair is worked out beside others only if they move nothing this near its CA, or the atoms that it moves,
+# in the model or in a symmetry mate.
 _APART, _ATOMS_APART = 12.0, 6.0
 _NOTICED_FROM, _NOTICED_WITHIN = 0.5, 8.0  # Å: a move that gets the suspects near it another look
 # Suspects in a wave that repay the start of one more process. With more than eight, the rest of the work is the limit.
@@ -210,26 +211,32 @@ class _Mender:
     def _wave(self, suspects: list[tuple[Kind, int]]) -> list[tuple[Kind, int]]:
         """Make the repairs that do not meet, and return the suspects that have to wait for those."""
         topology, xyz = self.findings.assessment.topology, self.findings.assessment.xyz
-        alphas = xyz[topology.anchors(np.array([row for _, row in suspects]))]
-        waits, wave, moving = np.zeros(len(suspects), bool), [], np.empty((0, 3), np.float32)
+        rows = np.array([row for _, row in suspects])
+        alphas, groups = xyz[topology.anchors(rows)], topology.contact_group[rows]
+        waits, wave, moving, moving_in = np.zeros(len(suspects), bool), [], alphas[:0], groups[:0]
         with closing(self._looks(suspects, waits)) as looks:
             for look in looks:
                 if waits[place := look.place]:  # since a worker was handed it
                     continue
                 if found := self._noted(suspects[place][0], look):
-                    atoms, there = found.cure.moves
-                    places = np.vstack([there, xyz[atoms]])
-                    if len(close_pairs(places, moving, _ATOMS_APART)[0]):
+                    places, within = self._stirred(*found.cure.moves)
+                    if len(close_pairs(places, moving, _ATOMS_APART, within, moving_in)[0]):
                         waits[place] = True
                         continue
                     wave.append(found)
-                    moving = np.vstack([moving, places])
-                    waits[place + 1 + close_pairs(alphas[place + 1 :], places, _APART)[0]] = True
+                    moving, moving_in, later = np.vstack([moving, places]), np.append(moving_in, within), place + 1
+                    waits[later + close_pairs(places, alphas[later:], _APART, within, groups[later:])[1]] = True
                 self._done += 1
                 if self._progress:
                     self._progress(self._done, self._total)
         self._make(wave)
         return [each for each, waiting in zip(suspects, waits.tolist(), strict=True) if waiting]
+
+    def _stirred(self, atoms: NDArray, there: NDArray) -> tuple[NDArray, NDArray]:
+        """The places that a move empties and fills, in the model and in its mates; and the contact group of each."""
+        topology, xyz = self.findings.assessment.topology, self.findings.assessment.xyz
+        groups = np.tile(topology.atom_contact_group[atoms], 2)
+        return with_images(topology, xyz, np.vstack([xyz[atoms], there]), _APART, groups)
 
     def _looks(self, suspects: list[tuple[Kind, int]], waits: NDArray) -> Generator[_Look, None, None]:
         """In their order, at those that need not wait by the time that their turn comes."""
@@ -282,8 +289,9 @@ class _Mender:
         topology, old, new = after.assessment.topology, self.findings.assessment.xyz, after.assessment.xyz
         atoms = np.concatenate([cure.moves[0] for *_, cure in wave])
         atoms = atoms[distances(old[atoms], new[atoms]) >= _NOTICED_FROM]
+        places, within = self._stirred(atoms, new[atoms])
         alphas = new[topology.anchors(np.arange(len(topology)))]
-        self._seen[:, close_pairs(np.vstack([old[atoms], new[atoms]]), alphas, _NOTICED_WITHIN)[1]] = False
+        self._seen[:, close_pairs(places, alphas, _NOTICED_WITHIN, within, topology.contact_group)[1]] = False
         for kind, rows, present, cure in wave:
             self._seen[KINDS.index(kind), rows] = True
             self._repairs[KINDS.index(kind), rows] += 1

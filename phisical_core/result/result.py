@@ -231,7 +231,8 @@ class Result:
     def apply(self, suggestion: Suggestion) -> "Self":
         """The result after one of the repairs from `suggest`. This result, and its source, stay as they are.
 
-        Raises `PhisicalError` if it was made for another structure, or if its residues have moved since.
+        Raises `PhisicalError` if it was made for another structure, or if its residues have moved since, or others
+        into its way.
 
         >>> mended = result.apply(result.suggest(result.find("A", 253))[0])
         """

@@ -12,7 +12,7 @@ from .layout import Layout
 from .links import COVALENT, DISULFIDE, LINK_REACH, METAL, Link, are_linked, describe_link, find_links, rows_facing
 from .ncs import MATRIX_COLUMNS, MATRIX_ITEMS, ncs_of_records, ncs_of_table, ncs_of_text
 from .neighbours import CellList, close_pairs, grid_of, maybe_near
-from .search import neighbours_of
+from .search import neighbours_of, with_images
 from .sidechain import SideChain, side_chain
 from .sources import from_gemmi, gemmi_crystal, to_atoms
 from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, TORSION_STARTS, Branch, C, N
@@ -93,4 +93,5 @@ __all__ = [
     "side_chain",
     "surroundings",
     "to_atoms",
+    "with_images",
 ]

@@ -3,6 +3,7 @@
 The atoms are sorted into a grid once. Those that have moved since are tried one by one, until they are too many.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from ..geometry import distances
 from .elements import HYDROGEN
 from .neighbours import FARTHEST, CellList, close_pairs, grid_of
-from .symmetry import Packing, box_around, find_packing, is_inside
+from .symmetry import Copies, Packing, box_around, find_packing, is_inside
 from .topology import Topology
 
 _MOST_MOVED = 1000  # atoms; to try so many takes as long as the rest of a search
@@ -35,6 +36,16 @@ class Neighbours(NamedTuple):
     def of(self, centre: int) -> "Neighbours":
         own = np.flatnonzero(self.centre == centre)
         return Neighbours(self.centre[own], self.atom[own], self.xyz[own], self.copy[own], self.operators)
+
+
+class _Images(NamedTuple):
+    """Of some points in one contact group. What lies near an image is, in a mate, near its point."""
+
+    packing: Packing
+    copies: Copies
+    copy: NDArray  # index into those, for each image
+    point: NDArray
+    xyz: NDArray
 
 
 class _Packings(NamedTuple):
@@ -59,7 +70,6 @@ def neighbours_of(topology: Topology, xyz: NDArray, centres: NDArray, reach: flo
     """The heavy atoms within `reach` Å of `centres` (n, 3), each in its own one of the contact `groups` (n,)."""
     xyz, centres = np.ascontiguousarray(xyz, np.float32), centres.astype(np.float32)
     index, moved = _index_for(topology, xyz, reach)
-    box = box_around(np.vstack([index.box, xyz[moved][_is_placed(xyz[moved])]]), reach)
 
     def search(points: NDArray, group: NDArray) -> tuple[NDArray, NDArray]:
         counts, places, _, _ = index.grid.near(points, reach, group)
@@ -72,27 +82,50 @@ def neighbours_of(topology: Topology, xyz: NDArray, centres: NDArray, reach: flo
 
     centre, atom = search(centres, groups)
     parts, operators = [(centre, atom, xyz[atom], np.zeros(len(atom), int))], np.eye(4)[None]
-    placed = _is_placed(centres)
-    for group in np.unique(groups[placed]).tolist() if topology.given.has_symmetry else ():
-        if not (packing := _packing_of(topology, index.packings, group)):
-            continue
-        # Stray atoms among many centres would make a search of all the cells between.
-        mine = np.flatnonzero((groups == group) & placed & (is_inside(centres, packing.bounds) | (len(centres) == 1)))
-        if not len(mine):
-            continue
-        extent = box.clip(*(packing.bounds + np.array([[-reach], [reach]])))
-        copies = packing.copies(extent, box_around(centres[mine]))
-        copy, centre, there = copies.seen_from_model(centres[mine], extent)
-        if not len(copy):
-            continue
-        point, atom = search(there, groups[mine[centre]])
+    for packing, copies, copy, centre, there in _images(topology, index, xyz[moved], centres, reach, groups):
+        point, atom = search(there, groups[centre])
         new = packing.is_new(copies, copy[point], atom)
-        copy, centre, atom = copy[point[new]], mine[centre[point[new]]], atom[new]
+        copy, centre, atom = copy[point[new]], centre[point[new]], atom[new]
         points = np.einsum("nij,nj->ni", copies.operators[copy, :3, :3], xyz[atom]) + copies.operators[copy, :3, 3]
         parts.append((centre, atom, points.astype(np.float32), copy + len(operators)))
         operators = np.concatenate([operators, copies.operators])
     centre, atom, points, copy = map(np.concatenate, zip(*parts, strict=True))
     return Neighbours(centre, atom, points, copy, operators)
+
+
+def with_images(
+    topology: Topology, xyz: NDArray, points: NDArray, reach: float, groups: NDArray
+) -> tuple[NDArray, NDArray]:
+    """The points (n, 3), then their symmetry images that may be within `reach` Å of the model; and each one's group."""
+    if not topology.given.has_symmetry:
+        return points, groups
+    index, moved = _index_for(topology, xyz, reach)
+    images = list(_images(topology, index, xyz[moved], points, reach, groups))
+    return (
+        np.concatenate([points, *(each.xyz for each in images)]),
+        np.concatenate([groups, *(groups[each.point] for each in images)]),
+    )
+
+
+def _images(
+    topology: Topology, index: _Index, moved_xyz: NDArray, points: NDArray, reach: float, groups: NDArray
+) -> Iterator[_Images]:
+    """For each contact group, those that lie within reach of the box around the model."""
+    if not topology.given.has_symmetry:
+        return
+    box, placed = box_around(np.vstack([index.box, moved_xyz[_is_placed(moved_xyz)]]), reach), _is_placed(points)
+    for group in np.unique(groups[placed]).tolist():
+        if not (packing := _packing_of(topology, index.packings, group)):
+            continue
+        # Stray atoms among many points would make a search of all the cells between.
+        mine = np.flatnonzero((groups == group) & placed & (is_inside(points, packing.bounds) | (len(points) == 1)))
+        if not len(mine):
+            continue
+        extent = box.clip(*(packing.bounds + np.array([[-reach], [reach]])))
+        copies = packing.copies(extent, box_around(points[mine]))
+        copy, point, there = copies.seen_from_model(points[mine], extent)
+        if len(copy):
+            yield _Images(packing, copies, copy, mine[point], there)
 
 
 def _index_for(topology: Topology, xyz: NDArray, reach: float) -> tuple[_Index, NDArray]:

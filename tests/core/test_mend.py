@@ -6,6 +6,7 @@ from dataclasses import replace
 import gemmi
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 from threadpoolctl import threadpool_limits
 
 import phisical_core as pc
@@ -15,7 +16,7 @@ from phisical_core.result.advice import setting_of
 from phisical_core.structure import side_chain
 
 from support.flips import flipped, peptide_atoms, spread_rows
-from support.peptides import Atom, flawed, middle, table, xyz_of
+from support.peptides import Atom, change, flawed, middle, pdb_text, shifted, table, xyz_of
 from support.places import shared, shipped_with_pymol
 
 
@@ -45,6 +46,7 @@ def mended(spoilt):
 
 def close_pairs_in(path, within):
     structure = gemmi.read_structure(str(path))
+    structure.setup_entities()
     search, contacts = gemmi.NeighborSearch(structure[0], structure.cell, 5).populate(), gemmi.ContactSearch(within)
     contacts.ignore = gemmi.ContactSearch.Ignore.AdjacentResidues
     found = contacts.find_contacts(search)
@@ -177,6 +179,43 @@ def test_a_cure_that_cannot_avoid_a_clash_is_not_offered_and_says_with_what():
     repairs = pc.check(table(atoms + cage)).repairs(1)
     assert any("clash with LIG A 9" in each.harm for each in repairs.suggestions)
     assert repairs.offered is None or not repairs.offered.harm
+
+
+@pytest.fixture(params=[0, 60], ids=["in the model", "across a crystal contact"])
+def rivals(request, tmp_path):
+    """A file with two wrong side chains, whose cures want the same place."""
+    atoms = middle("PHE", chi1=120, chi2=10)
+    result, names = pc.check(table(atoms)), [atom.name for atom in atoms]
+    root, tip = result.apply(result.repairs(1).offered).xyz[[names.index("CG"), names.index("CZ")]]
+    first, outward = shifted(atoms, -tip), (tip - root) / np.linalg.norm(tip - root)
+    turn = Rotation.align_vectors([-outward], [outward])[0]
+    second = change(first, chain="B", xyz=lambda atom: tuple(turn.apply(atom.xyz) + outward))
+    second = shifted(second, (request.param, 0, 0))
+    path = tmp_path / "rivals.pdb"
+    path.write_text("CRYST1   60.000   70.000   80.000  90.00 100.00  90.00 P 1\n" + pdb_text(first + second))
+    assert not close_pairs_in(path, 2.8)
+    return path
+
+
+def test_two_cures_that_want_one_place_do_not_both_take_it(rivals, tmp_path):
+    mended = pc.mend(rivals, copies=False)
+    mended.save(tmp_path / "mended.pdb")
+    assert any(step.made for step in mended.steps)
+    assert not close_pairs_in(tmp_path / "mended.pdb", 2.8)
+
+
+def test_a_cure_is_refused_once_another_has_taken_its_place(rivals):
+    result = pc.check(rivals)
+    first, second = (result.repairs(result.find(chain, 2), copies=False).offered for chain in "AB")
+    with pytest.raises(pc.PhisicalError, match="other coordinates"):
+        result.apply(first).apply(second)
+
+
+def test_the_members_of_an_ensemble_are_not_in_each_others_way():
+    atoms = [atom for model in (1, 2) for atom in change(middle("PHE", chi1=120, chi2=10), model=model)]
+    result = pc.check(table(atoms))
+    first, second = (result.repairs(row).offered for row in (1, 4))
+    assert np.array_equal(result.apply(first).apply(second).xyz, pc.mend(result).result.xyz)
 
 
 def test_a_repair_is_put_back_from_under_later_ones_with_sound_bonds(spoilt, mended):
