@@ -21,6 +21,7 @@ from ..structure import (
     Torsions,
     as_names,
     close_pairs,
+    coexist,
     overlap,
 )
 
@@ -90,7 +91,7 @@ def _clashing(topology: Topology) -> NDArray:
     xyz, model, altloc = topology.atoms.xyz[atom], topology.model[rows][residue], topology.atoms.altloc[atom]
     i, j, apart = close_pairs(xyz, xyz, max(CLASH_UNDER), model, model)
     clash = overlap(apart, element[i], element[j]) > 0
-    clash &= (altloc[i] == altloc[j]) | (altloc[i] == "") | (altloc[j] == "")
+    clash &= coexist(altloc[i], altloc[j])
     site, conformer = np.append(conformers.site, -1), topology.conformer[rows]
     for near in (conformer, topology.links.before[conformer], topology.links.after[conformer]):
         clash &= site[near][residue[i]] != site[conformer][residue[j]]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry import cross, distances, unit
-from ..structure import CARBON, HYDROGEN, NITROGEN, is_metal
+from ..structure import CARBON, HYDROGEN, NITROGEN, coexist, is_metal
 from .region import Region
 
 _LENGTHS, _USUAL_LENGTH = (0.7, 1.45), 1.0  # Å: S-H is 1.34. A bond outside these was torn, and gets the usual length.
@@ -24,7 +24,7 @@ def riding_hydrogens(region: Region, free: NDArray) -> tuple[NDArray, NDArray]:
     heavy, bonded = region.atoms.atom, region.bonded & ~is_metal(region.atoms.element)
     carriers = np.flatnonzero((region.separation < 2).any(axis=0) & ~region.atoms.mate)
     name, label, site = topology.atoms.name, topology.atoms.altloc, topology.atom_site
-    same = (label[hydrogens, None] == label[heavy]) | (label[hydrogens, None] == "") | (label[heavy] == "")
+    same = coexist(label[hydrogens, None], label[heavy])
     apart = distances(built[hydrogens, None], region.built)
     named = np.array([_PARENT_BY_NAME.get(each, b"") for each in name[hydrogens].tolist()], name.dtype)
     apart[named[:, None] == name[heavy]] -= 10

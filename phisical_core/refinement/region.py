@@ -15,6 +15,7 @@ from ..structure import (
     Conformation,
     Surroundings,
     Topology,
+    coexist,
     find_links,
     is_metal,
     surroundings,
@@ -83,8 +84,8 @@ class Region:
     @cached_property
     def coexist(self) -> NDArray:
         """(atoms, atoms): false for two that belong to different conformers."""
-        label = self.topology.atoms.altloc[self.atoms.atom].view(np.uint32)
-        return (label == label[:, None]) | (label == 0) | (label == 0)[:, None]
+        label = self.topology.atoms.altloc[self.atoms.atom]
+        return coexist(label[:, None], label)
 
     @cached_property
     def links(self) -> NDArray:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..errors import PhisicalError
 from ..geometry import distances, superpose
 from ..refinement import row_of_atoms
-from ..structure import HYDROGEN, Conformation, are_linked, is_metal, neighbours_of, overlap, row_keys
+from ..structure import HYDROGEN, Conformation, are_linked, coexist, is_metal, neighbours_of, overlap, row_keys
 from .copies import Pool
 from .harm import LINK_WITHIN, held_harm
 from .suggestion import CloserLook, CopyMove, Suggestion
@@ -151,8 +151,7 @@ def _harm_together(setting: Setting, moves: dict[int, CopyMove]) -> dict[int, st
     then = distances(before[mine], np.einsum("nij,nj->ni", operator[..., :3], before[other]) + operator[..., 3])
     now, elements = distances(after[mine], near.xyz), (topology.element[mine], topology.element[other])
     site, label = topology.atom_site, topology.atoms.altloc
-    meet = (label[mine] == label[other]) | (label[mine] == "") | (label[other] == "")
-    meet &= mate | (site[mine] != site[other])
+    meet = coexist(label[mine], label[other]) & (mate | (site[mine] != site[other]))
     torn = meet & is_metal(elements[1]) & (then < _TO_METAL_UNDER) & (np.abs(now - then) > LINK_WITHIN + _EXACT_WITHIN)
     clash = meet & (overlap(now, *elements) > _EXACT_WITHIN) & (now < then - _DEEPER_FROM)
     # What bonded residues do to each other has been judged in the refinement, which knows their angles.

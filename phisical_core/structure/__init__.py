@@ -2,7 +2,7 @@
 
 from .angles import BOND_UNDER, Torsions, measure
 from .arrays import NAME, code_points, number_by_appearance, number_runs, row_keys, run_starts
-from .atoms import Atoms, Label, ResidueKey, Residues, as_models, as_names
+from .atoms import Atoms, Label, ResidueKey, Residues, as_models, as_names, coexist
 from .conformation import Conformation, conformation_of, move, moved_atoms, read_only
 from .contacts import Surroundings, overlap, surroundings
 from .crystal import Crystal
@@ -66,6 +66,7 @@ __all__ = [
     "build_topology",
     "close_pairs",
     "code_points",
+    "coexist",
     "conformation_of",
     "describe_link",
     "elements_of",

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import PhisicalError
-from .arrays import NAME, run_starts
+from .arrays import NAME, code_points, run_starts
 from .crystal import Crystal
 
 _HIGHEST_MODEL, _HIGHEST_NUMBER = 9_999_999, 2**31 - 1
@@ -178,6 +178,12 @@ def as_models(tables: Sequence[Atoms]) -> tuple[Atoms, NDArray]:
 def _joined(tables: Sequence[Atoms | Residues], but: tuple[str, ...] = ()) -> dict[str, NDArray]:
     names = (each.name for each in fields(tables[0]) if each.name not in but)
     return {name: np.concatenate([getattr(each, name) for each in tables]) for name in names}
+
+
+def coexist(one: NDArray, other: NDArray) -> NDArray:
+    """For alternate locations, which broadcast: whether their atoms are there at once."""
+    first, second = code_points(one), code_points(other)
+    return (first == second) | (first == 0) | (second == 0)
 
 
 def as_coordinates(xyz: ArrayLike) -> NDArray:

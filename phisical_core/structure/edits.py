@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..errors import PhisicalError
 from ..geometry import distances, superpose
 from .angles import BOND_UNDER
-from .atoms import Atoms, ResidueKey
+from .atoms import Atoms, ResidueKey, coexist
 from .elements import HYDROGEN, elements_of
 
 # Å by which an atom may stray from a rigid motion. It covers the rounding of a PDB file, and no edit by hand.
@@ -130,7 +130,7 @@ class Draft:
         now, altloc = self.xyz[heavy], self._atoms.altloc
         bonded = self._bonded(heavy, now, heavy) & (distances(goal[:, None], goal) < BOND_UNDER)
         for atom in hydrogens.tolist():
-            fits = _compatible(altloc[heavy], altloc[atom])
+            fits = coexist(altloc[heavy], altloc[atom])
             reach = np.where(fits, distances(now, self.xyz[atom]), np.inf)
             # An old clash can bring another residue's atom nearer than its own.
             reach[self._atoms.residue[heavy] != self._atoms.residue[atom]] = np.inf
@@ -159,7 +159,7 @@ class Draft:
         """Shape (atoms, others), with `atoms` at `xyz`."""
         altloc = self._atoms.altloc
         close = distances(xyz[:, None], self.xyz[others]) < BOND_UNDER
-        return close & _compatible(altloc[atoms, None], altloc[others])
+        return close & coexist(altloc[atoms, None], altloc[others])
 
     def _counterpart(self, edit: Edit, residue: EditedResidue) -> dict[_AtomName, int] | None:
         """The residue that lies where it did; else the one with its labels; else its like in a chain of a new name."""
@@ -204,10 +204,6 @@ class Draft:
             named[(*name, seen[name])] = atom
             seen[name] += 1
         return named
-
-
-def _compatible(altloc: NDArray, other: NDArray) -> NDArray:
-    return (altloc == other) | (altloc == "") | (other == "")
 
 
 def _spans_a_plane(xyz: NDArray) -> bool:

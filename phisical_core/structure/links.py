@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..aliases import ATOM_ALIASES
 from ..chemistry import AMINO_ACIDS, MOST_HEAVY_ATOMS, heavy_atoms_of
 from ..geometry import bond_angle, distances, squared_distances
+from .atoms import coexist
 from .conformers import COINCIDENT_UNDER
 from .contacts import Surroundings, as_seen_by
 from .elements import ARSENIC, BORON, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR, is_donor, is_metal
@@ -145,7 +146,7 @@ def _candidates(
     """For pairs of atoms: which are metal bonds, and which have the length of a covalent link."""
     first, second = topology.element[own], topology.element[partner]
     possible = mate | (topology.atom_site[own] != topology.atom_site[partner])
-    possible &= mate | _coexist(topology.atoms.altloc[own], topology.atoms.altloc[partner])
+    possible &= mate | coexist(topology.atoms.altloc[own], topology.atoms.altloc[partner])
     metal = (is_metal(first) & is_donor(second)) | (is_metal(second) & is_donor(first))
     metal &= (apart >= _SHORTEST_TO_METAL) & (apart < _LONGEST)
     tolerance = np.where(_IS_CHALCOGEN[first] & _IS_CHALCOGEN[second], _DISULFIDE_TOLERANCE, _TOLERANCE)
@@ -168,7 +169,7 @@ def _covalent_kind(topology: Topology, around: Surroundings, pair: tuple[int, in
         near = np.flatnonzero((apart > COINCIDENT_UNDER) & (apart < _LONGEST) & ~around.water)
         # Of alternate locations, those of the two ends count, or else the first.
         label = altloc[here] or altloc[there] or min(filter(None, altloc[near]), default="")
-        near = near[_coexist(altloc[near], label) & (near != there)]
+        near = near[coexist(altloc[near], np.array(label)) & (near != there)]
         theirs = (site[near] == site[there]) & (around.copy[near] == around.copy[there])
         bonded = near[~theirs & (apart[near] < _RADIUS[end.element] + _RADIUS[around.element[near]] + _TOLERANCE)]
         # An amino acid's carbons that link are flat, and so are full with three neighbours.
@@ -215,8 +216,3 @@ def _can_bond(one: _End, other: _End) -> bool:
         inert = other.residue in _SUGARS.split() and other.atom != "C1"
         return not inert and other.element in _PARTNERS.get(one.role, ())
     return one.element in _ELECTROPHILES or other.element in _ELECTROPHILES
-
-
-def _coexist(one: NDArray, other: NDArray | str) -> NDArray:
-    """For alternate locations."""
-    return (one == other) | (one == "") | (other == "")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..aliases import CAP_ATOMS
 from ..geometry import distances
 from .arrays import NAME, code_points, number_runs, row_keys, run_starts
-from .atoms import Atoms
+from .atoms import Atoms, coexist
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, elements_of
 from .neighbours import close_pairs
 from .templates import CA, NO_SLOT, C, N, O, Template, slots_by_name, template
@@ -131,7 +131,7 @@ def _slots_by_bonds(
             else (chain[atoms.residue[one]], chain[atoms.residue[other]])
         )
         i, j, _ = close_pairs(atoms.xyz[one], atoms.xyz[other], under, *groups)
-        wanted = _coexist(atoms, one[i], other[j]) if within_residue else residue[first[i]] != residue[second[j]]
+        wanted = _are_two_atoms(atoms, one[i], other[j]) if within_residue else residue[first[i]] != residue[second[j]]
         return first[i[wanted]], second[j[wanted]]
 
     carbons, nitrogens = foreign[element == CARBON], foreign[element == NITROGEN]
@@ -153,12 +153,11 @@ def _slots_by_bonds(
     return [(amide_n, N), (amide_c, C), (alphas, CA), (oxygens[np.isin(with_oxygen, amide_c)], O)]
 
 
-def _coexist(atoms: Atoms, one: NDArray, other: NDArray) -> NDArray:
+def _are_two_atoms(atoms: Atoms, one: NDArray, other: NDArray) -> NDArray:
     """For pairs of atoms of one residue: whether they are two atoms of one conformer."""
-    mine, theirs = atoms.altloc[one], atoms.altloc[other]
     # Namesakes are one atom's conformers, unless every atom is just called by its element.
     namesakes = (atoms.name[one] == atoms.name[other]) & (distances(atoms.xyz[one], atoms.xyz[other]) < _SHORTEST_BOND)
-    return ~namesakes & ((mine == theirs) | (mine == "") | (theirs == ""))
+    return ~namesakes & coexist(atoms.altloc[one], atoms.altloc[other])
 
 
 def _give_slot(slot: NDArray, foreign: NDArray, conformer: NDArray, claimants: NDArray, claimed: int) -> None:

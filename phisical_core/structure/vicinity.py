@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry import squared_distances
+from .atoms import coexist
 from .contacts import Surroundings, overlap
 from .elements import HYDROGEN, OXYGEN, is_metal
 from .links import LINK_REACH, METAL, find_links
@@ -65,8 +66,8 @@ class Vicinity:
 
     @cached_property
     def _coexist(self) -> NDArray:
-        label = self._topology.atoms.altloc[self.atoms.atom].astype("U1").view(np.int32)
-        return (label[:, None] == label) | (label[:, None] == 0) | (label == 0)
+        label = self._topology.atoms.altloc[self.atoms.atom]
+        return coexist(label[:, None], label)
 
     @cached_property
     def _in_chain(self) -> NDArray:

@@ -25,6 +25,7 @@ from ...structure import (
     Conformation,
     N,
     Topology,
+    coexist,
     is_metal,
     neighbours_of,
 )
@@ -187,7 +188,7 @@ def _ligand(conformation: Conformation, atoms: NDArray) -> tuple[NDArray, NDArra
     near = neighbours_of(topology, xyz, xyz[atoms], _BONDED_UNDER, topology.atom_contact_group[atoms])
     own, altloc = atoms[near.centre], topology.atoms.altloc
     bond = (topology.atom_site[own] == topology.atom_site[near.atom]) & (own != near.atom) & (near.copy == 0)
-    bond &= (altloc[own] == altloc[near.atom]) | (altloc[own] == "") | (altloc[near.atom] == "")
+    bond &= coexist(altloc[own], altloc[near.atom])
     bond = np.flatnonzero(bond & ~is_metal(topology.element[near.atom]))
     bond = bond[np.lexsort((near.atom[bond], near.centre[bond]))]
     centre = near.centre[bond]
