@@ -3,14 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import cross, distances, unit
-from ..structure import CARBON, HYDROGEN, NITROGEN, coexist, is_metal
+from ..geometry import cross, unit
+from ..structure import CARBON, HYDROGEN, NITROGEN, TO_HYDROGEN_UNDER, USUAL_TO_HYDROGEN, coexist, is_metal, parents_of
 from .region import Region
 
-_LENGTHS, _USUAL_LENGTH = (0.7, 1.45), 1.0  # Å: S-H is 1.34. A bond outside these was torn, and gets the usual length.
-# The main chain's go by name, since a peptide may have been turned without its hydrogen.
-_PARENT_BY_NAME = dict.fromkeys((b"H", b"HN", b"D", b"DN"), b"N")
-_PARENT_BY_NAME |= dict.fromkeys((b"HA", b"HA1", b"HA2", b"HA3", b"1HA", b"2HA", b"DA", b"DA2", b"DA3"), b"CA")
+_LENGTHS = (0.7, TO_HYDROGEN_UNDER)  # Å. A bond outside these was torn, and gets the usual length.
 _HALF_TETRAHEDRAL = np.radians(54.0)
 
 
@@ -25,11 +22,8 @@ def riding_hydrogens(region: Region, free: NDArray) -> tuple[NDArray, NDArray]:
     carriers = np.flatnonzero((region.separation < 2).any(axis=0) & ~region.atoms.mate)
     name, label, site = topology.atoms.name, topology.atoms.altloc, topology.atom_site
     same = coexist(label[hydrogens, None], label[heavy])
-    apart = distances(built[hydrogens, None], region.built)
-    named = np.array([_PARENT_BY_NAME.get(each, b"") for each in name[hydrogens].tolist()], name.dtype)
-    apart[named[:, None] == name[heavy]] -= 10
-    apart[~same | (site[hydrogens, None] != site[heavy]) | region.atoms.mate] = np.inf
-    parents = apart.argmin(axis=1)
+    own = np.flatnonzero(np.isin(heavy, atoms) & ~region.atoms.mate)
+    parents = np.append(own, -1)[parents_of(topology.atoms, built, site, hydrogens, heavy[own])]
     together = (label[hydrogens, None] == label[hydrogens]) | (label[hydrogens] == "")
     siblings = np.count_nonzero((parents == parents[:, None]) & together, axis=1)
 
@@ -39,7 +33,7 @@ def riding_hydrogens(region: Region, free: NDArray) -> tuple[NDArray, NDArray]:
         near = _neighbours(region, bonded[parent] & same[index])
         further = [far for each in near for far in _neighbours(region, bonded[each] & same[index]) if far != parent]
         length = float(np.linalg.norm(bond))
-        length = length if _LENGTHS[0] < length < _LENGTHS[1] else _USUAL_LENGTH
+        length = length if _LENGTHS[0] < length < _LENGTHS[1] else USUAL_TO_HYDROGEN
         amide = len(near) == 2 and name[heavy[parent]] == b"N" and site[heavy[near[0]]] != site[heavy[near[1]]]
         if amide or (len(near) == 3 and region.atoms.element[parent] in (CARBON, NITROGEN)):
             direction = -unit(new[near] - new[parent]).sum(axis=0)

@@ -11,7 +11,9 @@ from ..geometry import distances, squared_distances
 from ..structure import (
     HYDROGEN,
     METAL,
+    OXT,
     SULFUR,
+    C,
     Conformation,
     Surroundings,
     Topology,
@@ -105,6 +107,8 @@ class Region:
         bonded[:-1, :-1] &= self.coexist & ~is_metal(atoms.element) & ~is_metal(atoms.element)[:, None]
         first, second = self.templates[:, :, None], self.templates[:, None]
         bonded[first, second] = targets().bonded[self.topology.restype[self.rows]]
+        carbon, oxygen = self.index(self.topology.slots[self.rows][:, [C, OXT]]).T
+        bonded[carbon, oxygen] = bonded[oxygen, carbon] = True
         own, partner, _ = self.links.T
         bonded[own, partner] = bonded[partner, own] = True
         np.fill_diagonal(bonded, False)
@@ -162,7 +166,7 @@ def heavy_atoms_in(conformation: Conformation, rows: NDArray) -> NDArray:
 
 
 def region_of(conformation: Conformation, row: int, free: NDArray, places: NDArray) -> Region:
-    """Around the `free` atoms of the structure, as a `row` sees them, and the `places` (n, 3) they may start at."""
+    """Around the `free` atoms, which are in a `row`'s contact group, and the `places` (n, 3) they may start at."""
     topology, xyz = conformation.topology, conformation.xyz
     loose = conformers_of(topology, row_of_atoms(topology, free))
     rows = conformers_of(topology, np.concatenate([loose, topology.previous[loose], topology.following[loose]]))
@@ -174,9 +178,7 @@ def region_of(conformation: Conformation, row: int, free: NDArray, places: NDArr
     around = surroundings(topology, xyz, row, float(distances(places, centre).max()) + _MARGIN, centre)
     near = squared_distances(places, around.xyz).min(axis=0) < _MARGIN**2
     around = around[near & (around.mate | ~np.isin(around.atom, chain))]
-    # The chain comes whole, with the conformers that the row does not see: they share its atoms.
     no, identity = np.zeros(len(chain), bool), np.broadcast_to(np.eye(3, 4), (len(chain), 3, 4))
-    own = topology.atom_site[chain] == topology.site[row]
-    columns = chain, xyz[chain], topology.element[chain], no, own, topology.is_water[chain], no.astype(int), identity
+    columns = chain, xyz[chain], topology.element[chain], no, topology.is_water[chain], no.astype(int), identity
     atoms = Surroundings(*map(np.concatenate, zip(columns, vars(around).values(), strict=True)))
     return Region(conformation, atoms, len(free), rows)

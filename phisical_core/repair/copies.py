@@ -11,11 +11,19 @@ from ..geometry import RigidMotion, distances, squared_distances, superpose
 from ..maps import Map, MapFit
 from ..mistakes import remembered
 from ..refinement import Region, row_of_atoms
-from ..structure import Conformation, Surroundings, Topology, close_pairs, code_points, neighbours_of, row_keys
+from ..structure import (
+    TO_HYDROGEN_UNDER,
+    Conformation,
+    Surroundings,
+    Topology,
+    close_pairs,
+    code_points,
+    neighbours_of,
+    row_keys,
+)
 
 _MOST_POOLED = 12  # maps: the noise of their mean is then under the error of the peaks that are fitted to it
 _SAME_ATOM_WITHIN = 1.5  # Å from where a local superposition puts it
-_TO_HYDROGEN = 1.5  # Å: one is found by its residue's heavy atoms
 _IN_TOUCH = 5.5  # Å: as far as a region reaches
 FRAME = [0, 1, 2, 4]  # N, CA, C and CB, in `Topology.heavy`
 
@@ -41,7 +49,8 @@ class Pool(NamedTuple):
         topology, xyz = conformation.topology, conformation.xyz
         points = _some(self.motions, places).apply(xyz[atoms]).reshape(-1, 3)
         groups = np.tile(topology.atom_contact_group[atoms], len(places))
-        near = neighbours_of(topology, xyz, points, _SAME_ATOM_WITHIN + _TO_HYDROGEN, groups)
+        # A hydrogen is found by its residue's heavy atoms.
+        near = neighbours_of(topology, xyz, points, _SAME_ATOM_WITHIN + TO_HYDROGEN_UNDER, groups)
         every = topology.atoms_in(topology.atom_site[near.atom[near.copy == 0]])
         both = np.append(atoms, every)
         family = np.append(self.family, -1)[row_of_atoms(topology, both)]
@@ -72,7 +81,6 @@ class Pool(NamedTuple):
             atoms[own],
             xyz=(np.einsum("ni,nij->nj", atoms.xyz[own], rotation) + shift).astype(np.float32),
             mate=np.ones(len(own), bool),
-            own=np.zeros(len(own), bool),
             copy=atoms.copy.max() + 1 + copy,
             operator=np.concatenate([rotation.swapaxes(1, 2), shift[..., None]], axis=2),
         )

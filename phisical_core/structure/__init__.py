@@ -8,6 +8,7 @@ from .contacts import Surroundings, overlap, surroundings
 from .crystal import Crystal
 from .edits import Draft, Edit
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR, elements_of, is_donor, is_metal
+from .hydrogens import TO_HYDROGEN_UNDER, USUAL_TO_HYDROGEN, parents_of
 from .layout import Layout
 from .links import COVALENT, DISULFIDE, LINK_REACH, METAL, Link, are_linked, describe_link, find_links, rows_facing
 from .ncs import MATRIX_COLUMNS, MATRIX_ITEMS, ncs_of_records, ncs_of_table, ncs_of_text
@@ -15,7 +16,7 @@ from .neighbours import CellList, close_pairs, grid_of, maybe_near
 from .search import neighbours_of, with_images
 from .sidechain import SideChain, side_chain
 from .sources import from_gemmi, gemmi_crystal, to_atoms
-from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, SIDE_CHAIN, TORSION_STARTS, Branch, C, N
+from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, OXT, SIDE_CHAIN, TORSION_STARTS, Branch, C, N
 from .topology import Topology, build_topology
 from .vicinity import Vicinity
 
@@ -36,11 +37,14 @@ __all__ = [
     "NAME",
     "NITROGEN",
     "N_AFTER",
+    "OXT",
     "OXYGEN",
     "SELENIUM",
     "SIDE_CHAIN",
     "SULFUR",
     "TORSION_STARTS",
+    "TO_HYDROGEN_UNDER",
+    "USUAL_TO_HYDROGEN",
     "Atoms",
     "Branch",
     "C",
@@ -87,6 +91,7 @@ __all__ = [
     "number_by_appearance",
     "number_runs",
     "overlap",
+    "parents_of",
     "read_only",
     "row_keys",
     "rows_facing",

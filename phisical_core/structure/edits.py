@@ -12,10 +12,10 @@ from ..geometry import distances, superpose
 from .angles import BOND_UNDER
 from .atoms import Atoms, ResidueKey, coexist
 from .elements import HYDROGEN, elements_of
+from .hydrogens import TO_HYDROGEN_UNDER, parents_of
 
 # Å by which an atom may stray from a rigid motion. It covers the rounding of a PDB file, and no edit by hand.
 _RIGID_WITHIN = 0.01
-_BOND_TO_HYDROGEN_UNDER = 1.5  # Å: the longest, S–H, is 1.34
 
 _AtomName = tuple[bytes, str, int]  # its name, its alternate location, and how many before it have both
 
@@ -129,13 +129,10 @@ class Draft:
         """Move each hydrogen with its own atom and that atom's neighbours, which are on their way to `goal`."""
         now, altloc = self.xyz[heavy], self._atoms.altloc
         bonded = self._bonded(heavy, now, heavy) & (distances(goal[:, None], goal) < BOND_UNDER)
-        for atom in hydrogens.tolist():
+        parents = parents_of(self._atoms, self.xyz, self._atoms.residue, hydrogens, heavy)
+        riding = (parents >= 0) & (distances(self.xyz[hydrogens], now[parents]) < TO_HYDROGEN_UNDER)
+        for atom, parent in zip(hydrogens[riding].tolist(), parents[riding].tolist(), strict=True):
             fits = coexist(altloc[heavy], altloc[atom])
-            reach = np.where(fits, distances(now, self.xyz[atom]), np.inf)
-            # An old clash can bring another residue's atom nearer than its own.
-            reach[self._atoms.residue[heavy] != self._atoms.residue[atom]] = np.inf
-            if not reach[parent := reach.argmin()] < _BOND_TO_HYDROGEN_UNDER:
-                continue
             frame = bonded[parent] & fits
             if frame.sum() < 3:
                 frame = bonded[frame].any(axis=0) & fits

@@ -14,7 +14,7 @@ from ..chemistry import AMINO_ACIDS, MOST_HEAVY_ATOMS, heavy_atoms_of
 from ..geometry import bond_angle, distances, squared_distances
 from .atoms import coexist
 from .conformers import COINCIDENT_UNDER
-from .contacts import Surroundings, as_seen_by
+from .contacts import Surroundings, as_surroundings
 from .elements import ARSENIC, BORON, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SELENIUM, SULFUR, is_donor, is_metal
 from .search import neighbours_of
 from .topology import Topology
@@ -119,7 +119,7 @@ def are_linked(topology: Topology, xyz: NDArray, rows: NDArray, columns: slice) 
         near = neighbours_of(topology, xyz, xyz[atoms], LINK_REACH, topology.contact_group[rows[places]])
         for index, each in enumerate(places.tolist()):
             if not linked[each]:
-                around = as_seen_by(topology, rows[each], near.of(index))
+                around = as_surroundings(topology, near.of(index))
                 linked[each] = bool(find_links(topology, atoms[[index]], around))
     return linked
 

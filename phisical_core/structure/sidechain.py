@@ -12,10 +12,7 @@ from ..chemistry import AMINO_ACIDS, CHI_PATHS, CHIRAL_BRANCHES, periods_of
 from ..geometry import dihedral, distances, rotate, wrap
 from .conformation import Conformation
 from .elements import HYDROGEN
-
-# The letter in an atom's name that says how many bonds it is from CA, which is at depth 0.
-_REMOTENESS = "BGDEZH"
-_TO_HYDROGEN = 1.4  # Å, at most
+from .hydrogens import TO_HYDROGEN_UNDER, parents_of, remoteness
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +82,10 @@ def side_chain(conformation: Conformation, row: int) -> SideChain:
     aliases = ATOM_ALIASES.get(amino_acid, {})
     names = [aliases.get(name, name) for name in topology.atoms.name[atoms].astype(str).tolist()]
     xyz, element = conformation.xyz[atoms], topology.element[atoms]
-    heavy = element != HYDROGEN
-    depth = np.array([1 + _REMOTENESS.find(name.lstrip("123")[1:2] or "A") for name in names])
-
-    # A hydrogen is on the nearest heavy atom, for preference one with the same letter.
-    apart = distances(xyz[:, None], xyz) + 0.5 * (depth[:, None] != depth)
-    parent = np.where(heavy, np.arange(len(atoms)), np.where(heavy, apart, np.inf).argmin(axis=1))
+    depth, parent, light = remoteness(names), np.arange(len(atoms)), element == HYDROGEN
+    if light.any():
+        found = parents_of(topology.atoms, conformation.xyz, topology.atom_site, atoms[light], atoms[~light])
+        parent[light] = parent[~light][found.clip(min=0)]
     chi = conformation.torsions.scored[3 : 3 + len(CHI_PATHS[amino_acid]), row].astype(float)
     return SideChain(amino_acid, int(topology.chirality[row]), chi, atoms, names, element, xyz, depth[parent], parent)
 
@@ -101,5 +96,5 @@ def _with_shared_hydrogens(conformation: Conformation, row: int) -> NDArray:
     own = topology.atoms_of(row)
     others = np.setdiff1d(topology.atoms_in(topology.site[row : row + 1]), own)
     others, shared = others[topology.element[others] == HYDROGEN], own[topology.atoms.altloc[own] == ""]
-    bonded = (distances(xyz[others, None], xyz[shared]) < _TO_HYDROGEN).any(axis=1)
+    bonded = (distances(xyz[others, None], xyz[shared]) < TO_HYDROGEN_UNDER).any(axis=1)
     return np.concatenate([own, others[bonded]])

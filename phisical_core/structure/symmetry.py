@@ -15,7 +15,7 @@ from .topology import Topology
 # Heavy atoms of two molecules are never this near, in Å, but for a link. A model is out of its symmetry's frame if this
 # share of its atoms are so near a mate. `benchmarks/packing.py` measures it for models in and out of their frames.
 _BURIED_UNDER, _MOST_BURIED_SHARE = 2.0, 0.01
-_FEWEST_BURIED = 6  # residues; a side chain that is built into a mate accounts for fewer
+_FEWEST_BURIED = 3  # residues whose main chain is so near a mate's; a misbuilt loop or end may account for fewer
 _PROBES = 1500  # atoms, spread evenly, stand for a larger model
 _SAME_PLACE = 1.0  # Å between an atom's image and its namesake in a copy that the model already has
 _STRAY_FROM = 30.0  # Å beyond twice the box that holds the bulk of a model
@@ -129,7 +129,10 @@ def try_packing(
     # Molecules of partial occupancy may share a place, as on an axis.
     buried = packing.is_new(copies, copy, met) & ~np.isin(copy, overlaid)
     buried &= atoms.occupancy[probe] + atoms.occupancy[met] >= 1.01 * atoms.occupancy[dry].max(initial=0)
-    is_local = len(np.unique(topology.atom_site[probe[buried]])) < _FEWEST_BURIED
+    # A poor model has side chains that are built into its mates, but its main chain keeps clear of theirs.
+    side_chains = topology.heavy[:, 5:]
+    deep = buried & ~np.isin(probe, side_chains) & ~np.isin(met, side_chains)
+    is_local = len(np.unique(topology.atom_site[probe[deep]])) < _FEWEST_BURIED
     return packing, 0.0 if is_local else len(np.unique(probe[buried])) / len(probes)
 
 

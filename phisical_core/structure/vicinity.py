@@ -94,5 +94,5 @@ def vicinity_of(topology: Topology, xyz: NDArray, atoms: NDArray, points: NDArra
     atom, copies = map(np.concatenate, zip(*parts, strict=True))
     operator = operators[copies, :3]
     placed = (np.einsum("nij,nj->ni", operator[..., :3], xyz[atom]) + operator[..., 3]).astype(np.float32)
-    columns = topology.element[atom], copies > 0, np.zeros(len(atom), bool), topology.is_water[atom], copies, operator
+    columns = topology.element[atom], copies > 0, topology.is_water[atom], copies, operator
     return Vicinity(topology, Surroundings(atom, placed, *columns))

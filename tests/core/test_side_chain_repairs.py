@@ -288,6 +288,34 @@ def test_a_suggestion_for_one_conformer_leaves_the_other():
     assert [row["category"] for row in rows(applied(atoms, cure))[1:3]] == ["favored", "favored"]
 
 
+def test_a_water_that_gives_way_to_one_conformer_keeps_clear_of_a_ligand_in_the_other():
+    atoms = with_conformers(middle("PHE", chi1=5), middle("PHE", chi1=180))
+    best = pc.check(table(atoms)).repairs(1).offered
+    atoms.append(Atom("O", "HOH", 9, tuple(np.add(*xyz_of(applied(atoms, best), 2, "CZ"), 0.5))))
+    gone = np.array(applied(atoms, pc.check(table(atoms)).repairs(1).offered)[-1].xyz)
+    atoms.append(Atom("C1", "LIG", 10, tuple(gone + 0.6 * (gone - atoms[-1].xyz)), altloc="B"))
+    *_, water, ligand = applied(atoms, pc.check(table(atoms)).repairs(1).offered)
+    assert np.linalg.norm(gone - ligand.xyz) < 2 < 2.6 < np.linalg.norm(np.subtract(water.xyz, ligand.xyz))
+
+
+def test_the_hydrogens_of_a_side_chain_that_is_folded_on_itself_stay_on_their_atoms():
+    atoms = middle("LYS", chi1=60, chi2=-60, chi3=0, chi4=0)
+    atoms.append(Atom("HA", "LYS", 2, tuple(place(*xyz_of(atoms, 2, "C", "N", "CA"), 1.09, 109, 118))))
+    spots = [place(*xyz_of(atoms, 2, "CD", "CE", "NZ"), 1.03, 109, turn) for turn in range(0, 360, 10)]
+    spot = min(spots, key=lambda each: np.linalg.norm(each - xyz_of(atoms, 2, "CB")[0]))
+    atoms.append(Atom("HZ1", "LYS", 2, tuple(spot)))
+    assert spans(atoms)[-1, :-2].min() < 1
+    mended = applied(atoms, pc.check(table(atoms)).suggest(1)[0])
+    assert np.linalg.norm(np.subtract(*xyz_of(mended, 2, "NZ", "HZ1"))) == pytest.approx(1.03, abs=0.01)
+
+
+def test_a_torn_terminal_oxygen_is_not_pushed_further_off():
+    atoms = peptide("ALA ALA LEU", {3: {"chi1": 0, "chi2": 120}})
+    atoms.append(Atom("OXT", "LEU", 3, tuple(place(*xyz_of(atoms, 3, "O", "CA", "C"), 2.0, 118, 180))))
+    mended = applied(atoms, pc.check(table(atoms)).suggest(2)[0])
+    assert np.linalg.norm(np.subtract(*xyz_of(mended, 3, "C", "OXT"))) < 2.03
+
+
 def test_a_d_amino_acid_gets_mirrored_suggestions():
     atoms = middle("LEU", chi1=5)
     mirror = change(atoms, residue=lambda a: {"ALA": "DAL", "LEU": "DLE"}[a.residue], xyz=lambda a: np.negative(a.xyz))

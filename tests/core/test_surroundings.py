@@ -148,12 +148,14 @@ def test_a_stray_atom_changes_no_other_atoms_mates(toxin, stray):
         assert found_distances(each, xyz, row) == pytest.approx(expected, abs=1e-3)
 
 
-def test_a_side_chain_that_is_built_into_a_mate_does_not_cost_the_model_its_mates(toxin):
+def test_side_chains_that_are_built_into_mates_do_not_cost_the_model_its_mates(toxin):
     atoms = to_atoms(toxin)
-    topology, xyz = build_topology(atoms), atoms.xyz.copy()
-    row = next(row for row in np.flatnonzero(topology.heavy[:, 10] >= 0) if surroundings(topology, xyz, row).mate.any())
-    around = surroundings(topology, xyz, row)
-    xyz[topology.heavy[row, 5:11]] = around.xyz[around.mate][:6] + 0.3
+    topology, xyz, buried = build_topology(atoms), atoms.xyz.copy(), 0
+    for row in np.flatnonzero(topology.heavy[:, 7] >= 0):
+        around = surroundings(topology, atoms.xyz, row, 7)
+        if around.mate.sum() >= 3:
+            xyz[topology.heavy[row, 5:8]], buried = around.xyz[around.mate][:3] + 0.3, buried + 3
+    assert buried > 0.015 * len(xyz)
     assert count_mates(build_topology(replace(atoms, xyz=xyz)), xyz) > 500
 
 

@@ -15,12 +15,15 @@ from ...structure import (
     HYDROGEN,
     LINK_REACH,
     NITROGEN,
+    TO_HYDROGEN_UNDER,
     Conformation,
+    coexist,
     describe_link,
     find_links,
     move,
     moved_atoms,
     overlap,
+    parents_of,
     surroundings,
 )
 from ...verdicts import SIDE_CHAIN_CHECKS, name_rotamers
@@ -30,7 +33,6 @@ from .chance import EVIDENCE, HELD, NAME, VERSION
 from .contacts import contacts_of
 from .groups import ENDS, HIS, Groups, group_atoms, groups_of, has_group
 
-_TO_HYDROGEN_UNDER = 1.45  # Å
 _GROUP_RADIUS = 2.3  # Å from the pivot to a ring's far atoms
 # Among the columns of `Groups.atoms`. An amide's last two repeat its first two.
 _BONDS = np.array([(1, 2), (2, 3), (2, 4), (3, 5), (4, 6), (5, 6)])
@@ -86,11 +88,11 @@ def _hydrogens(conformation: Conformation, ends: NDArray) -> tuple[NDArray, NDAr
     """
     topology, xyz, name = conformation.topology, conformation.xyz, conformation.topology.atoms.name
     found = topology.atoms_in(topology.atom_site[ends[:1]])
-    found = found[topology.element[found] == HYDROGEN]
-    if label := topology.atoms.altloc[ends[0]]:
-        found = found[np.isin(topology.atoms.altloc[found], ["", label])]
-    apart = np.nan_to_num(distances(xyz[found, None], xyz[ends]), nan=np.inf)
-    found, nearest = (each[apart.min(axis=1) < _TO_HYDROGEN_UNDER] for each in (found, apart.argmin(axis=1)))
+    found = found[coexist(topology.atoms.altloc[found], topology.atoms.altloc[ends[:1]])]
+    found, heavy = found[topology.element[found] == HYDROGEN], found[topology.element[found] > HYDROGEN]
+    parents = np.append(heavy, -1)[parents_of(topology.atoms, xyz, topology.atom_site, found, heavy)]
+    on_end = (parents[:, None] == ends) & (distances(xyz[found], xyz[parents]) < TO_HYDROGEN_UNDER)[:, None]
+    found, nearest = (each[on_end.any(axis=1)] for each in (found, on_end.argmax(axis=1)))
     rides = [
         own.lstrip(b"123")[1:3] != opposite[1:3]
         for own, opposite in zip(name[found].tolist(), name[ends[nearest ^ 1]].tolist(), strict=True)
