@@ -100,6 +100,10 @@ class RigidMotion(NamedTuple):
     def apply(self, points: NDArray) -> NDArray:
         return points @ self.rotation + (self.shift if self.shift.ndim == 1 else self.shift[:, None])
 
+    def some(self, which: NDArray) -> "RigidMotion":
+        """Of several."""
+        return RigidMotion(self.rotation[which], self.shift[which])
+
 
 def superpose(moving: NDArray, fixed: NDArray) -> RigidMotion:
     """The least-squares fit of points (n, 3) on others, or on several sets (m, n, 3); never a mirror (Kabsch, 1976)."""

@@ -3,7 +3,7 @@
 from .density import LocalDensity, envelope, local_density
 from .hydrogens import riding_hydrogens
 from .minimiser import DAMPING, Energy, Minimiser
-from .region import Region, conformers_of, heavy_atoms_in, region_of, row_of_atoms
+from .region import Region, conformers_of, heavy_atoms_in, meeting, region_of, row_of_atoms
 from .restraints import Restraints, contact_distances, restraints_of
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "envelope",
     "heavy_atoms_in",
     "local_density",
+    "meeting",
     "region_of",
     "restraints_of",
     "riding_hydrogens",

@@ -1,13 +1,13 @@
 """The heavy atoms that take part in one refinement: those that may move, then those that hold and hem them in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..chemistry import RESTYPES
-from ..geometry import distances, squared_distances
+from ..geometry import RigidMotion, distances, squared_distances
 from ..structure import (
     HYDROGEN,
     METAL,
@@ -20,6 +20,7 @@ from ..structure import (
     coexist,
     find_links,
     is_metal,
+    motions_near,
     surroundings,
 )
 from .targets import targets, template_atoms
@@ -71,6 +72,18 @@ class Region:
             operator, originals = self.atoms.operator[images], free[:, self.index(self.atoms.atom[images])]
             xyz[:, images] = np.einsum("aij,naj->nai", operator[..., :3], originals) + operator[..., 3]
         return xyz
+
+    def with_images(self, motions: RigidMotion, copy: NDArray, free: NDArray, instead: NDArray) -> "Region":
+        """With some `free` atoms as mates, each by the motion of its `copy`, `instead` of the atoms in a mask."""
+        (rotation, shift), atoms = motions.some(copy), self.atoms
+        images = replace(
+            atoms[free],
+            xyz=(np.einsum("ni,nij->nj", atoms.xyz[free], rotation) + shift).astype(np.float32),
+            mate=np.ones(len(free), bool),
+            copy=atoms.copy.max() + 1 + copy,
+            operator=np.concatenate([rotation.swapaxes(1, 2), shift[..., None]], axis=2),
+        )
+        return replace(self, atoms=atoms[~instead] + images)
 
     @cached_property
     def images(self) -> NDArray:
@@ -175,10 +188,27 @@ def region_of(conformation: Conformation, row: int, free: NDArray, places: NDArr
 
     places = np.concatenate([xyz[free], places])
     centre = (places.min(axis=0) + places.max(axis=0)) / 2
-    around = surroundings(topology, xyz, row, float(distances(places, centre).max()) + _MARGIN, centre)
+    radius = float(distances(places, centre).max())
+    around = surroundings(topology, xyz, row, radius + _MARGIN, centre)
     near = squared_distances(places, around.xyz).min(axis=0) < _MARGIN**2
     around = around[near & (around.mate | ~np.isin(around.atom, chain))]
     no, identity = np.zeros(len(chain), bool), np.broadcast_to(np.eye(3, 4), (len(chain), 3, 4))
     columns = chain, xyz[chain], topology.element[chain], no, topology.is_water[chain], no.astype(int), identity
-    atoms = Surroundings(*map(np.concatenate, zip(columns, vars(around).values(), strict=True)))
-    return Region(conformation, atoms, len(free), rows)
+    region = Region(conformation, Surroundings(*columns) + around, len(free), rows)
+
+    # Near an axis a side chain can swing into its own image, though that is far off as they are built.
+    motions = motions_near(topology, xyz, free[0], centre, 2 * radius + _MARGIN)
+    if not len(met := meeting(motions, region, places)):
+        return region
+    dry = ~topology.is_water[free]
+    copy, own = np.nonzero(np.tile(dry, (len(met), 1)))
+    return region.with_images(motions.some(met), copy, own, region.atoms.mate & np.isin(region.atoms.atom, free[dry]))
+
+
+def meeting(motions: RigidMotion, region: Region, places: NDArray) -> NDArray:
+    """Which of several motions bring the free atoms within reach of themselves, as built or at some `places`."""
+    places = np.vstack([region.built[: region.free], places])
+    centre = places.mean(axis=0, keepdims=True)
+    apart = distances(motions.apply(centre)[:, 0], centre)
+    near = np.flatnonzero(apart < 2 * distances(places, centre).max() + _MARGIN)
+    return near[squared_distances(motions.some(near).apply(places), places).min(axis=(1, 2)) < _MARGIN**2]

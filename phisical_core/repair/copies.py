@@ -1,20 +1,19 @@
 """The copies of a row as one closer look sees them: where they lie, how they touch, and their mean density."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..geometry import RigidMotion, distances, squared_distances, superpose
+from ..geometry import RigidMotion, distances, superpose
 from ..maps import Map, MapFit
 from ..mistakes import remembered
-from ..refinement import Region, row_of_atoms
+from ..refinement import Region, meeting, row_of_atoms
 from ..structure import (
     TO_HYDROGEN_UNDER,
     Conformation,
-    Surroundings,
     Topology,
     close_pairs,
     code_points,
@@ -24,7 +23,6 @@ from ..structure import (
 
 _MOST_POOLED = 12  # maps: the noise of their mean is then under the error of the peaks that are fitted to it
 _SAME_ATOM_WITHIN = 1.5  # Å from where a local superposition puts it
-_IN_TOUCH = 5.5  # Å: as far as a region reaches
 FRAME = [0, 1, 2, 4]  # N, CA, C and CB, in `Topology.heavy`
 
 
@@ -47,7 +45,7 @@ class Pool(NamedTuple):
     def counterparts(self, conformation: Conformation, atoms: NDArray, places: NDArray) -> NDArray:
         """Shape (places, atoms): what these atoms around the first row are around the rows at some places, or -1."""
         topology, xyz = conformation.topology, conformation.xyz
-        points = _some(self.motions, places).apply(xyz[atoms]).reshape(-1, 3)
+        points = self.motions.some(places).apply(xyz[atoms]).reshape(-1, 3)
         groups = np.tile(topology.atom_contact_group[atoms], len(places))
         # A hydrogen is found by its residue's heavy atoms.
         near = neighbours_of(topology, xyz, points, _SAME_ATOM_WITHIN + TO_HYDROGEN_UNDER, groups)
@@ -63,30 +61,15 @@ class Pool(NamedTuple):
 
     def with_images(self, region: Region, places: NDArray) -> Region:
         """Where copies touch, as on an axis, the free atoms' counterparts move with them like symmetry mates."""
-        places, atoms = np.vstack([region.built[: region.free], places]), region.atoms
-        centre = places.mean(axis=0, keepdims=True)
-        apart = distances(self.motions.apply(centre)[:, 0], centre)
-        near = 1 + np.flatnonzero(apart[1:] < 2 * distances(places, centre).max() + _IN_TOUCH)
-        if len(near):
-            gaps = squared_distances(_some(self.motions, near).apply(places), places).min(axis=(1, 2))
-            near = near[gaps < _IN_TOUCH**2]
+        near = 1 + meeting(self.motions.some(np.arange(1, len(self.rows))), region, places)
         if not len(near):
             return region
         found = self.counterparts(region.conformation, region.moving, near)
         copy, own = np.nonzero(
             (found >= 0) & ~np.isin(found, np.append(region.moving, region.topology.slots[region.rows]))
         )
-        rotation, shift = _some(self.motions, near[copy])
-        images = replace(
-            atoms[own],
-            xyz=(np.einsum("ni,nij->nj", atoms.xyz[own], rotation) + shift).astype(np.float32),
-            mate=np.ones(len(own), bool),
-            copy=atoms.copy.max() + 1 + copy,
-            operator=np.concatenate([rotation.swapaxes(1, 2), shift[..., None]], axis=2),
-        )
-        rest = atoms[atoms.mate | ~np.isin(atoms.atom, found[copy, own])]
-        columns = zip(vars(rest).values(), vars(images).values(), strict=True)
-        return replace(region, atoms=Surroundings(*map(np.concatenate, columns)))
+        counterparts = np.isin(region.atoms.atom, found[copy, own]) & ~region.atoms.mate
+        return region.with_images(self.motions.some(near), copy, own, counterparts)
 
     def unrelated(self, topology: Topology, free: NDArray, more: NDArray) -> NDArray:
         """Those of `more` atoms that can be set free too: not a copy of a free residue, or of one bonded to that."""
@@ -101,7 +84,7 @@ class Pool(NamedTuple):
     def fit(self, own: MapFit) -> MapFit:
         """For the first row, in the mean of the copies' maps."""
         chosen = np.arange(len(self.rows))[:: -(-len(self.rows) // _MOST_POOLED)]
-        motions = _some(self.motions, chosen)
+        motions = self.motions.some(chosen)
         return _MeanFit(
             _MeanMap(own.map, motions), own.topology, own.xyz, own=own, rows=self.rows[chosen], motions=motions
         )
@@ -117,10 +100,6 @@ def pool_of(conformation: Conformation, rows: NDArray, family: NDArray, unlike: 
         return Pool(rows[:1], RigidMotion(np.eye(3)[None], np.zeros((1, 3))), family)
     points = conformation.xyz[atoms[:, known]].astype(float)
     return Pool(rows, superpose(points[0], points), family, unlike)
-
-
-def _some(motions: RigidMotion, places: NDArray) -> RigidMotion:
-    return RigidMotion(motions.rotation[places], motions.shift[places])
 
 
 @remembered

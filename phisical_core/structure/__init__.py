@@ -13,7 +13,7 @@ from .layout import Layout
 from .links import COVALENT, DISULFIDE, LINK_REACH, METAL, Link, are_linked, describe_link, find_links, rows_facing
 from .ncs import MATRIX_COLUMNS, MATRIX_ITEMS, ncs_of_records, ncs_of_table, ncs_of_text
 from .neighbours import CellList, close_pairs, grid_of, maybe_near
-from .search import neighbours_of, with_images
+from .search import motions_near, neighbours_of, with_images
 from .sidechain import SideChain, side_chain
 from .sources import from_gemmi, gemmi_crystal, to_atoms
 from .templates import BRANCH, C_BEFORE, CA, CB, N_AFTER, OXT, SIDE_CHAIN, TORSION_STARTS, Branch, C, N
@@ -82,6 +82,7 @@ __all__ = [
     "is_metal",
     "maybe_near",
     "measure",
+    "motions_near",
     "move",
     "moved_atoms",
     "ncs_of_records",

@@ -53,6 +53,9 @@ class Surroundings:
     def __getitem__(self, keep: NDArray) -> "Surroundings":
         return Surroundings(*(getattr(self, column.name)[keep] for column in fields(self)))
 
+    def __add__(self, other: "Surroundings") -> "Surroundings":
+        return Surroundings(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+
 
 def surroundings(
     topology: Topology, xyz: NDArray, row: int, reach: float = _REACH, centre: ArrayLike | None = None

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import distances
+from ..geometry import RigidMotion, distances
 from .elements import HYDROGEN
 from .neighbours import FARTHEST, CellList, close_pairs, grid_of
 from .symmetry import Copies, Packing, box_around, find_packing, is_inside
@@ -105,6 +105,17 @@ def with_images(
         np.concatenate([points, *(each.xyz for each in images)]),
         np.concatenate([groups, *(groups[each.point] for each in images)]),
     )
+
+
+def motions_near(topology: Topology, xyz: NDArray, atom: int, centre: NDArray, reach: float) -> RigidMotion:
+    """Those that make the mates of an `atom`, and take a `centre` to within `reach` Å of itself."""
+    operators, group = np.empty((0, 4, 4)), topology.atom_contact_group[[atom]]
+    if topology.given.has_symmetry:
+        index, _ = _index_for(topology, xyz, 0)
+        for packing, copies, copy, _, there in _images(topology, index, centre[None], centre[None], reach, group):
+            new = packing.is_new(copies, copy, np.full(len(copy), atom))
+            operators = copies.operators[copy[new & (distances(there, centre) < reach)]]
+    return RigidMotion(operators[:, :3, :3].swapaxes(1, 2), operators[:, :3, 3])
 
 
 def _images(

@@ -20,7 +20,7 @@ from phisical_core.structure import (
 )
 
 from support.density import crystal_of
-from support.peptides import Atom, at, change, peptide, place, rows, table, without, xyz_of
+from support.peptides import Atom, applied, at, change, middle, peptide, place, rows, table, without, xyz_of
 from support.places import shared, shipped_with_pymol
 from support.symmetry import RING, distances_around, moved_by, ring_distances, subunit, with_ncs
 
@@ -175,6 +175,17 @@ def on_two_fold(atoms, point, direction):
     x = np.cross(y, (0, 0, 1)) / np.linalg.norm(np.cross(y, (0, 0, 1)))
     turn = np.array([x, y, np.cross(x, y)])
     return to_atoms(crystal_of(moved_by(atoms, np.c_[turn, -turn @ point]), (60, 60, 60, 90, 95, 90), "P 1 2 1"))
+
+
+@pytest.mark.parametrize("residue", ["ARG", "LYS"])
+def test_a_long_side_chain_is_not_swung_into_its_own_image(residue):
+    atoms = middle(residue, chi1=60, chi2=0, chi3=60)
+    best = pc.check(table(atoms)).suggest(1)[0]
+    alpha, tip = xyz_of(applied(atoms, best), 2, "CA", "NZ" if residue == "LYS" else "CZ")
+    crystal = on_two_fold(atoms, alpha + 1.1 * (tip - alpha), np.cross(tip - alpha, (1, 0, 0)))
+    result = pc.check(crystal)
+    harmless = [result.apply(each).xyz for each in result.suggest(1) if not each.harm]
+    assert min(np.linalg.norm(xyz[:, None] - xyz * [-1, 1, -1], axis=2).min() for xyz in harmless) > 2.3
 
 
 def test_a_disulfide_to_a_mate_is_a_link_no_mistake_and_followed_when_it_breaks():
