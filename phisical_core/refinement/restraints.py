@@ -19,8 +19,9 @@ _METAL_SLACK = (2, 5)  # times those two, at a metal
 _FLAT_SIGMA, _CHIRAL_SIGMA = 2.0, 5.0  # degrees
 _TETRAHEDRAL = 34.5  # degrees: the improper torsion of a centre and its three heavy neighbours
 
-# Å: the distance from which two heavy atoms repel, by how many of the two are N or O. A metal's ligands come nearer.
-_CONTACT, _TO_LIGAND, _METAL_TO_OTHER = (3.5, 3.1, 2.6), 1.9, 2.9
+# Å: the distance from which two heavy atoms repel, by how many of the two are N or O.
+_CONTACT, _METAL_TO_OTHER = (3.5, 3.1, 2.6), 2.9
+_LIGAND_MARGIN = 0.4  # Å before a clash with a metal: that is the length of a bond to it
 _CONTACT_SIGMA = 0.2  # Å
 _WALL_MARGIN = 0.06  # Å before a clash
 # A side chain that is not free could still make way, and a water more readily.
@@ -105,8 +106,10 @@ def _contact_table() -> NDArray:
     elements = np.arange(256)
     polar = np.isin(elements, (NITROGEN, OXYGEN)).astype(int)
     table = np.take(_CONTACT, polar[:, None] + polar).astype(np.float32)
-    to_metal = np.where(is_donor(elements), _TO_LIGAND, _METAL_TO_OTHER)
-    table[is_metal(elements)], table[:, is_metal(elements)] = to_metal, to_metal[:, None]
+    metals = elements[is_metal(elements)]
+    bonds = overlap(np.array(-_LIGAND_MARGIN), metals[:, None], elements)
+    table[metals] = np.where(is_donor(elements), bonds, bonds.clip(min=_METAL_TO_OTHER))
+    table[:, metals] = table[metals].T
     return table
 
 

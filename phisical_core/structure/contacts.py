@@ -13,8 +13,9 @@ from .search import Neighbours, neighbours_of
 from .topology import Topology
 
 _COORDINATION = 1.5  # Å: a metal's ligands come this near
-# The same for Na, K, Ca, Rb, Sr, Cs, Ba and the lanthanides, by atomic number: 0.4 Å short of a usual bond to oxygen.
-_TO_LARGE_ION = {11: 2.0, 19: 2.4, 20: 2.0, 37: 2.55, 38: 2.2, 55: 2.7, 56: 2.4} | dict.fromkeys(range(57, 72), 2.0)
+# The same for Na, K, Ca, Rb, Sr, Cd, Cs, Ba and the lanthanides, by atomic number: 0.4 Å short of a bond to oxygen.
+_TO_LARGE_ION = {11: 2.0, 19: 2.4, 20: 2.0, 37: 2.55, 38: 2.2, 48: 1.9, 55: 2.7, 56: 2.4}
+_TO_LARGE_ION |= dict.fromkeys(range(57, 72), 2.0)
 _REACH = 12.0  # Å from CA: the longest side chain, and a contact
 
 

@@ -362,7 +362,7 @@ def test_a_histidine_is_never_offered_a_rotamer_that_leaves_its_zinc():
         assert each.harm or np.linalg.norm(np.subtract(*xyz_of(after, 2, "NE2"), after[-1].xyz)) < 2.2
 
 
-@pytest.mark.parametrize(("ion", "nearest"), [("K", 2.4), ("CS", 2.7)])
+@pytest.mark.parametrize(("ion", "nearest"), [("CD", 2.1), ("K", 2.6), ("CS", 2.8)])
 def test_no_cure_is_offered_that_puts_an_oxygen_inside_a_large_ion(ion, nearest):
     atoms = middle("ASP", chi1=120)
     atoms = [*atoms, bonded_to(middle("ASP", chi1=-70, chi2=-20), ("CB", "CG", "OD2"), ion, ion, 1.9)[-1]]
