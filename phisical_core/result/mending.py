@@ -229,7 +229,8 @@ class _Mender:
                 self._done += 1
                 if self._progress:
                     self._progress(self._done, self._total)
-        self._make(wave)
+        if wave:
+            self._make(wave)
         return [each for each, waiting in zip(suspects, waits.tolist(), strict=True) if waiting]
 
     def _stirred(self, atoms: NDArray, there: NDArray) -> tuple[NDArray, NDArray]:
@@ -264,26 +265,29 @@ class _Mender:
         self._declined[kind, row] = Change(row, kind, False, why, present, cure, copies=tuple(copies))
 
     def _make(self, wave: list[_Cure]) -> None:
+        """Those that would not hold are left out. The others lie too far from them to be tried again."""
         before = self.findings
-        while wave:
-            xyz = before.assessment.xyz.copy()
-            for *_, cure in wave:
-                atoms, there = cure.moves
-                xyz[atoms] = there
-            after = before.moved(xyz)
-            harms = [relapse(before, after, kind, rows) for kind, rows, *_ in wave]
-            if after.assessment.topology is not before.assessment.topology and len(wave) > 1:
-                for each in wave:  # to find which one it was
-                    self._make([each])
-                return
-            for (kind, rows, present, cure), harm in zip(wave, harms, strict=True):
-                if harm:
-                    harmful = replace(cure, harm=harm)
-                    self._decline(kind, rows, verdict(kind, present, harmful, named=True), present, harmful)
-            if not any(harms):
-                self._keep(wave, after)
-                return
-            wave = [each for each, harm in zip(wave, harms, strict=True) if not harm]
+        after = before.moved(self._cured(wave))
+        if after.assessment.topology is not before.assessment.topology and len(wave) > 1:
+            for each in wave:  # to find which one it was
+                self._make([each])
+            return
+        holding = []
+        for each in wave:
+            if harm := relapse(before, after, each.kind, each.rows):
+                harmful = replace(each.cure, harm=harm)
+                why = verdict(each.kind, each.present, harmful, named=True)
+                self._decline(each.kind, each.rows, why, each.present, harmful)
+            else:
+                holding.append(each)
+        if holding:
+            self._keep(holding, after if len(holding) == len(wave) else after.moved(self._cured(holding)))
+
+    def _cured(self, wave: list[_Cure]) -> NDArray:
+        xyz = self.findings.assessment.xyz.copy()
+        for atoms, there in (each.cure.moves for each in wave):
+            xyz[atoms] = there
+        return xyz
 
     def _keep(self, wave: list[_Cure], after: Findings) -> None:
         topology, old, new = after.assessment.topology, self.findings.assessment.xyz, after.assessment.xyz
