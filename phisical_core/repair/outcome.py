@@ -79,9 +79,9 @@ def put_back(setting: Setting, row: int, atoms: NDArray, xyz: NDArray) -> tuple[
 
 
 def _repair(trial: Trial, index: int) -> Suggestion:
-    """With the residues that it overlaps giving way; or, if that only passes a harm on to theirs, without."""
+    """With the residues that it overlaps giving way; or, if that only passes a cure's harm on to theirs, without."""
     first = _eased(trial, index, makes_room=True)
-    second = _eased(trial, index, makes_room=False) if first.can_ease else first
+    second = _eased(trial, index, makes_room=False) if index and first.can_ease else first
     return (first if second.suggestion.harm else second).suggestion
 
 
