@@ -11,7 +11,7 @@ from ..chemistry import CLASH_UNDER
 from ..errors import PhisicalError
 from ..geometry import distances
 from ..mistakes import HydrogenBond
-from ..structure import HYDROGEN, Conformation, Topology, close_pairs, moved_atoms, neighbours_of, overlap
+from ..structure import HYDROGEN, Conformation, Topology, close_pairs, coexist, moved_atoms, neighbours_of, overlap
 
 _TWO_BONDS = 2.6  # Å: the atoms within this of one that a repair moves set its bonds and angles
 
@@ -71,8 +71,7 @@ class Suggestion:
             raise PhisicalError(f"the suggestion {self.name!r} was made for another structure")
         moved, places = self.moves
         near = _in_the_way(made_for, conformation, moved, places)
-        coexists = (atoms.altloc[near] == "") | np.isin(atoms.altloc[near], atoms.altloc[moved])
-        if (coexists | (atoms.altloc[moved] == "").any()).any():
+        if coexist(atoms.altloc[near, None], atoms.altloc[moved]).any():
             raise PhisicalError(
                 f"the suggestion {self.name!r} was made for other coordinates: ask for suggestions anew"
             )

@@ -8,7 +8,7 @@ from .contacts import Surroundings, overlap, surroundings
 from .crystal import Crystal
 from .edits import Draft, Edit
 from .elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SELENIUM, SULFUR, elements_of, is_donor, is_metal
-from .hydrogens import TO_HYDROGEN_UNDER, USUAL_TO_HYDROGEN, parents_of
+from .hydrogens import TO_HYDROGEN_UNDER, USUAL_TO_HYDROGEN, parents_of, remoteness
 from .layout import Layout
 from .links import COVALENT, DISULFIDE, LINK_REACH, METAL, Link, are_linked, describe_link, find_links, rows_facing
 from .ncs import MATRIX_COLUMNS, MATRIX_ITEMS, ncs_of_records, ncs_of_table, ncs_of_text
@@ -94,6 +94,7 @@ __all__ = [
     "overlap",
     "parents_of",
     "read_only",
+    "remoteness",
     "row_keys",
     "rows_facing",
     "run_starts",

@@ -1,5 +1,7 @@
 """Which heavy atom a hydrogen is on, also where a side chain was built into itself."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +16,7 @@ _PARENT_BY_NAME |= dict.fromkeys((b"HA", b"HA1", b"HA2", b"HA3", b"1HA", b"2HA",
 _OTHER_LETTER, _NAMED = 0.5, -10.0  # Å that are added to the error of a bond's length
 
 
-def remoteness(names: list[str]) -> NDArray:
+def remoteness(names: Iterable[str]) -> NDArray:
     """How many bonds each atom, or the one that a hydrogen is on, is from CA, by its letter; 0 without one."""
     return np.array([1 + "BGDEZH".find(name.lstrip("123")[1:2] or "A") for name in names], int)
 

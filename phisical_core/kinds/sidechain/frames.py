@@ -6,13 +6,11 @@ from numpy.typing import NDArray
 from ...chemistry import AMINO_ACIDS, heavy_atoms_of
 from ...geometry import unit
 from ...mistakes import cross
-from ...structure import Conformation
+from ...structure import Conformation, remoteness
 
 ATOM_NAMES = tuple(heavy_atoms_of(name) for name in AMINO_ACIDS)
 # How many bonds each of a restype's 14 heavy atoms is from the backbone: CB 1, CG 2, ... and -1 where it has none.
-DEPTH = np.array(
-    [[1 + "BGDEZH".find(name[1:2] or "A") for name in names] + [-1] * (14 - len(names)) for names in ATOM_NAMES]
-)
+DEPTH = np.array([[*remoteness(names)] + [-1] * (14 - len(names)) for names in ATOM_NAMES])
 _ONES = np.ones(3, np.float32)
 
 
